@@ -1,0 +1,242 @@
+#include "schema/base/json.hpp"
+
+#include <fmt/core.h>
+#include <rapidjson/error/en.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/prettywriter.h>
+#include <rapidjson/reader.h>
+#include <rapidjson/stringbuffer.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "schema/base/error.hpp"
+#include "schema/base/text.hpp"
+
+namespace grinder {
+
+Json::Json() = default;
+Json::Json(const Json&) = default;
+Json::Json(Json&&) noexcept = default;
+Json& Json::operator=(const Json&) = default;
+Json& Json::operator=(Json&&) noexcept = default;
+Json::~Json() = default;
+Json::Json(std::nullptr_t) {}
+Json::Json(bool value) : value_(value) {}
+Json::Json(int64_t value) : value_(value) {}
+Json::Json(double value) : value_(value) {}
+Json::Json(const char* value) : value_(std::string(value)) {}
+Json::Json(std::string_view value) : value_(std::string(value)) {}
+Json::Json(std::string value) : value_(std::move(value)) {}
+Json::Json(Array value) : value_(std::move(value)) {}
+Json::Json(Object value) : value_(std::move(value)) {}
+Json::Json(const std::vector<std::string>& values) : value_(Array(values.begin(), values.end())) {}
+Json::Json(const std::map<std::string, std::string>& values) : value_(Object(values.begin(), values.end())) {}
+
+Json Json::object(std::initializer_list<Member> members) {
+  return Object(members);
+}
+
+Json Json::array() {
+  return Array();
+}
+
+namespace {
+
+template <class Type>
+const Type& or_empty(const Type* value) {
+  static const Type empty{};
+  return value != nullptr ? *value : empty;
+}
+
+}  // namespace
+
+const Json& Json::operator[](std::string_view key) const {
+  for (const auto& [name, value] : members()) {
+    if (name == key) return value;
+  }
+  return or_empty<Json>(nullptr);
+}
+
+const std::string& Json::text() const {
+  return or_empty(as<std::string>());
+}
+
+const Json::Array& Json::items() const {
+  return or_empty(as<Array>());
+}
+
+const Json::Object& Json::members() const {
+  return or_empty(as<Object>());
+}
+
+int64_t Json::integer() const {
+  return or_empty(as<int64_t>());
+}
+
+double Json::number() const {
+  return as<double>() != nullptr ? *as<double>() : static_cast<double>(integer());
+}
+
+bool Json::flag() const {
+  return or_empty(as<bool>());
+}
+
+Json& Json::set(std::string_view key, Json value) {
+  if (is_null()) value_ = Object();
+  auto& members = std::get<Object>(value_);
+  const auto old = std::find_if(members.begin(), members.end(), [&](const Member& m) { return m.first == key; });
+  if (old == members.end()) {
+    members.emplace_back(key, std::move(value));
+  } else {
+    old->second = std::move(value);
+  }
+  return *this;
+}
+
+void Json::erase(std::string_view key) {
+  std::erase_if(std::get<Object>(value_), [&](const Member& member) { return member.first == key; });
+}
+
+void Json::push(Json value) {
+  if (is_null()) value_ = Array();
+  std::get<Array>(value_).push_back(std::move(value));
+}
+
+bool Json::operator==(const Json& other) const {
+  return value_ == other.value_;
+}
+
+// Receives RapidJSON's parse events, whose names it has to follow.
+class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonBuilder> {
+ public:
+  Json result;
+  std::string problem;
+
+  bool Null() { return add(Json()); }
+  bool Bool(bool value) { return add(value); }
+  bool Int(int value) { return add(value); }
+  bool Uint(unsigned value) { return add(value); }
+  bool Int64(int64_t value) { return add(value); }
+  bool Uint64(uint64_t value) { return value > INT64_MAX ? add(static_cast<double>(value)) : add(value); }
+  bool Double(double value) { return add(value); }
+  bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) { return add(std::string(text, size)); }
+  bool StartObject() { return open(Json::object()); }
+  bool StartArray() { return open(Json::array()); }
+  bool EndArray(rapidjson::SizeType /*size*/) { return close(); }
+
+  bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    std::get<Json::Object>(open_.back().value_).emplace_back(std::string(text, size), Json());
+    return true;
+  }
+
+  bool EndObject(rapidjson::SizeType /*size*/) {
+    std::vector<std::string_view> keys;
+    for (const auto& member : open_.back().members()) keys.emplace_back(member.first);
+    std::sort(keys.begin(), keys.end());
+    const auto twice = std::adjacent_find(keys.begin(), keys.end());
+    if (twice == keys.end()) return close();
+    problem = fmt::format("the key \"{}\" appears twice", shortened(*twice, 80));
+    return false;
+  }
+
+ private:
+  static constexpr size_t max_depth = 32;
+
+  bool open(Json container) {
+    open_.push_back(std::move(container));
+    if (open_.size() > max_depth) problem = fmt::format("nested more than {} deep", max_depth);
+    return problem.empty();
+  }
+
+  bool close() {
+    Json container = std::move(open_.back());
+    open_.pop_back();
+    return add(std::move(container));
+  }
+
+  bool add(Json value) {
+    if (open_.empty()) {
+      result = std::move(value);
+    } else if (auto* members = std::get_if<Json::Object>(&open_.back().value_)) {
+      members->back().second = std::move(value);
+    } else {
+      open_.back().push(std::move(value));
+    }
+    return true;
+  }
+
+  std::vector<Json> open_;
+};
+
+Json Json::parse(std::string_view text) {
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  rapidjson::MemoryStream input(text.data(), text.size());
+  JsonBuilder builder;
+  constexpr unsigned flags = rapidjson::kParseValidateEncodingFlag | rapidjson::kParseFullPrecisionFlag;
+  const rapidjson::ParseResult parsed = rapidjson::Reader().Parse<flags>(input, builder);
+  // RapidJSON takes a NUL for the end of the text.
+  if (!parsed.IsError() && input.Tell() == text.size()) return std::move(builder.result);
+
+  const std::string_view before = text.substr(0, parsed.IsError() ? parsed.Offset() : input.Tell());
+  if (text.substr(before.size(), 2).find_first_of(std::string_view("\0\xfe\xff", 3)) != std::string_view::npos) {
+    builder.problem = "the text is not UTF-8";
+  }
+  throw BadInput(
+      "", fmt::format("invalid JSON at line {}, column {}: {}", std::count(before.begin(), before.end(), '\n') + 1,
+                      before.size() - (before.rfind('\n') + 1) + 1,
+                      builder.problem.empty() ? rapidjson::GetParseError_En(parsed.Code()) : builder.problem));
+}
+
+namespace {
+
+template <class Writer>
+void write_text(Writer& writer, const std::string& bytes) {
+  const std::string text = valid_utf8(bytes);
+  writer.String(text.data(), static_cast<rapidjson::SizeType>(text.size()));
+}
+
+template <class Writer>
+void write(Writer& writer, const Json& json) {
+  if (const auto* members = json.as<Json::Object>()) {
+    writer.StartObject();
+    for (const auto& [key, value] : *members) {
+      write_text(writer, key);
+      write(writer, value);
+    }
+    writer.EndObject();
+  } else if (const auto* items = json.as<Json::Array>()) {
+    writer.StartArray();
+    for (const Json& item : *items) write(writer, item);
+    writer.EndArray();
+  } else if (const auto* text = json.as<std::string>()) {
+    write_text(writer, *text);
+  } else if (const auto* integer = json.as<int64_t>()) {
+    writer.Int64(*integer);
+  } else if (const auto* number = json.as<double>(); number != nullptr && std::isfinite(*number)) {
+    writer.Double(*number);
+  } else if (const auto* flag = json.as<bool>()) {
+    writer.Bool(*flag);
+  } else {
+    writer.Null();
+  }
+}
+
+}  // namespace
+
+std::string Json::dump() const {
+  rapidjson::StringBuffer buffer;
+  rapidjson::Writer writer(buffer);
+  write(writer, *this);
+  return {buffer.GetString(), buffer.GetSize()};
+}
+
+std::string Json::dump_pretty() const {
+  rapidjson::StringBuffer buffer;
+  rapidjson::PrettyWriter writer(buffer);
+  writer.SetIndent(' ', 2);
+  write(writer, *this);
+  return {buffer.GetString(), buffer.GetSize()};
+}
+
+}  // namespace grinder

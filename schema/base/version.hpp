@@ -1,0 +1,7 @@
+#pragma once
+
+namespace grinder {
+
+const char* version();
+
+}  // namespace grinder
