@@ -1,0 +1,30 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { defineConfig } from "@playwright/test";
+
+/** The machine's own Chromium. Playwright's is never downloaded. */
+function findChromium(): string {
+  const directories = (process.env.PATH ?? "").split(delimiter);
+  const onPath = directories.map((directory) => join(directory, "chromium")).find((path) => existsSync(path));
+  return process.env.CHROMIUM ?? onPath ?? "chromium";
+}
+
+export default defineConfig({
+  // Each test starts a coordinator and agents of its own, which keep a small machine busy.
+  workers: 1,
+  forbidOnly: true,
+  reporter: "list",
+  timeout: 90_000,
+  expect: { timeout: 30_000 },
+  projects: [
+    { name: "unit", testDir: "test" },
+    {
+      name: "browser",
+      testDir: "../tests/browser",
+      use: {
+        screenshot: "only-on-failure",
+        launchOptions: { executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] },
+      },
+    },
+  ],
+});

@@ -1,0 +1,40 @@
+import type { Agent, Attempt, Outcome } from "../api/types";
+import { capitalise } from "../logic/format";
+import type { statusOf } from "../logic/grind";
+import { Icon, type IconName } from "./Icon";
+
+type Status = ReturnType<typeof statusOf> | Outcome | Attempt["kind"] | Agent["state"] | "ready";
+type Tone = "good" | "bad" | "warn" | "busy" | "plain";
+
+const LOOKS: Record<Status, [Tone, IconName]> = {
+  queued: ["plain", "clock"],
+  running: ["busy", "play"],
+  passed: ["good", "tick"],
+  flaky: ["warn", "zigzag"],
+  failed: ["bad", "cross"],
+  no_verdict: ["plain", "dash"],
+  cancelled: ["plain", "barred"],
+  pass: ["good", "tick"],
+  fail: ["bad", "cross"],
+  crash: ["bad", "bolt"],
+  timeout: ["bad", "clock"],
+  empty: ["plain", "dash"],
+  error: ["plain", "warning"],
+  lost: ["plain", "barred"],
+  late: ["plain", "clock"],
+  ready: ["good", "tick"],
+  online: ["good", "tick"],
+  offline: ["plain", "barred"],
+};
+
+export const toneOf = (status: Status) => `tone-${LOOKS[status][0]}`;
+
+/** A status as a word, a shape and a colour. */
+export function Badge({ status }: { status: Status }) {
+  return (
+    <span class={`badge ${toneOf(status)}`}>
+      <Icon name={LOOKS[status][1]} />
+      {capitalise(status.replace("_", " "))}
+    </span>
+  );
+}

@@ -1,0 +1,44 @@
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { getLogTail, type LogTail } from "../api/client";
+import { formatBytes } from "../logic/format";
+import { decodeLog } from "../logic/log-text";
+import { useResource } from "../state/use-resource";
+import { Loaded } from "./Loaded";
+
+// A failure explains itself at the end, and this much lays out without a pause.
+const TAIL_BYTES = 128 * 1024;
+
+interface Props {
+  url: string;
+  label: string;
+}
+
+export function LogView({ url, label }: Props) {
+  const log = useResource(() => getLogTail(url, TAIL_BYTES));
+  return <Loaded resource={log}>{(tail) => <LogText tail={tail} url={url} label={label} />}</Loaded>;
+}
+
+function LogText({ tail: { bytes, totalBytes }, url, label }: Props & { tail: LogTail }) {
+  const isTail = bytes.length < totalBytes;
+  const text = useMemo(() => decodeLog(bytes, isTail), [bytes]);
+  const box = useRef<HTMLPreElement>(null);
+  useLayoutEffect(() => box.current?.scrollTo(0, box.current.scrollHeight), []);
+
+  if (totalBytes === 0) return <p class="muted">It printed nothing.</p>;
+  return (
+    <div class="log">
+      <div class="log-bar">
+        <span>
+          {isTail && `The last ${formatBytes(bytes.length)} of `}
+          {formatBytes(totalBytes)}
+        </span>
+        <a href={url} target="_blank" rel="noreferrer">
+          Open the whole log
+        </a>
+      </div>
+      <pre ref={box} tabIndex={0} role="region" aria-label={label}>
+        {text}
+      </pre>
+    </div>
+  );
+}

@@ -1,0 +1,18 @@
+import type { ComponentChildren } from "preact";
+import { Icon } from "./Icon";
+
+const LOOKS = {
+  error: { tone: "bad", icon: "warning", role: "alert" },
+  warning: { tone: "warn", icon: "warning", role: "note" },
+  waiting: { tone: "busy", icon: "clock", role: "status" },
+} as const;
+
+export function Notice({ kind, children }: { kind: keyof typeof LOOKS; children: ComponentChildren }) {
+  const { tone, icon, role } = LOOKS[kind];
+  return (
+    <div class={`notice tone-${tone}`} role={role}>
+      <Icon name={icon} />
+      <div>{children}</div>
+    </div>
+  );
+}

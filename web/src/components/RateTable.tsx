@@ -1,0 +1,88 @@
+import { useState } from "preact/hooks";
+import type { NamedTally, Tally } from "../api/types";
+import { formatCount } from "../logic/format";
+import { describeUncounted, formatAxisRate, rowsToShow, splitTallyText } from "../logic/rates";
+import { Link } from "./Link";
+
+const ROWS_AT_FIRST = 12;
+
+interface Props {
+  /** What a row is: "label", "agent" or "variant". */
+  noun: string;
+  tallies: NamedTally[];
+  axisEnd: number;
+  /** "given" keeps every row in the order of `tallies`. */
+  order: "given" | "live" | "final";
+  linkTo?: (name: string) => string;
+}
+
+export function RateTable({ noun, tallies, axisEnd, order, linkTo }: Props) {
+  const [showAll, setShowAll] = useState(false);
+  const rows = order === "given" ? tallies : rowsToShow(tallies, showAll ? Infinity : ROWS_AT_FIRST, order === "live");
+  return (
+    <div class="rates">
+      <table aria-label={`Failures by ${noun}`}>
+        <thead>
+          <tr>
+            <th scope="col">By {noun}</th>
+            <td class="axis" aria-hidden="true">
+              {[0, axisEnd / 2, axisEnd].map((rate) => (
+                <span>{formatAxisRate(rate)}</span>
+              ))}
+            </td>
+            <th scope="col">Failures</th>
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((tally) => (
+            <tr key={tally.name}>
+              <th scope="row">{linkTo ? <Link href={linkTo(tally.name)}>{tally.name}</Link> : tally.name}</th>
+              <td class="plot" aria-hidden="true">
+                <RateBar tally={tally} axisEnd={axisEnd} />
+              </td>
+              <td>
+                <TallyText tally={tally} />
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {rows.length === 0 && <p class="muted">No {noun}s yet.</p>}
+      {(showAll || rows.length < tallies.length) && (
+        <button class="quiet" onClick={() => setShowAll(!showAll)}>
+          {showAll ? `Show the worst ${ROWS_AT_FIRST}` : `Show all ${formatCount(tallies.length)} ${noun}s`}
+        </button>
+      )}
+    </div>
+  );
+}
+
+/** The bar is the rate seen; the whisker spans the rates that could have given it. */
+export function RateBar({ tally, axisEnd }: { tally: Pick<Tally, "rate" | "low" | "high">; axisEnd: number }) {
+  const at = (rate: number) => `${(100 * rate) / axisEnd}%`;
+  const { rate, low, high } = tally;
+  return (
+    <svg class="rate-bar" aria-hidden="true">
+      <rect class="track" width="100%" height="100%" rx="2" />
+      {rate !== null && (
+        <>
+          <rect class="rate" width={at(rate)} height="100%" rx="2" />
+          <line x1={at(low)} x2={at(high)} y1="50%" y2="50%" />
+          <line x1={at(low)} x2={at(low)} y1="22%" y2="78%" />
+          <line x1={at(high)} x2={at(high)} y1="22%" y2="78%" />
+        </>
+      )}
+    </svg>
+  );
+}
+
+export function TallyText({ tally }: { tally: Tally }) {
+  const { counts, rate, interval } = splitTallyText(tally.text);
+  const uncounted = describeUncounted(tally);
+  return (
+    <span class={tally.failures > 0 ? "tally failing" : "tally"}>
+      <span class="counts">{counts}</span> <span class="rate">{rate}</span> <span class="muted">{interval}</span>
+      {uncounted && <small class="muted"> not counted: {uncounted}</small>}
+    </span>
+  );
+}

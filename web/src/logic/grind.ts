@@ -1,0 +1,77 @@
+// What a grind's state and spec mean, in words.
+import type { Case, Group, GrindBrief, Run, Spec } from "../api/types";
+import { formatCommand, formatCount, formatDuration, formatValue, plural } from "./format";
+
+export const FAILING_OUTCOMES = "fail,crash,timeout";
+
+export const isLive = ({ state }: GrindBrief) => state === "queued" || state === "running";
+
+/** The one word for a grind: its verdict when it ran to the end, else its state. */
+export function statusOf({ state, verdict }: GrindBrief) {
+  return state === "done" ? (verdict ?? "no_verdict") : state;
+}
+
+export function describeProgress(grind: GrindBrief): string {
+  const finished = plural(grind.finished_runs, "run");
+  if (grind.stopped_by) return `${finished}, stopped by its limit on ${grind.stopped_by}`;
+  if (grind.finished_runs === grind.planned_runs) return finished;
+  const most = grind.spec.stop ? "at most " : "";
+  const sofar = `${formatCount(grind.finished_runs)} of ${most}${plural(grind.planned_runs, "run")}`;
+  if (!isLive(grind) || grind.seconds_left === null) return sofar;
+  return `${sofar}, about ${formatDuration(Math.max(1, Math.round(grind.seconds_left)))} left`;
+}
+
+export function describePlan({ runs, spread, stop, variants }: Spec): string {
+  const limits = [
+    stop?.failures && plural(stop.failures, "failure"),
+    stop?.passes && plural(stop.passes, "passing run"),
+    stop?.seconds && formatDuration(stop.seconds),
+  ].filter(Boolean);
+  return [
+    limits.length > 0 ? `At most ${plural(runs, "run")}` : plural(runs, "run"),
+    variants?.length ? " of each variant" : "",
+    spread === "each" ? " on each agent" : ", shared between the agents",
+    limits.length > 0 ? `, until ${limits.join(" or ")}` : "",
+  ].join("");
+}
+
+const SHOWN_ELSEWHERE = new Set(["name", "command", "on", "runs", "spread", "stop", "variants"]);
+const DURATIONS = new Set(["timeout", "silence", "agent_wait"]);
+
+/** The remaining fields of a spec or variant. Fields unknown here are listed too, so none is ever hidden. */
+export function otherSettings(settings: object): [field: string, value: string][] {
+  return Object.entries(settings)
+    .filter(([field]) => !SHOWN_ELSEWHERE.has(field))
+    .map(([field, value]) => [field, describeSetting(field, value)]);
+}
+
+export function describeSetting(field: string, value: unknown): string {
+  if (DURATIONS.has(field) && typeof value === "number") return formatDuration(value);
+  if (Array.isArray(value) && value.every((word) => typeof word === "string")) return formatCommand(value);
+  if (field === "env" && typeof value === "object" && value !== null) {
+    return formatCommand(Object.entries(value).map(([name, text]) => `${name}=${formatValue(text)}`));
+  }
+  return formatValue(value);
+}
+
+export function describeEnding(run: Run): string {
+  if (run.reason) return run.reason;
+  if (run.signal !== null) return `signal ${run.signal}`;
+  return run.exit_code === null ? "" : `exit code ${run.exit_code}`;
+}
+
+/** The places where a failure was seen, most often first. */
+export function placesOf(shares: Group["by_variant"][number]["by_agent"]) {
+  return shares.filter(({ count }) => count > 0).sort((a, b) => b.count / b.runs - a.count / a.runs);
+}
+
+/** The labels under which a test case failed or needed a retry, most often first. */
+export function labelsOfCase({ by_label }: Case) {
+  return placesOf(
+    by_label.map(({ name, passed, failed, retried }) => ({
+      name,
+      count: failed + retried,
+      runs: passed + failed + retried,
+    })),
+  );
+}

@@ -1,0 +1,36 @@
+// Which rates a chart shows, in what order, and on what scale.
+import type { NamedTally, Tally } from "../api/types";
+import { formatCount } from "./format";
+
+const AXIS_ENDS = [0.0001, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5];
+
+/** The smallest round rate that holds every interval, so that a rate of 0.3% is still a visible bar. */
+export function axisEnd(tallies: Tally[]): number {
+  const highest = tallies.reduce((most, tally) => (tally.runs > 0 ? Math.max(most, tally.high) : most), 0);
+  return AXIS_ENDS.find((end) => highest > 0 && highest <= end) ?? 1;
+}
+
+export const formatAxisRate = (rate: number) => `${Number((rate * 100).toPrecision(3))}%`;
+
+const byName = (a: NamedTally, b: NamedTally) => a.name.localeCompare(b.name, "en", { numeric: true });
+const worstFirst = (a: NamedTally, b: NamedTally) => (b.rate ?? -1) - (a.rate ?? -1) || byName(a, b);
+
+/** The worst rows. While the rates still move they stand in name order, or they would trade places every second. */
+export function rowsToShow(tallies: NamedTally[], most: number, live: boolean): NamedTally[] {
+  const worst = [...tallies].sort(worstFirst).slice(0, most);
+  return live ? worst.sort(byName) : worst;
+}
+
+/** Cuts the coordinator's wording, "4 of 5: 80% (28% to 99.5%)", into parts that can line up in columns. */
+export function splitTallyText(text: string): { counts: string; rate: string; interval: string } {
+  const [, counts = "", rate = text, interval = ""] = /^(.+?:) (.+?)(?: (\(.*\)))?$/.exec(text) ?? [];
+  return { counts, rate, interval };
+}
+
+/** The runs that a rate leaves out, which would otherwise go unseen beside it. */
+export function describeUncounted({ outcomes }: Tally): string {
+  return (["error", "empty"] as const)
+    .filter((outcome) => outcomes[outcome] > 0)
+    .map((outcome) => `${formatCount(outcomes[outcome])} ${outcome}`)
+    .join(", ");
+}

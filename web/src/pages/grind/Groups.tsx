@@ -1,0 +1,62 @@
+import { runLogUrl } from "../../api/client";
+import type { Grind, Group } from "../../api/types";
+import { Disclosure } from "../../components/Disclosure";
+import { Link } from "../../components/Link";
+import { LogView } from "../../components/LogView";
+import { Panel } from "../../components/Panel";
+import { formatCount, plural } from "../../logic/format";
+import { placesOf } from "../../logic/grind";
+import { plainText } from "../../logic/log-text";
+import { runsPath } from "../../logic/routes";
+
+const AGENTS_NAMED = 4;
+
+export function Groups({ grind }: { grind: Grind }) {
+  if (grind.groups.length === 0) return null;
+  return (
+    <Panel title="How it fails" aside={`${plural(grind.groups.length, "kind")} of failure`}>
+      {grind.groups.map((group) => (
+        <GroupCard key={group.signature} grind={grind} group={group} />
+      ))}
+    </Panel>
+  );
+}
+
+function GroupCard({ grind, group }: { grind: Grind; group: Group }) {
+  const logUrl = runLogUrl(grind.id, group.example);
+  return (
+    <article class="group">
+      <header>
+        <h3>{plainText(group.title)}</h3>
+        <Link href={runsPath(grind.id, { signature: group.signature })}>{plural(group.count, "run")}</Link>
+      </header>
+      {group.by_variant
+        .filter(({ count }) => count > 0)
+        .map((variant) => (
+          <Places key={variant.name} variant={variant} named={grind.by_variant.length > 1} />
+        ))}
+      {group.lines.length > 0 && (
+        <figure>
+          <figcaption class="muted">Lines that passing runs do not print</figcaption>
+          <pre>{plainText(group.lines.join("\n"))}</pre>
+        </figure>
+      )}
+      <Disclosure summary={`An example: the log of run ${group.example}`}>
+        <LogView key={logUrl} url={logUrl} label={`Example log, from run ${group.example}`} />
+      </Disclosure>
+    </article>
+  );
+}
+
+function Places({ variant, named }: { variant: Group["by_variant"][number]; named: boolean }) {
+  const agents = placesOf(variant.by_agent);
+  const worst = agents
+    .slice(0, AGENTS_NAMED)
+    .map(({ name, count, runs }) => `${formatCount(count)} of ${formatCount(runs)} on ${name}`);
+  if (agents.length > AGENTS_NAMED) worst.push(`and on ${plural(agents.length - AGENTS_NAMED, "more agent")}`);
+  return (
+    <p class="muted">
+      {named && <span class="chip">{variant.name}</span>} {worst.join(", ")}
+    </p>
+  );
+}
