@@ -1,8 +1,7 @@
-import { useState } from "preact/hooks";
 import type { NamedTally, Tally } from "../api/types";
-import { formatCount } from "../logic/format";
 import { describeUncounted, formatAxisRate, rowsToShow, splitTallyText } from "../logic/rates";
 import { Link } from "./Link";
+import { useShowAll } from "./ShowAll";
 
 const ROWS_AT_FIRST = 12;
 
@@ -11,14 +10,14 @@ interface Props {
   noun: string;
   tallies: NamedTally[];
   axisEnd: number;
-  /** "given" keeps every row in the order of `tallies`. */
+  /** "given" keeps the order of `tallies`. */
   order: "given" | "live" | "final";
   linkTo?: (name: string) => string;
 }
 
 export function RateTable({ noun, tallies, axisEnd, order, linkTo }: Props) {
-  const [showAll, setShowAll] = useState(false);
-  const rows = order === "given" ? tallies : rowsToShow(tallies, showAll ? Infinity : ROWS_AT_FIRST, order === "live");
+  const { most, toggle } = useShowAll(tallies.length, ROWS_AT_FIRST, noun);
+  const rows = order === "given" ? tallies.slice(0, most) : rowsToShow(tallies, most, order === "live");
   return (
     <div class="rates">
       <table aria-label={`Failures by ${noun}`}>
@@ -48,11 +47,7 @@ export function RateTable({ noun, tallies, axisEnd, order, linkTo }: Props) {
         </tbody>
       </table>
       {rows.length === 0 && <p class="muted">No {noun}s yet.</p>}
-      {(showAll || rows.length < tallies.length) && (
-        <button class="quiet" onClick={() => setShowAll(!showAll)}>
-          {showAll ? `Show the worst ${ROWS_AT_FIRST}` : `Show all ${formatCount(tallies.length)} ${noun}s`}
-        </button>
-      )}
+      {toggle}
     </div>
   );
 }

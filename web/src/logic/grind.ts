@@ -18,7 +18,9 @@ export function describeProgress(grind: GrindBrief): string {
   const most = grind.spec.stop ? "at most " : "";
   const sofar = `${formatCount(grind.finished_runs)} of ${most}${plural(grind.planned_runs, "run")}`;
   if (!isLive(grind) || grind.seconds_left === null) return sofar;
-  return `${sofar}, about ${formatDuration(Math.max(1, Math.round(grind.seconds_left)))} left`;
+  // An estimate of minutes is not good to the second.
+  const step = grind.seconds_left < 60 ? 1 : 60;
+  return `${sofar}, about ${formatDuration(step * Math.max(1, Math.round(grind.seconds_left / step)))} left`;
 }
 
 export function describePlan({ runs, spread, stop, variants }: Spec): string {

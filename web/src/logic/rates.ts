@@ -1,6 +1,6 @@
 // Which rates a chart shows, in what order, and on what scale.
 import type { NamedTally, Tally } from "../api/types";
-import { formatCount } from "./format";
+import { plural } from "./format";
 
 const AXIS_ENDS = [0.0001, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5];
 
@@ -29,8 +29,7 @@ export function splitTallyText(text: string): { counts: string; rate: string; in
 
 /** The runs that a rate leaves out, which would otherwise go unseen beside it. */
 export function describeUncounted({ outcomes }: Tally): string {
-  return (["error", "empty"] as const)
-    .filter((outcome) => outcomes[outcome] > 0)
-    .map((outcome) => `${formatCount(outcomes[outcome])} ${outcome}`)
-    .join(", ");
+  const errors = outcomes.error > 0 && plural(outcomes.error, "error");
+  const empty = outcomes.empty > 0 && plural(outcomes.empty, "empty run");
+  return [errors, empty].filter(Boolean).join(", ");
 }

@@ -1,18 +1,21 @@
 import type { Case, Grind } from "../../api/types";
 import { ListTable } from "../../components/ListTable";
 import { Panel } from "../../components/Panel";
+import { useShowAll } from "../../components/ShowAll";
 import { formatCount } from "../../logic/format";
 import { labelsOfCase } from "../../logic/grind";
 
 const COLUMNS = ["Test case", "Failures", "Worst labels"];
+const CASES_AT_FIRST = 8;
 const LABELS_NAMED = 3;
 
 export function Cases({ grind }: { grind: Grind }) {
+  const { most, toggle } = useShowAll(grind.cases.length, CASES_AT_FIRST, "test case");
   if (grind.cases.length === 0) return null;
   return (
     <Panel title="Test cases" aside="Those that failed or were retried, worst first">
       <ListTable label="Test cases" columns={COLUMNS}>
-        {grind.cases.map((testCase) => (
+        {grind.cases.slice(0, most).map((testCase) => (
           <CaseRow
             key={`${testCase.variant}\n${testCase.name}`}
             testCase={testCase}
@@ -20,6 +23,7 @@ export function Cases({ grind }: { grind: Grind }) {
           />
         ))}
       </ListTable>
+      {toggle}
     </Panel>
   );
 }

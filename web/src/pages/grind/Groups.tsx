@@ -4,20 +4,24 @@ import { Disclosure } from "../../components/Disclosure";
 import { Link } from "../../components/Link";
 import { LogView } from "../../components/LogView";
 import { Panel } from "../../components/Panel";
+import { useShowAll } from "../../components/ShowAll";
 import { formatCount, plural } from "../../logic/format";
 import { placesOf } from "../../logic/grind";
 import { plainText } from "../../logic/log-text";
 import { runsPath } from "../../logic/routes";
 
+const GROUPS_AT_FIRST = 5;
 const AGENTS_NAMED = 4;
 
 export function Groups({ grind }: { grind: Grind }) {
+  const { most, toggle } = useShowAll(grind.groups.length, GROUPS_AT_FIRST, "kind");
   if (grind.groups.length === 0) return null;
   return (
     <Panel title="How it fails" aside={`${plural(grind.groups.length, "kind")} of failure`}>
-      {grind.groups.map((group) => (
+      {grind.groups.slice(0, most).map((group) => (
         <GroupCard key={group.signature} grind={grind} group={group} />
       ))}
+      {toggle}
     </Panel>
   );
 }

@@ -2,20 +2,25 @@ import { listSetups, setupLogUrl } from "../../api/client";
 import type { Grind } from "../../api/types";
 import { Badge } from "../../components/Badge";
 import { Panel } from "../../components/Panel";
+import { useShowAll } from "../../components/ShowAll";
 import { isLive } from "../../logic/grind";
 import { POLL_IDLE_MS, useResource } from "../../state/use-resource";
 import { LogRow } from "./LogRow";
+
+const SETUPS_AT_FIRST = 5;
 
 export function Setups({ grind }: { grind: Grind }) {
   const { data } = useResource(() => listSetups(grind.id), {
     version: grind.state,
     pollMs: () => (isLive(grind) ? POLL_IDLE_MS : null),
   });
-  if (!data?.items.length) return null;
+  const failedFirst = [...(data?.items ?? [])].sort((a, b) => Number(a.ok) - Number(b.ok));
+  const { most, toggle } = useShowAll(failedFirst.length, SETUPS_AT_FIRST, "set-up");
+  if (failedFirst.length === 0) return null;
   return (
     <Panel title="Set-up" aside="What prepared each workspace">
       <div class="rows">
-        {data.items.map(({ id, agent, variant, ok }) => (
+        {failedFirst.slice(0, most).map(({ id, agent, variant, ok }) => (
           <LogRow
             key={id}
             name="Set-up"
@@ -25,6 +30,7 @@ export function Setups({ grind }: { grind: Grind }) {
             logUrl={setupLogUrl(grind.id, id)}
           />
         ))}
+        {toggle}
       </div>
     </Panel>
   );
