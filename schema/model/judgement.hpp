@@ -25,6 +25,14 @@ struct CaseCounts {
   int64_t failed = 0;
   int64_t skipped = 0;
   int64_t retried = 0;  // Of those passed: only after their harness tried again.
+
+  CaseCounts& operator+=(const CaseCounts& other) {
+    passed += other.passed;
+    failed += other.failed;
+    skipped += other.skipped;
+    retried += other.retried;
+    return *this;
+  }
 };
 
 inline constexpr size_t max_cases_per_run = 50'000;

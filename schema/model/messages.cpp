@@ -1,0 +1,165 @@
+#include "schema/model/messages.hpp"
+
+#include <fmt/core.h>
+
+#include "schema/model/seeds.hpp"
+#include "schema/model/spec_fields.hpp"
+
+namespace grinder {
+namespace {
+
+int64_t whole(const Field& field) {
+  return field.integer(0, int64_t{1} << 53);
+}
+
+int small(const Field& field) {
+  return static_cast<int>(field.integer(0, 1'000'000'000));
+}
+
+template <class Parse>
+auto list_of(const Field& field, Parse parse) {
+  std::vector<decltype(parse(field))> list;
+  if (!field) return list;
+  for (const Field& item : field.items()) list.push_back(parse(item));
+  return list;
+}
+
+Json to_json(const Ticket& ticket) {
+  return Json::object({{"grind", ticket.grind}, {"run", ticket.run}, {"serial", ticket.serial}});
+}
+
+Ticket parse_ticket(const Field& field) {
+  return {whole(field["grind"]), whole(field["run"]), small(field["serial"])};
+}
+
+Json to_json(const Budget& budget) {
+  return Json::object({{"grind", budget.grind}, {"failures_left", budget.failures}, {"passes_left", budget.passes}});
+}
+
+Budget parse_budget(const Field& field) {
+  const auto left = [](const Field& count) { return count ? std::optional(whole(count)) : std::nullopt; };
+  return {whole(field["grind"]), left(field["failures_left"]), left(field["passes_left"])};
+}
+
+Json to_json(const AssignedRun& run) {
+  return Json::object(
+      {{"run", run.run}, {"serial", run.serial}, {"variant", run.variant}, {"round", run.round}, {"seed", run.seed}});
+}
+
+AssignedRun parse_assigned_run(const Field& field) {
+  return {whole(field["run"]), small(field["serial"]), static_cast<int>(field["variant"].integer(0, max_variants - 1)),
+          whole(field["round"]), field["seed"].integer(lowest_run_seed, highest_run_seed)};
+}
+
+Json to_json(const AttemptReport& report) {
+  Json json = to_json(report.ticket);
+  json.set("result", report.result ? to_json(*report.result) : Json());
+  return json;
+}
+
+template <class Item>
+Json list_json(const std::vector<Item>& items) {
+  Json list = Json::array();
+  for (const Item& item : items) list.push(to_json(item));
+  return list;
+}
+
+Json message_json(const Hello& hello) {
+  Json json = Json::object({{"type", "hello"},
+                            {"protocol", protocol_version},
+                            {"machine", to_json(hello.machine)},
+                            {"slots", hello.slots},
+                            {"session", hello.session},
+                            {"held", list_json(hello.held)}});
+  if (!hello.private_key.empty()) json.set("private_key", hello.private_key);
+  return json;
+}
+
+Json message_json(const Reports& reports) {
+  return Json::object({{"type", "reports"}, {"sequence", reports.sequence}, {"items", list_json(reports.items)}});
+}
+
+Json message_json(const Goodbye& /*goodbye*/) {
+  return Json::object({{"type", "goodbye"}});
+}
+
+Json message_json(const Welcome& /*welcome*/) {
+  return Json::object({{"type", "welcome"}, {"protocol", protocol_version}});
+}
+
+Json message_json(const Refused& refused) {
+  return Json::object({{"type", "refused"}, {"reason", refused.reason}, {"final", refused.final}});
+}
+
+Json message_json(const Assign& assign) {
+  Json json = to_json(assign.budget);
+  json.set("type", "assign").set("id", assign.grind_id).set("spec", assign.spec).set("runs", list_json(assign.runs));
+  return json;
+}
+
+Json message_json(const Stop& stop) {
+  return Json::object({{"type", "stop"}, {"grind", stop.grind}, {"kill", stop.kill}, {"ended", stop.ended}});
+}
+
+Json message_json(const Ack& ack) {
+  return Json::object({{"type", "ack"}, {"sequence", ack.sequence}, {"budgets", list_json(ack.budgets)}});
+}
+
+Hello parse_hello(const Field& field) {
+  const int64_t protocol = whole(field["protocol"]);
+  if (protocol < 1 || protocol > protocol_version) {
+    field["protocol"].refuse(fmt::format("this coordinator speaks version {}, not {}", protocol_version, protocol));
+  }
+  return {parse_machine(field["machine"]), static_cast<int>(field["slots"].integer(1, max_slots)),
+          parse_name(field["session"]), field["private_key"] ? parse_name(field["private_key"]) : "",
+          list_of(field["held"], parse_ticket)};
+}
+
+}  // namespace
+
+std::string encode(const AgentMessage& message) {
+  return std::visit([](const auto& body) { return message_json(body); }, message).dump();
+}
+
+std::string encode(const CoordinatorMessage& message) {
+  return std::visit([](const auto& body) { return message_json(body); }, message).dump();
+}
+
+std::string encode_report(const AttemptReport& report) {
+  return to_json(report).dump();
+}
+
+std::string encode_reports(int64_t sequence, const Strings& encoded_items) {
+  return fmt::format(R"({{"type":"reports","sequence":{},"items":[{}]}})", sequence, join(encoded_items, ","));
+}
+
+AttemptReport parse_report(const Field& field) {
+  const Field result = field["result"];
+  return {parse_ticket(field), result ? std::optional(parse_result(result)) : std::nullopt};
+}
+
+AgentMessage parse_agent_message(std::string_view text) {
+  const Json json = Json::parse(text);
+  const Field field(json);
+  const std::string type = field["type"].text();
+  if (type == "reports") return Reports{whole(field["sequence"]), list_of(field["items"], parse_report)};
+  if (type == "hello") return parse_hello(field);
+  if (type == "goodbye") return Goodbye{};
+  field["type"].expected("hello, reports or goodbye");
+}
+
+CoordinatorMessage parse_coordinator_message(std::string_view text) {
+  const Json json = Json::parse(text);
+  const Field field(json);
+  const std::string type = field["type"].text();
+  if (type == "ack") return Ack{whole(field["sequence"]), list_of(field["budgets"], parse_budget)};
+  if (type == "assign") {
+    return Assign{parse_budget(field), whole(field["id"]), json["spec"], list_of(field["runs"], parse_assigned_run)};
+  }
+  if (type == "stop") return Stop{whole(field["grind"]), field["kill"].flag(), field["ended"].flag()};
+  if (type == "welcome") return Welcome{};
+  if (type == "refused") return Refused{field["reason"].text(), field["final"].flag()};
+  field["type"].expected("welcome, refused, assign, stop or ack");
+}
+
+}  // namespace grinder

@@ -1,0 +1,129 @@
+#include "schema/model/result.hpp"
+
+#include "schema/base/bytes.hpp"
+#include "schema/base/error.hpp"
+
+namespace grinder {
+namespace {
+
+constexpr int64_t max_count = 1'000'000'000;
+constexpr int64_t max_size = int64_t{1} << 53;
+
+std::string text_or_empty(const Field& field, size_t max_bytes) {
+  return field ? shortened(field.text(), max_bytes) : "";
+}
+
+int64_t count_or_zero(const Field& field, int64_t high) {
+  return field ? field.integer(0, high) : 0;
+}
+
+std::string parse_log(const Field& field) {
+  if (!field) return "";
+  const std::string text = field.text(max_log_bytes * 3 / 2);
+  try {
+    return from_base64(text);
+  } catch (const BadInput& error) {
+    field.refuse(error.what());
+  }
+}
+
+Judgement parse_judgement(const Field& field) {
+  Judgement judgement;
+  const auto outcome = outcome_named(field["outcome"].text());
+  if (!outcome) field["outcome"].expected("an outcome");
+  judgement.outcome = *outcome;
+  judgement.reason = text_or_empty(field["reason"], max_reason_bytes);
+  if (is_failure(*outcome)) {
+    judgement.signature = field["signature"] ? field["signature"].text(64) : std::string(name_of(*outcome));
+    judgement.title = text_or_empty(field["title"], max_reason_bytes);
+  }
+  if (const Field tests = field["tests"]) {
+    judgement.tests = {tests["passed"].integer(0, max_count), tests["failed"].integer(0, max_count),
+                       tests["skipped"].integer(0, max_count), tests["failed_names"].texts(max_failed_names)};
+  }
+  if (const Field cases = field["cases"]) {
+    for (const Field& item : cases.items(max_cases_per_run)) {
+      const std::vector<Field> parts = item.items();
+      if (parts.size() < 5) item.expected("a name and four counts");
+      judgement.cases.push_back({text_or_empty(parts[0], max_case_name_bytes), parts[1].integer(0, max_count),
+                                 parts[2].integer(0, max_count), parts[3].integer(0, max_count),
+                                 parts[4].integer(0, max_count)});
+    }
+  }
+  if (const Field warnings = field["warnings"]) {
+    for (const Field& item : warnings.items(100)) judgement.warnings.push_back(text_or_empty(item, max_reason_bytes));
+  }
+  return judgement;
+}
+
+}  // namespace
+
+RunResult result_of(Outcome outcome, std::string_view reason) {
+  RunResult result;
+  result.judgement.outcome = outcome;
+  result.judgement.reason = shortened(printable(reason), max_reason_bytes);
+  return result;
+}
+
+Json to_json(const TestCounts& tests) {
+  return Json::object({{"passed", tests.passed},
+                       {"failed", tests.failed},
+                       {"skipped", tests.skipped},
+                       {"failed_names", tests.failed_names}});
+}
+
+Json to_json(const std::vector<KeptFile>& files) {
+  Json list = Json::array();
+  for (const KeptFile& file : files) list.push(Json::object({{"name", file.name}, {"size", file.size}}));
+  return list;
+}
+
+Json to_json(const RunResult& result) {
+  const Judgement& judgement = result.judgement;
+  Json json = Json::object({{"outcome", name_of(judgement.outcome)},
+                            {"seconds", result.seconds},
+                            {"cpu_seconds", result.cpu_seconds},
+                            {"peak_bytes", result.peak_bytes}});
+  if (result.exit_code) json.set("exit_code", *result.exit_code);
+  if (result.signal) json.set("signal", *result.signal);
+  if (result.leaked > 0) json.set("leaked", result.leaked);
+  if (!judgement.reason.empty()) json.set("reason", judgement.reason);
+  if (!judgement.signature.empty()) json.set("signature", judgement.signature).set("title", judgement.title);
+  if (judgement.tests) json.set("tests", to_json(*judgement.tests));
+  if (!judgement.warnings.empty()) json.set("warnings", judgement.warnings);
+  if (!judgement.cases.empty()) {
+    Json cases;
+    for (const CaseCounts& c : judgement.cases)
+      cases.push(Json::Array{c.name, c.passed, c.failed, c.skipped, c.retried});
+    json.set("cases", std::move(cases));
+  }
+  if (!result.packed_log.empty()) json.set("log", to_base64(result.packed_log));
+  if (!result.files_blob.empty()) json.set("files_blob", result.files_blob).set("files", to_json(result.files));
+  if (result.setup) {
+    json.set("setup", Json::object({{"ok", result.setup->ok}, {"log", to_base64(result.setup->packed_log)}}));
+  }
+  return json;
+}
+
+RunResult parse_result(const Field& field) {
+  RunResult result;
+  result.judgement = parse_judgement(field);
+  if (const Field code = field["exit_code"]) result.exit_code = static_cast<int>(code.integer(0, 255));
+  if (const Field signal = field["signal"]) result.signal = static_cast<int>(signal.integer(1, 127));
+  result.seconds = field["seconds"].number(0, 1e9);
+  if (const Field cpu = field["cpu_seconds"]) result.cpu_seconds = cpu.number(0, 1e12);
+  result.peak_bytes = count_or_zero(field["peak_bytes"], max_size);
+  result.leaked = static_cast<int>(count_or_zero(field["leaked"], max_count));
+  result.packed_log = parse_log(field["log"]);
+  if (const Field blob = field["files_blob"]) {
+    result.files_blob = blob.text();
+    if (!is_sha256_hex(result.files_blob)) blob.expected("a SHA-256 in hex");
+    for (const Field& file : field["files"].items(max_kept_files)) {
+      result.files.push_back({text_or_empty(file["name"], 4096), file["size"].integer(0, max_size)});
+    }
+  }
+  if (const Field setup = field["setup"]) result.setup = {setup["ok"].flag(), parse_log(setup["log"])};
+  return result;
+}
+
+}  // namespace grinder

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "schema/base/clock.hpp"
+#include "schema/base/field.hpp"
+#include "schema/model/judgement.hpp"
+
+namespace grinder {
+
+inline constexpr size_t log_head_bytes = 1 << 20;
+inline constexpr size_t log_tail_bytes = 4 << 20;
+// Head, tail, and what the agent adds: the note of the cut, stacks and tool reports.
+inline constexpr size_t max_log_bytes = 8 << 20;
+inline constexpr size_t max_kept_files = 1000;
+
+struct KeptFile {
+  std::string name;
+  int64_t size = 0;
+};
+
+struct SetupLog {
+  bool ok = false;
+  std::string packed_log;
+};
+
+// All that is known of one finished attempt.
+struct RunResult {
+  Judgement judgement;
+  std::optional<int> exit_code;
+  std::optional<int> signal;
+  Seconds seconds = 0;
+  Seconds cpu_seconds = 0;
+  int64_t peak_bytes = 0;
+  int leaked = 0;
+  std::string packed_log;  // Compressed. Empty when it is not kept.
+  std::string files_blob;  // The uploaded archive of `files`.
+  std::vector<KeptFile> files;
+  std::optional<SetupLog> setup;  // If this attempt had to set up its workspace first.
+};
+
+// A result for a run that nothing measured.
+RunResult result_of(Outcome outcome, std::string_view reason);
+
+Json to_json(const RunResult& result);
+Json to_json(const TestCounts& tests);
+Json to_json(const std::vector<KeptFile>& files);
+RunResult parse_result(const Field& field);
+
+}  // namespace grinder

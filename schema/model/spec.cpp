@@ -1,0 +1,123 @@
+#include "schema/model/spec.hpp"
+
+#include <algorithm>
+
+#include "schema/base/error.hpp"
+#include "schema/model/seeds.hpp"
+#include "schema/model/spec_fields.hpp"
+
+namespace grinder {
+namespace {
+
+constexpr int64_t default_runs = 100;
+constexpr int64_t default_runs_with_stop_rule = 1'000'000;
+constexpr int64_t default_timeout = 600;
+constexpr int64_t default_agent_wait = 600;
+
+template <class Number>
+std::optional<Number> number_in(const Json& json) {
+  return json.is_null() ? std::nullopt : std::optional(static_cast<Number>(json.number()));
+}
+
+Strings texts_in(const Json& json) {
+  return json.is_null() ? Strings() : Field(json).texts();
+}
+
+std::map<std::string, std::string> map_in(const Json& json) {
+  return json.is_null() ? std::map<std::string, std::string>() : Field(json).text_map();
+}
+
+std::string blob_in(const Json& json) {
+  return json.is_null() ? "" : json.text().substr(blob_prefix.size());
+}
+
+WorkspaceSpec workspace_from(const Json& fields) {
+  for (const char* name : {"ref", "commit", "tree"}) {
+    if (fields["git"].is_null() && !fields[name].is_null()) throw BadInput(name, "it needs a repository, in git");
+  }
+  if (!fields["dir"].is_null() && !fields["downloads"].members().empty()) {
+    throw BadInput("downloads", "they are not unpacked into an existing dir; use ship or git instead of dir");
+  }
+  return {.dir = fields["dir"].text(),
+          .blob = blob_in(fields["git"].is_null() ? fields["ship"] : fields["tree"]),
+          .git = fields["git"].text(),
+          .ref = fields["ref"].text(),
+          .commit = fields["commit"].text(),
+          .downloads = map_in(fields["downloads"]),
+          .setup = fields["setup"].text(),
+          .shared = fields["shared"].flag() || !fields["dir"].is_null()};
+}
+
+Variant variant_from(std::string_view name, const Json& fields) {
+  return {.name = std::string(name),
+          .parallel = number_in<int>(fields["parallel"]),
+          .timeout = number_in<Seconds>(fields["timeout"]).value_or(default_timeout),
+          .silence = number_in<Seconds>(fields["silence"]),
+          .env = map_in(fields["env"]),
+          .clean_env = fields["clean_env"].flag(),
+          .isolate_net = fields["isolate_net"].flag(),
+          .before = fields["before"].text(),
+          .after = fields["after"].text(),
+          .wrap = texts_in(fields["wrap"]),
+          .workspace = workspace_from(fields)};
+}
+
+}  // namespace
+
+int64_t Spec::seed_for(int64_t round) const {
+  return run_seed ? *run_seed : seed_of_round(seed, round);
+}
+
+bool Spec::runs_in_blocks() const {
+  return std::any_of(variants.begin(), variants.end(),
+                     [&](const Variant& variant) { return variant.parallel != variants[0].parallel; });
+}
+
+Spec parse_spec(const Json& document) {
+  Spec spec;
+  spec.given = checked_fields(document);
+  const Json& given = spec.given;
+  if (given["command"].is_null()) throw BadInput("command", "it is missing");
+  spec.command = texts_in(given["command"]);
+  spec.name = given["name"].is_null() ? shortened(shell_words(spec.command), 1000) : given["name"].text();
+  spec.stop = {number_in<int64_t>(given["stop"]["failures"]), number_in<int64_t>(given["stop"]["passes"]),
+               number_in<Seconds>(given["stop"]["seconds"])};
+  spec.runs = number_in<int64_t>(given["runs"]).value_or(spec.stop.any() ? default_runs_with_stop_rule : default_runs);
+  spec.on = given["on"].text();
+  if (!spec.on.empty()) spec.placement = LabelExpression::parse(spec.on);
+  spec.queue = given["queue"].flag();
+  spec.each = given["spread"].text() == "each";
+  spec.agent_wait = number_in<Seconds>(given["agent_wait"]).value_or(default_agent_wait);
+  spec.max_parallel = number_in<int64_t>(given["max_parallel"]);
+  spec.priority = given["priority"].integer();
+  spec.seed = given["seed"].integer();
+  spec.run_seed = number_in<int64_t>(given["run_seed"]);
+  spec.reports = texts_in(given["reports"]);
+  spec.keep = texts_in(given["keep"]);
+  spec.fail_on = texts_in(given["fail_on"]);
+  spec.require = texts_in(given["require"]);
+  for (const auto& [url, blob] : given["pins"].members()) spec.pins[url] = blob_in(blob);
+
+  spec.variants.push_back(variant_from(baseline_name, given));
+  for (const Json& own : given["variants"].items()) {
+    spec.variants.push_back(variant_from(own["name"].text(), as_seen_by(given, own)));
+  }
+  if (spec.runs * static_cast<int64_t>(spec.variants.size()) > max_runs) {
+    throw BadInput("runs", "the limit is " + with_commas(max_runs) + " runs in all variants together");
+  }
+  return spec;
+}
+
+Json with_defaults(const Spec& spec) {
+  Json shown = Json::object({{"command", spec.command},
+                             {"name", spec.name},
+                             {"runs", spec.runs},
+                             {"spread", "even"},
+                             {"agent_wait", default_agent_wait},
+                             {"priority", 0},
+                             {"timeout", default_timeout}});
+  for (const auto& [name, value] : spec.given.members()) shown.set(name, value);
+  return shown;
+}
+
+}  // namespace grinder

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "schema/base/clock.hpp"
+#include "schema/base/json.hpp"
+#include "schema/model/label_expression.hpp"
+
+namespace grinder {
+
+// Where a variant's runs start. Blobs are named by their bare SHA-256.
+struct WorkspaceSpec {
+  std::string dir;
+  std::string blob;  // Of a shipped directory or a checkout.
+  std::string git;
+  std::string ref;
+  std::string commit;
+  std::map<std::string, std::string> downloads;  // Directory name to URL.
+  std::string setup;
+  bool shared = false;
+};
+
+// One way to run the test, with all that it inherits filled in.
+struct Variant {
+  std::string name;
+  std::optional<int> parallel;
+  Seconds timeout = 0;
+  std::optional<Seconds> silence;
+  std::map<std::string, std::string> env;
+  bool clean_env = false;
+  bool isolate_net = false;
+  std::string before;
+  std::string after;
+  Strings wrap;
+  WorkspaceSpec workspace;
+};
+
+struct StopRules {
+  std::optional<int64_t> failures;
+  std::optional<int64_t> passes;
+  std::optional<Seconds> seconds;
+
+  bool any() const { return failures || passes || seconds; }
+};
+
+struct Spec {
+  // The fields that were given, without defaults. This is what is stored, sent to agents and changed by a rerun.
+  Json given;
+
+  Strings command;
+  std::string name;
+  int64_t runs = 0;
+  std::string on;
+  LabelExpression placement;
+  bool queue = false;
+  bool each = false;
+  Seconds agent_wait = 0;
+  std::optional<int64_t> max_parallel;
+  StopRules stop;
+  int64_t priority = 0;
+  int64_t seed = 0;
+  std::optional<int64_t> run_seed;
+  Strings reports;
+  Strings keep;
+  Strings fail_on;
+  Strings require;
+  std::map<std::string, std::string> pins;  // A download's URL to its blob.
+  std::vector<Variant> variants;            // The baseline first.
+
+  int64_t seed_for(int64_t round) const;
+  // Variants that differ in -j take turns in blocks, each with the agent to itself.
+  bool runs_in_blocks() const;
+};
+
+// Throws BadInput.
+Spec parse_spec(const Json& document);
+
+// The given fields and the defaults that apply.
+Json with_defaults(const Spec& spec);
+
+}  // namespace grinder
