@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <memory>
+
+#include "schema/base/clock.hpp"
+
+namespace boost::asio {
+class io_context;
+}
+
+namespace grinder::wire {
+
+// The one thread on which sockets are served. Any thread may call `post`, `after` and `stop`.
+class EventLoop {
+ public:
+  EventLoop();
+  ~EventLoop();
+
+  // Returns after `stop`.
+  void run();
+  void stop();
+  void post(std::function<void()> action);
+  void after(Seconds delay, std::function<void()> action);
+  void on_signals(std::initializer_list<int> signals, std::function<void()> action);
+
+  boost::asio::io_context& context();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// Threads for work that may block. Destroying it drops what has not started and waits for the rest.
+class Workers {
+ public:
+  explicit Workers(size_t threads);
+  ~Workers();
+
+  void post(std::function<void()> action);
+  void stop();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace grinder::wire

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// HTTP and WebSocket as the rest of the product sees them.
+namespace grinder::wire {
+
+using Headers = std::vector<std::pair<std::string, std::string>>;
+
+struct Request {
+  std::string method;
+  std::vector<std::string> path;               // Decoded segments, without empty ones.
+  std::map<std::string, std::string> query;    // Decoded.
+  std::map<std::string, std::string> headers;  // Names in lower case.
+  std::string body;
+
+  std::string header(const std::string& name) const { return value_in(headers, name); }
+  std::string parameter(const std::string& name) const { return value_in(query, name); }
+
+ private:
+  static std::string value_in(const std::map<std::string, std::string>& values, const std::string& name) {
+    const auto found = values.find(name);
+    return found == values.end() ? "" : found->second;
+  }
+};
+
+// Gives a body piece by piece, and an empty piece at the end. It may block. If it throws, the connection is cut, so
+// that a part cannot pass for the whole.
+using BodySource = std::function<std::string()>;
+using BodySink = std::function<void(std::string_view)>;
+
+struct Response {
+  int status = 200;
+  Headers headers;
+  std::string body;
+  BodySource source;  // Instead of `body`.
+};
+
+// One end of a WebSocket. Any thread may call it.
+class Socket {
+ public:
+  virtual ~Socket() = default;
+  // Queues a text message. A peer that leaves too much unread is disconnected.
+  virtual void send(std::string message) = 0;
+  // Closes once what is queued has been sent.
+  virtual void close() = 0;
+};
+
+// Called on the event loop's thread. `on_close` comes last, and also when the socket never opened.
+struct SocketEvents {
+  std::function<void(std::shared_ptr<Socket>)> on_open;
+  std::function<void(std::string message)> on_message;
+  std::function<void(std::string reason, int http_status)> on_close;
+  size_t max_message_bytes = 1 << 20;
+};
+
+struct Address {
+  std::string host;
+  std::string port;
+  std::string prefix;  // The path that a proxy serves the coordinator under.
+
+  std::string authority() const;
+};
+
+// Both throw BadInput. One takes "http://host:port", the other "host:port".
+Address parse_base_url(std::string_view url);
+Address parse_listen_address(std::string_view text);
+
+// Fills in `path` and `query`. False if the target is malformed.
+bool parse_target(std::string_view target, Request& request);
+std::string percent_encoded(std::string_view text);
+
+// The host that a URL names, in lower case; empty if it names none.
+std::string host_of(std::string_view url);
+
+}  // namespace grinder::wire

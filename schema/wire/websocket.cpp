@@ -1,0 +1,137 @@
+#include "schema/wire/stream.hpp"
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/beast/websocket/stream.hpp>
+#include <deque>
+
+#include "schema/wire/client.hpp"
+
+namespace grinder::wire {
+namespace {
+
+namespace websocket = beast::websocket;
+
+constexpr size_t max_queued_bytes = 128 << 20;
+
+class WebSocket final : public Socket, public std::enable_shared_from_this<WebSocket> {
+ public:
+  WebSocket(Tcp::socket socket, size_t max_message_bytes) : stream(std::move(socket)) {
+    // Each side pings after half the limit of silence, so a dead peer is noticed even when nothing is being said.
+    stream.set_option(websocket::stream_base::timeout{stall_limit, stall_limit, true});
+    stream.read_message_max(max_message_bytes);
+    stream.write_buffer_bytes(16384);
+  }
+
+  void send(std::string message) override {
+    asio::post(stream.get_executor(), [self = shared_from_this(), message = std::move(message)]() mutable {
+      if (self->closing_) return;
+      self->queued_bytes_ += message.size();
+      if (self->queued_bytes_ > max_queued_bytes) return self->cut();
+      self->queue_.push_back(std::move(message));
+      self->start_writing();
+    });
+  }
+
+  void close() override {
+    asio::post(stream.get_executor(), [self = shared_from_this()] {
+      if (!std::exchange(self->closing_, true)) self->start_writing();
+    });
+  }
+
+  void cut() {
+    closing_ = true;
+    beast::error_code ignored;
+    stream.next_layer().close(ignored);
+  }
+
+  // Beast keeps the deadlines itself, so this lies on the bare socket. Leaving out deflate halves the build time.
+  websocket::stream<Tcp::socket, false> stream;
+
+ private:
+  // Beast allows one write at a time.
+  void start_writing() {
+    if (!std::exchange(writing_, true))
+      asio::co_spawn(stream.get_executor(), write_queue(shared_from_this()), asio::detached);
+  }
+
+  static awaitable<void> write_queue(std::shared_ptr<WebSocket> self) {
+    try {
+      while (!self->queue_.empty()) {
+        co_await self->stream.async_write(asio::buffer(self->queue_.front()), use_awaitable);
+        self->queued_bytes_ -= self->queue_.front().size();
+        self->queue_.pop_front();
+      }
+      if (self->closing_) co_await self->stream.async_close(websocket::close_code::normal, use_awaitable);
+    } catch (const boost::system::system_error&) {
+      self->cut();
+    }
+    self->writing_ = false;
+  }
+
+  std::deque<std::string> queue_;
+  size_t queued_bytes_ = 0;
+  bool writing_ = false;
+  bool closing_ = false;
+};
+
+// Ends only by throwing.
+awaitable<void> read_messages(std::shared_ptr<WebSocket> socket, const SocketEvents* events) {
+  events->on_open(socket);
+  while (true) {
+    beast::flat_buffer buffer;
+    co_await socket->stream.async_read(buffer, use_awaitable);
+    events->on_message(std::string(static_cast<const char*>(buffer.data().data()), buffer.size()));
+  }
+}
+
+awaitable<void> serve_socket(Tcp::socket tcp, http::request<http::empty_body> request, SocketEvents events) {
+  const auto socket = std::make_shared<WebSocket>(std::move(tcp), events.max_message_bytes);
+  try {
+    co_await socket->stream.async_accept(request, use_awaitable);
+    co_await read_messages(socket, &events);
+  } catch (const boost::system::system_error& error) {
+    socket->cut();
+    events.on_close(error.code().message(), 0);
+  }
+}
+
+awaitable<void> open_socket(Address address, std::string path, Headers headers, SocketEvents events) {
+  std::shared_ptr<WebSocket> socket;
+  websocket::response_type response;
+  try {
+    Stream stream = co_await dial(address);
+    socket = std::make_shared<WebSocket>(stream.release_socket(), events.max_message_bytes);
+    socket->stream.set_option(websocket::stream_base::decorator([headers](websocket::request_type& request) {
+      for (const auto& [name, value] : headers) request.set(name, value);
+    }));
+    const std::string host = address.authority();
+    const std::string target = address.prefix + path;
+    co_await socket->stream.async_handshake(response, host, target, use_awaitable);
+    co_await read_messages(socket, &events);
+  } catch (const boost::system::system_error& error) {
+    if (socket) socket->cut();
+    const bool declined = error.code() == websocket::error::upgrade_declined;
+    events.on_close(error.code().message(), declined ? static_cast<int>(response.result_int()) : 0);
+  }
+}
+
+// Anything but a socket error is a fault of ours, and must not vanish with the coroutine.
+void rethrow(const std::exception_ptr& failure) {
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace
+
+void accept_socket(Tcp::socket socket, http::request<http::empty_body> request, SocketEvents events) {
+  const auto executor = socket.get_executor();
+  asio::co_spawn(executor, serve_socket(std::move(socket), std::move(request), std::move(events)), rethrow);
+}
+
+void connect_socket(EventLoop& loop, const Address& address, const std::string& path, const Headers& headers,
+                    SocketEvents events) {
+  asio::co_spawn(loop.context(), open_socket(address, path, headers, std::move(events)), rethrow);
+}
+
+}  // namespace grinder::wire
