@@ -1,0 +1,185 @@
+#include "coordinator/scheduling/ledger.hpp"
+
+#include <algorithm>
+
+namespace grinder {
+
+Ledger::Ledger(SavedGrind saved, const std::map<AgentId, Agent>& agents, Now now, Changes& changes)
+    : record_(std::move(saved.record)),
+      spec_(std::move(saved.spec)),
+      changes_(changes),
+      tally_(saved.tally),
+      owed_(variants()),
+      returned_(variants()),
+      opened_at_(now.steady) {
+  record_.issued.resize(variants());
+  if (record_.started_at && spec_.stop.seconds) {
+    deadline_ = now.steady + *spec_.stop.seconds - std::max(0.0, now.wall - *record_.started_at);
+  }
+  for (const auto& [key, share] : saved.shares) {
+    const auto& [grind, agent, variant] = key;
+    add_seat(agents.at(agent), now).shares[variant] = share;
+    owed_[variant] += owed(share);
+  }
+  for (OpenRun& saved_run : saved.open_runs) {
+    OpenRun& run = open_[saved_run.number] = std::move(saved_run);
+    Seat& seat = add_seat(agents.at(run.agent), now);
+    if (run.state == RunState::held) {
+      hold(run, seat, now);
+    } else {
+      enqueue(run, run.state, now);
+    }
+  }
+}
+
+Budget Ledger::budget() const {
+  Budget budget{record_.key, std::nullopt, std::nullopt};
+  if (stopping()) return budget;
+  if (spec_.stop.failures) budget.failures = *spec_.stop.failures - tally_.failures();
+  if (spec_.stop.passes) budget.passes = *spec_.stop.passes - tally_[Outcome::pass];
+  return budget;
+}
+
+int Ledger::running_on(const Agent& agent) const {
+  const Seat& seat = seats_.at(agent.id);
+  return std::min(static_cast<int>(seat.held.size()), width(seat));
+}
+
+bool Ledger::admit(const Agent& agent, Now now) {
+  const bool matches = agent.serves(record_.owner) && spec_.placement.matches(agent.machine);
+  if (!matches && !seats_.contains(agent.id)) return false;
+  add_seat(agent, now).matches = matches;
+  return true;
+}
+
+Seat& Ledger::add_seat(const Agent& agent, Now now) {
+  Seat& seat = seats_[agent.id];
+  if (seat.agent != nullptr) return seat;
+  seat.agent = &agent;
+  seat.shares.resize(variants());
+  seat.paces.resize(variants());
+  seat.used_as_of = now.steady;
+  return seat;
+}
+
+bool Ledger::usable(const Seat& seat, int variant) const {
+  const Share& share = seat.shares[variant];
+  return seat.matches && !is_barred(share) && (!spec_.each || share.quota > 0);
+}
+
+int64_t Ledger::remaining(int variant) const {
+  return spec_.each ? owed_[variant] : spec_.runs - record_.issued[variant] + returned_[variant];
+}
+
+bool Ledger::has_runs_to_issue() const {
+  if (stopping()) return false;
+  for (int variant = 0; variant < variants(); ++variant) {
+    if (remaining(variant) > 0) return true;
+  }
+  return !record_.shares_dealt;
+}
+
+Seconds Ledger::absence(const Seat& seat, Now now) const {
+  return seat.agent->online ? -1 : now.steady - std::max(seat.agent->absent_since, opened_at_);
+}
+
+std::set<RunNumber>& Ledger::queue_of(const OpenRun& run) {
+  return spec_.each ? seats_.at(run.agent).waiting : waiting_;
+}
+
+std::string Ledger::for_variant(int variant) const {
+  return variants() == 1 ? "" : " for variant " + spec_.variants[variant].name;
+}
+
+void Ledger::set_share(Seat& seat, int variant, const Share& share) {
+  owed_[variant] += owed(share) - owed(seat.shares[variant]);
+  seat.shares[variant] = share;
+  changes_.shares[{record_.id, seat.agent->id, variant}] = share;
+}
+
+void Ledger::add_taken(Seat& seat, int variant, int64_t count) {
+  Share share = seat.shares[variant];
+  share.taken += count;
+  set_share(seat, variant, share);
+}
+
+void Ledger::save() {
+  changes_.grinds[record_.id] = record_;
+}
+
+void Ledger::save(const OpenRun& run) {
+  changes_.open_runs[{record_.id, run.number}] = run;
+}
+
+void Ledger::warn(const std::string& topic, std::string text) {
+  changes_.warnings[{record_.id, topic}] = std::move(text);
+}
+
+OpenRun& Ledger::issue(int variant, int64_t round) {
+  ++record_.issued[variant];
+  const RunNumber number = ++record_.last_run;
+  save();
+  return open_[number] = OpenRun{.number = number, .variant = variant, .round = round};
+}
+
+void Ledger::hold(OpenRun& run, Seat& seat, Now now) {
+  run.state = RunState::held;
+  run.weight = weight_of(seat, run);
+  seat.charge_until(now.steady);
+  seat.load += run.weight;
+  seat.held.insert(run.number);
+  if (seat.held_in_round[run.round]++ == 0) ++held_rounds_;
+  if (run.losses > 0) ++seat.held_after_loss;
+  save(run);
+}
+
+void Ledger::release(OpenRun& run, Now now) {
+  Seat& seat = seats_.at(run.agent);
+  seat.charge_until(now.steady);
+  seat.load -= run.weight;
+  seat.held.erase(run.number);
+  if (--seat.held_in_round[run.round] == 0) {
+    seat.held_in_round.erase(run.round);
+    --held_rounds_;
+  }
+  if (run.losses > 0) --seat.held_after_loss;
+}
+
+// After a stop rule only runs that have started once are tried again; after a cancel, none.
+void Ledger::enqueue(OpenRun& run, RunState state, Now now) {
+  if (record_.cancelling || (stopping() && run.attempts == 0)) {
+    return settle_unreported(run, Outcome::cancelled, run.attempts == 0 ? "never started" : run.problem, now);
+  }
+  run.state = state;
+  queue_of(run).insert(run.number);
+  if (run.attempts == 0) ++returned_[run.variant];
+  save(run);
+}
+
+void Ledger::dequeue(const OpenRun& run) {
+  queue_of(run).erase(run.number);
+  if (run.attempts == 0) --returned_[run.variant];
+}
+
+void Ledger::settle(OpenRun& run, RunResult result, int serial, Now now) {
+  const RunNumber number = run.number;
+  ++tally_[result.judgement.outcome];
+  changes_.runs.push_back({.grind = record_.id,
+                           .number = number,
+                           .variant = run.variant,
+                           .round = run.round,
+                           .seed = spec_.seed_for(run.round),
+                           .machine = run.agent.empty() ? std::nullopt : std::optional(run.machine),
+                           .attempts = run.attempts,
+                           .serial = serial,
+                           .ended_at = now.wall,
+                           .result = std::move(result)});
+  changes_.open_runs[{record_.id, number}] = std::nullopt;
+  open_.erase(number);
+}
+
+void Ledger::settle_unreported(OpenRun& run, Outcome outcome, const std::string& reason, Now now) {
+  settle(run, result_of(outcome, reason), run.serial + 1, now);
+}
+
+}  // namespace grinder

@@ -1,0 +1,156 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "schema/model/messages.hpp"
+#include "schema/model/spec.hpp"
+
+// What the scheduler needs back after a restart, and the changes to it that it asks to have stored.
+// The numbers of the enumerations are stored, so they never change.
+namespace grinder {
+
+using GrindId = int64_t;
+
+// An agent's name. Private agents may share a name, so theirs is made from their key.
+using AgentId = std::string;
+
+struct AgentRecord {
+  AgentId id;
+  Machine machine;
+  MachineId machine_id = 0;
+  int slots = 1;
+  std::string session;
+  bool is_private = false;
+};
+
+enum class GrindState : uint8_t { queued = 0, running = 1, done = 2, cancelled = 3 };
+
+struct GrindRecord {
+  GrindId id = 0;
+  GrindKey key = 0;
+  AgentId owner;  // The private agent that alone serves it, if any.
+  GrindState state = GrindState::queued;
+  bool cancelling = false;
+  std::string stopped_by;
+  std::string waiting;
+  std::optional<Seconds> started_at;
+  std::optional<Seconds> ended_at;
+  int64_t planned = 0;
+  bool shares_dealt = false;
+  RunNumber last_run = 0;
+  int64_t last_round = 0;
+  std::vector<int64_t> issued;  // By variant.
+};
+
+enum class RunState : uint8_t {
+  held = 0,
+  waiting = 1,
+  // Taken back from a silent agent, which may still have it. `lost` if it was probably running.
+  unheard = 2,
+  lost = 3,
+};
+
+// A run that has a number but no outcome yet.
+struct OpenRun {
+  RunNumber number = 0;
+  int variant = 0;
+  int64_t round = 0;
+  int serial = 0;
+  RunState state = RunState::waiting;
+  AgentId agent;  // That holds it, or last did.
+  MachineId machine = 0;
+  int attempts = 0;  // Those that ended without an outcome.
+  int errors = 0;    // Those of them that used up a try.
+  int losses = 0;
+  Strings erred_on;
+  std::string problem;  // Of the last attempt.
+  int64_t weight = 0;   // The part of a slot that it occupies while held. Not stored.
+};
+
+// One agent's part in one variant of a grind.
+struct Share {
+  int64_t quota = 0;  // Runs set aside for it.
+  int64_t taken = 0;
+  int64_t counted = 0;
+  int64_t unusable_streak = 0;  // Different runs in a row that ended as error or empty.
+};
+
+struct FinishedRun {
+  GrindId grind = 0;
+  RunNumber number = 0;
+  int variant = 0;
+  int64_t round = 0;
+  int64_t seed = 0;
+  std::optional<MachineId> machine;
+  int attempts = 0;
+  // Of the report that settled it; one past the last hand-out if none did, so that any report is then late.
+  int serial = 0;
+  Seconds ended_at = 0;
+  RunResult result;
+};
+
+enum class AttemptKind : uint8_t {
+  lost = 0,
+  error = 1,
+  late = 2,       // Or a repeat of a stored report; the store can tell, and ignores those.
+  recovered = 3,  // Not lost after all. Removes the row.
+};
+
+// An attempt that does not count.
+struct Attempt {
+  Ticket ticket;
+  AttemptKind kind = AttemptKind::lost;
+  MachineId machine = 0;
+  Seconds ended_at = 0;
+  RunResult result;
+};
+
+struct NewGrind {
+  GrindId id = 0;
+  Spec spec;
+  Seconds created_at = 0;
+  std::optional<GrindId> rerun_of;
+  Json changes = Json::array();
+  std::string idempotency_key;
+  std::string request_hash;
+};
+
+using ShareKey = std::tuple<GrindId, AgentId, int>;
+
+// Stored as one transaction. An empty optional or warning removes the row.
+struct Changes {
+  std::map<MachineId, Machine> machines;
+  std::map<AgentId, std::optional<AgentRecord>> agents;
+  std::vector<NewGrind> new_grinds;
+  std::map<GrindId, GrindRecord> grinds;
+  std::map<ShareKey, Share> shares;
+  std::map<std::pair<GrindId, RunNumber>, std::optional<OpenRun>> open_runs;
+  std::vector<FinishedRun> runs;
+  std::vector<Attempt> attempts;
+  std::map<std::pair<GrindId, std::string>, std::string> warnings;
+
+  bool empty() const {
+    return machines.empty() && agents.empty() && new_grinds.empty() && grinds.empty() && shares.empty() &&
+           open_runs.empty() && runs.empty() && attempts.empty() && warnings.empty();
+  }
+};
+
+struct SavedGrind {
+  GrindRecord record;
+  Spec spec;
+  Tally tally;
+  std::vector<OpenRun> open_runs;
+  std::map<ShareKey, Share> shares;
+};
+
+struct SavedState {
+  GrindId last_grind = 0;
+  std::vector<AgentRecord> agents;
+  std::vector<SavedGrind> grinds;  // Those that have not ended.
+};
+
+}  // namespace grinder

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <stdexcept>
+#include <vector>
+
+#include "coordinator/scheduling/ledger.hpp"
+
+namespace grinder {
+
+// No known agent could run the grind.
+class Unplaceable : public std::runtime_error {
+ public:
+  using runtime_error::runtime_error;
+};
+
+// The messages may be sent only once the changes are on disk.
+struct Effects {
+  Changes changes;
+  std::vector<std::pair<AgentId, CoordinatorMessage>> messages;
+  std::vector<GrindId> ended;
+};
+
+struct AgentStatus {
+  Machine machine;
+  int slots = 0;
+  int running = 0;
+  bool online = false;
+};
+
+AgentId agent_id(const Hello& hello);
+AgentId private_agent_id(const std::string& key);
+
+// Who runs what next. It does no I/O and reads no clock: events come in with the time, and effects go out.
+class Scheduler {
+ public:
+  // `lease` is how long an absent agent keeps its runs.
+  Scheduler(SavedState saved, Seconds lease, Now now);
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+
+  // `owner` is the private agent that alone may serve the grind, if any. Throws Unplaceable or BadInput.
+  GrindId submit(NewGrind grind, GrindKey key, const AgentId& owner, Now now);
+  void cancel(GrindId id, Now now);
+  void cancel_local_grinds(Now now);
+
+  // Why this agent cannot join now, or nothing.
+  std::optional<std::string> objection_to(const Hello& hello) const;
+  void on_hello(const Hello& hello, Now now);
+  void on_reports(const AgentId& id, Reports reports, Now now);
+  void on_disconnect(const AgentId& id, Now now);
+  void on_goodbye(const AgentId& id, Now now);
+
+  // Acts on the events so far and on the passing of time. While any grind is active, call it every `tick`.
+  Effects advance(Now now);
+  static constexpr Seconds tick = 0.1;
+
+  bool has_active_grinds() const { return !ledgers_.empty(); }
+  bool is_active(GrindId id) const { return ledgers_.contains(id); }
+  std::vector<AgentStatus> agents() const;
+  // The known agents that a grind with this placement could run on.
+  std::vector<Machine> matching(const LabelExpression& placement, const AgentId& owner) const;
+
+ private:
+  struct Receipt {
+    int64_t sequence = 0;
+    std::set<GrindId> grinds;
+  };
+
+  Ledger& open_ledger(SavedGrind saved, Now now);
+  void seat(Agent& agent, Ledger& ledger, Now now);
+  Ledger* ledger_with_key(GrindKey key);
+  void check_placement(const Spec& spec, const AgentId& owner) const;
+  void send_stop(const Ledger& ledger);
+  void retire_private_agents(Now now);
+  void close_ledger(GrindId id);
+  void acknowledge();
+  void dispatch(Now now);
+
+  Seconds lease_;
+  GrindId last_grind_;
+  Effects effects_;
+  std::map<AgentId, Agent> agents_;
+  std::map<GrindId, std::unique_ptr<Ledger>> ledgers_;
+  std::map<GrindKey, GrindId> ids_by_key_;
+  std::set<GrindId> touched_;
+  std::map<AgentId, Receipt> receipts_;
+  Seconds next_full_review_ = 0;
+  uint64_t hand_outs_ = 0;
+};
+
+}  // namespace grinder

@@ -1,0 +1,36 @@
+#include "coordinator/scheduling/seat.hpp"
+
+#include <algorithm>
+
+namespace grinder {
+
+void Pace::add(Seconds duration) {
+  ++samples;
+  mean += (duration - mean) / static_cast<double>(std::min<int64_t>(samples, 8));
+}
+
+int64_t Pace::weight() const {
+  // A few quick runs do not prove that all are, so batches grow only with the evidence.
+  const double slot_part = std::max({mean, 1.0 / static_cast<double>(1 + 2 * samples), 0.001});
+  return static_cast<int64_t>(std::min(slot_part, 1.0) * whole_slot);
+}
+
+void Seat::charge_until(Seconds now) {
+  used += static_cast<double>(std::min(load, agent->slots * whole_slot)) / whole_slot * (now - used_as_of);
+  used_as_of = now;
+}
+
+Seconds Seat::claim() const {
+  return used + static_cast<double>(load) / whole_slot * std::max(paces[0].mean, 1.0);
+}
+
+bool is_barred(const Share& share) {
+  // One that has given results gets more patience: it may just have met a stretch of skipped tests.
+  return share.unusable_streak >= (share.counted == 0 ? 3 : 50);
+}
+
+int64_t owed(const Share& share) {
+  return is_barred(share) ? 0 : std::max<int64_t>(0, share.quota - share.taken);
+}
+
+}  // namespace grinder

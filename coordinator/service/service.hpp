@@ -1,0 +1,88 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "coordinator/scheduling/scheduler.hpp"
+#include "coordinator/scheduling/storage.hpp"
+
+namespace grinder {
+
+using ConnectionId = uint64_t;
+
+class AgentTransport {
+ public:
+  virtual ~AgentTransport() = default;
+  // Both do nothing if the connection is gone.
+  virtual void send(ConnectionId connection, std::string message) = 0;
+  virtual void close(ConnectionId connection) = 0;
+};
+
+// The request contradicts what is stored.
+class Conflict : public std::runtime_error {
+ public:
+  using runtime_error::runtime_error;
+};
+
+// Nothing was changed, and the request may be sent again.
+class Unavailable : public std::runtime_error {
+ public:
+  using runtime_error::runtime_error;
+};
+
+struct Submission {
+  NewGrind grind;
+  GrindKey key = 0;
+  AgentId owner;
+};
+
+// Applies events to the scheduler, stores what changed, and only then lets anyone hear of it. One thread uses it.
+class Service {
+ public:
+  Service(Storage& storage, AgentTransport& transport, const Clock& clock, Seconds lease);
+
+  void on_message(ConnectionId connection, AgentMessage message);
+  // Tells the agent what was wrong with its message, and disconnects it.
+  void refuse(ConnectionId connection, const std::string& reason, bool final);
+  void on_close(ConnectionId connection);
+
+  // Throws Unplaceable, Conflict or BadInput. Like every change, it holds only after the next flush.
+  GrindId submit(Submission submission);
+  void cancel(GrindId id) { scheduler_->cancel(id, clock_.now()); }
+  void cancel_local_grinds() { scheduler_->cancel_local_grinds(clock_.now()); }
+  bool reserve_files(const FileOffer& offer) { return storage_.reserve_files(offer); }
+  const Scheduler& scheduler() const { return *scheduler_; }
+
+  // Calls back from a flush, once the grind has ended or the time is up.
+  void await_end(GrindId id, Seconds patience, std::function<void()> callback);
+
+  // Commits all that has happened since the last flush as one transaction, then releases its effects.
+  // If that fails it goes back to what is stored and throws Unavailable; the agents reconnect and send again.
+  void flush();
+
+ private:
+  struct Waiter {
+    GrindId grind;
+    Seconds deadline;
+    std::function<void()> callback;
+  };
+
+  void on_hello(ConnectionId connection, const Hello& hello);
+  void forget(ConnectionId connection);
+  void start_over();
+  void wake_waiters(Now now);
+
+  Storage& storage_;
+  AgentTransport& transport_;
+  const Clock& clock_;
+  Seconds lease_;
+  std::unique_ptr<Scheduler> scheduler_;
+  // A connection that is being closed maps to no agent, so that what it still says is ignored.
+  std::map<ConnectionId, std::optional<AgentId>> agents_;
+  std::map<AgentId, ConnectionId> connections_;
+  std::map<std::string, EarlierSubmission> uncommitted_submissions_;
+  std::vector<Waiter> waiters_;
+};
+
+}  // namespace grinder

@@ -1,0 +1,138 @@
+#include "coordinator/store/reader.hpp"
+#include "coordinator/store/sqlite_storage.hpp"
+#include "coordinator/store/state_rows.hpp"
+
+namespace grinder {
+namespace {
+
+constexpr int max_groups_shown = 100;
+constexpr int max_cases_shown = 100;
+
+std::string select_grinds(std::string_view condition) {
+  return std::string("SELECT ") + record_columns +
+         ", spec, created_at, rerun_of, changes, lost_attempts, error_attempts, late_failures FROM grinds " +
+         std::string(condition);
+}
+
+void read_groups(Database& database, GrindFacts& grind) {
+  const GrindId id = grind.record.id;
+  if (Query row = database.query("SELECT COUNT(*), MIN(example) FROM failure_groups WHERE grind = ?", id); row.next()) {
+    grind.group_count = row.integer();
+    grind.first_failure = row.integer_or_null();
+  }
+  for (Query row = database.query("SELECT signature, title, runs, example FROM failure_groups WHERE grind = ? "
+                                  "ORDER BY runs DESC, example LIMIT ?",
+                                  id, max_groups_shown);
+       row.next();) {
+    FailureGroup group{row.text(), row.text(), row.integer(), row.integer()};
+    for (Query cell = database.query(
+             "SELECT variant, machine, runs FROM group_rollups WHERE grind = ? AND signature = ?", id, group.signature);
+         cell.next();) {
+      group.cells.push_back({cell.small(), cell.integer(), cell.integer()});
+    }
+    grind.groups.push_back(std::move(group));
+  }
+}
+
+void read_cases(Database& database, GrindFacts& grind) {
+  for (Query row = database.query("SELECT name, variant FROM case_rollups INDEXED BY troubled_cases "
+                                  "WHERE grind = ? AND failed + retried > 0 GROUP BY 1, 2 "
+                                  "ORDER BY SUM(failed + retried) DESC, 1, 2 LIMIT ?",
+                                  grind.record.id, max_cases_shown);
+       row.next();) {
+    TroubledCase test{row.text(), row.small()};
+    for (Query cell = database.query("SELECT machine, passed, failed, skipped, retried FROM case_rollups "
+                                     "WHERE grind = ? AND name = ? AND variant = ?",
+                                     grind.record.id, test.name, test.variant);
+         cell.next();) {
+      test.cells.push_back(
+          {test.variant, cell.integer(), {"", cell.integer(), cell.integer(), cell.integer(), cell.integer()}});
+    }
+    grind.cases.push_back(std::move(test));
+  }
+}
+
+}  // namespace
+
+Reader::Reader(const std::string& data_directory)
+    : directory_(data_directory), database_(database_path(data_directory), Database::Access::read) {}
+
+GrindFacts Reader::read_grind(Query& row) {
+  GrindFacts grind{read_record(row),
+                   parse_spec(Json::parse(row.text())),
+                   row.real(),
+                   row.integer_or_null(),
+                   Json::parse(row.text()),
+                   row.integer(),
+                   row.integer(),
+                   row.integer()};
+  const GrindId id = grind.record.id;
+  for (Query cell = database_.query("SELECT variant, machine, outcome, runs, leaking_runs FROM rollups WHERE grind = ? "
+                                    "ORDER BY variant, machine",
+                                    id);
+       cell.next();) {
+    const Cell<Tally> key{cell.small(), cell.integer()};
+    if (grind.cells.empty() || grind.cells.back().variant != key.variant || grind.cells.back().machine != key.machine) {
+      grind.cells.push_back(key);
+    }
+    const auto outcome = static_cast<Outcome>(cell.integer());
+    grind.cells.back().counts[outcome] += cell.integer();
+    grind.leaking_runs += cell.integer();
+  }
+  if (grind.total().unusable() > 0 && grind.total().failures() == 0) {
+    const auto first = runs(id, {.limit = 1, .outcomes = {Outcome::error, Outcome::empty}});
+    grind.first_unusable_reason = first.at(0).reason;
+  }
+  return grind;
+}
+
+void Reader::read_details(GrindFacts& grind) {
+  for (const auto& cell : grind.cells) {
+    if (cell.machine != 0 && !grind.machines.contains(cell.machine))
+      grind.machines[cell.machine] = machine(cell.machine);
+  }
+  for (Query row = database_.query("SELECT text FROM warnings WHERE grind = ?", grind.record.id); row.next();) {
+    grind.warnings.push_back(row.text());
+  }
+  read_groups(database_, grind);
+  read_cases(database_, grind);
+}
+
+std::optional<GrindFacts> Reader::grind(GrindId id) {
+  const Transaction view(database_, Database::Access::read);
+  Query row = database_.query(select_grinds("WHERE id = ?"), id);
+  if (!row.next()) return std::nullopt;
+  GrindFacts grind = read_grind(row);
+  read_details(grind);
+  return grind;
+}
+
+std::vector<GrindFacts> Reader::grinds_before(GrindId id, std::optional<GrindState> state, int64_t limit) {
+  const Transaction view(database_, Database::Access::read);
+  const std::string condition = state ? "state = ?1" : "?1 IS NULL";
+  std::vector<GrindFacts> grinds;
+  for (Query row = database_.query(select_grinds("WHERE " + condition + " AND id < ? ORDER BY id DESC LIMIT ?"), state,
+                                   id, limit);
+       row.next();) {
+    grinds.push_back(read_grind(row));
+  }
+  return grinds;
+}
+
+std::optional<Spec> Reader::spec(GrindId id) {
+  Query row = database_.query("SELECT spec FROM grinds WHERE id = ?", id);
+  return row.next() ? std::optional(parse_spec(Json::parse(row.text()))) : std::nullopt;
+}
+
+std::shared_ptr<Reader> ReaderPool::borrow() {
+  const std::lock_guard lock(mutex_);
+  if (idle_.empty()) idle_.push_back(std::make_unique<Reader>(directory_));
+  Reader* reader = idle_.back().release();
+  idle_.pop_back();
+  return {reader, [this](Reader* returned) {
+            const std::lock_guard relock(mutex_);
+            idle_.emplace_back(returned);
+          }};
+}
+
+}  // namespace grinder

@@ -1,0 +1,127 @@
+#include "coordinator/store/reader.hpp"
+#include "coordinator/store/state_rows.hpp"
+
+namespace grinder {
+namespace {
+
+std::string select_runs(std::string_view index, std::string_view condition) {
+  return "SELECT run, variant, machine, m.name, outcome, exit_code, signal, seed, seconds, cpu_seconds, peak_bytes, "
+         "leaked, attempts, ended_at, reason, signature, log_offset, log_size, tests, files, files_blob FROM runs " +
+         (index.empty() ? "" : "INDEXED BY " + std::string(index)) +
+         " LEFT JOIN machines m ON m.id = machine WHERE grind = ?1 AND " + std::string(condition);
+}
+
+Json json_or_null(Query& row) {
+  return row.skip_null() ? Json() : Json::parse(row.text());
+}
+
+LogPlace log_place(Query& row) {
+  return {row.integer_or_null(), row.integer_or_null()};
+}
+
+std::vector<RunRow> read_runs(Query row) {
+  std::vector<RunRow> runs;
+  while (row.next()) {
+    runs.push_back({row.integer(),
+                    row.small(),
+                    row.integer_or_null(),
+                    row.skip_null() ? std::nullopt : std::optional(row.text()),
+                    static_cast<Outcome>(row.integer()),
+                    row.integer_or_null(),
+                    row.integer_or_null(),
+                    row.integer(),
+                    row.real(),
+                    row.real(),
+                    row.integer(),
+                    row.integer(),
+                    row.integer(),
+                    row.real(),
+                    row.text(),
+                    row.text(),
+                    log_place(row),
+                    json_or_null(row),
+                    json_or_null(row),
+                    row.text()});
+  }
+  return runs;
+}
+
+}  // namespace
+
+std::vector<RunRow> Reader::runs(GrindId grind, const RunFilter& filter) {
+  int64_t wanted = filter.outcomes.empty() ? -1 : 0;
+  for (const Outcome outcome : filter.outcomes) wanted |= int64_t{1} << static_cast<int>(outcome);
+  // Failures are found through an index, without reading the passes between them.
+  std::string_view index;
+  std::string condition = "?7 IS NULL";
+  if (filter.signature) {
+    index = "runs_by_signature";
+    condition = "signature = ?7";
+  } else if ((wanted & 1) == 0) {
+    index = "runs_not_passed";
+    condition += " AND outcome <> 0";
+  }
+  condition +=
+      " AND run > ?2 AND (?4 >> outcome) & 1 AND (?5 IS NULL OR m.name = ?5) AND (?6 IS NULL OR variant = ?6) "
+      "ORDER BY run LIMIT ?3";
+  return read_runs(database_.query(select_runs(index, condition), grind, filter.after, filter.limit, wanted,
+                                   filter.agent, filter.variant, filter.signature));
+}
+
+std::optional<RunRow> Reader::run(GrindId grind, RunNumber run) {
+  std::vector<RunRow> found = read_runs(database_.query(select_runs("", "run = ?2"), grind, run));
+  return found.empty() ? std::nullopt : std::optional(std::move(found[0]));
+}
+
+std::vector<RunRow> Reader::passes_with_logs(GrindId grind, const RunRow& run, int64_t limit) {
+  const std::string sql = select_runs(
+      "passes_with_logs", "outcome = 0 AND log_size IS NOT NULL ORDER BY variant <> ?2, machine <> ?3, run LIMIT ?4");
+  return read_runs(database_.query(sql, grind, run.variant, run.machine, limit));
+}
+
+std::vector<AttemptRow> Reader::attempts(GrindId grind, int64_t after, int64_t limit) {
+  std::vector<AttemptRow> rows;
+  for (Query row =
+           database_.query("SELECT a.id, run, variant, name, kind, outcome, reason, ended_at, log_offset, log_size "
+                           "FROM attempts a JOIN machines m ON m.id = machine "
+                           "WHERE grind = ? AND a.id > ? ORDER BY a.id LIMIT ?",
+                           grind, after, limit);
+       row.next();) {
+    rows.push_back({row.integer(), row.integer(), row.small(), row.text(), static_cast<AttemptKind>(row.integer()),
+                    row.integer_or_null(), row.text(), row.real(), log_place(row)});
+  }
+  return rows;
+}
+
+std::vector<SetupRow> Reader::setups(GrindId grind, int64_t after, int64_t limit) {
+  std::vector<SetupRow> rows;
+  for (Query row = database_.query("SELECT s.id, variant, name, ok, log_offset, log_size "
+                                   "FROM setups s JOIN machines m ON m.id = machine "
+                                   "WHERE grind = ? AND s.id > ? ORDER BY s.id LIMIT ?",
+                                   grind, after, limit);
+       row.next();) {
+    rows.push_back({row.integer(), row.small(), row.text(), row.integer() != 0, log_place(row)});
+  }
+  return rows;
+}
+
+Strings Reader::agents_with_failures(GrindId grind) {
+  Strings names;
+  for (Query row =
+           database_.query("SELECT DISTINCT name FROM machines WHERE id IN ("
+                           "SELECT machine FROM rollups WHERE grind = ?1 AND outcome BETWEEN 1 AND 3 UNION "
+                           "SELECT machine FROM attempts WHERE grind = ?1 AND outcome BETWEEN 1 AND 3) ORDER BY 1",
+                           grind);
+       row.next();) {
+    names.push_back(row.text());
+  }
+  return names;
+}
+
+Machine Reader::machine(MachineId id) {
+  Query row = database_.query("SELECT description FROM machines WHERE id = ?", id);
+  if (!row.next()) throw std::runtime_error("database: a run refers to a machine that is not stored");
+  return read_machine(row);
+}
+
+}  // namespace grinder

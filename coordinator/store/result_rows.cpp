@@ -1,0 +1,165 @@
+#include "coordinator/store/result_rows.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace grinder {
+namespace {
+
+constexpr int max_warnings_from_runs = 20;
+
+std::optional<std::string_view> unless_empty(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional<std::string_view>(text);
+}
+
+bool killed_by_agent(Outcome outcome) {
+  return outcome == Outcome::timeout || outcome == Outcome::cancelled;
+}
+
+int64_t day_of(Seconds wall) {
+  return static_cast<int64_t>(wall / 86400);
+}
+
+class ResultWriter {
+ public:
+  ResultWriter(Database& database, LogPackWriter& logs) : database_(database), logs_(logs) {}
+
+  void write_run(const FinishedRun& run) {
+    const RunResult& result = run.result;
+    const Judgement& judgement = result.judgement;
+    const LogPlace log = logs_.append(run.grind, result.packed_log);
+    database_.run(
+        "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", run.grind,
+        run.number, run.variant, run.round, run.machine, judgement.outcome, result.exit_code, result.signal, run.seed,
+        result.seconds, result.cpu_seconds, result.peak_bytes, result.leaked, run.attempts, run.serial, run.ended_at,
+        unless_empty(judgement.reason), unless_empty(judgement.signature), log.offset, log.size,
+        unless_empty(judgement.tests ? to_json(*judgement.tests).dump() : ""),
+        unless_empty(result.files.empty() ? "" : to_json(result.files).dump()), unless_empty(result.files_blob));
+
+    const MachineId machine = run.machine.value_or(0);
+    Rollup& rollup = rollups_[{run.grind, run.variant, machine, day_of(run.ended_at), judgement.outcome}];
+    ++rollup.runs;
+    rollup.leaking_runs += result.leaked > 0 && !killed_by_agent(judgement.outcome) ? 1 : 0;
+    if (is_failure(judgement.outcome)) write_failure(run);
+    if (is_counted(judgement.outcome)) write_cases(run);
+    write_extras(run.grind, run.variant, machine, result);
+    if (judgement.outcome == Outcome::error && !log.size) without_log_.emplace_back(run.grind, run.number);
+  }
+
+  void write_attempt(const Attempt& attempt) {
+    const std::optional<Whereabouts> run = find_run(attempt.ticket);
+    if (!run) return;
+    const auto& [key, number, serial] = attempt.ticket;
+    if (attempt.kind == AttemptKind::recovered) {
+      return database_.run("DELETE FROM attempts WHERE grind = ? AND run = ? AND serial = ? AND kind = 0", run->grind,
+                           number, serial);
+    }
+    if (attempt.kind == AttemptKind::late && !is_news(*run, attempt.ticket)) return;
+    const Judgement& judgement = attempt.result.judgement;
+    const LogPlace log = logs_.append(run->grind, attempt.result.packed_log);
+    database_.run("INSERT OR IGNORE INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", run->grind, number,
+                  serial, attempt.kind, run->variant, attempt.machine,
+                  attempt.kind == AttemptKind::lost ? std::nullopt : std::optional(judgement.outcome), judgement.reason,
+                  attempt.ended_at, log.offset, log.size);
+    write_extras(run->grind, run->variant, attempt.machine, attempt.result);
+  }
+
+  void finish() {
+    for (const auto& [key, rollup] : rollups_) {
+      const auto& [grind, variant, machine, day, outcome] = key;
+      database_.run(
+          "INSERT INTO rollups VALUES (?, ?, ?, ?, ?, ?6, ?7) "
+          "ON CONFLICT DO UPDATE SET runs = runs + ?6, leaking_runs = leaking_runs + ?7",
+          grind, variant, machine, day, outcome, rollup.runs, rollup.leaking_runs);
+    }
+    // A run that was given up between tries shows the log of its last one.
+    for (const auto& [grind, run] : without_log_) {
+      database_.run(
+          "UPDATE runs SET (log_offset, log_size) = (SELECT log_offset, log_size FROM attempts "
+          "WHERE grind = ?1 AND run = ?2 AND kind = 1 ORDER BY serial DESC) WHERE grind = ?1 AND run = ?2",
+          grind, run);
+    }
+  }
+
+ private:
+  struct Rollup {
+    int64_t runs = 0;
+    int64_t leaking_runs = 0;
+  };
+
+  struct Whereabouts {
+    GrindId grind;
+    int variant;
+    int first_serial_not_late;
+  };
+
+  std::optional<Whereabouts> find_run(const Ticket& ticket) {
+    Query row = database_.query(
+        "SELECT id, variant, serial FROM grinds JOIN runs ON grind = id WHERE key = ?1 AND run = ?2 UNION ALL "
+        "SELECT id, variant, serial + 1 FROM grinds JOIN open_runs ON grind = id WHERE key = ?1 AND run = ?2",
+        ticket.grind, ticket.run);
+    if (!row.next()) return std::nullopt;
+    return Whereabouts{row.integer(), row.small(), row.small()};
+  }
+
+  // An agent that missed an acknowledgement sends the same report again.
+  bool is_news(const Whereabouts& run, const Ticket& ticket) {
+    return ticket.serial < run.first_serial_not_late &&
+           !database_
+                .query("SELECT 1 FROM attempts WHERE grind = ? AND run = ? AND serial = ? AND kind <> 0", run.grind,
+                       ticket.run, ticket.serial)
+                .next();
+  }
+
+  void write_failure(const FinishedRun& run) {
+    const Judgement& judgement = run.result.judgement;
+    database_.run(
+        "INSERT INTO failure_groups VALUES (?, ?, ?3, ?4, 1) ON CONFLICT DO UPDATE SET runs = runs + 1, "
+        "title = IIF(?4 < example, ?3, title), example = MIN(example, ?4)",
+        run.grind, judgement.signature, judgement.title, run.number);
+    database_.run("INSERT INTO group_rollups VALUES (?, ?, ?, ?, ?, 1) ON CONFLICT DO UPDATE SET runs = runs + 1",
+                  run.grind, judgement.signature, run.variant, run.machine, day_of(run.ended_at));
+  }
+
+  void write_cases(const FinishedRun& run) {
+    for (const CaseCounts& counts : run.result.judgement.cases) {
+      database_.run(
+          "INSERT INTO case_rollups VALUES (?, ?, ?, ?, ?, ?6, ?7, ?8, ?9) ON CONFLICT DO UPDATE SET "
+          "passed = passed + ?6, failed = failed + ?7, skipped = skipped + ?8, retried = retried + ?9",
+          run.grind, counts.name, run.variant, run.machine, day_of(run.ended_at), counts.passed, counts.failed,
+          counts.skipped, counts.retried);
+    }
+  }
+
+  void write_extras(GrindId grind, int variant, MachineId machine, const RunResult& result) {
+    if (result.setup) {
+      const LogPlace log = logs_.append(grind, result.setup->packed_log);
+      database_.run("INSERT INTO setups VALUES (NULL, ?, ?, ?, ?, ?, ?)", grind, variant, machine, result.setup->ok,
+                    log.offset, log.size);
+    }
+    for (const std::string& text : result.judgement.warnings) {
+      if (!warned_.emplace(grind, text).second) continue;
+      database_.run(
+          "INSERT OR IGNORE INTO warnings SELECT ?1, 'run ' || ?2, ?2 "
+          "WHERE (SELECT COUNT(*) FROM warnings WHERE grind = ?1 AND topic GLOB 'run *') < ?3",
+          grind, text, max_warnings_from_runs);
+    }
+  }
+
+  Database& database_;
+  LogPackWriter& logs_;
+  std::map<std::tuple<GrindId, int, MachineId, int64_t, Outcome>, Rollup> rollups_;
+  std::vector<std::pair<GrindId, RunNumber>> without_log_;
+  std::set<std::pair<GrindId, std::string>> warned_;
+};
+
+}  // namespace
+
+void write_results(Database& database, LogPackWriter& logs, const Changes& changes) {
+  ResultWriter writer(database, logs);
+  for (const FinishedRun& run : changes.runs) writer.write_run(run);
+  for (const Attempt& attempt : changes.attempts) writer.write_attempt(attempt);
+  writer.finish();
+}
+
+}  // namespace grinder

@@ -1,0 +1,131 @@
+#include "coordinator/store/state_rows.hpp"
+
+namespace grinder {
+namespace {
+
+std::optional<std::string> unless_empty(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional(text);
+}
+
+void write_agents(Database& database, const Changes& changes) {
+  for (const auto& [id, machine] : changes.machines) {
+    database.run("INSERT OR IGNORE INTO machines VALUES (?, ?, ?)", id, machine.name, to_json(machine).dump());
+  }
+  for (const auto& [id, agent] : changes.agents) {
+    if (agent) {
+      database.run("REPLACE INTO agents VALUES (?, ?, ?, ?, ?)", id, agent->machine_id, agent->slots, agent->session,
+                   agent->is_private);
+    } else {
+      database.run("DELETE FROM agents WHERE id = ?", id);
+    }
+  }
+}
+
+void write_new_grind(Database& database, const NewGrind& grind, const GrindRecord& record) {
+  database.run(
+      "INSERT INTO grinds (id, key, owner, name, spec, created_at, rerun_of, changes, idempotency_key, request_hash) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      grind.id, record.key, record.owner, grind.spec.name, grind.spec.given.dump(), grind.created_at, grind.rerun_of,
+      grind.changes.dump(), unless_empty(grind.idempotency_key), grind.request_hash);
+}
+
+void write_record(Database& database, const GrindRecord& record) {
+  database.run(
+      "UPDATE grinds SET state = ?, cancelling = ?, stopped_by = ?, waiting = ?, started_at = ?, ended_at = ?, "
+      "planned = ?, shares_dealt = ?, last_run = ?, last_round = ?, issued = ? WHERE id = ?",
+      record.state, record.cancelling, record.stopped_by, record.waiting, record.started_at, record.ended_at,
+      record.planned, record.shares_dealt, record.last_run, record.last_round,
+      Json(Json::Array(record.issued.begin(), record.issued.end())).dump(), record.id);
+  if (record.ended_at) database.run("DELETE FROM shares WHERE grind = ?", record.id);
+}
+
+void write_open_run(Database& database, GrindId grind, const OpenRun& run) {
+  database.run("REPLACE INTO open_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", grind, run.number, run.variant,
+               run.round, run.serial, run.state, run.agent, run.machine, run.attempts, run.errors, run.losses,
+               unless_empty(run.erred_on.empty() ? "" : Json(run.erred_on).dump()), run.problem);
+}
+
+void load_runs_and_shares(Database& database, SavedGrind& grind) {
+  const GrindId id = grind.record.id;
+  for (Query row = database.query("SELECT outcome, SUM(runs) FROM rollups WHERE grind = ? GROUP BY 1", id);
+       row.next();) {
+    const auto outcome = static_cast<Outcome>(row.integer());
+    grind.tally[outcome] = row.integer();
+  }
+  for (Query row = database.query(
+           "SELECT agent, variant, quota, taken, counted, unusable_streak FROM shares WHERE grind = ?", id);
+       row.next();) {
+    const ShareKey key{id, row.text(), row.small()};
+    grind.shares[key] = {row.integer(), row.integer(), row.integer(), row.integer()};
+  }
+  for (Query row =
+           database.query("SELECT run, variant, round, serial, state, agent, machine, attempts, errors, losses, "
+                          "problem, erred_on FROM open_runs WHERE grind = ?",
+                          id);
+       row.next();) {
+    OpenRun run{row.integer(), row.small(),   row.integer(), row.small(), static_cast<RunState>(row.integer()),
+                row.text(),    row.integer(), row.small(),   row.small(), row.small()};
+    run.problem = row.text();
+    if (!row.skip_null()) run.erred_on = Field(Json::parse(row.text())).texts();
+    grind.open_runs.push_back(std::move(run));
+  }
+}
+
+}  // namespace
+
+void write_state(Database& database, const Changes& changes) {
+  write_agents(database, changes);
+  for (const NewGrind& grind : changes.new_grinds) write_new_grind(database, grind, changes.grinds.at(grind.id));
+  for (const auto& [key, share] : changes.shares) {
+    const auto& [grind, agent, variant] = key;
+    database.run("REPLACE INTO shares VALUES (?, ?, ?, ?, ?, ?, ?)", grind, agent, variant, share.quota, share.taken,
+                 share.counted, share.unusable_streak);
+  }
+  for (const auto& [id, record] : changes.grinds) write_record(database, record);
+  for (const auto& [key, run] : changes.open_runs) {
+    if (run) {
+      write_open_run(database, key.first, *run);
+    } else {
+      database.run("DELETE FROM open_runs WHERE grind = ? AND run = ?", key.first, key.second);
+    }
+  }
+  for (const auto& [key, text] : changes.warnings) {
+    if (text.empty()) {
+      database.run("DELETE FROM warnings WHERE grind = ? AND topic = ?", key.first, key.second);
+    } else {
+      database.run("REPLACE INTO warnings VALUES (?, ?, ?)", key.first, key.second, text);
+    }
+  }
+}
+
+GrindRecord read_record(Query& row) {
+  GrindRecord record{row.integer(),      row.integer(), row.text(),         static_cast<GrindState>(row.integer()),
+                     row.integer() != 0, row.text(),    row.text(),         row.real_or_null(),
+                     row.real_or_null(), row.integer(), row.integer() != 0, row.integer(),
+                     row.integer()};
+  const Json issued = Json::parse(row.text());
+  for (const Json& count : issued.items()) record.issued.push_back(count.integer());
+  return record;
+}
+
+Machine read_machine(Query& row) {
+  return parse_machine(Field(Json::parse(row.text())));
+}
+
+SavedState load_state(Database& database) {
+  SavedState state;
+  if (Query row = database.query("SELECT MAX(id) FROM grinds"); row.next()) state.last_grind = row.integer();
+  for (Query row = database.query("SELECT a.id, m.description, m.id, slots, session, is_private "
+                                  "FROM agents a JOIN machines m ON m.id = a.machine");
+       row.next();) {
+    state.agents.push_back({row.text(), read_machine(row), row.integer(), row.small(), row.text(), row.integer() != 0});
+  }
+  for (Query row = database.query(std::string("SELECT ") + record_columns + ", spec FROM grinds WHERE state < 2");
+       row.next();) {
+    state.grinds.push_back({read_record(row), parse_spec(Json::parse(row.text()))});
+    load_runs_and_shares(database, state.grinds.back());
+  }
+  return state;
+}
+
+}  // namespace grinder
