@@ -1,0 +1,150 @@
+#include "agent/process/execution.hpp"
+
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "agent/process/bounded_log.hpp"
+
+namespace grinder {
+namespace {
+
+using End = Execution::End;
+using Kind = SupervisorRequest::Kind;
+
+std::string why_not_started(const SupervisorReply& reply, const Command& command) {
+  const std::string error = std::strerror(reply.error);
+  if (reply.failure == SupervisorReply::Failure::network) return "cannot isolate the network: " + error;
+  if (reply.failure == SupervisorReply::Failure::directory) return "cannot enter " + command.directory + ": " + error;
+  return "cannot run " + command.arguments[0] + ": " + error +
+         (reply.error == ENOEXEC ? " (a script needs a #! line)" : "");
+}
+
+class Follower {
+ public:
+  Follower(Supervisor& supervisor, const Watch& watch) : supervisor_(supervisor), watch_(watch) {}
+
+  Execution run(const Command& command) {
+    // The write ends stay open here too, so the only news of the end comes from the supervisor.
+    if (watch_.output_file < 0) pipes_[0] = make_pipe();
+    if (watch_.on_stdout) pipes_[1] = make_pipe();
+    const int errors = watch_.output_file < 0 ? pipes_[0].write.get() : watch_.output_file;
+    supervisor_.spawn(command, watch_.on_stdout ? pipes_[1].write.get() : errors, errors);
+    last_output_ = started_ = steady_now();
+    while (!wait_for_news()) enforce_limits();
+    const std::optional<SupervisorReply> reply = supervisor_.reply();
+    drain();
+    return outcome(reply, command);
+  }
+
+ private:
+  Seconds next_deadline() const {
+    if (end_ != End::exited) return kill_at_;
+    return std::min(started_ + watch_.timeout, last_output_ + watch_.silence.value_or(watch_.timeout));
+  }
+
+  // True once the supervisor has something to say.
+  bool wait_for_news() {
+    const int interrupt = watch_.interrupt != nullptr && !killed_ ? watch_.interrupt->fd() : -1;
+    std::array<pollfd, 4> watched{{{pipes_[0].read.get(), POLLIN, 0},
+                                   {pipes_[1].read.get(), POLLIN, 0},
+                                   {supervisor_.socket(), POLLIN, 0},
+                                   {interrupt, POLLIN, 0}}};
+    const Seconds patience = killed_ ? 3600 : std::clamp(next_deadline() - steady_now(), 0.0, 3600.0);
+    poll(watched.data(), watched.size(), static_cast<int>(std::ceil(patience * 1000)));
+    for (const size_t pipe : {0, 1}) {
+      if (watched[pipe].revents != 0) read_from(pipe);
+    }
+    return watched[2].revents != 0;
+  }
+
+  size_t read_from(size_t pipe) {
+    std::array<char, 65536> buffer;
+    const ssize_t size = read(pipes_[pipe].read.get(), buffer.data(), buffer.size());
+    if (size <= 0) return 0;
+    const std::string_view bytes(buffer.data(), size);
+    if (watch_.on_output) watch_.on_output(bytes);
+    if (pipe == 1) watch_.on_stdout(bytes);
+    last_output_ = steady_now();
+    return size;
+  }
+
+  // Only what is there now: a process that could not be killed might write for ever.
+  void drain() {
+    for (const size_t pipe : {0, 1}) {
+      int waiting = 0;
+      if (pipes_[pipe].read) ioctl(pipes_[pipe].read.get(), FIONREAD, &waiting);
+      for (size_t done = 0; done < static_cast<size_t>(waiting);) done += read_from(pipe);
+    }
+  }
+
+  void enforce_limits() {
+    const Seconds now = steady_now();
+    const bool interrupted = watch_.interrupt != nullptr && watch_.interrupt->raised();
+    if (killed_ || (!interrupted && now < next_deadline())) return;
+    if (interrupted || end_ != End::exited) {
+      if (end_ == End::exited) end_ = End::interrupted;
+      killed_ = true;
+      return supervisor_.request(Kind::kill);
+    }
+    end_ = now >= started_ + watch_.timeout ? End::time_limit : End::silence_limit;
+    seconds_to_limit_ = now - started_;
+    if (watch_.before_kill) watch_.before_kill();
+    supervisor_.request(Kind::terminate);
+    kill_at_ = steady_now() + watch_.grace;
+  }
+
+  Execution outcome(const std::optional<SupervisorReply>& reply, const Command& command) const {
+    if (!reply && end_ == End::exited) return {End::broken, "the run's supervisor was killed, perhaps by the test"};
+    if (!reply) return {.end = end_, .seconds = seconds_to_limit_.value_or(0)};
+    if (reply->failure != SupervisorReply::Failure::none) return {End::broken, why_not_started(*reply, command)};
+    const int status = reply->status;
+    return {.end = end_,
+            .exit_code = WIFEXITED(status) ? std::optional(WEXITSTATUS(status)) : std::nullopt,
+            .signal = WIFSIGNALED(status) ? std::optional(WTERMSIG(status)) : std::nullopt,
+            .dumped_core = WIFSIGNALED(status) && WCOREDUMP(status),
+            .seconds = seconds_to_limit_.value_or(reply->seconds),
+            .cpu_seconds = reply->cpu_seconds,
+            .peak_bytes = reply->peak_bytes,
+            .leaked = reply->leaked};
+  }
+
+  Supervisor& supervisor_;
+  const Watch& watch_;
+  std::array<Pipe, 2> pipes_;
+  Seconds started_ = 0;
+  Seconds last_output_ = 0;
+  Seconds kill_at_ = 0;
+  std::optional<Seconds> seconds_to_limit_;
+  End end_ = End::exited;
+  bool killed_ = false;
+};
+
+}  // namespace
+
+std::string Execution::description() const {
+  if (end == End::broken) return problem;
+  if (end == End::interrupted) return "was interrupted";
+  if (end != End::exited) return "timed out";
+  return signal ? "was killed by signal " + std::to_string(*signal)
+                : "exited with " + std::to_string(exit_code.value_or(0));
+}
+
+Execution execute(Supervisor& supervisor, const Command& command, const Watch& watch) {
+  return Follower(supervisor, watch).run(command);
+}
+
+std::optional<std::string> output_of(Supervisor& supervisor, const Command& command, Seconds timeout,
+                                     const Interrupt* interrupt) {
+  BoundedLog log(256 << 10, 64 << 10);
+  const Watch watch{
+      .timeout = timeout, .interrupt = interrupt, .on_output = [&](std::string_view bytes) { log.add(bytes); }};
+  return execute(supervisor, command, watch).end == End::broken ? std::nullopt : std::optional(log.take());
+}
+
+}  // namespace grinder

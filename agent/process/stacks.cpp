@@ -1,0 +1,108 @@
+#include "agent/process/stacks.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "agent/process/process_tree.hpp"
+
+namespace grinder {
+namespace {
+
+// After this long, the remaining processes are described from /proc alone.
+constexpr Seconds time_for_debuggers = 60;
+constexpr size_t max_stack_bytes = 1 << 20;
+
+struct Debugger {
+  Strings arguments;
+  std::string_view sign_of_success;
+};
+
+Strings gdb(const Strings& rest) {
+  Strings arguments = {
+      "gdb", "-q", "-nx", "-batch", "-iex", "set auto-load python-scripts off", "-iex", "set backtrace limit 200"};
+  arguments.insert(arguments.end(), rest.begin(), rest.end());
+  return arguments;
+}
+
+std::string first_that_works(Supervisor& supervisor, const std::vector<Debugger>& debuggers,
+                             const Debugging& debugging) {
+  Command command{.environment = debugging.environment};
+  // Debuggers would otherwise go to the network for symbols, and jcmd would take the test's JVM flags.
+  for (const char* name : {"DEBUGINFOD_URLS", "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"}) command.environment.erase(name);
+  for (const Debugger& debugger : debuggers) {
+    command.arguments = debugger.arguments;
+    const std::string output = output_of(supervisor, command, 20, debugging.interrupt).value_or("");
+    if (output.find(debugger.sign_of_success) != std::string::npos) return output;
+  }
+  return "";
+}
+
+std::vector<Debugger> debuggers_for(const std::string& pid, const Debugging& debugging) {
+  std::vector<Debugger> debuggers;
+  if (!debugging.vgdb_prefix.empty()) {
+    debuggers.push_back(
+        {{"vgdb", "--vgdb-prefix=" + debugging.vgdb_prefix, "--pid=" + pid, "v.info", "scheduler"}, "at 0x"});
+  }
+  // jcmd attaches by sending QUIT, which would kill anything but a JVM.
+  const std::string maps = try_read_file("/proc/" + pid + "/maps", 8 << 20).value_or("");
+  if (const size_t library = maps.find("/libjvm.so"); library != std::string::npos) {
+    const size_t start = maps.find('/', maps.rfind('\n', library) + 1);
+    const std::string home = parent_of(parent_of(maps.substr(start, library - start)));
+    for (const std::string& jcmd : {home + "/bin/jcmd", std::string("jcmd")})
+      debuggers.push_back({{jcmd, pid, "Thread.print"}, "\tat "});
+  }
+  debuggers.push_back({{"eu-stack", "-n", "200", "-p", pid}, "#1 "});
+  debuggers.push_back({gdb({"-p", pid, "-ex", "thread apply all bt"}), "#0 "});
+  return debuggers;
+}
+
+std::string threads_from_proc(const std::string& pid) {
+  std::string text;
+  for (const std::string& thread : list_directory("/proc/" + pid + "/task")) {
+    const std::string directory = fmt::format("/proc/{}/task/{}/", pid, thread);
+    const std::string stat = try_read_file(directory + "stat").value_or("");
+    const size_t name_end = stat.rfind(") ");
+    if (name_end == std::string::npos) continue;
+    text += fmt::format("thread {}: state {}, waiting in {}\n", thread, stat.substr(name_end + 2, 1),
+                        try_read_file(directory + "wchan").value_or("0"));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string stacks_under(const Supervisor& supervisor, const Debugging& debugging) {
+  Supervisor helper = Supervisor::on_host_network();
+  const Seconds deadline = steady_now() + time_for_debuggers;
+  std::string text;
+  for (const ProcessInfo& process : descendants_of(supervisor.pid())) {
+    const std::string pid = std::to_string(process.pid);
+    std::string command = try_read_file("/proc/" + pid + "/cmdline", 1000).value_or("");
+    std::replace(command.begin(), command.end(), '\0', ' ');
+    // One that is spinning is caught somewhere else each time. What several samples share is the loop.
+    const Seconds enough = steady_now() + 1;
+    for (int sample = 0; sample < (process.state == 'R' ? 6 : 1) && steady_now() < enough; ++sample) {
+      const std::string stack =
+          steady_now() < deadline ? first_that_works(helper, debuggers_for(pid, debugging), debugging) : "";
+      if (stack.empty() && sample > 0) break;
+      text += fmt::format("== process {} (parent {}): {}\n{}\n", pid, process.parent,
+                          printable(command.empty() ? process.name : trimmed(command)),
+                          trimmed(stack.empty() ? threads_from_proc(pid) : stack));
+    }
+    if (text.size() > max_stack_bytes) return shortened(text, max_stack_bytes) + "\n";
+  }
+  return text;
+}
+
+std::string backtrace_of_core(const std::string& core, const std::string& program, const Debugging& debugging) {
+  Supervisor helper = Supervisor::on_host_network();
+  // eu-stack comes first because it is twenty times quicker, and this is done for every crash.
+  const std::vector<Debugger> debuggers = {
+      {{"eu-stack", "-n", "200", "--core=" + core, "--executable=" + program}, "#1 "},
+      {gdb({"-ex", "bt", "--core=" + core, "--se=" + program}), "#0 "}};
+  const std::string stack = first_that_works(helper, debuggers, debugging);
+  return stack.empty() ? "" : fmt::format("== core {}: {}\n{}\n", base_name(core), program, trimmed(stack));
+}
+
+}  // namespace grinder

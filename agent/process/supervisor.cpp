@@ -1,0 +1,130 @@
+#include "agent/process/supervisor.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <mutex>
+#include <set>
+
+#include "agent/process/process_tree.hpp"
+#include "schema/base/error.hpp"
+
+namespace grinder {
+namespace {
+
+// The supervisors that are alive. The lock is held from a spawn until its id is listed, and during a sweep.
+std::mutex supervisors_mutex;
+std::set<pid_t> supervisors;
+
+pid_t spawn_supervisor(const std::string& network, const Fd& socket) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, socket.get(), supervisor_socket_fd);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  Strings words = {"grinder-agent", supervisor_flag, network};
+  const std::array<char*, 4> arguments = {words[0].data(), words[1].data(), words[2].data(), nullptr};
+  pid_t pid = 0;
+  const std::lock_guard lock(supervisors_mutex);
+  // By this name it is the same program even after an upgrade has replaced the file.
+  errno = posix_spawn(&pid, "/proc/self/exe", &actions, nullptr, arguments.data(), environ);
+  const int error = errno;
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start a supervisor");
+  supervisors.insert(pid);
+  return pid;
+}
+
+}  // namespace
+
+Supervisor::Supervisor(const std::string& network) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throw_errno("cannot start a supervisor");
+  socket_ = Fd(ends[0]);
+  pid_ = spawn_supervisor(network, Fd(ends[1]));
+  // Its first reply says that it has its network, so another supervisor can now join it there.
+  reply();
+}
+
+Supervisor::Supervisor(Supervisor&& other) noexcept
+    : pid_(std::exchange(other.pid_, 0)), socket_(std::move(other.socket_)), usable_(other.usable_) {}
+
+Supervisor::~Supervisor() {
+  if (pid_ == 0) return;
+  socket_ = Fd();
+  kill(pid_, SIGCONT);
+  siginfo_t ending{};
+  TEMP_FAILURE_RETRY(waitid(P_PID, pid_, &ending, WEXITED | WNOWAIT));
+  const std::lock_guard lock(supervisors_mutex);
+  waitpid(pid_, nullptr, 0);
+  supervisors.erase(pid_);
+  if (ending.si_code != CLD_EXITED || ending.si_status != 0) {
+    sweep_children([](pid_t child) { return supervisors.contains(child); }, nullptr);
+  }
+}
+
+void Supervisor::spawn(const Command& command, int output, int errors) {
+  SupervisorRequest header{.leave_survivors = command.leave_survivors,
+                           .dump_core = command.dump_core,
+                           .confined = !command.cpus.empty(),
+                           .arguments = static_cast<uint32_t>(command.arguments.size())};
+  for (const int cpu : command.cpus) CPU_SET(cpu, &header.cpus);
+  std::string payload = command.directory + '\0';
+  for (const std::string& argument : command.arguments) payload.append(argument).push_back('\0');
+  for (const auto& [name, value] : command.environment) payload.append(name).append("=").append(value).push_back('\0');
+  header.payload_bytes = static_cast<uint32_t>(payload.size());
+
+  std::array<iovec, 2> parts{{{&header, sizeof header}, {payload.data(), payload.size()}}};
+  const std::array<int, 2> fds = {output, errors};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof fds)> control{};
+  msghdr message{nullptr, 0, parts.data(), parts.size(), control.data(), control.size(), 0};
+  cmsghdr* rights = CMSG_FIRSTHDR(&message);
+  *rights = {CMSG_LEN(sizeof fds), SOL_SOCKET, SCM_RIGHTS};
+  std::memcpy(CMSG_DATA(rights), fds.data(), sizeof fds);
+  // If it did not all go, ending the conversation makes the reply say that the supervisor is gone.
+  if (sendmsg(socket_.get(), &message, MSG_NOSIGNAL) != static_cast<ssize_t>(sizeof header + payload.size())) {
+    shutdown(socket_.get(), SHUT_WR);
+  }
+}
+
+void Supervisor::request(SupervisorRequest::Kind kind) {
+  const SupervisorRequest header{.kind = kind};
+  send(socket_.get(), &header, sizeof header, MSG_NOSIGNAL);
+  // A test may have stopped its parent.
+  kill(pid_, SIGCONT);
+}
+
+std::optional<SupervisorReply> Supervisor::reply() {
+  SupervisorReply reply;
+  const bool whole = TEMP_FAILURE_RETRY(recv(socket_.get(), &reply, sizeof reply, MSG_WAITALL)) == sizeof reply;
+  usable_ = whole && !reply.retiring;
+  return whole ? std::optional(reply) : std::nullopt;
+}
+
+Environment prepare_to_supervise(const std::string& token) {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  std::signal(SIGCHLD, SIG_DFL);
+  std::signal(SIGPIPE, SIG_IGN);
+  Environment inherited;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (const char* equals = std::strchr(*entry, '='))
+      inherited.emplace(std::string(*entry, equals - *entry), equals + 1);
+  }
+  std::erase_if(inherited, [&](const auto& variable) {
+    const auto& [name, value] = variable;
+    const bool is_token = (name.starts_with("GRINDER_") && name.find("TOKEN") != std::string::npos) ||
+                          value.find(token) != std::string::npos;
+    if (is_token) unsetenv(name.c_str());
+    return is_token;
+  });
+  return inherited;
+}
+
+}  // namespace grinder

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <sched.h>
+#include <sys/types.h>
+
+#include <cstdint>
+
+// What the agent and a supervisor say over their socket. Both are the same binary, so plain structs will do.
+namespace grinder {
+
+inline constexpr const char* supervisor_flag = "--supervisor";
+inline constexpr int supervisor_socket_fd = 3;
+
+struct SupervisorRequest {
+  enum class Kind : uint8_t { spawn, terminate, kill };
+
+  // A spawn comes with two descriptors, for stdout and stderr, and is followed by `payload_bytes` of NUL-ended
+  // strings: the directory, the arguments, and the environment.
+  Kind kind = Kind::spawn;
+  bool leave_survivors = false;  // What the process leaves behind lives until the supervisor goes.
+  bool dump_core = false;
+  bool confined = false;  // To `cpus`.
+  uint32_t arguments = 0;
+  uint32_t payload_bytes = 0;
+  cpu_set_t cpus{};
+};
+
+// One for each spawn, when the process and whatever it left are gone.
+struct SupervisorReply {
+  enum class Failure : uint8_t { none, network, directory, program };
+
+  Failure failure = Failure::none;
+  int error = 0;  // The errno of the failure.
+  int status = 0;
+  int leaked = 0;
+  double seconds = 0;
+  double cpu_seconds = 0;
+  int64_t peak_bytes = 0;
+  bool retiring = false;  // Something would not die, so the supervisor takes no more runs.
+};
+
+// The arguments after the flag are "host", "isolated", or the id of a supervisor whose isolated network to join.
+int run_supervisor(const char* network);
+
+}  // namespace grinder
