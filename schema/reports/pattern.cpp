@@ -1,0 +1,62 @@
+#include "schema/reports/pattern.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace grinder {
+namespace {
+
+Match search(const RE2& re, std::string_view text, size_t from, size_t to, size_t most_groups) {
+  Match match;
+  std::array<re2::StringPiece, std::tuple_size_v<decltype(match.groups)>> pieces;
+  const int count = std::min(re.NumberOfCapturingGroups() + 1, static_cast<int>(most_groups));
+  match.found = re.Match(text, from, to, RE2::UNANCHORED, pieces.data(), count);
+  if (!match) return match;
+  for (size_t i = 0; i < pieces.size(); ++i) match.groups[i] = {pieces[i].data(), pieces[i].size()};
+  match.before = text.substr(0, match[0].data() - text.data());
+  match.after = text.substr(match.before.size() + match[0].size());
+  return match;
+}
+
+}  // namespace
+
+std::string pattern_problem(const std::string& re) {
+  return RE2(re, RE2::Quiet).error();
+}
+
+const RE2& Pattern::compiled() const {
+  std::call_once(once_, [this] {
+    compiled_ = new RE2("(?m)" + std::string(source_), RE2::Latin1);
+    if (!compiled_->ok()) throw std::logic_error("built-in pattern: " + compiled_->error());
+  });
+  return *compiled_;
+}
+
+bool Pattern::found_in(std::string_view text) const {
+  return RE2::PartialMatch(text, compiled());
+}
+
+Match Pattern::first_in(std::string_view text) const {
+  return search(compiled(), text, 0, text.size(), Match().groups.size());
+}
+
+Match Pattern::last_in(std::string_view text) const {
+  // Groups cost far more than a bare search, so only the last match gets them.
+  size_t last_start = 0;
+  for (size_t from = 0; from <= text.size();) {
+    const Match next = search(compiled(), text, from, text.size(), 1);
+    if (!next) break;
+    last_start = next.before.size();
+    from = last_start + std::max<size_t>(next[0].size(), 1);
+  }
+  return search(compiled(), text, last_start, text.size(), Match().groups.size());
+}
+
+std::string Pattern::replaced(std::string text, std::string_view rewrite) const {
+  RE2::GlobalReplace(&text, compiled(), rewrite);
+  return text;
+}
+
+}  // namespace grinder

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+namespace re2 {
+class RE2;
+}
+
+namespace grinder {
+
+// RE2's complaint about a user's pattern, or "" if the pattern is fine.
+std::string pattern_problem(const std::string& re);
+
+// Views into the text that was searched.
+struct Match {
+  bool found = false;
+  std::array<std::string_view, 6> groups;  // The whole match, then each pair of parentheses.
+  std::string_view before;
+  std::string_view after;
+
+  explicit operator bool() const { return found; }
+  std::string_view operator[](size_t group) const { return groups.at(group); }
+  std::string text(size_t group) const { return std::string(groups.at(group)); }
+};
+
+// One of grinder's own patterns, for a constant that lives as long as the program. It is compiled on first use and
+// matches bytes, in linear time. ^ and $ match at each line.
+class Pattern {
+ public:
+  constexpr explicit Pattern(std::string_view source) : source_(source) {}
+
+  std::string_view source() const { return source_; }
+  bool found_in(std::string_view text) const;
+  Match first_in(std::string_view text) const;
+  Match last_in(std::string_view text) const;
+  // `rewrite` may name groups, as \1.
+  std::string replaced(std::string text, std::string_view rewrite) const;
+
+ private:
+  const re2::RE2& compiled() const;
+
+  std::string_view source_;
+  mutable std::once_flag once_;
+  mutable const re2::RE2* compiled_ = nullptr;  // Never freed, since other threads may match while the program exits.
+};
+
+}  // namespace grinder

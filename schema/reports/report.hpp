@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace grinder {
+
+inline constexpr size_t max_report_bytes = 256 << 20;
+
+enum class CaseResult : uint8_t { passed, retried, failed, skipped };  // `retried` passed, but not at first.
+
+struct TestCase {
+  std::string suite;  // Its class, or else the suite around it. TAP has neither.
+  std::string name;   // A TAP test may have none.
+  CaseResult result = CaseResult::passed;
+  std::string detail;  // Of a failure: its message, stack and output.
+};
+
+enum class Flaw : uint8_t {
+  none,
+  blank,         // An empty file.
+  not_a_report,  // Neither JUnit XML nor TAP.
+  unreadable,    // A report whose writer finished, but whose content is unknown from some point on.
+  failing,       // Shows a failure outside any case: cut short, bailed out, off its plan, or an error in a suite.
+};
+
+// Names are valid UTF-8 on one line. With a flaw, `cases` holds those that could still be read.
+struct Report {
+  std::vector<TestCase> cases;
+  Flaw flaw = Flaw::none;
+  std::string problem;  // The flaw in words that follow the file's name: "is cut short".
+  std::string detail;   // Of a failure outside any case.
+};
+
+// JUnit XML or TAP, told apart by content. Never throws.
+Report read_report(std::string_view bytes);
+
+}  // namespace grinder
