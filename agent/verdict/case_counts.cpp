@@ -1,0 +1,89 @@
+#include "agent/verdict/case_counts.hpp"
+
+#include <unordered_map>
+
+#include "schema/reports/pattern.hpp"
+
+namespace grinder {
+namespace {
+
+bool holds_report(const ReportFile& file) {
+  return file.report.flaw != Flaw::blank && file.report.flaw != Flaw::not_a_report;
+}
+
+template <class Counts>
+void add(Counts& counts, CaseResult result) {
+  if (result == CaseResult::failed) {
+    ++counts.failed;
+  } else if (result == CaseResult::skipped) {
+    ++counts.skipped;
+  } else {
+    ++counts.passed;
+  }
+}
+
+// Nothing if there are too many: a part of the cases would give wrong counts for the rest.
+std::optional<std::vector<CaseCounts>> merged_cases(const std::vector<ReportFile>& reports) {
+  std::vector<CaseCounts> cases;
+  std::unordered_map<std::string, size_t> positions;
+  for (const ReportFile& file : reports) {
+    for (const TestCase& test : file.report.cases) {
+      const auto [entry, is_new] = positions.emplace(qualified_name(file.report, test), cases.size());
+      if (is_new) cases.push_back({.name = entry->first});
+      if (cases.size() > max_cases_per_run) return std::nullopt;
+      CaseCounts& counts = cases[entry->second];
+      add(counts, counted_result(test));
+      if (test.result == CaseResult::retried) ++counts.retried;
+    }
+  }
+  return cases;
+}
+
+}  // namespace
+
+bool must_be_report(const ReportFile& file) {
+  return file.named || holds_report(file) || file.name.ends_with(".tap");
+}
+
+CaseResult counted_result(const TestCase& test) {
+  // TKG calls a target failed when the jtreg inside it selected no test.
+  static const Pattern selected_nothing{R"(^ +Test results: no tests selected\n(?:.*\n){1,4} +\S+_FAILED$)"};
+  static const Pattern ran_tests{R"(Test results: (?:passed|failed|error))"};
+  const bool hollow =
+      test.result == CaseResult::failed && selected_nothing.found_in(test.detail) && !ran_tests.found_in(test.detail);
+  return hollow ? CaseResult::skipped : test.result;
+}
+
+std::string qualified_name(const Report& report, const TestCase& test) {
+  const std::string name = test.name.empty() ? "test " + std::to_string(&test - report.cases.data() + 1) : test.name;
+  if (test.suite.empty() || test.suite == name) return name;
+  // The suite gives way first, or a long one would make all its cases one.
+  const size_t room = std::max(max_case_name_bytes - std::min(name.size() + 1, max_case_name_bytes), size_t{40});
+  return shortened(shortened(test.suite, room) + "." + name, max_case_name_bytes);
+}
+
+void count_cases(const std::vector<ReportFile>& reports, Judgement& judgement) {
+  for (const ReportFile& file : reports) {
+    if (file.report.flaw == Flaw::blank && !must_be_report(file)) {
+      judgement.warnings.emplace_back("An empty .xml file in GRINDER_OUT was ignored. Name reports with --report.");
+    }
+    if (!holds_report(file)) continue;
+    TestCounts& tests = judgement.tests ? *judgement.tests : judgement.tests.emplace();
+    for (const TestCase& test : file.report.cases) {
+      const CaseResult result = counted_result(test);
+      add(tests, result);
+      if (result == CaseResult::failed && tests.failed_names.size() < max_failed_names) {
+        tests.failed_names.push_back(test.name);
+      }
+    }
+  }
+  if (!judgement.tests) return;
+  if (auto cases = merged_cases(reports)) {
+    judgement.cases = std::move(*cases);
+  } else {
+    judgement.warnings.push_back("A run reported more than " + count_of(max_cases_per_run, "test case") +
+                                 ", so its cases are not counted one by one.");
+  }
+}
+
+}  // namespace grinder

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "agent/verdict/frames.hpp"
+#include "schema/reports/pattern.hpp"
+
+// Rules that each know one kind of output. They take plain text, and return nothing if it is not of their kind.
+namespace grinder {
+
+// Failures with the same kind, site and test are one group.
+struct Cause {
+  std::string kind;             // "heap-use-after-free", "KeyError"
+  std::string site;             // "in lookup (cache.c:7)"
+  std::string message;          // As printed. It holds values, so it tells groups apart only where there is no site.
+  std::string test;             // Set where the site alone might be shared by unrelated tests.
+  bool message_counts = false;  // The site says too little, so the message tells groups apart as well.
+};
+
+using MaybeCause = std::optional<Cause>;
+
+// The first line of an error report from a sanitizer, Valgrind or Go's race detector.
+const Pattern& tool_finding_start();
+MaybeCause tool_finding(std::string_view text);
+// From an hs_err or javacore file, or from what the JVM prints as it writes one.
+MaybeCause jvm_crash(std::string_view text);
+// The last words of a process that aborts: assert, an uncaught C++ exception, a damaged heap.
+MaybeCause abort_message(std::string_view text);
+MaybeCause python_fatal_error(std::string_view text);
+MaybeCause go_panic(std::string_view text);
+MaybeCause rust_panic(std::string_view text);
+
+// The first failure that a test framework reports.
+MaybeCause framework_failure(std::string_view text);
+// The last exception with a stack, from Java, Python or Node. Earlier ones were most likely logged and survived.
+MaybeCause last_exception(std::string_view text);
+// The line that best explains a failure of no known kind.
+MaybeCause error_line(std::string_view text);
+
+}  // namespace grinder
