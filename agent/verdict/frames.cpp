@@ -13,23 +13,28 @@ constexpr size_t max_frames = 2000;
 
 const Pattern native_library_place{
     R"(libsanitizer/|compiler-rt/|sysdeps/|/usr/include/|/rustc/|/library/(?:std|core|alloc)/|vg_replace_|vgpreload_)"
-    R"(|\blib(?:c|m|dl|rt|pthread|stdc\+\+|c\+\+|gcc_s|[almt]san|ubsan|jvm|jli|python[\d.]+|node)[-.][\d.]*so|/ld-linux)"
-    R"(| \.\.?/(?:nptl|libio|stdlib|malloc|assert|csu|elf|posix|misc|signal|string|stdio-common|debug)/)"};
+    R"(|\blib(?:c|m|dl|rt|pthread|stdc\+\+|c\+\+|gcc_s|[almt]san|ubsan|jvm|jli|python[\d.]+|node)[-.][\d.]*so)"
+    R"(|/ld-linux| \.\.?/(?:nptl|libio|stdlib|malloc|assert|csu|elf|posix|signal|stdio-common)/)"};
 // eu-stack prints nothing but names.
-const Pattern native_library_function{
-    R"(^(?:_[A-Za-z_]|_?Py|Perl_|pthread_|futex|lll_|epoll_|sem_|uv_|gcov_(?:read|get)_|runtime\.|syscall\.|rust_|::)"
-    R"(|(?:std|core|alloc|test|testing|v8|node|boost|absl)::|operator (?:new|delete)))"
-    R"(|^(?:(?:clock_)?nanosleep|u?sleep|pause|p?poll|p?select|wait(?:pid|id|[34])?|sig(?:suspend|(?:timed)?wait(?:info)?))"
-    R"(|[fp]?(?:read|write|open)v?(?:64|at)?|f?getc|fgets|getchar|getline|getdelim|f?puts|v?[fs]?n?printf|fflush|f?close|p?open)"
-    R"(|recv(?:from|msg)?|send(?:to|msg)?|accept4?|connect|flock|lockf|fcntl(?:64)?|ioctl|fsync|syscall|sched_yield)"
-    R"(|(?:do_)?system|clone3?|start_thread|raise|gsignal|abort|exit|kill|malloc|calloc|realloc|c?free|malloc_printerr)"
-    R"(|mem(?:cpy|move|set|cmp|chr)|strn?(?:len|cpy|cmp|cat|chr|dup)|rand(?:om)?(?:_r)?|time|clock_gettime|gettimeofday)"
-    R"(|do_futex_wait|execute_native_thread_routine|call_init)$)"};
+const Pattern native_library_prefix{
+    R"(^(?:_[A-Za-z_]|Py[A-Z_]\w*_|Py_|Perl_|pthread_|futex|lll_|epoll_|sem_|uv_|gcov_(?:read|get)_|rust_|::)"
+    R"(|runtime\.|syscall\.|(?:std|core|alloc|testing|v8|node|boost|absl)::|operator (?:new|delete)))"};
+const Pattern c_library_function{
+    R"(^(?:(?:clock_)?nanosleep|u?sleep|pause|p?poll|p?select|wait(?:pid|id|[34])?|sigsuspend|sig\w*wait\w*)"
+    R"(|[fp]?(?:read|write|open)v?(?:64|at)?|f?getc|fgets|getchar|getline|getdelim|f?puts|v?[fs]?n?printf|fflush)"
+    R"(|[fp]?close|recv(?:from|msg)?|send(?:to|msg)?|accept4?|connect|flock|lockf|fcntl(?:64)?|ioctl|fsync|syscall)"
+    R"(|sched_yield|(?:do_)?system|clone3?|start_thread|raise|gsignal|abort|exit|kill|malloc|calloc|realloc|c?free)"
+    R"(|malloc_printerr|mem(?:cpy|move|set|cmp|chr)|strn?(?:len|cpy|cmp|cat|chr|dup)|rand(?:om)?(?:_r)?|time)"
+    R"(|clock_gettime|gettimeofday|do_futex_wait|execute_native_thread_routine|call_init)$)"};
 // Coverage counters are merged inside the program, and do hang there.
 const Pattern coverage_function{R"(^__gcov_(?:merge|exit|dump)|^__llvm_profile_)"};
-const Pattern helper_function{
-    R"((?i)(?:^|[.:])_*(?:assert\w*|(?:check|verify|expect|require|ensure|must)(?:_?(?:eq|equals?|true|false|that|ok))?)"
-    R"(|fail|die|fatal\w*|panic|abort|(?:raise|throw)_?\w*|lock|acquire|a?wait(?:_?(?:for|until))?|sleep(?:_?ms)?|join)$)"};
+const Pattern helper_function{R"((?i)(?:^|[.:])_*(?:assert\w*|fail|die|fatal\w*|panic|abort|(?:raise|throw)_?\w*)"
+                              R"(|(?:check|verify|expect|require|ensure|must)(?:_?(?:eq|equals?|true|false|that|ok))?)"
+                              R"(|lock|acquire|a?wait(?:_?(?:for|until))?|sleep(?:_?ms)?|join)$)"};
+
+bool is_library_function(const std::string& name) {
+  return native_library_prefix.found_in(name) || c_library_function.found_in(name);
+}
 
 // "void ns::Cache<int>::find(int) const" becomes "ns::Cache::find", which is the same from every tool.
 std::string bare_function(std::string_view text) {
@@ -76,7 +81,7 @@ std::optional<Frame> native_frame(std::string_view line) {
   } else if (frame.function.empty()) {
     frame.place = module_offset.first_in(rest)[1];
   }
-  frame.library = (native_library_place.found_in(rest) || native_library_function.found_in(frame.function)) &&
+  frame.library = (native_library_place.found_in(rest) || is_library_function(frame.function)) &&
                   !coverage_function.found_in(frame.function);
   return frame;
 }

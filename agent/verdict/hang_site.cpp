@@ -13,11 +13,12 @@ namespace grinder {
 namespace {
 
 // In order of how much a thread says about the hang.
-enum class Activity : uint8_t { joining, waiting, running };
+enum class Activity : uint8_t { awaiting_child, joining, waiting, running };
 
 struct Thread {
   Stack stack;
   Activity activity = Activity::running;
+  std::string_view wait;  // How it waits, in words.
   bool java = false;
 };
 
@@ -31,36 +32,49 @@ using Processes = std::map<std::string_view, Process>;  // By id.
 
 const Pattern process_heading{R"(^== process (\d+) \(parent (\d+)\): (.*))"};
 const Pattern thread_heading{R"(^(?:TID \d+|Thread \d+|thread \d+|".*" (?:#\d+|prio=|daemon )))"};
-const Pattern joining_call{
-    R"((?:^|_)(?:wait(?:pid|id|[34])?|sigsuspend|system|pclose)$|pthread_\w*join|[Tt]hread(?:::|\.)join$)"
-    R"(|^Process\w*\.waitFor)"};
-const Pattern waiting_call{
-    R"((?i)wait|sleep|pause|poll|select|futex|lock|park|read|write|recv|send|accept|connect|open|syscall)"};
-const Pattern shell{R"(^(?:(?:ba|da|z|k|a)?sh|g?make|timeout|env|time|xargs|tee|ctest|cargo)$)"};
+const Pattern child_wait{R"(^_*(?:GI_+)?(?:libc_|do_|kernel_)?(?:wait(?:pid|id|[34])?|sigsuspend|system|pclose)$)"
+                         R"(|^(?:ProcessImpl|UNIXProcess)\.waitFor$)"};
+const Pattern thread_join{R"(pthread_\w*join|[Tt]hread(?:::|\.)join$)"};
+const Pattern not_a_wait{"(?i)thread|clock_get"};  // Only look like "read" and "lock".
 
-// Judged by the library calls that the thread's own code is inside.
-Activity native_activity(const Stack& stack) {
-  Activity activity = Activity::running;
-  for (const Frame& frame : stack) {
-    if (!frame.library && !frame.function.empty()) break;
-    if (joining_call.found_in(frame.function)) return Activity::joining;
-    const std::string_view name = frame.function;
-    // "start_thread" and "pthread_self" hold a "read" that is none.
-    static const Pattern thread_word{"(?i)thread|clock_get"};
-    if (waiting_call.found_in(thread_word.replaced(std::string(name), ""))) activity = Activity::waiting;
+struct Wait {
+  std::string_view words;
+  Pattern call;  // A library function or a kernel wait channel.
+};
+
+const Wait waits[] = {
+    {"sleeping", Pattern{"(?i)sleep|pause"}},
+    {"polling", Pattern{"(?i)poll|select"}},
+    {"in I/O", Pattern{"(?i)read|write|recv|send|accept|connect|open|pipe|partner|sk_wait|wait_woken"}},
+    {"waiting", Pattern{"(?i)wait|futex|lock|park|syscall"}},
+};
+
+// Programs that start others or pass on their output.
+const Pattern shell{R"(^(?:(?:ba|da|z|k|a)?sh|g?make|timeout|env|time|xargs|tee|cat|grep|tail|ctest|cargo)$)"};
+
+// Takes the calls that a thread's own code is inside, innermost first.
+void note_call(Thread& thread, std::string_view name) {
+  if (child_wait.found_in(name)) thread.activity = Activity::awaiting_child;
+  if (thread_join.found_in(name)) thread.activity = std::min(thread.activity, Activity::joining);
+  const std::string call = not_a_wait.replaced(std::string(name), "");
+  for (const Wait& wait : waits) {
+    if (!thread.wait.empty() || !wait.call.found_in(call)) continue;
+    thread.wait = wait.words;
+    thread.activity = std::min(thread.activity, Activity::waiting);
   }
-  return activity;
 }
 
 Thread read_thread(std::string_view text) {
   static const Pattern java_waits{R"(Thread\.State: (?:BLOCKED|WAITING|TIMED_WAITING))"};
-  static const Pattern kernel_joins{R"(, waiting in (?:do_wait|kernel_wait4|sigsuspend))"};
+  static const Pattern wait_channel{R"(\Athread \d+: .*, waiting in (\w+))"};
   Thread thread{.java = text.starts_with('"')};
   thread.stack = leading_stack(text, thread.java ? java_frame : native_frame, 4, 3);
-  thread.activity = kernel_joins.found_in(text) ? Activity::joining : native_activity(thread.stack);
-  if (thread.java && thread.activity == Activity::running && java_waits.found_in(text)) {
-    thread.activity = Activity::waiting;
+  note_call(thread, wait_channel.first_in(text)[1]);
+  for (const Frame& frame : thread.stack) {
+    if (!frame.library && !frame.function.empty()) break;
+    note_call(thread, frame.function);
   }
+  if (java_waits.found_in(text)) thread.activity = std::min(thread.activity, Activity::waiting);
   // Lines move in a running thread, and not every tool for native code prints them.
   if (!thread.java || thread.activity == Activity::running) {
     for (Frame& frame : thread.stack) frame.place.clear();
@@ -118,8 +132,8 @@ bool is_shell(const Process& process) {
 }
 
 bool only_waits_for_child(const Process& process) {
-  const auto joins = [](const auto& entry) { return entry.second.activity == Activity::joining; };
-  return is_shell(process) || std::any_of(process.threads.begin(), process.threads.end(), joins);
+  const auto awaits = [](const auto& entry) { return entry.second.activity == Activity::awaiting_child; };
+  return is_shell(process) || std::any_of(process.threads.begin(), process.threads.end(), awaits);
 }
 
 std::string joined_sites(const std::set<std::string>& sites) {
@@ -139,11 +153,21 @@ std::string function_sites(const std::vector<const Process*>& processes) {
   return sites.empty() ? "" : joined_sites(sites.rbegin()->second);
 }
 
+// Without symbols, only the program and what its first thread does tell hangs apart.
+std::string program_site(const Process& process) {
+  const auto lower_id = [](const auto& a, const auto& b) {
+    return std::pair(a.first.size(), a.first) < std::pair(b.first.size(), b.first);
+  };
+  const auto first = std::min_element(process.threads.begin(), process.threads.end(), lower_id);
+  const bool known = first != process.threads.end() && !first->second.wait.empty();
+  return "in " + program_of(process) + (known ? " (" + std::string(first->second.wait) + ")" : "");
+}
+
 std::string program_sites(const std::vector<const Process*>& processes) {
   std::set<std::string> programs;
   std::set<std::string> shells;
   for (const Process* process : processes) {
-    if (!process->command.empty()) (is_shell(*process) ? shells : programs).insert("in " + program_of(*process));
+    if (!process->command.empty()) (is_shell(*process) ? shells : programs).insert(program_site(*process));
   }
   return joined_sites(programs.empty() ? shells : programs);
 }

@@ -8,6 +8,8 @@
 namespace grinder {
 namespace {
 
+constexpr const char* cached_results = "go test printed cached results instead of running; add -count=1";
+
 struct Decision {
   Outcome outcome = Outcome::pass;
   std::string reason;
@@ -51,7 +53,7 @@ MaybeDecision shown_to_fail(const Evidence& evidence, const TestCounts& tests) {
 }
 
 bool tests_ran(const Evidence& evidence, const TestCounts& tests) {
-  return tests.passed > 0 || evidence.output.runners.tests_ran();
+  return tests.passed > 0 || evidence.output.runners.anything_ran();
 }
 
 // A runner's words excuse only the status that it uses for them.
@@ -84,10 +86,13 @@ Decision after_clean_status(const Evidence& evidence, const std::optional<TestCo
     return {Outcome::fail, "exit 0 before " + std::string(runners.unfinished()) + " had finished"};
   }
   const bool ran = tests_ran(evidence, tests.value_or(TestCounts()));
+  if (runners.replayed() && !runners.anything_ran()) return {Outcome::empty, cached_results};
   // A runner with nothing to do may write no report, so its word comes before a missing one.
   if (std::string reason = runners.why_nothing_ran(0); !ran && !reason.empty()) return {Outcome::empty, reason};
   if (auto decision = unreadable_report(evidence)) return *decision;
-  if (tests && !ran) return {Outcome::empty, tests->skipped > 0 ? "every test was skipped" : "the report has no test"};
+  if (tests && tests->passed == 0 && !runners.cases_ran()) {
+    return {Outcome::empty, tests->skipped > 0 ? "every test was skipped" : "the report has no test"};
+  }
   if (evidence.output.missing) return {Outcome::empty, "no output matches --require " + *evidence.output.missing};
   return {};
 }
@@ -109,6 +114,7 @@ Judgement judge(const Evidence& evidence) {
   judgement.outcome = decision.outcome;
   judgement.reason = shortened(printable(decision.reason), max_reason_bytes);
   if (is_failure(decision.outcome)) sign(evidence, judgement);
+  if (evidence.output.runners.replayed()) judgement.warnings.emplace_back(cached_results);
   // Harnesses that retry, and tests of test runners, print failures and still pass.
   if (decision.outcome == Outcome::pass && evidence.output.runners.tests_failed()) {
     judgement.warnings.emplace_back(

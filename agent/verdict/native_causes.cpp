@@ -50,6 +50,10 @@ Cause valgrind_finding(const Match& heading) {
   return cause;
 }
 
+Cause failed_assertion(std::string_view expression, const Frame& frame) {
+  return {"assertion `" + shortened(expression, 100) + "` failed", site_of({frame})};
+}
+
 Cause go_race(std::string_view report) {
   const size_t previous = std::min(report.find("\nPrevious "), report.size());
   const std::string_view other = report.substr(previous, report.find("\n\n", previous + 1) - previous);
@@ -92,8 +96,7 @@ MaybeCause openj9_crash(std::string_view text) {
 
 const Pattern& tool_finding_start() {
   static const Pattern start{
-      R"((?:==\d+== ?(?:ERROR|WARNING)|^WARNING): (?:Address|HWAddress|Leak|Thread|Memory|UndefinedBehavior)Sanitizer: )"
-      R"((?:[a-z]+[- ]|[A-Z]{3,4} ))"
+      R"((?:==\d+== ?(?:ERROR|WARNING)|^WARNING): [A-Za-z]+Sanitizer: (?:[a-z]+[- ]|[A-Z]{3,4} ))"
       R"(|:\d+:\d+: runtime error: |^WARNING: DATA RACE$)"
       R"(|^==\d+== (?:Invalid (?:read|write|free)|Mismatched free|Conditional jump or move|Use of uninitialised)"
       R"(|Syscall param |Source and destination overlap|Jump to the invalid address|Argument '\w+' of function)"
@@ -107,7 +110,8 @@ MaybeCause tool_finding(std::string_view text) {
   static const Pattern valgrind{R"(^==\d+== (.*))"};
   // Neither of these fails a run by itself: Valgrind counts leaks as errors only on request.
   static const Pattern valgrind_ending{
-      R"(^==\d+== (Process terminating with default action of signal \d+ \(SIG[A-Z]+\)|.* are definitely lost in loss record))"};
+      R"(^==\d+== (Process terminating with default action of signal \d+ \(SIG[A-Z]+\))"
+      R"(|.* are definitely lost in loss record))"};
   const Match start = tool_finding_start().first_in(text);
   if (!start) {
     const Match ending = valgrind_ending.first_in(text);
@@ -140,10 +144,10 @@ MaybeCause abort_message(std::string_view text) {
       R"(|^FATAL ERROR: .*Allocation failed|^fatal runtime error: ).*)"};
   if (const Match match = glibc_assert.first_in(text)) {
     const std::string function = native_frame("#0 " + match.text(3)).value_or(Frame()).function;
-    return Cause{"assertion failed", site_of({{function, place_of(match[1], match[2])}}), match.text(4)};
+    return failed_assertion(match[4], {function, place_of(match[1], match[2])});
   }
   if (const Match match = musl_assert.first_in(text)) {
-    return Cause{"assertion failed", site_of({{match.text(3), place_of(match[2], match[4])}}), match.text(1)};
+    return failed_assertion(match[1], {match.text(3), place_of(match[2], match[4])});
   }
   if (const Match match = check.first_in(text)) {
     return Cause{"check failed", "at " + place_of(match[1], match[2]), match.text(3)};

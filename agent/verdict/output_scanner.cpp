@@ -31,8 +31,18 @@ size_t offset_after(std::string_view text, std::string_view line) {
   return line.data() - text.data() + line.size() + 1;
 }
 
-bool is_ascii(std::string_view text) {
-  return std::all_of(text.begin(), text.end(), [](unsigned char c) { return c < 0x80; });
+// In RE2 nothing matches a byte that is not UTF-8, not even a dot. ASCII is kept from valid_utf8, which takes the byte
+// after a stray lead byte with it, be that a newline.
+std::string searchable(std::string_view text) {
+  const auto is_ascii = [](unsigned char c) { return c < 0x80; };
+  std::string result;
+  for (auto at = text.begin(); at != text.end();) {
+    const auto start = std::find_if_not(at, text.end(), is_ascii);
+    result.append(at, start);
+    at = std::find_if(start, text.end(), is_ascii);
+    result += valid_utf8({start, at});
+  }
+  return result;
 }
 
 // A user's pattern. Searching a whole block for a candidate is many times faster than trying each line.
@@ -132,12 +142,11 @@ void OutputScanner::end_line() {
 }
 
 void OutputScanner::scan(std::string_view bytes, bool cut_before, bool cut_after) {
-  std::string text = plain_text(bytes);
-  // In RE2 nothing matches a byte that is not UTF-8, not even a dot.
-  const bool has_patterns = !patterns_->fail_on.empty() || !patterns_->require.empty();
-  if (has_patterns && !is_ascii(text)) text = valid_utf8(text);
-  scan_for_tools(text);
+  const std::string plain = plain_text(bytes);
+  scan_for_tools(plain);
+  if (fail_on_to_try_ == 0 && required_seen_.empty()) return;
 
+  const std::string text = searchable(plain);
   const Block block{text, cut_before, cut_after};
   for (size_t i = 0; i < fail_on_to_try_; ++i) {
     const LinePattern& pattern = patterns_->fail_on[i];

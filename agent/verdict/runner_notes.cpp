@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "schema/base/text.hpp"
 
@@ -10,99 +11,102 @@ namespace {
 
 enum class Says : uint8_t {
   started,
-  ran,
+  ended,
+  cases_passed,
+  something_passed,  // A whole program or package, whose cases may all have been skipped.
   failed,
   nothing_ran,
   not_started,
-  // These mean something only together with other lines.
-  go_package_passed,
-  go_test_skipped,
-  jtreg_selected_nothing,
-  target_started,
+  // These mean something only together with earlier lines.
+  program_started,
+  program_passed,
+  program_skipped,
   target_failed,
+  go_test_passed,
+  go_test_skipped,
+  go_package_passed,
+  go_package_cached,
   make_failed,
 };
 
 struct Rule {
-  Says says;
+  Rule(std::string_view runner, Says says, std::string_view line, std::array<int, 2> statuses = {})
+      : runner(runner), says(says), line(line), statuses(statuses) {}
+
   std::string_view runner;
+  Says says;
   Pattern line;
-  std::array<int, 2> statuses{};  // What the runner exits with, when it ran nothing or could not start.
+  std::array<int, 2> statuses;  // What the runner exits with, when it ran nothing or could not start.
 };
 
 // The first rule that matches a line decides. A test may end its output without a newline, so the rules for runners
 // that share their output with the tests are not tied to the margin.
 const Rule rules[] = {
-    {Says::started, "GoogleTest", Pattern{R"(\[==========\] Running \d+ tests? from)"}},
-    {Says::failed, "GoogleTest", Pattern{R"(\[  FAILED  \] )"}},
-    {Says::nothing_ran, "GoogleTest", Pattern{R"(\[  PASSED  \] 0 tests\.)"}},
-    {Says::ran, "GoogleTest", Pattern{R"(\[  PASSED  \] \d+ tests?\.)"}},
-    {Says::nothing_ran, "GoogleTest", Pattern{R"(^This program contains tests written using Google Test\.)"}},
+    {"GoogleTest", Says::started, R"(\[==========\] Running \d+ tests? from)"},
+    {"GoogleTest", Says::ended, R"(\[==========\] \d+ tests? from)"},
+    {"GoogleTest", Says::failed, R"(\[  FAILED  \] )"},
+    {"GoogleTest", Says::nothing_ran, R"(\[  PASSED  \] 0 tests\.)"},
+    {"GoogleTest", Says::cases_passed, R"(\[  PASSED  \] \d+ tests?\.)"},
+    {"GoogleTest", Says::nothing_ran, R"(^This program contains tests written using Google Test\.)"},
 
-    {Says::nothing_ran, "ctest", Pattern{R"(^No tests were found!!!|^No test configuration file found!)"}, {0, 8}},
-    {Says::nothing_ran, "ctest", Pattern{R"(Test +#\d+: .*\*\*\*(?:Skipped|Not Run \(Disabled\)) )"}},
-    {Says::failed, "ctest", Pattern{R"(Test +#\d+: .*\*\*\*(?:Failed|Timeout|Exception))"}},
-    {Says::ran, "ctest", Pattern{R"(Test +#\d+: .* Passed +[\d.]+ sec)"}},
-    {Says::not_started, "ctest", Pattern{R"(^Unable to find executable: )"}, {8, 8}},
+    {"ctest", Says::nothing_ran, R"(^No tests were found!!!|^No test configuration file found!)", {0, 8}},
+    {"ctest", Says::program_started, R"(^ +Start +\d+: )"},
+    {"ctest", Says::program_skipped, R"(Test +#\d+: .*\*\*\*(?:Skipped|Not Run \(Disabled\)) )"},
+    {"ctest", Says::failed, R"(Test +#\d+: .*\*\*\*(?:Failed|Timeout|Exception))"},
+    {"ctest", Says::program_passed, R"(Test +#\d+: .* Passed +[\d.]+ sec)"},
+    {"ctest", Says::not_started, R"(^Unable to find executable: )", {8, 8}},
 
-    {Says::started, "pytest", Pattern{R"(^=+ test session starts =+$)"}},
-    {Says::failed, "pytest",
-     Pattern{R"(^(?:=+ )?(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)(?:, \d+ [a-z ]+)* in [\d.]+ ?s)"}},
-    {Says::ran, "pytest",
-     Pattern{R"(^(?:=+ )?(?:\d+ \w+, )*[1-9]\d* (?:x?passed|xfailed)(?:, \d+ [a-z ]+)* in [\d.]+ ?s)"}},
-    {Says::nothing_ran,
-     "pytest",
-     Pattern{
-         R"(^(?:=+ )?(?:no tests ran|\d+ (?:skipped|deselected)(?:, \d+ \w+)*|(?:no|[\d/]+) tests? collected.*) in [\d.]+ ?s)"
-         R"(|^=+ \d+ warnings? in [\d.]+ ?s)"},
-     {0, 5}},
-    {Says::not_started,
-     "pytest",
-     Pattern{R"(^ERROR: (?:usage: |file or directory not found|not found: |Wrong expression passed to))"
-             R"(|^ImportError while loading conftest)"},
-     {4, 4}},
+    {"pytest", Says::started, R"(^=+ test session starts =+$)"},
+    {"pytest", Says::failed, R"(^=* ?(?:\d+ [a-z ]+, )*[1-9]\d* (?:failed|errors?)(?:, .*)? in [\d.]+ ?s)"},
+    {"pytest", Says::cases_passed, R"(^=* ?(?:\d+ [a-z ]+, )*[1-9]\d* (?:x?passed|xfailed)(?:, .*)? in [\d.]+ ?s)"},
+    {"pytest", Says::nothing_ran, R"(^=* ?(?:no tests ran|\d+ (?:skipped|deselected)(?:, .*)?) in [\d.]+ ?s)", {0, 5}},
+    {"pytest", Says::nothing_ran, R"(^=* ?(?:no|[\d/]+) tests? collected.* in [\d.]+ ?s)", {0, 5}},
+    {"pytest", Says::nothing_ran, R"(^=* ?\d+ warnings? in [\d.]+ ?s)", {5, 5}},
+    {"pytest", Says::ended, R"(^=+ .* in [\d.]+ ?s.* =+$)"},
+    {"pytest", Says::not_started, R"(^ERROR: (?:usage: |file or directory not found|not found: ))", {4, 4}},
+    {"pytest", Says::not_started, R"(^ERROR: Wrong expression passed|^ImportError while loading conftest)", {4, 4}},
 
-    {Says::nothing_ran, "unittest", Pattern{R"(^Ran 0 tests in [\d.]+s$)"}, {0, 5}},
-    {Says::ran, "unittest", Pattern{R"(^Ran \d+ tests? in [\d.]+s$)"}},
+    {"unittest", Says::nothing_ran, R"(^Ran 0 tests in [\d.]+s$)", {0, 5}},
+    {"unittest", Says::something_passed, R"(^Ran \d+ tests? in [\d.]+s$)"},
+    {"unittest", Says::failed, R"(^FAILED \((?:failures|errors)=)"},
 
-    {Says::nothing_ran, "go test",
-     Pattern{R"(^ok +\t.*\[no tests to run\]|^\? +\t.*\[no test files\]|^testing: warning: no tests to run)"}},
-    {Says::failed, "go test", Pattern{R"(^FAIL\t|^ *--- FAIL: )"}},
-    {Says::ran, "go test", Pattern{R"(^ *--- PASS: |^Benchmark\S+\s+\d+\s)"}},
-    {Says::go_package_passed, "go test", Pattern{R"(^ok +\t)"}},
-    {Says::go_test_skipped, "go test", Pattern{R"(^--- SKIP: )"}},
+    {"go test", Says::nothing_ran, R"(^ok +\t.*\[no tests to run\]|^testing: warning: no tests to run)"},
+    {"go test", Says::nothing_ran, R"(^\? +\t.*\[no test files\])"},
+    {"go test", Says::failed, R"(^FAIL\t|^ *--- FAIL: )"},
+    {"go test", Says::go_test_passed, R"(^ *--- PASS: |^Benchmark\S+\s+\d+\s)"},
+    {"go test", Says::go_test_skipped, R"(^--- SKIP: )"},
+    {"go test", Says::go_package_cached, R"(^ok +\t\S+\t\(cached\))"},
+    {"go test", Says::go_package_passed, R"(^ok +\t)"},
 
-    {Says::started, "cargo test", Pattern{R"(^running \d+ tests?$)"}},
-    {Says::failed, "cargo test", Pattern{R"(test result: FAILED\. \d+ passed)"}},
-    {Says::nothing_ran, "cargo test", Pattern{R"(test result: ok\. 0 passed; 0 failed; \d+ ignored; 0 measured)"}},
-    {Says::ran, "cargo test", Pattern{R"(test result: ok\. \d+ passed)"}},
+    {"cargo test", Says::failed, R"(test result: FAILED\. \d+ passed)"},
+    {"cargo test", Says::nothing_ran, R"(test result: ok\. 0 passed; 0 failed; \d+ ignored; 0 measured)"},
+    {"cargo test", Says::cases_passed, R"(test result: ok\. \d+ passed)"},
 
-    {Says::failed, "jtreg", Pattern{R"(^Test results: .*\b(?:failed|error): \d)"}},
-    {Says::ran, "jtreg", Pattern{R"(^Test results: passed: \d)"}},
-    {Says::jtreg_selected_nothing,
-     "jtreg",
-     Pattern{R"(^Test results: (?:no tests selected|skipped: \d|did not ))"},
-     {0, 1}},
-    {Says::not_started,
-     "jtreg",
-     Pattern{
-         R"(^Error: (?:Invalid option|Bad (?:value|param|option)|No value|Unexpected value|Cannot (?:find|determine))"
-         R"(|Not a test or directory|failed to get JDK properties|JDK not found|No JDK specified|No tests? (?:suite|spec)))"},
+    {"jtreg", Says::failed, R"(^Test results: .*\b(?:failed|error): \d)"},
+    {"jtreg", Says::cases_passed, R"(^Test results: passed: \d)"},
+    {"jtreg", Says::nothing_ran, R"(^Test results: (?:no tests selected|skipped: \d|did not ))", {0, 1}},
+    {"jtreg", Says::not_started, R"(^Error: (?:Invalid option|Bad (?:value|param|option)|No value))", {4, 5}},
+    {"jtreg",
+     Says::not_started,
+     R"(^Error: (?:Cannot (?:find|determine)|Not a test or directory|No tests? s))",
      {4, 5}},
-    {Says::not_started,
-     "the JVM",
-     Pattern{
-         R"(^(?:Unrecognized (?:VM )?option|Improperly specified VM option|JVMJ9VM007E ))"
-         R"(|^Error: Could not (?:create the Java Virtual Machine|find or load main class)|^Error: Unable to access jarfile)"},
-     {1, 1}},
+    {"jtreg", Says::not_started, R"(^Error: (?:failed to get JDK properties|JDK not found|No JDK specified))", {4, 5}},
 
-    {Says::target_started, "TKG", Pattern{R"(^Running test \S+ \.\.\.$)"}},
-    {Says::target_failed, "TKG", Pattern{R"(^\S+_\d+_FAILED$)"}, {2, 2}},
-    {Says::ran, "TKG", Pattern{R"(^\S+_\d+_PASSED$)"}},
-    {Says::nothing_ran, "TKG", Pattern{R"(^TOTAL: \d+ +EXECUTED: 0 )"}},
-    {Says::nothing_ran, "TKG", Pattern{R"(^Error: cannot find the following tests: )"}, {2, 2}},
+    {"the JVM", Says::not_started, R"(^(?:Unrecognized|Improperly specified) VM option|^JVMJ9VM007E )", {1, 1}},
+    {"the JVM", Says::not_started, R"(^Unrecognized option: -|^Error: Could not create the Java Virtual)", {1, 1}},
+    {"the JVM", Says::not_started, R"(^Error: (?:Could not find or load main class|Unable to access jarfile))", {1, 1}},
 
-    {Says::make_failed, "make", Pattern{R"(^g?make(?:\[\d+\])?: \*\*\* .* Error \d+$)"}},
+    {"TKG", Says::program_started, R"(^Running test \S+ \.\.\.$)"},
+    {"TKG", Says::target_failed, R"(^\S+_\d+_FAILED$)", {2, 2}},
+    {"TKG", Says::program_passed, R"(^\S+_\d+_PASSED$)"},
+    {"TKG", Says::nothing_ran, R"(^TOTAL: \d+ +EXECUTED: 0 )"},
+    {"TKG", Says::nothing_ran, R"(^Error: cannot find the following tests: )", {2, 2}},
+
+    // These only keep a run from counting as empty when another of its runners found nothing to do.
+    {"JUnit", Says::something_passed, R"(^OK \([1-9]\d* tests?\)|Tests run: [1-9])"},
+    {"TAP", Says::something_passed, R"(^1\.\.[1-9]\d*$|^All tests successful\.)"},
+
+    {"make", Says::make_failed, R"(^g?make(?:\[\d+\])?: \*\*\* .* Error \d+$)"},
 };
 
 std::string any_rule() {
@@ -111,7 +115,7 @@ std::string any_rule() {
   return join(sources, "|");
 }
 
-void note(std::map<int, std::string>& reasons, const Rule& rule, const std::string& words) {
+void note(std::map<int, std::string>& reasons, const Rule& rule, const std::string& words = " ran no test") {
   for (const int status : rule.statuses) reasons.emplace(status, std::string(rule.runner) + words);
 }
 
@@ -128,27 +132,39 @@ void RunnerNotes::read(std::string_view line) {
                                   [line](const Rule& candidate) { return candidate.line.found_in(line); });
   if (rule == std::end(rules)) return;
   if (rule->runner == unfinished_) unfinished_ = {};
-  const std::string ran_no_test = " ran no test";
   switch (rule->says) {
     case Says::started: unfinished_ = rule->runner; break;
-    case Says::ran: ran_ = true; break;
+    case Says::ended: break;
+    case Says::cases_passed: cases_passed_ = true; break;
+    case Says::something_passed: something_passed_ = true; break;
     case Says::failed: failed_ = true; break;
-    case Says::nothing_ran: note(nothing_ran_, *rule, ran_no_test); break;
+    case Says::nothing_ran:
+      program_ran_nothing_ = rule->runner;
+      note(nothing_ran_, *rule);
+      break;
     case Says::not_started: note(not_started_, *rule, " could not start: " + shortened(printable(line), 200)); break;
-    case Says::go_package_passed: go_package_passed_ = true; break;
-    case Says::go_test_skipped:
-      go_test_skipped_ = true;
-      note(nothing_ran_, *rule, ran_no_test);
+    case Says::program_started: program_ran_nothing_ = {}; break;
+    case Says::program_passed:
+      // ctest and TKG pass a program that ran nothing.
+      if (std::exchange(program_ran_nothing_, {}).empty()) something_passed_ = true;
       break;
-    case Says::jtreg_selected_nothing:
-      target_selected_nothing_ = true;
-      note(nothing_ran_, *rule, ran_no_test);
-      break;
-    case Says::target_started: target_selected_nothing_ = false; break;
+    case Says::program_skipped: note(nothing_ran_, *rule); break;
     case Says::target_failed:
-      // TKG calls a target failed when the jtreg inside it selected no test.
-      failed_ = failed_ || !target_selected_nothing_;
-      if (target_selected_nothing_) note(nothing_ran_, *rule, ran_no_test + ": jtreg selected none");
+      // TKG fails a target whose jtreg selected no test.
+      if (std::exchange(program_ran_nothing_, {}) != "jtreg") failed_ = true;
+      note(nothing_ran_, *rule, " ran no test: jtreg selected none");
+      break;
+    case Says::go_test_passed: go_package_ = GoPackage::some_passed; break;
+    case Says::go_test_skipped:
+      if (go_package_ == GoPackage::quiet) go_package_ = GoPackage::all_skipped;
+      note(nothing_ran_, *rule);
+      break;
+    case Says::go_package_passed:
+      if (std::exchange(go_package_, GoPackage::quiet) != GoPackage::all_skipped) something_passed_ = true;
+      break;
+    case Says::go_package_cached:
+      go_package_ = GoPackage::quiet;
+      replayed_ = true;
       break;
     case Says::make_failed:
       if (!status_under_make_) status_under_make_ = to_integer(line.substr(line.rfind(' ') + 1));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -16,8 +17,13 @@ class RunnerNotes {
   static const Pattern& telling_lines();
   void read(std::string_view line);
 
-  bool tests_ran() const { return ran_ || failed_ || (go_package_passed_ && !go_test_skipped_); }
   bool tests_failed() const { return failed_; }
+  // Single test cases were seen to run.
+  bool cases_ran() const { return failed_ || cases_passed_; }
+  // Something ran, though a report may know that it skipped all its cases.
+  bool anything_ran() const { return cases_ran() || something_passed_ || go_package_ == GoPackage::some_passed; }
+  // go test printed the result of an earlier run.
+  bool replayed() const { return replayed_; }
   // The runner that started its tests and never summed them up, or "".
   std::string_view unfinished() const { return unfinished_; }
   // Why no test ran, if some runner said so and exits with `status` for that; otherwise "".
@@ -28,6 +34,7 @@ class RunnerNotes {
 
  private:
   using ByStatus = std::map<int, std::string>;
+  enum class GoPackage : uint8_t { quiet, all_skipped, some_passed };
 
   std::string explanation(const ByStatus& reasons, int status) const;
 
@@ -35,11 +42,12 @@ class RunnerNotes {
   ByStatus not_started_;
   std::string_view unfinished_;
   std::optional<int> status_under_make_;
-  bool ran_ = false;
+  std::string_view program_ran_nothing_;     // The runner inside ctest's or TKG's current test, if it said so.
+  GoPackage go_package_ = GoPackage::quiet;  // Since the last package's summary.
   bool failed_ = false;
-  bool go_package_passed_ = false;
-  bool go_test_skipped_ = false;
-  bool target_selected_nothing_ = false;
+  bool cases_passed_ = false;
+  bool something_passed_ = false;
+  bool replayed_ = false;
 };
 
 }  // namespace grinder

@@ -1,6 +1,7 @@
 #include "agent/verdict/signature.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <csignal>
 #include <map>
 
@@ -55,8 +56,33 @@ Cause crash_cause(const Evidence& evidence, std::string_view log) {
   return *cause;
 }
 
+// TKG and jtreg surround a test's output with pages of their own. This narrows `log` and names the test.
+std::string narrow_to_failed_test(std::string_view& log) {
+  static const Pattern target_failed{R"(^ *(\S+_\d+)_FAILED(?:\(ITER_\d+\))?$)"};
+  static const Pattern target_start{R"(^ *TESTING:$)"};
+  static const Pattern jtreg_result{R"(^TEST RESULT: (?:Failed|Error).*)"};
+  static const Pattern jtreg_test{R"(^TEST: (\S+))"};
+  static const Pattern brief_jtreg_result{R"(^(?:FAILED|Error): +(\S+\.(?:java|sh)\S*)$)"};
+  std::string test;
+  if (const Match target = target_failed.first_in(log)) {
+    const Match start = target_start.last_in(target.before);
+    log = start ? start.after : target.before;
+    test = target[1];
+  }
+  if (const Match result = jtreg_result.first_in(log)) {
+    const Match start = jtreg_test.last_in(result.before);
+    log = log.substr(start.before.size(), result.before.size() + result[0].size() - start.before.size());
+    if (start) test = start[1];
+  } else if (const Match brief = brief_jtreg_result.first_in(log)) {
+    test = brief[1];
+  }
+  return test;
+}
+
 Cause case_cause(const std::string& name, std::string_view raw_detail, std::string_view log) {
-  const std::string detail = plain_text(raw_detail);
+  const std::string whole_detail = plain_text(raw_detail);
+  std::string_view detail = whole_detail;
+  narrow_to_failed_test(detail);
   MaybeCause cause = known_cause(detail);
   // An exception's stack shows the way from the test. A framework's "failure" has only one line.
   if (cause && cause->kind != "failure" && !cause->message_counts) return *cause;
@@ -85,30 +111,9 @@ MaybeCause flawed_report_cause(const Evidence& evidence) {
   for (const ReportFile& file : evidence.reports) {
     if (file.report.flaw != Flaw::failing) continue;
     if (auto cause = known_cause(plain_text(file.report.detail))) return cause;
-    return Cause{.message = "the report " + file.report.problem};
+    return Cause{.kind = "bad report", .message = file.report.problem};
   }
   return std::nullopt;
-}
-
-// TKG and jtreg surround a test's output with pages of their own. This narrows `log` and names the test.
-std::string narrow_to_failed_test(std::string_view& log) {
-  static const Pattern target_failed{R"(^(\S+_\d+)_FAILED(?:\(ITER_\d+\))?$)"};
-  static const Pattern jtreg_result{R"(^TEST RESULT: (?:Failed|Error).*)"};
-  static const Pattern jtreg_test{R"(^TEST: (\S+))"};
-  static const Pattern brief_jtreg_result{R"(^(?:FAILED|Error): +(\S+\.(?:java|sh)\S*)$)"};
-  std::string test;
-  if (const Match target = target_failed.first_in(log)) {
-    log = target.before.substr(target.before.rfind("\nTESTING:\n") + 1);
-    test = target[1];
-  }
-  if (const Match result = jtreg_result.first_in(log)) {
-    const Match start = jtreg_test.last_in(result.before);
-    log = log.substr(start.before.size(), result.before.size() + result[0].size() - start.before.size());
-    if (start) test = start[1];
-  } else if (const Match brief = brief_jtreg_result.first_in(log)) {
-    test = brief[1];
-  }
-  return test;
 }
 
 Cause unexplained_cause(const Evidence& evidence, std::string_view log, const std::string& harness_test) {
@@ -137,13 +142,20 @@ Cause failure_cause(const Evidence& evidence, std::string_view log) {
   return unexplained_cause(evidence, log, harness_test);
 }
 
+// The console and the crash file each may lack the method that the other names.
+MaybeCause jvm_crash_cause(const Evidence& evidence, std::string_view log) {
+  MaybeCause cause = first_cause(log, {jvm_crash});
+  for (const std::string& file : evidence.crash_files) {
+    if (cause && !cause->site.empty()) break;
+    if (auto in_file = jvm_crash(plain_text(file))) cause = in_file;
+  }
+  return cause;
+}
+
 Cause cause_of(const Evidence& evidence, Outcome outcome) {
   const std::string log = plain_text(evidence.log);
   if (outcome == Outcome::timeout) return hang_cause(evidence, log);
-  for (const std::string& file : evidence.crash_files) {
-    if (auto cause = jvm_crash(plain_text(file))) return *cause;
-  }
-  if (auto cause = first_cause(log, {jvm_crash})) return *cause;
+  if (auto cause = jvm_crash_cause(evidence, log)) return *cause;
   if (auto cause = first_cause(evidence.output.tool_finding, {tool_finding})) return *cause;
   return outcome == Outcome::crash ? crash_cause(evidence, log) : failure_cause(evidence, log);
 }
@@ -198,7 +210,8 @@ void sign(const Evidence& evidence, Judgement& judgement) {
 
   std::string identity = test.empty() ? cause.kind : test + ": " + cause.kind;
   if (!cause.site.empty()) identity += " " + cause.site;
-  const std::string title = identity.empty() || message.empty() ? identity + message : identity + ": " + message;
+  const bool message_has_words = message.find_first_not_of("N -,.:[]()") != std::string::npos;
+  const std::string title = message_has_words ? identity + ": " + message : identity;
   if (cause.site.empty() || cause.message_counts) identity += "\n" + plural.replaced(message, R"(\1)");
 
   judgement.signature = sha256_hex(std::string(name_of(judgement.outcome)) + "\n" + identity).substr(0, 16);

@@ -21,6 +21,16 @@ std::string_view from_start_of(const Match& match) {
   return {match[0].data(), match[0].size() + match.after.size()};
 }
 
+// A message may span lines, so a match can start at an earlier line that merely mentions an exception.
+Match nearest_to_its_stack(const Pattern& heading, Match match) {
+  while (match) {
+    const size_t second_line = match[0].find('\n') + 1;
+    if (!heading.found_in(match[0].substr(second_line))) break;
+    match = heading.first_in(from_start_of(match).substr(second_line));
+  }
+  return match;
+}
+
 std::string unqualified(std::string_view name) {
   return std::string(name.substr(name.rfind('.') + 1));
 }
@@ -145,7 +155,7 @@ MaybeCause jvm_test_failure(std::string_view text) {
   }
   const Match start = heading.first_in(text);
   const Match exception = start ? java_heading.first_in(from_start_of(start)) : Match();
-  return exception ? java_exception(exception) : std::nullopt;
+  return exception ? java_exception(nearest_to_its_stack(java_heading, exception)) : std::nullopt;
 }
 
 // Node's test runner and Test::More, which both speak TAP.
@@ -166,10 +176,16 @@ bool is_boilerplate(std::string_view line) {
   static const Pattern framing{R"(^g?make(?:\[\d+\])?: |^(?:JavaTest Message|Test results|Picked up \w+): |^TOTAL: \d)"
                                R"(|^Errors while running CTest|^Error: Some tests failed|^==\d+== |^\s+at |^\+* )"
                                R"((?:rm|exit|cleanup)\b|^(?:Report|Results) written to |^\s*# (?:tests|pass|fail) \d)"};
-  static const Pattern generic_words{
-      R"((?i)\b(?:n|s|the|some|tests?|runs?|fail(?:ed|ures?|ing)?|errors?|pass(?:ed)?|skipped)"
-      R"(|out|of|in|with|exit(?:ed|ing)?|code|status|results?|total|following|done|seed)\b|[^a-z])"};
-  return framing.found_in(line) || generic_words.replaced(masked(line), "").empty();
+  static const Pattern generic_word{
+      R"((?i)\A(?:n|s|the|some|tests?|cases?|runs?|fail(?:ed|ures?|ing)?|errors?|pass(?:ed)?|skipped|out|of|in|with)"
+      R"(|exit(?:ed|ing)?|code|status|results?|total|following|done|seed|duration|ms|output)\z)"};
+  static const Pattern word{R"([A-Za-z\x80-\xff]+)"};
+  if (framing.found_in(line)) return true;
+  const std::string words = masked(line);
+  for (Match next = word.first_in(words); next; next = word.first_in(next.after)) {
+    if (!generic_word.found_in(next[0])) return false;
+  }
+  return true;
 }
 
 // 0 for a line that explains nothing; the higher, the more it looks like the reason for a failure.
@@ -181,7 +197,8 @@ int weight_of(std::string_view line) {
   static const Pattern error{
       R"((?i)error|\bfail|exception|assert|\babort|\bexpected\b|mismatch|timed? ?out|\bcannot\b)"
       R"(|\bcould not\b|\bcan't\b|\bunable\b|\bno such\b|not found|denied|refused|\bnot ok\b)"
-      R"(|\binvalid\b|\bwrong\b|\bcorrupt|unbound variable|segmentation fault|\bkilled\b|already)"};
+      R"(|\binvalid\b|\bwrong\b|\bcorrupt|unbound variable|segmentation fault|\bkilled\b|already)"
+      R"(|\bdiffer|\bmissing\b|\blost\b|\bbad\b|\bbroken\b|\binstead of\b|\bbut (?:got|was)\b| != |deadlock)"};
   if (trimmed(line).empty() || (harmless.found_in(line) && !fatal.found_in(line)) || is_boilerplate(line)) return 0;
   if (fatal.found_in(line)) return 3;
   return error.found_in(line) ? 2 : 1;
@@ -200,12 +217,14 @@ MaybeCause framework_failure(std::string_view text) {
 MaybeCause last_exception(std::string_view text) {
   static const Pattern outermost_java{R"(^[^\sC].*\n\s+at \S+\(.*\.(?:java|kt|scala|groovy):\d+\))"};
   const Match python = python_heading.last_in(text);
-  const Match node = node_heading.last_in(text);
-  const Match java = java_heading.last_in(text);
+  const Match node = nearest_to_its_stack(node_heading, node_heading.last_in(text));
+  const Match java = nearest_to_its_stack(java_heading, java_heading.last_in(text));
   const auto end_of = [&](const Match& match) { return match ? text.size() - match.after.size() : 0; };
   if (end_of(java) > std::max(end_of(python), end_of(node))) {
     // A last "Caused by" without the program's own frames needs the exception around it.
-    const Match outer = java[0].starts_with("Caused by: ") ? outermost_java.last_in(java.before) : Match();
+    const Match outer = java[0].starts_with("Caused by: ")
+                            ? outermost_java.last_in(text.substr(0, java[0].data() - text.data()))
+                            : Match();
     const Match heading = outer ? java_heading.first_in(from_start_of(outer)) : java;
     if (auto cause = java_exception(heading)) return cause;
   }
@@ -216,7 +235,7 @@ MaybeCause error_line(std::string_view text) {
   static const Pattern place{R"(([\w-]+\.(?:c|cc|cpp|cxx|h|hpp|java|py|go|rs|js|ts|sh|bash|bats|pl|pm|t|rb)))"
                              R"((?::|:? line |\()(\d+))"};
   static const Pattern log_prefix{R"(^(?:\[?(?:[A-Z][a-z][a-z] +\d|\d\d\d\d[-/]|\d\d:|\d+\.\d)[-\d:.,/TZ+ ]*\]? +))"
-                                  R"((?:\S*\[\d+\]:? +)?)"};
+                                  R"((?:\S*\[\d+\]:? +)?|^[\d:)\]]*: )"};
   constexpr size_t lines_considered = 200;
   std::string_view best;
   int best_weight = 0;
@@ -231,8 +250,10 @@ MaybeCause error_line(std::string_view text) {
   }
   if (best_weight == 0) return std::nullopt;
   const Match where = place.first_in(best);
+  const bool starts_with_place = where && trimmed(where.before).find(' ') == std::string_view::npos;
+  const std::string_view words = starts_with_place ? where.after : best;
   return Cause{.site = where ? "at " + place_of(where[1], where[2]) : "",
-               .message = log_prefix.replaced(std::string(best), ""),
+               .message = log_prefix.replaced(std::string(words), ""),
                .message_counts = true};
 }
 
