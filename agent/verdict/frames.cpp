@@ -17,7 +17,7 @@ const Pattern native_library_place{
     R"(|/ld-linux| \.\.?/(?:nptl|libio|stdlib|malloc|assert|csu|elf|posix|signal|stdio-common)/)"};
 // eu-stack prints nothing but names.
 const Pattern native_library_prefix{
-    R"(^(?:_[A-Za-z_]|Py[A-Z_]\w*_|Py_|Perl_|pthread_|futex|lll_|epoll_|sem_|uv_|gcov_(?:read|get)_|rust_|::)"
+    R"(^(?:_[A-Za-z_]|Py[A-Z_]\w*_|Py_|[Pp]erl_|pthread_|futex|lll_|epoll_|sem_|uv_|gcov_(?:read|get)_|rust_|::)"
     R"(|runtime\.|syscall\.|(?:std|core|alloc|testing|v8|node|boost|absl)::|operator (?:new|delete)))"};
 const Pattern c_library_function{
     R"(^(?:(?:clock_)?nanosleep|u?sleep|pause|p?poll|p?select|wait(?:pid|id|[34])?|sigsuspend|sig\w*wait\w*)"

@@ -54,6 +54,8 @@ const Pattern shell{R"(^(?:(?:ba|da|z|k|a)?sh|g?make|timeout|env|time|xargs|tee|
 
 // Takes the calls that a thread's own code is inside, innermost first.
 void note_call(Thread& thread, std::string_view name) {
+  // Go's scheduler parks its threads in whichever way suits it at the moment.
+  if (name.starts_with("runtime.")) return;
   if (child_wait.found_in(name)) thread.activity = Activity::awaiting_child;
   if (thread_join.found_in(name)) thread.activity = std::min(thread.activity, Activity::joining);
   const std::string call = not_a_wait.replaced(std::string(name), "");
@@ -140,14 +142,22 @@ std::string joined_sites(const std::set<std::string>& sites) {
   return join(Strings(sites.begin(), sites.end()), " and ");
 }
 
+// Native frames that show only an interpreter at work, and nothing of the program that it runs.
+bool is_runtime_itself(const std::string& program, const Frame& frame) {
+  static const Pattern interpreter{R"(^(?:python[\d.]*|perl|ruby|node)(?: |$))"};
+  return program == "java" || (frame.function == "main" && interpreter.found_in(program));
+}
+
 // The sites of the busiest threads, as a set: neither their order nor their number is the same in every run.
 std::string function_sites(const std::vector<const Process*>& processes) {
   std::map<Activity, std::set<std::string>> sites;
   for (const Process* process : processes) {
     if (is_shell(*process)) continue;
+    const std::string program = program_of(*process);
     for (const auto& [id, thread] : process->threads) {
       const Stack frames = telling_frames(thread.stack);
-      if (!frames.empty() && !frames.front().library) sites[thread.activity].insert(site_of(frames));
+      if (frames.empty() || frames.front().library) continue;
+      if (thread.java || !is_runtime_itself(program, frames.front())) sites[thread.activity].insert(site_of(frames));
     }
   }
   return sites.empty() ? "" : joined_sites(sites.rbegin()->second);

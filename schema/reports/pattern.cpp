@@ -28,7 +28,9 @@ std::string pattern_problem(const std::string& re) {
 
 const RE2& Pattern::compiled() const {
   std::call_once(once_, [this] {
-    compiled_ = new RE2("(?m)" + std::string(source_), RE2::Latin1);
+    RE2::Options options(RE2::Quiet);
+    options.set_encoding(RE2::Options::EncodingLatin1);
+    compiled_ = new RE2("(?m)" + std::string(source_), options);
     if (!compiled_->ok()) throw std::logic_error("built-in pattern: " + compiled_->error());
   });
   return *compiled_;

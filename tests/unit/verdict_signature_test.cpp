@@ -104,6 +104,10 @@ TEST(Signature, KindsWithoutAFixture) {
       {1, "the queue is empty\n2 tests failed\n", "exit 1: the queue is empty"},
       {-SIGABRT, "Assertion failed: n > 0 (src/a.c: pop: 9)\n", "assertion `n > 0` failed in pop (a.c:9)"},
       {-SIGABRT, "F0102 10:00:00.1 77 pool.cc:31] Check failed: free > 0\n", "check failed at pool.cc:31: free > N"},
+      {1, "Gone [Error]: order 7\n    at pay (file:///a/e.mjs:2:23)\n", "Gone [Error] in pay (e.mjs:2): order N"},
+      {1, "no peer\n(Use `node --trace-uncaught ...` to show where)\n\nNode.js v20.1.0\n", "exit 1: no peer"},
+      {1, "==1==ERROR: AddressSanitizer: SEGV on unknown address 0x0\n    #0 0x55e1  (/a/cart+0x11b0)\n",
+       "AddressSanitizer: SEGV at cart+0x11b0"},
       {101, "thread 'main' panicked at 'no peer', src/net.rs:4:5\n", "panic at net.rs:4: no peer"},
       {66,
        "WARNING: DATA RACE\nWrite at 0x1 by goroutine 7:\n  main.put()\n      /a/m.go:9 +0x1\n\n"
@@ -194,6 +198,8 @@ TEST(Signature, AHangWithoutFramesGoesByProgramAndTest) {
       "== process 8 (parent 1): ./harness\nthread 8: state S, waiting in do_wait\n"
       "== process 9 (parent 8): /usr/bin/python3 -u /a/sync.py 17\nthread 9: state S, waiting in pipe_read\n";
   EXPECT_EQ(hang(stacks).title, "hang in python3 sync.py (in I/O)");
+  const std::string perl = "== process 9 (parent 1): perl a.t\nTID 9:\n#0  0x1 sleep\n#1  0x2 perl_run\n#2  0x3 main\n";
+  EXPECT_EQ(hang(perl).title, "hang in perl a.t (sleeping)");
   EXPECT_EQ(hang("", "[ RUN      ] A.b\n[       OK ] A.b\n[ RUN      ] A.c\n").title, "A.c: hang");
 }
 

@@ -13,7 +13,7 @@ const Pattern java_heading{R"(^(?:Exception in thread ".*" |Caused by: |.*Except
                            R"(((?:[a-z][\w$]*\.)+[A-Z][\w$]*|[\w$]+(?:Exception|Error))(?:: (.*))?\n)"
                            R"((?:.*\n){0,12}?\s+at \S+\(.*\)(?: ~?\[.*)?$)"};
 const Pattern python_heading{R"(Traceback \(most recent call last\):$)"};
-const Pattern node_heading{R"(^\s*(?:Uncaught )?(\w*(?:Error|Exception))(?: \[\w+\])?(?:: (.*))?\n)"
+const Pattern node_heading{R"(^\s*(?:Uncaught )?(\w*(?:Error|Exception)|\w+ \[Error\])(?: \[\w+\])?(?:: (.*))?\n)"
                            R"((?:.*\n){0,30}?\s+at .*:\d+:\d+\)?(?: \{)?$)"};
 
 // The heading's match runs up to the first frame.
@@ -107,7 +107,7 @@ MaybeCause pytest_failure(std::string_view text) {
   static const Pattern section_end{R"(^(?:_{3,} .* _{3,}|={3,} .* ={3,}|-{3,} Captured .*)$)"};
   static const Pattern explanation{R"(^E   +(?:([\w.]+(?:Error|Exception|Exit|Warning)|Failed)(?:: |$))?(.*))"};
   static const Pattern place{R"(^(\S+\.py):(\d+):(?: in (\S+)| (\w+))? *$)"};
-  static const Pattern definition{R"(^[ >]+(?:async )?def (\w+)\()"};
+  static const Pattern definition{R"(^[ >]*(?:async )?def (\w+)\()"};
   if (const Match start = first_section.first_in(text)) text = start.after;
   if (const Match end = section_end.first_in(text)) text = end.before;
   const Match error = explanation.first_in(text);
@@ -162,7 +162,8 @@ MaybeCause jvm_test_failure(std::string_view text) {
 MaybeCause tap_failure(std::string_view text) {
   static const Pattern node_error{R"(^ +error: (?:\|-\n +)?(.*)\n(?:.*\n){0,60}? +stack: \|-$)"};
   static const Pattern perl_error{R"(#   Failed test(?: '(.*)'\n *#  )? at (\S+) line (\d+)\.)"};
-  if (const Match error = node_error.first_in(text)) {
+  const bool has_stack = text.find("stack: |-") != std::string_view::npos;
+  if (const Match error = has_stack ? node_error.first_in(text) : Match()) {
     return exception_at("failure", leading_stack(error.after, node_frame, 1, 0), error[1]);
   }
   if (const Match error = perl_error.first_in(text)) {
@@ -175,7 +176,8 @@ MaybeCause tap_failure(std::string_view text) {
 bool is_boilerplate(std::string_view line) {
   static const Pattern framing{R"(^g?make(?:\[\d+\])?: |^(?:JavaTest Message|Test results|Picked up \w+): |^TOTAL: \d)"
                                R"(|^Errors while running CTest|^Error: Some tests failed|^==\d+== |^\s+at |^\+* )"
-                               R"((?:rm|exit|cleanup)\b|^(?:Report|Results) written to |^\s*# (?:tests|pass|fail) \d)"};
+                               R"((?:rm|exit|cleanup)\b|^(?:Report|Results) written to |^\s*# (?:tests|pass|fail) \d)"
+                               R"(|^Node\.js v\d|^\(Use `node --trace|^ +triggerUncaughtException\()"};
   static const Pattern generic_word{
       R"((?i)\A(?:n|s|the|some|tests?|cases?|runs?|fail(?:ed|ures?|ing)?|errors?|pass(?:ed)?|skipped|out|of|in|with)"
       R"(|exit(?:ed|ing)?|code|status|results?|total|following|done|seed|duration|ms|output)\z)"};
@@ -216,6 +218,13 @@ MaybeCause framework_failure(std::string_view text) {
 
 MaybeCause last_exception(std::string_view text) {
   static const Pattern outermost_java{R"(^[^\sC].*\n\s+at \S+\(.*\.(?:java|kt|scala|groovy):\d+\))"};
+  static const Pattern frame{R"(^[ \t|]+(?:at |File "))"};
+  // The headings are slow to search for, and must be near the last frame.
+  constexpr size_t reach = 512 << 10;
+  const Match last_frame = frame.last_in(text);
+  if (!last_frame) return std::nullopt;
+  text.remove_prefix(last_frame.before.size() - std::min(last_frame.before.size(), reach));
+  text = text.substr(0, reach + (16 << 10));
   const Match python = python_heading.last_in(text);
   const Match node = nearest_to_its_stack(node_heading, node_heading.last_in(text));
   const Match java = nearest_to_its_stack(java_heading, java_heading.last_in(text));
