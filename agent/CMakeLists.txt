@@ -1,3 +1,10 @@
 grinder_folder(link grinder_model)
 grinder_folder(process grinder_base)
 grinder_folder(verdict grinder_reports)
+grinder_folder(workspace grinder_model grinder_wire grinder_archive grinder_process)
+grinder_folder(runner grinder_link grinder_workspace grinder_verdict)
+grinder_folder(daemon grinder_runner CLI11::CLI11)
+
+add_executable(grinder-agent main.cpp)
+target_link_libraries(grinder-agent PRIVATE grinder_daemon)
+install(TARGETS grinder-agent)

@@ -64,6 +64,7 @@ void Link::on_assign(const Assign& assign) {
   }
   backlog_.set_budget(assign.budget);
   backlog_.add_runs(key, assign.runs, clock_.now().steady);
+  if (leaving_) give_back(backlog_.give_back_all());
 }
 
 void Link::on_stop(const Stop& stop) {
@@ -105,6 +106,8 @@ void Link::finish(const Task& task, RunResult result) {
 
 void Link::leave() {
   leaving_ = true;
+  flush();
+  if (welcomed_) host_.send(encode(AgentMessage(Goodbye{})));
   give_back(backlog_.give_back_all());
 }
 

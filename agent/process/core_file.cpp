@@ -4,6 +4,9 @@
 #include <link.h>
 #include <sys/procfs.h>
 
+#include <algorithm>
+#include <array>
+#include <csignal>
 #include <cstring>
 
 namespace grinder {
@@ -50,6 +53,11 @@ std::optional<CoreOrigin> origin_of_core(const Fd& file) {
     at += padded(note.n_descsz);
   }
   return origin;
+}
+
+bool dumps_core(std::optional<int> signal) {
+  constexpr std::array signals = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGQUIT, SIGSEGV, SIGSYS, SIGTRAP, SIGXCPU, SIGXFSZ};
+  return std::find(signals.begin(), signals.end(), signal) != signals.end();
 }
 
 CorePattern parse_core_pattern(std::string_view pattern, bool uses_pid) {

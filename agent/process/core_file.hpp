@@ -17,6 +17,8 @@ struct CoreOrigin {
 // Nothing if the file is not a core of this machine's kind.
 std::optional<CoreOrigin> origin_of_core(const Fd& file);
 
+bool dumps_core(std::optional<int> signal);
+
 // Where this machine puts cores.
 struct CorePattern {
   std::string glob;       // With * for whatever varies; relative to the directory of the process that crashed.

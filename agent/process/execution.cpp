@@ -107,7 +107,7 @@ class Follower {
     return {.end = end_,
             .exit_code = WIFEXITED(status) ? std::optional(WEXITSTATUS(status)) : std::nullopt,
             .signal = WIFSIGNALED(status) ? std::optional(WTERMSIG(status)) : std::nullopt,
-            .dumped_core = WIFSIGNALED(status) && WCOREDUMP(status),
+            
             .seconds = seconds_to_limit_.value_or(reply->seconds),
             .cpu_seconds = reply->cpu_seconds,
             .peak_bytes = reply->peak_bytes,

@@ -30,7 +30,6 @@ struct Execution {
   std::string problem;  // If broken: why nothing can be said of the program.
   std::optional<int> exit_code;
   std::optional<int> signal;
-  bool dumped_core = false;
   Seconds seconds = 0;
   Seconds cpu_seconds = 0;
   int64_t peak_bytes = 0;

@@ -39,7 +39,7 @@ struct SupervisorReply {
   bool retiring = false;  // Something would not die, so the supervisor takes no more runs.
 };
 
-// The arguments after the flag are "host", "isolated", or the id of a supervisor whose isolated network to join.
+// The argument after the flag is "host", "isolated", or the id of a supervisor whose isolated network to join.
 int run_supervisor(const char* network);
 
 }  // namespace grinder

@@ -22,6 +22,7 @@ std::string printable(std::string_view bytes);
 // At most `limit` bytes, ending in "..." if anything was cut, and never in half a character.
 std::string shortened(std::string_view text, size_t limit);
 
+std::string_view without_bom(std::string_view text);
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -49,6 +49,7 @@ struct Reports {
   std::vector<AttemptReport> items;
 };
 
+// The agent is stopping, and takes no more runs. Its last reports follow.
 struct Goodbye {};
 
 using AgentMessage = std::variant<Hello, Reports, Goodbye>;

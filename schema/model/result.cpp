@@ -6,6 +6,7 @@
 namespace grinder {
 namespace {
 
+constexpr std::string_view section_start = "\n[grinder adds: ";
 constexpr int64_t max_count = 1'000'000'000;
 constexpr int64_t max_size = int64_t{1} << 53;
 
@@ -57,6 +58,14 @@ Judgement parse_judgement(const Field& field) {
 }
 
 }  // namespace
+
+std::string log_section(std::string_view heading, std::string_view text) {
+  return std::string(section_start).append(heading).append("]\n").append(text);
+}
+
+std::string_view test_output_in(std::string_view log) {
+  return log.substr(0, log.find(section_start));
+}
 
 RunResult result_of(Outcome outcome, std::string_view reason) {
   RunResult result;

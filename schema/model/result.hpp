@@ -16,6 +16,10 @@ inline constexpr size_t log_tail_bytes = 4 << 20;
 inline constexpr size_t max_log_bytes = 8 << 20;
 inline constexpr size_t max_kept_files = 1000;
 
+// After the test's own output, a log may have sections that the agent adds, such as stacks.
+std::string log_section(std::string_view heading, std::string_view text);
+std::string_view test_output_in(std::string_view log);
+
 struct KeptFile {
   std::string name;
   int64_t size = 0;

@@ -21,6 +21,8 @@ struct WorkspaceSpec {
   std::map<std::string, std::string> downloads;  // Directory name to URL.
   std::string setup;
   bool shared = false;
+
+  bool operator==(const WorkspaceSpec&) const = default;
 };
 
 // One way to run the test, with all that it inherits filled in.

@@ -278,6 +278,30 @@ void drop_inherited_pins(Json& spec) {
   if (!all.empty()) spec.set("variants", all);
 }
 
+void unset_field(Json& spec, std::string_view path) {
+  const size_t dot = path.find('.');
+  std::string name = lower_case(path.substr(0, dot));
+  std::replace(name.begin(), name.end(), '-', '_');
+  if (rule_named(name) == nullptr) throw BadInput("unset", fmt::format("a spec has no field \"{}\"", name));
+  if (dot == std::string_view::npos) {
+    // What pinned a checkout goes with it.
+    if (name == "git") spec.erase("ref");
+    if (name == "git" || name == "ref" || name == "commit") drop_replaced_source(spec, Json::object({{"ref", true}}));
+    return spec.erase(name);
+  }
+  const std::string_view key = path.substr(dot + 1);
+  Json smaller = spec[name];
+  if (name == "variants" && !smaller.is_null()) {
+    Json::Array others = smaller.items();
+    std::erase_if(others, [&](const Json& variant) { return variant["name"].text() == key; });
+    smaller = std::move(others);
+  } else if (smaller.as<Json::Object>() != nullptr) {
+    smaller.erase(key);
+  }
+  if (smaller == spec[name]) throw BadInput("unset", fmt::format("{} has no \"{}\"", name, key));
+  spec.set(name, std::move(smaller));
+}
+
 }  // namespace
 
 Json checked_fields(const Json& document) {
@@ -309,28 +333,16 @@ Json as_seen_by(Json spec, const Json& variant) {
   return with_changes(std::move(spec), variant);
 }
 
-void unset_field(Json& spec, std::string_view path) {
-  const size_t dot = path.find('.');
-  std::string name = lower_case(path.substr(0, dot));
-  std::replace(name.begin(), name.end(), '-', '_');
-  if (rule_named(name) == nullptr) throw BadInput("unset", fmt::format("a spec has no field \"{}\"", name));
-  if (dot == std::string_view::npos) {
-    // What pinned a checkout goes with it.
-    if (name == "git") spec.erase("ref");
-    if (name == "git" || name == "ref" || name == "commit") drop_replaced_source(spec, Json::object({{"ref", true}}));
-    return spec.erase(name);
+Json rerun_of(Json spec, const Json& request) {
+  if (const Field unset = Field(request)["unset"]) {
+    const Json paths = list(unset);
+    for (const Json& path : paths.items()) unset_field(spec, path.text());
   }
-  const std::string_view key = path.substr(dot + 1);
-  Json smaller = spec[name];
-  if (name == "variants" && !smaller.is_null()) {
-    Json::Array others = smaller.items();
-    std::erase_if(others, [&](const Json& variant) { return variant["name"].text() == key; });
-    smaller = std::move(others);
-  } else if (smaller.as<Json::Object>() != nullptr) {
-    smaller.erase(key);
-  }
-  if (smaller == spec[name]) throw BadInput("unset", fmt::format("{} has no \"{}\"", name, key));
-  spec.set(name, std::move(smaller));
+  Json changes = request;
+  for (const char* name : {"unset", "where_failed", "run"}) changes.erase(name);
+  spec.erase("seed");
+  if (!changes["seed"].is_null()) spec.erase("run_seed");
+  return with_changes(std::move(spec), checked_fields(changes));
 }
 
 Json differences(const Json& before, const Json& after) {

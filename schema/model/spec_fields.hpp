@@ -23,8 +23,11 @@ Json with_changes(Json spec, const Json& changes);
 // The whole grind's fields as one variant sees them.
 Json as_seen_by(Json spec, const Json& variant);
 
-// Clears "on", "env.NAME", "stop.failures", "variants.NAME" and so on. Throws BadInput if no such field exists.
-void unset_field(Json& spec, std::string_view path);
+
+// The spec of a rerun: `request` holds changed fields and "unset", a list such as "on", "env.NAME" or
+// "variants.NAME". Its "where_failed" and "run" are left to the caller.
+// The seed is cleared unless it is given. Throws BadInput.
+Json rerun_of(Json spec, const Json& request);
 
 // [{"field", "from", "to"}] for each top-level field that differs.
 Json differences(const Json& before, const Json& after);

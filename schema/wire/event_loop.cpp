@@ -2,6 +2,7 @@
 
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -45,6 +46,12 @@ void EventLoop::after(Seconds delay, std::function<void()> action) {
   auto timer = std::make_shared<asio::steady_timer>(state_->context);
   timer->expires_after(std::chrono::ceil<std::chrono::microseconds>(std::chrono::duration<double>(delay)));
   timer->async_wait([timer, action = std::move(action)](boost::system::error_code /*error*/) { action(); });
+}
+
+void EventLoop::when_readable(int fd, std::function<void()> action) {
+  auto watched = std::make_shared<asio::posix::stream_descriptor>(state_->context, fcntl(fd, F_DUPFD_CLOEXEC, 0));
+  watched->async_wait(asio::posix::stream_descriptor::wait_read,
+                      [watched, action = std::move(action)](boost::system::error_code /*error*/) { action(); });
 }
 
 void EventLoop::on_signals(std::initializer_list<int> signals, std::function<void()> action) {

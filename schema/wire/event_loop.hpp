@@ -23,6 +23,8 @@ class EventLoop {
   void stop();
   void post(std::function<void()> action);
   void after(Seconds delay, std::function<void()> action);
+  // Once, when the descriptor has input or has ended.
+  void when_readable(int fd, std::function<void()> action);
   void on_signals(std::initializer_list<int> signals, std::function<void()> action);
 
   boost::asio::io_context& context();

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "agent/runner/site.hpp"
+
+namespace grinder {
+
+// Serves the coordinator until told to stop, and returns the exit code.
+// With a `private_key` it is a local command's agent: it writes a line to stdout once it has joined, and stops when
+// its stdin ends, which is when the command has died.
+int run_daemon(const Site& site, const std::string& private_key);
+
+}  // namespace grinder

@@ -1,0 +1,141 @@
+#include "agent/daemon/identity.hpp"
+
+#include <sched.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "schema/base/files.hpp"
+#include "schema/base/version.hpp"
+
+namespace grinder {
+namespace {
+
+struct Synonym {
+  std::string_view name;
+  std::string_view short_form;
+};
+
+constexpr auto arch_short_forms = std::to_array<Synonym>({{"x86_64", "x86"}, {"i686", "x86"}, {"s390x", "s390x"}, {"ppc64le", "ppcle"}, {"aarch64", "arm64"}});
+
+// /proc/cpuinfo gives a mainframe's machine type, and people know its generation.
+constexpr auto mainframes = std::to_array<Synonym>({{"2964", "z13"}, {"2965", "z13"}, {"3906", "z14"}, {"3907", "z14"},
+                                                     {"8561", "z15"}, {"8562", "z15"}, {"3931", "z16"}, {"3932", "z16"}});
+
+std::string value_of(std::string_view text, std::string_view key, char separator) {
+  for (const std::string_view line : split(text, '\n')) {
+    const size_t at = line.find(separator);
+    if (at == std::string_view::npos || trimmed(line.substr(0, at)) != key) continue;
+    std::string value(trimmed(line.substr(at + 1)));
+    std::erase_if(value, [](char c) { return c == '"' || c == '\''; });
+    return value;
+  }
+  return "";
+}
+
+std::string cpu_model(const std::string& cpuinfo) {
+  for (const auto& [type, generation] : mainframes) {
+    if (cpuinfo.find("machine = " + std::string(type)) != std::string::npos) return std::string(generation);
+  }
+  for (const char* key : {"model name", "cpu", "CPU part"}) {
+    if (std::string model = value_of(cpuinfo, key, ':'); !model.empty()) return model;
+  }
+  return "";
+}
+
+// "Intel(R) Xeon(R) CPU E5-2680 v4 @ 2.40GHz" becomes "intel-xeon-cpu-e5-2680-v4", which needs no quoting.
+std::string slug(std::string_view text) {
+  std::string result;
+  int depth = 0;
+  for (const char c : lower_case(text.substr(0, text.find_first_of("@,")))) {
+    depth += static_cast<int>(c == '(') - static_cast<int>(c == ')');
+    if (depth == 0 && (std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '.' || c == '_')) {
+      result += c;
+    } else if (!result.empty() && result.back() != '-') {
+      result += '-';
+    }
+  }
+  return result.substr(0, std::min<size_t>(100, result.find_last_not_of('-') + 1));
+}
+
+bool is_prefix_and_number(std::string_view label, std::string_view prefix) {
+  return label.starts_with(prefix) && label.size() == prefix.size() + 2 && to_integer(label.substr(prefix.size()));
+}
+
+Strings short_forms(std::string_view label) {
+  const size_t equals = label.find('=');
+  if (equals == std::string_view::npos || equals + 1 == label.size()) return {};
+  const std::string_view kind = label.substr(0, equals);
+  const std::string value(label.substr(equals + 1));
+  if (kind == "os" && value.starts_with("ubuntu") && value.size() >= 8) return {"ub" + value.substr(6, 2)};
+  if ((kind == "cpu" && is_prefix_and_number(value, "z")) || (kind == "os" && is_prefix_and_number(value, "ub"))) return {value};
+  if (kind != "arch") return {};
+  Strings forms = {value};
+  for (const auto& [name, short_form] : arch_short_forms) {
+    if (value == name) forms.emplace_back(short_form);
+  }
+  return forms;
+}
+
+std::string_view kind_of(std::string_view label) {
+  if (is_prefix_and_number(label, "ub")) return "os";
+  if (is_prefix_and_number(label, "z")) return "cpu";
+  for (const auto& [name, short_form] : arch_short_forms) {
+    if (label == name || label == short_form) return "arch";
+  }
+  return label.find('=') == std::string_view::npos ? "" : label.substr(0, label.find('='));
+}
+
+}  // namespace
+
+SystemReadings read_system() {
+  utsname names{};
+  uname(&names);
+  std::array<char, 64> glibc{};
+  confstr(_CS_GNU_LIBC_VERSION, glibc.data(), glibc.size());
+  cpu_set_t cpus{};
+  sched_getaffinity(0, sizeof cpus, &cpus);
+  return {names.nodename,
+          names.machine,
+          names.release,
+          std::string(split(glibc.data(), ' ').back()),
+          try_read_file("/etc/os-release").value_or(""),
+          try_read_file("/proc/cpuinfo", 16384).value_or(""),
+          CPU_COUNT(&cpus),
+          static_cast<int64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE)};
+}
+
+Machine describe_machine(const std::string& name, const Strings& given_labels, bool detect, const SystemReadings& system) {
+  const std::string cpu = cpu_model(system.cpuinfo);
+  Machine machine{name, given_labels, {},
+                  {{"hostname", system.hostname}, {"arch", system.arch}, {"os", value_of(system.os_release, "PRETTY_NAME", '=')},
+                   {"kernel", system.kernel}, {"cpu", cpu}, {"glibc", system.glibc}, {"cores", std::to_string(system.cores)},
+                   {"memory", std::to_string((system.memory_bytes + (1 << 29)) >> 30) + " GiB"}, {"agent", version()}}};
+  const std::string os = slug(value_of(system.os_release, "ID", '=') + value_of(system.os_release, "VERSION_ID", '='));
+  const std::string kernel = system.kernel.substr(0, system.kernel.find_first_of(".-", system.kernel.find('.') + 1));
+  for (const auto& detected : {std::pair("arch", system.arch), {"os", os}, {"kernel", kernel}, {"cpu", slug(cpu)}, {"glibc", system.glibc}}) {
+    if (!detect || detected.second.empty()) continue;
+    const std::string label = detected.first + ("=" + detected.second);
+    const Strings forms = short_forms(label);
+    const auto given = std::find_if(given_labels.begin(), given_labels.end(), [&](const auto& l) { return kind_of(l) == detected.first; });
+    if (given == given_labels.end()) {
+      machine.labels.push_back(label);
+    } else if (std::find(forms.begin(), forms.end(), *given) != forms.end()) {
+      machine.aliases.push_back(label);
+      machine.aliases.insert(machine.aliases.end(), forms.begin(), forms.end());
+    }
+  }
+  for (const std::string& label : machine.labels) {
+    for (std::string& form : short_forms(label)) machine.aliases.push_back(std::move(form));
+  }
+  std::erase_if(machine.aliases, [&](const std::string& alias) {
+    return std::find(machine.labels.begin(), machine.labels.end(), alias) != machine.labels.end();
+  });
+  // This is the coordinator's own check, made early. It also sorts.
+  return parse_machine(Field(to_json(machine)));
+}
+
+}  // namespace grinder

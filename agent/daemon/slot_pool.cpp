@@ -1,0 +1,84 @@
+#include "agent/daemon/slot_pool.hpp"
+
+#include <algorithm>
+#include <csignal>
+
+#include "schema/base/error.hpp"
+
+namespace grinder {
+
+SlotPool::SlotPool(const Site& site, std::mutex& mutex, OnResult on_result) : site_(site), mutex_(mutex), on_result_(std::move(on_result)) {}
+
+SlotPool::~SlotPool() {
+  {
+    const std::lock_guard lock(mutex_);
+    closing_ = true;
+    interrupt(std::nullopt);
+    for (const auto& worker : workers_) worker->wake.notify_one();
+  }
+  for (const auto& worker : workers_) worker->thread.join();
+}
+
+void SlotPool::fill(const std::function<std::optional<Task>()>& next_task) {
+  for (size_t index = 0; index < static_cast<size_t>(site_.slots) && !closing_; ++index) {
+    if (index < workers_.size() && workers_[index]->task) continue;
+    std::optional<Task> task = next_task();
+    if (!task) return;
+    if (index == workers_.size()) {
+      Worker* added = workers_.emplace_back(std::make_unique<Worker>(site_, index + 1)).get();
+      added->thread = std::thread([this, added] { work(*added); });
+    }
+    Worker& worker = *workers_[index];
+    worker.interrupt.clear();
+    worker.task = std::move(task);
+    worker.wake.notify_one();
+  }
+}
+
+void SlotPool::interrupt(std::optional<GrindKey> grind) {
+  for (const auto& worker : workers_) {
+    if (worker->task && (!grind || worker->task->grind->key == *grind)) worker->interrupt.raise();
+  }
+}
+
+// Removing a built tree can take a while, and must not hold up the connection.
+void SlotPool::forget(GrindKey grind) {
+  if (auto entry = grinds_.extract(grind)) janitor_.post([last = std::move(entry.mapped())] {});
+}
+
+bool SlotPool::idle() const {
+  return std::none_of(workers_.begin(), workers_.end(), [](const auto& worker) { return worker->task.has_value(); });
+}
+
+RunResult SlotPool::carry_out(Worker& worker, std::unique_lock<std::mutex>& lock) {
+  const Task& task = *worker.task;
+  std::shared_ptr<Grind>& grind = grinds_[task.grind->key];
+  try {
+    if (!grind) grind = std::make_shared<Grind>(site_, task.grind);
+  } catch (const BadInput& error) {
+    return result_of(Outcome::error, error.what());
+  }
+  GrindSite& grind_site = grind->site;
+  lock.unlock();
+  RunResult result = worker.slot.run(task, grind_site, worker.interrupt);
+  lock.lock();
+  return result;
+}
+
+void SlotPool::work(Worker& worker) {
+  // Signals go to the other threads, so that none cuts a write to a supervisor in two.
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&signals, signal);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+
+  std::unique_lock lock(mutex_);
+  while (true) {
+    worker.wake.wait(lock, [&] { return closing_ || worker.task; });
+    if (!worker.task) return;
+    RunResult result = carry_out(worker, lock);
+    on_result_(*std::exchange(worker.task, std::nullopt), std::move(result));
+  }
+}
+
+}  // namespace grinder

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "agent/runner/slot.hpp"
+#include "schema/wire/event_loop.hpp"
+
+namespace grinder {
+
+// A thread for each slot that has had work. All calls but the destructor need the lock, which `on_result` has too.
+class SlotPool {
+ public:
+  using OnResult = std::function<void(const Task&, RunResult)>;
+
+  SlotPool(const Site& site, std::mutex& mutex, OnResult on_result);
+  ~SlotPool();
+
+  // Gives tasks to the idle slots, lowest first: a narrow grind then needs only a few workspaces.
+  void fill(const std::function<std::optional<Task>()>& next_task);
+  void interrupt(std::optional<GrindKey> grind);
+  void forget(GrindKey grind);
+  bool idle() const;
+
+ private:
+  struct Worker {
+    Worker(const Site& site, int number) : slot(site, number) {}
+
+    Slot slot;
+    Interrupt interrupt;
+    std::optional<Task> task;
+    std::condition_variable wake;
+    std::thread thread;
+  };
+
+  struct Grind {
+    Grind(const Site& site, std::shared_ptr<const GrindInfo> grind) : info(std::move(grind)), site(site, info->key, info->spec) {}
+
+    std::shared_ptr<const GrindInfo> info;
+    GrindSite site;
+  };
+
+  void work(Worker& worker);
+  RunResult carry_out(Worker& worker, std::unique_lock<std::mutex>& lock);
+
+  const Site& site_;
+  std::mutex& mutex_;
+  OnResult on_result_;
+  bool closing_ = false;
+  std::map<GrindKey, std::shared_ptr<Grind>> grinds_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+  wire::Workers janitor_{1};
+};
+
+}  // namespace grinder

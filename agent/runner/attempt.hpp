@@ -1,0 +1,57 @@
+#pragma once
+
+#include "agent/process/stacks.hpp"
+#include "agent/runner/crash_files.hpp"
+#include "agent/runner/launch_plan.hpp"
+#include "agent/runner/report_files.hpp"
+#include "agent/runner/slot.hpp"
+#include "agent/verdict/judge.hpp"
+
+namespace grinder {
+
+// One attempt, from workspace to result. It throws std::runtime_error if it cannot be run.
+class Attempt {
+ public:
+  Attempt(Slot& slot, const Task& task, GrindSite& grind, const Interrupt& interrupt, const ReplayHooks* replay);
+
+  RunResult run();
+
+ private:
+  void empty_directories();
+  SetupResult run_setup(const std::string& directory);
+  // Why it failed, or nothing.
+  std::string run_hook(const std::string& name, const std::string& script);
+  void run_with_hooks();
+  void run_test();
+  void conclude(const std::string& unclean);
+  void judge_run();
+  void examine_crash();
+  void keep_files();
+  void append_to_log(const std::string& heading, std::string_view text);
+  RunResult finish();
+  void give_up(const std::string& problem);
+  Supervisor& supervisor() { return isolated_ ? *isolated_ : *slot_.supervisor_; }
+
+  Slot& slot_;
+  const Task& task_;
+  const Spec& spec_;
+  const Variant& variant_;
+  GrindSite& grind_;
+  const Interrupt& interrupt_;
+  const ReplayHooks* replay_;
+  RunPlace place_;
+  Command command_;
+  std::optional<Supervisor> isolated_;
+  std::optional<Supervisor> hooks_;  // Apart from the test's, so that what they start is not swept with it.
+
+  std::optional<ReportFiles> reports_;
+  CrashSearch search_;
+  Execution execution_;
+  std::string log_;
+  std::string appendix_;
+  Evidence evidence_;
+  Strings crash_paths_;
+  RunResult result_;
+};
+
+}  // namespace grinder

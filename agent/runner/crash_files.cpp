@@ -1,0 +1,97 @@
+#include "agent/runner/crash_files.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "agent/process/core_file.hpp"
+#include "agent/runner/globs.hpp"
+
+namespace grinder {
+namespace {
+
+// Most runs create nothing, and one look at the directory shows it.
+Strings new_files(const CrashSearch& search, const std::string& directory, const std::string& pattern) {
+  const bool own = &directory == search.directories.data();
+  const bool relative = !pattern.starts_with('/');
+  if (relative ? own && change_time(directory) < search.since : !own) return {};
+  const std::string depth = own || !relative ? "" : "**/";
+  // A directory that happens to match is not searched.
+  if (depth.empty() && relative && is_directory(directory + "/" + pattern)) return {};
+  Strings paths = files_matching(directory, depth + pattern);
+  std::erase_if(paths, [&](const std::string& path) { return change_time(path) < search.since; });
+  return paths;
+}
+
+void copy_file(const Fd& from, const std::string& path) {
+  const Fd to = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
+  for (std::string chunk = read_at(from, 0, 1 << 20); !chunk.empty(); chunk = read_up_to(from, 1 << 20)) write_all(to.get(), chunk);
+}
+
+// Another slot's crash may have replaced it since it was opened.
+void remove_if_same(const Fd& file, const std::string& path) {
+  struct stat opened {};
+  struct stat named {};
+  if (fstat(file.get(), &opened) == 0 && lstat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino) unlink(path.c_str());
+}
+
+}  // namespace
+
+bool core_would_overwrite(const std::string& directory) {
+  const std::string& name = machine_core_pattern().glob;
+  if (name.empty() || name.starts_with('/') || name.find('*') != std::string::npos) return false;
+  struct stat status {};
+  const std::string path = directory + "/" + name;
+  if (lstat(path.c_str(), &status) != 0 || S_ISDIR(status.st_mode)) return false;
+  // A core that another slot is just writing starts out empty.
+  const std::string start = try_read_file(path, 18).value_or("");
+  const bool is_core = start.size() == 18 && start.starts_with("\177ELF") && start[16] + start[17] == 4;
+  return !is_core && !start.empty();
+}
+
+std::optional<Core> take_core(const CrashSearch& search, const std::string& destination) {
+  std::optional<Core> core;
+  if (machine_core_pattern().glob.empty()) return core;
+  for (const std::string& directory : search.directories) {
+    for (const std::string& path : new_files(search, directory, machine_core_pattern().glob)) {
+      try {
+        const Fd file = open_file(path, O_RDONLY);
+        const std::optional<CoreOrigin> origin = origin_of_core(file);
+        if (!origin || (origin->session != search.supervisor && origin->parent != search.supervisor)) continue;
+        remove_if_same(file, path);
+        if (core || destination.empty()) continue;
+        copy_file(file, destination);
+        core = {destination, origin->program};
+      } catch (const std::system_error&) {
+        // Gone, or someone else's, or no room for a copy. The run's outcome does not depend on it.
+      }
+    }
+  }
+  return core;
+}
+
+Strings jvm_crash_files(const CrashSearch& search, std::string_view log) {
+  Strings found;
+  for (const std::string& directory : search.directories) {
+    for (const std::string_view prefix : {"hs_err_pid", "javacore"}) {
+      // A JVM names its file as it dies, which tells this run's from another slot's.
+      const bool by_name = search.shared && &directory == search.directories.data() && log.find(prefix) != std::string::npos;
+      for (std::string& path : new_files(search, directory, std::string(prefix) + "*")) {
+        if (!by_name || log.find(base_name(path)) != std::string::npos) found.push_back(std::move(path));
+      }
+    }
+  }
+  // jtreg and others run the JVM in a directory of their own.
+  for (const std::string_view line : split(log.substr(0, log.find("hs_err_pid") == std::string::npos ? 0 : log.size()), '\n')) {
+    const size_t start = line.find('/');
+    if (start == std::string::npos || line.find("/hs_err_pid", start) == std::string::npos) continue;
+    const std::string path(trimmed(line.substr(start)));
+    if (change_time(path) >= search.since && std::find(found.begin(), found.end(), path) == found.end()) found.push_back(path);
+  }
+  return found;
+}
+
+}  // namespace grinder

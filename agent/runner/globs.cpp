@@ -1,0 +1,94 @@
+#include "agent/runner/globs.hpp"
+
+#include <fnmatch.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <ctime>
+#include <set>
+
+#include "schema/base/clock.hpp"
+#include "schema/base/files.hpp"
+
+namespace grinder {
+namespace {
+
+constexpr int64_t second = 1'000'000'000;
+
+bool is_real_directory(const std::string& path) {
+  struct stat status {};
+  return lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+class Matcher {
+ public:
+  explicit Matcher(const std::string& pattern) {
+    for (const std::string_view part : split(pattern, '/')) {
+      if (!part.empty() && part != ".") parts_.emplace_back(part);
+    }
+  }
+
+  void visit(const std::string& path, size_t part) {
+    if (!visited_.emplace(path, part).second) return;
+    if (part == parts_.size()) return take(path);
+    const std::string& wanted = parts_[part];
+    const std::string prefix = path + "/";
+    if (wanted.find_first_of("*?[\\") == std::string::npos) return visit(prefix + wanted, part + 1);
+    if (wanted == "**") visit(path, part + 1);
+    for (const std::string& name : list_directory(prefix)) {
+      if (wanted != "**") {
+        if (name == wanted || fnmatch(wanted.c_str(), name.c_str(), FNM_PERIOD) == 0) visit(prefix + name, part + 1);
+      } else if (name[0] != '.' && is_real_directory(prefix + name)) {
+        visit(prefix + name, part);
+      }
+    }
+  }
+
+  std::set<std::string> found;
+
+ private:
+  void take(const std::string& path) {
+    struct stat status {};
+    if (stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) found.insert(path);
+    if (!is_real_directory(path)) return;
+    const std::string prefix = path + "/";
+    for (const std::string& name : list_directory(path)) visit(prefix + name, parts_.size());
+  }
+
+  Strings parts_;
+  std::set<std::pair<std::string, size_t>> visited_;
+};
+
+}  // namespace
+
+Strings files_matching(const std::string& base, const std::string& pattern) {
+  Matcher matcher(pattern);
+  matcher.visit(pattern.starts_with('/') ? "" : base, 0);
+  return {matcher.found.begin(), matcher.found.end()};
+}
+
+int64_t file_clock_now() {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  return now.tv_sec * second + now.tv_nsec;
+}
+
+int64_t change_time(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 ? status.st_ctim.tv_sec * second + status.st_ctim.tv_nsec : 0;
+}
+
+void FileSnapshot::add(const Strings& paths) {
+  int64_t latest = 0;
+  for (const std::string& path : paths) latest = std::max(latest, change_times_[path] = change_time(path));
+  // Some file systems keep whole seconds only. A time far ahead is another machine's, and not worth waiting for.
+  if (latest % second == 0) latest += second - 1;
+  while (latest >= file_clock_now() && latest < file_clock_now() + second) sleep_for(0.001);
+}
+
+bool FileSnapshot::is_unchanged(const std::string& path) const {
+  const auto before = change_times_.find(path);
+  return before != change_times_.end() && before->second == change_time(path);
+}
+
+}  // namespace grinder

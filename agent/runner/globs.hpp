@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <tuple>
+
+#include "schema/base/text.hpp"
+
+namespace grinder {
+
+// The regular files that match, sorted. "**" stands for any number of directories, and a directory that matches for all
+// the files in it. A relative pattern starts at `base`.
+Strings files_matching(const std::string& base, const std::string& pattern);
+
+// The time by which the kernel stamps files, in nanoseconds. It moves in steps of a few milliseconds.
+int64_t file_clock_now();
+// When the file or directory last changed; 0 if it does not exist.
+int64_t change_time(const std::string& path);
+
+// Tells the files that a run wrote from those that were there before, without deleting any.
+class FileSnapshot {
+ public:
+  // If a file changed just now, this waits for the file clock to move on, so that any later write shows.
+  void add(const Strings& paths);
+  bool is_unchanged(const std::string& path) const;
+
+ private:
+  std::map<std::string, int64_t> change_times_;
+};
+
+}  // namespace grinder

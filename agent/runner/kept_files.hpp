@@ -1,0 +1,30 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "agent/runner/site.hpp"
+#include "schema/archive/archive.hpp"
+
+namespace grinder {
+
+// The files to keep from one failing run.
+class KeptFiles {
+ public:
+  // Named by the path below `base`, after `prefix`. Files past the limits are left out.
+  void add(const Strings& paths, const std::string& base, const std::string& prefix = "");
+
+  // Offers them to the coordinator, uploads them if it wants them, and notes that in the result.
+  void deliver(const Site& site, GrindSite& grind, const Ticket& ticket, const std::string& scratch, const Interrupt& interrupt,
+               RunResult& result) const;
+
+ private:
+  std::vector<TreeEntry> entries_;
+  std::vector<KeptFile> listing_;
+  std::set<std::string> taken_;
+  int64_t bytes_ = 0;
+  bool overflowed_ = false;
+};
+
+}  // namespace grinder

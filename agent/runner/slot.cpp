@@ -1,0 +1,63 @@
+#include "agent/runner/slot.hpp"
+
+#include <dirent.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include "agent/runner/attempt.hpp"
+
+namespace grinder {
+
+Slot::Slot(const Site& site, int number)
+    : site_(site),
+      number_(number),
+      directory_(fmt::format("{}/slots/{:03}", site.work_directory, number)),
+      out_{directory_ + "/out"},
+      tmp_{directory_ + "/tmp"},
+      cwd_{directory_ + "/cwd"},
+      own_{directory_ + "/own"} {}
+
+// A directory that the test removed, replaced or locked counts as used, and so is made again.
+bool Slot::PrivateDirectory::has_files() {
+  if (known_empty) return false;
+  struct stat status {};
+  if (lstat(path.c_str(), &status) != 0 || status.st_mode != (S_IFDIR | 0700)) return true;
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(path.c_str()), closedir);
+  int entries = 0;
+  while (listing && entries <= 2 && readdir(listing.get()) != nullptr) ++entries;
+  known_empty = entries == 2;
+  return !known_empty;
+}
+
+void Slot::PrivateDirectory::make_empty() {
+  if (!has_files()) return;
+  if (!remove_tree(path)) throw std::runtime_error("cannot empty " + path);
+  make_directories(path);
+  known_empty = true;
+}
+
+RunResult Slot::run(const Task& task, GrindSite& grind, const Interrupt& interrupt, const ReplayHooks* replay) {
+  // While the slot was idle, a clean-up job may have removed its directories.
+  if (steady_now() - last_used_ > 0.1) out_.known_empty = tmp_.known_empty = cwd_.known_empty = own_.known_empty = false;
+  RunResult result;
+  try {
+    if (!ports_) ports_ = reserve_ports();
+    if (!supervisor_) supervisor_.emplace(Supervisor::on_host_network());
+    result = Attempt(*this, task, grind, interrupt, replay).run();
+  } catch (const std::runtime_error& error) {
+    result = interrupt.raised() ? result_of(Outcome::cancelled, "cancelled") : result_of(Outcome::error, error.what());
+    supervisor_.reset();
+  }
+  if (supervisor_ && !supervisor_->usable()) supervisor_.reset();
+  for (PrivateDirectory* directory : {&out_, &tmp_, &cwd_, &own_}) {
+    try {
+      if (replay == nullptr) directory->make_empty();
+    } catch (const std::runtime_error&) {
+      // The next run meets the same fault, and reports it.
+    }
+  }
+  last_used_ = steady_now();
+  return result;
+}
+
+}  // namespace grinder

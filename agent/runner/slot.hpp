@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "agent/link/backlog.hpp"
+#include "agent/process/execution.hpp"
+#include "agent/process/machine_lock.hpp"
+#include "agent/runner/site.hpp"
+
+namespace grinder {
+
+// How a replay differs from a run.
+struct ReplayHooks {
+  std::function<void(const Command&)> on_start;
+  OutputSink on_output;
+};
+
+// Carries out one attempt at a time, and owns what is reused between them. One thread uses it.
+class Slot {
+ public:
+  Slot(const Site& site, int number);
+
+  // Never throws: what goes wrong here is an `error`, and an interrupt gives `cancelled`.
+  RunResult run(const Task& task, GrindSite& grind, const Interrupt& interrupt, const ReplayHooks* replay = nullptr);
+
+ private:
+  friend class Attempt;
+
+  // A directory that is empty at the start of each run. It is reused while runs leave it so, which is twice as quick.
+  struct PrivateDirectory {
+    std::string path;
+    bool known_empty = false;
+
+    void make_empty();
+    bool has_files();
+  };
+
+  const Site& site_;
+  int number_;
+  std::string directory_;
+  PrivateDirectory out_;
+  PrivateDirectory tmp_;
+  PrivateDirectory cwd_;
+  PrivateDirectory own_;  // For the agent's files about the run.
+  Seconds last_used_ = 0;
+  std::optional<PortRange> ports_;
+  std::optional<Supervisor> supervisor_;
+};
+
+}  // namespace grinder

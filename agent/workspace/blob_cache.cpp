@@ -1,0 +1,63 @@
+#include "agent/workspace/blob_cache.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "schema/base/bytes.hpp"
+#include "schema/base/log.hpp"
+
+namespace grinder {
+
+BlobCache::BlobCache(std::string directory, int64_t max_bytes, const CoordinatorClient& coordinator)
+    : directory_(std::move(directory)), max_bytes_(max_bytes), coordinator_(coordinator) {
+  make_directories(directory_);
+}
+
+Fd BlobCache::open(const std::string& hash, const Interrupt& interrupt) {
+  const auto claim = [&] {
+    const std::lock_guard lock(mutex_);
+    return in_use_.insert(hash).second;
+  };
+  while (!claim()) interrupt.pause(0.02);
+  const auto release = [&](void*) {
+    const std::lock_guard lock(mutex_);
+    in_use_.erase(hash);
+    evict();
+  };
+  const std::unique_ptr<void, decltype(release)> claimed(this, release);
+  // The descriptor stays good even if the file is evicted at once, as one larger than the cap is.
+  return fetch(hash, interrupt);
+}
+
+Fd BlobCache::fetch(const std::string& hash, const Interrupt& interrupt) {
+  const std::string path = directory_ + "/" + hash;
+  const bool cached = path_exists(path);
+  if (!cached || sha256_of_file(path) != hash) {
+    if (cached) log::warn(path + " is damaged; fetching it again");
+    coordinator_.download_blob(hash, path, interrupt);
+    if (sha256_of_file(path) != hash) throw std::runtime_error("the coordinator's copy of sha256:" + hash + " is damaged");
+  }
+  Fd file = open_file(path, O_RDONLY);
+  futimens(file.get(), nullptr);
+  return file;
+}
+
+void BlobCache::evict() {
+  std::vector<std::tuple<time_t, long, int64_t, std::string>> files;
+  int64_t total = 0;
+  for (const std::string& name : list_directory(directory_)) {
+    struct stat status {};
+    if (stat((directory_ + "/" + name).c_str(), &status) != 0) continue;
+    total += status.st_size;
+    if (!in_use_.contains(name)) files.emplace_back(status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_size, name);
+  }
+  std::sort(files.begin(), files.end());
+  for (const auto& [seconds, nanoseconds, size, name] : files) {
+    if (total > max_bytes_ && remove_tree(directory_ + "/" + name)) total -= size;
+  }
+}
+
+}  // namespace grinder

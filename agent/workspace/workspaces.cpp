@@ -1,0 +1,82 @@
+#include "agent/workspace/workspaces.hpp"
+
+#include <fmt/core.h>
+
+#include "schema/archive/archive.hpp"
+#include "schema/model/placeholders.hpp"
+
+namespace grinder {
+
+Workspaces::Workspaces(std::string directory, const Spec& spec, const Machine& machine, BlobCache& cache)
+    : directory_(std::move(directory)), spec_(spec), machine_(machine), cache_(cache) {}
+
+bool Workspaces::needed_by(const Variant& variant) {
+  return variant.workspace != WorkspaceSpec();
+}
+
+// Set-up sees a variant's environment, so variants that differ in it each get their own build. In an existing
+// directory they cannot, and the first one's set-up serves all.
+int Workspaces::first_variant_like(int variant) const {
+  const Variant& wanted = spec_.variants[variant];
+  const bool environment_matters = !wanted.workspace.setup.empty() && wanted.workspace.dir.empty();
+  for (int earlier = 0; earlier < variant; ++earlier) {
+    const Variant& other = spec_.variants[earlier];
+    const bool same_environment = other.env == wanted.env && other.clean_env == wanted.clean_env;
+    if (other.workspace == wanted.workspace && (same_environment || !environment_matters)) return earlier;
+  }
+  return variant;
+}
+
+Workspace Workspaces::prepare(int variant, int slot, const RunSetup& run_setup, const Interrupt& interrupt) {
+  const WorkspaceSpec& wanted = spec_.variants[variant].workspace;
+  const std::pair key(first_variant_like(variant), wanted.shared ? 0 : slot);
+  for (;; interrupt.pause(0.02)) {
+    const std::lock_guard lock(mutex_);
+    const auto [entry, is_new] = known_.try_emplace(key);
+    if (is_new) break;
+    if (entry->second) return *entry->second;
+  }
+  try {
+    // The names have a fixed width, because the length of a path moves instruction counts.
+    Workspace workspace = build(wanted, fmt::format("{}/{:02}-{:03}", directory_, key.first, key.second), run_setup, interrupt);
+    const std::lock_guard lock(mutex_);
+    known_[key] = {workspace.path, workspace.problem, workspace.problem.empty() ? std::nullopt : workspace.setup};
+    return workspace;
+  } catch (...) {
+    const std::lock_guard lock(mutex_);
+    known_.erase(key);
+    throw;
+  }
+}
+
+void Workspaces::unpack_blob(const std::string& hash, const std::string& path, const Interrupt& interrupt) {
+  const Fd archive = cache_.open(hash, interrupt);
+  unpack(archive, path, plausible_unpacked_size(size_of(archive)), [&] { return !interrupt.raised(); });
+}
+
+Workspace Workspaces::build(const WorkspaceSpec& wanted, const std::string& own_path, const RunSetup& run_setup,
+                            const Interrupt& interrupt) {
+  Workspace workspace{wanted.dir.empty() ? own_path : absolute_path(expand_labels(wanted.dir, machine_))};
+  if (wanted.dir.empty()) {
+    remove_tree(own_path);
+    make_directories(own_path, 0777);
+  } else if (!is_directory(workspace.path)) {
+    throw std::runtime_error(fmt::format("{} has no directory {}", machine_.name, workspace.path));
+  }
+  if (!wanted.blob.empty()) unpack_blob(wanted.blob, own_path, interrupt);
+  for (const auto& [name, pattern] : wanted.downloads) {
+    const std::string url = expand_labels(pattern, machine_);
+    if (!spec_.pins.contains(url)) throw std::runtime_error(url + " was not fetched, since no agent needed it when the grind began");
+    // What the tree has under that name is replaced. It could be a link, and the archive would follow it.
+    const std::string path = fmt::format("{}/{}", own_path, name);
+    remove_tree(path);
+    unpack_blob(spec_.pins.at(url), path, interrupt);
+  }
+  if (wanted.setup.empty()) return workspace;
+  workspace.setup = run_setup(workspace.path);
+  workspace.problem = workspace.setup->problem;
+  workspace.ran_setup = true;
+  return workspace;
+}
+
+}  // namespace grinder
