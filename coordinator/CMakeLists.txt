@@ -5,3 +5,16 @@ grinder_folder(service grinder_scheduling)
 grinder_folder(store grinder_analysis SQLite::SQLite3)
 file(GLOB migrations CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schema/sql/*.sql)
 grinder_embed(grinder_store migration_files ${migrations})
+
+grinder_folder(fetch grinder_store grinder_wire grinder_archive CURL::libcurl)
+
+grinder_folder(api grinder_service grinder_fetch grinder_reports)
+grinder_embed(grinder_api site_files ${WEB_FILES} ${PROJECT_SOURCE_DIR}/schema/openapi.json)
+add_dependencies(grinder_api dashboard)
+
+grinder_folder(serve grinder_api tomlplusplus::tomlplusplus)
+grinder_folder(cli grinder_serve CLI11::CLI11)
+
+add_executable(grinder main.cpp)
+target_link_libraries(grinder PRIVATE grinder_cli)
+install(TARGETS grinder)

@@ -3,5 +3,5 @@ find_package(rapidcheck CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp simulation/*.cpp)
 add_executable(grinder-tests ${sources})
-target_link_libraries(grinder-tests PRIVATE grinder_link grinder_process grinder_verdict grinder_archive grinder_service grinder_store
+target_link_libraries(grinder-tests PRIVATE grinder_cli grinder_daemon
   GTest::gtest rapidcheck)

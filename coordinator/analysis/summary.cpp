@@ -63,6 +63,9 @@ Strings warnings_of(const GrindFacts& grind) {
     warnings.push_back(count_of(grind.late_failures, "attempt") +
                        " failed after being given up as lost, outside the rates");
   }
+  if (const int64_t unlisted = grind.group_count - std::ssize(grind.groups); unlisted > 0) {
+    warnings.push_back("only the largest groups of failures are listed, and " + with_commas(unlisted) + " more exist");
+  }
   if (grind.leaking_runs > 0) {
     warnings.push_back(count_of(grind.leaking_runs, "run") + " left processes running, which were killed");
   }

@@ -117,6 +117,7 @@ struct NewGrind {
   Json changes = Json::array();
   std::string idempotency_key;
   std::string request_hash;
+  Strings warnings;
 };
 
 using ShareKey = std::tuple<GrindId, AgentId, int>;

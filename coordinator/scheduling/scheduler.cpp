@@ -64,12 +64,12 @@ Ledger* Scheduler::ledger_with_key(GrindKey key) {
   return found == ids_by_key_.end() ? nullptr : ledgers_.at(found->second).get();
 }
 
-std::vector<Machine> Scheduler::matching(const LabelExpression& placement, const AgentId& owner) const {
-  std::vector<Machine> machines;
+std::vector<AgentStatus> Scheduler::matching(const LabelExpression& placement, const AgentId& owner) const {
+  std::vector<AgentStatus> found;
   for (const auto& [id, agent] : agents_) {
-    if (agent.serves(owner) && placement.matches(agent.machine)) machines.push_back(agent.machine);
+    if (agent.serves(owner) && placement.matches(agent.machine)) found.push_back({agent.machine, agent.slots, 0, agent.online});
   }
-  return machines;
+  return found;
 }
 
 void Scheduler::check_placement(const Spec& spec, const AgentId& owner) const {
@@ -82,7 +82,7 @@ void Scheduler::check_placement(const Spec& spec, const AgentId& owner) const {
 
   std::set<std::string> labels;
   Strings names;
-  for (const Machine& machine : matching({}, owner)) {
+  for (const auto& [machine, slots, running, online] : matching({}, owner)) {
     names.push_back(machine.name);
     labels.insert(machine.labels.begin(), machine.labels.end());
     labels.insert(machine.aliases.begin(), machine.aliases.end());
@@ -101,6 +101,7 @@ GrindId Scheduler::submit(NewGrind grind, GrindKey key, const AgentId& owner, No
   const Ledger& ledger =
       open_ledger({{.id = grind.id, .key = key, .owner = owner, .planned = planned}, grind.spec}, now);
   effects_.changes.grinds[grind.id] = ledger.record();
+  for (const std::string& text : grind.warnings) effects_.changes.warnings[{grind.id, "note " + text}] = text;
   effects_.changes.new_grinds.push_back(std::move(grind));
   return last_grind_;
 }
@@ -181,7 +182,7 @@ void Scheduler::on_reports(const AgentId& id, Reports reports, Now now) {
 
 void Scheduler::on_disconnect(const AgentId& id, Now now) {
   Agent& agent = agents_.at(id);
-  agent.online = false;
+  if (!std::exchange(agent.online, false)) return;
   agent.absent_since = now.steady;
   touched_.insert(agent.grinds.begin(), agent.grinds.end());
 }

@@ -43,6 +43,7 @@ class Scheduler {
 
   // `owner` is the private agent that alone may serve the grind, if any. Throws Unplaceable or BadInput.
   GrindId submit(NewGrind grind, GrindKey key, const AgentId& owner, Now now);
+  void check_placement(const Spec& spec, const AgentId& owner) const;
   void cancel(GrindId id, Now now);
   void cancel_local_grinds(Now now);
 
@@ -61,7 +62,7 @@ class Scheduler {
   bool is_active(GrindId id) const { return ledgers_.contains(id); }
   std::vector<AgentStatus> agents() const;
   // The known agents that a grind with this placement could run on.
-  std::vector<Machine> matching(const LabelExpression& placement, const AgentId& owner) const;
+  std::vector<AgentStatus> matching(const LabelExpression& placement, const AgentId& owner) const;
 
  private:
   struct Receipt {
@@ -72,7 +73,6 @@ class Scheduler {
   Ledger& open_ledger(SavedGrind saved, Now now);
   void seat(Agent& agent, Ledger& ledger, Now now);
   Ledger* ledger_with_key(GrindKey key);
-  void check_placement(const Spec& spec, const AgentId& owner) const;
   void send_stop(const Ledger& ledger);
   void retire_private_agents(Now now);
   void close_ledger(GrindId id);

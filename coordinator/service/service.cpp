@@ -25,9 +25,7 @@ void Service::on_message(ConnectionId connection, AgentMessage message) {
   if (hello != nullptr) return refuse(connection, "type: hello may be sent only once", true);
   if (auto* reports = std::get_if<Reports>(&message))
     return scheduler_->on_reports(agent, std::move(*reports), clock_.now());
-  forget(connection);
   scheduler_->on_goodbye(agent, clock_.now());
-  transport_.close(connection);
 }
 
 void Service::on_hello(ConnectionId connection, const Hello& hello) {
@@ -64,16 +62,20 @@ void Service::on_close(ConnectionId connection) {
   agents_.erase(connection);
 }
 
+std::optional<GrindId> Service::repeat_of(const NewGrind& grind) {
+  const std::string& key = grind.idempotency_key;
+  if (key.empty()) return std::nullopt;
+  const auto uncommitted = uncommitted_submissions_.find(key);
+  const auto earlier = uncommitted != uncommitted_submissions_.end() ? uncommitted->second : storage_.find_submission(key);
+  if (!earlier) return std::nullopt;
+  if (earlier->request_hash == grind.request_hash) return earlier->id;
+  throw Conflict(fmt::format("this Idempotency-Key started grind {} with another request", earlier->id));
+}
+
 GrindId Service::submit(Submission submission) {
+  if (const auto earlier = repeat_of(submission.grind)) return *earlier;
   const std::string key = submission.grind.idempotency_key;
   const std::string request_hash = submission.grind.request_hash;
-  if (!key.empty()) {
-    const auto uncommitted = uncommitted_submissions_.find(key);
-    const auto earlier =
-        uncommitted != uncommitted_submissions_.end() ? uncommitted->second : storage_.find_submission(key);
-    if (earlier && earlier->request_hash == request_hash) return earlier->id;
-    if (earlier) throw Conflict(fmt::format("this Idempotency-Key started grind {} with another request", earlier->id));
-  }
   const GrindId id = scheduler_->submit(std::move(submission.grind), submission.key, submission.owner, clock_.now());
   if (!key.empty()) uncommitted_submissions_[key] = {id, request_hash};
   return id;

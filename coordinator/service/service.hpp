@@ -49,6 +49,8 @@ class Service {
 
   // Throws Unplaceable, Conflict or BadInput. Like every change, it holds only after the next flush.
   GrindId submit(Submission submission);
+  // The grind that the same request, with the same idempotency key, has started already. Throws Conflict.
+  std::optional<GrindId> repeat_of(const NewGrind& grind);
   void cancel(GrindId id) { scheduler_->cancel(id, clock_.now()); }
   void cancel_local_grinds() { scheduler_->cancel_local_grinds(clock_.now()); }
   bool reserve_files(const FileOffer& offer) { return storage_.reserve_files(offer); }

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "coordinator/analysis/grind_facts.hpp"
+
+namespace grinder {
+
+inline constexpr std::array<std::string_view, 4> state_names = {"queued", "running", "done", "cancelled"};
+
+// The GrindBrief and Grind of schema/openapi.json.
+Json brief_json(const GrindFacts& grind, const std::string& base_url, Seconds wall_now);
+Json grind_json(const GrindFacts& grind, const std::string& base_url, Seconds wall_now);
+
+Json text_or_null(const std::string& text);
+
+}  // namespace grinder

@@ -1,0 +1,99 @@
+#include "coordinator/api/run_formats.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <pugixml.hpp>
+#include <sstream>
+
+#include "coordinator/analysis/breakdown.hpp"
+#include "coordinator/analysis/rates.hpp"
+#include "coordinator/analysis/summary.hpp"
+#include "coordinator/api/grind_json.hpp"
+
+namespace grinder {
+namespace {
+
+constexpr std::string_view csv_columns = "run,variant,agent,outcome,exit_code,signal,seed,seconds,cpu_seconds,peak_bytes,attempts,leaked,signature,reason,ended_at";
+
+std::string csv_cell(const Json& value) {
+  if (value.as<std::string>() == nullptr) return value.is_null() ? "" : value.dump();
+  const std::string text = (value.text().find_first_of("=+-@\t\r") == 0 ? "'" : "") + value.text();
+  if (text.find_first_of(",;\"\r\n") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + "\"";
+}
+
+void set(pugi::xml_node node, const char* name, const std::string& value) {
+  node.append_attribute(name) = printable(value).c_str();
+}
+
+}  // namespace
+
+Json run_json(const RunRow& run, const Spec& spec) {
+  return Json::object({{"run", run.run},
+                       {"variant", spec.variants[run.variant].name},
+                       {"agent", run.agent},
+                       {"outcome", name_of(run.outcome)},
+                       {"exit_code", run.exit_code},
+                       {"signal", run.signal},
+                       {"seed", run.seed},
+                       {"seconds", std::round(run.seconds * 1e6) / 1e6},
+                       {"cpu_seconds", std::round(run.cpu_seconds * 1e6) / 1e6},
+                       {"peak_bytes", run.peak_bytes},
+                       {"attempts", run.attempts},
+                       {"leaked", run.leaked},
+                       {"signature", text_or_null(run.signature)},
+                       {"tests", run.tests},
+                       {"reason", text_or_null(run.reason)},
+                       {"ended_at", iso_time(run.ended_at)},
+                       {"has_log", run.log.size.has_value()},
+                       {"files", run.files.items()}});
+}
+
+std::string csv_header() {
+  return std::string(csv_columns) + "\r\n";
+}
+
+std::string csv_row(const Json& run) {
+  Strings cells;
+  for (const std::string_view column : split(csv_columns, ',')) cells.push_back(csv_cell(run[column]));
+  return join(cells, ",") + "\r\n";
+}
+
+std::string junit_report(const GrindFacts& grind) {
+  pugi::xml_document document;
+  pugi::xml_node suite = document.append_child("testsuites").append_child("testsuite");
+  set(suite, "name", grind.spec.name);
+  std::map<std::string, int> counts;
+  const auto add_case = [&](const std::string& group, const std::string& name, const std::string& kind, const std::string& message) {
+    pugi::xml_node test = suite.append_child("testcase");
+    set(test, "classname", group);
+    set(test, "name", name);
+    if (!kind.empty()) set(test.append_child(kind.c_str()), "message", message);
+    test.append_child("system-out").text() = printable(message).c_str();
+    ++counts[kind];
+    ++counts["all"];
+  };
+  const Breakdown breakdown(grind.machines);
+  for (size_t variant = 0; variant < grind.spec.variants.size(); ++variant) {
+    for (const auto& [agent, tally] : breakdown.sum(grind.cells, static_cast<int>(variant)).by_agent) {
+      const std::string kind = tally.failures() > 0 ? "failure" : tally.unusable() > 0 ? "error" : tally.runs() == 0 ? "skipped" : "";
+      const std::string unusable = tally.unusable() == 0 ? "" : "; " + count_of(tally.unusable(), "run") + " without a result";
+      add_case(grind.spec.name + "." + grind.spec.variants[variant].name, agent, kind, "failed " + rate_text(tally.failures(), tally.runs()) + unusable);
+    }
+  }
+  // A grind that did not pass must not look green, whatever the agents' cases say.
+  if (verdict_of(grind) != "passed" && counts["failure"] + counts["error"] == 0) {
+    add_case(grind.spec.name, "verdict", verdict_of(grind) == "flaky" ? "failure" : "error", summary_of(grind));
+  }
+  for (const auto& [attribute, kind] : {std::pair("tests", "all"), {"failures", "failure"}, {"errors", "error"}, {"skipped", "skipped"}}) {
+    set(suite, attribute, std::to_string(counts[kind]));
+  }
+  std::ostringstream text;
+  document.save(text, "  ");
+  return text.str();
+}
+
+}  // namespace grinder

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "coordinator/store/reader.hpp"
+
+namespace grinder {
+
+Json run_json(const RunRow& run, const Spec& spec);
+
+// Text that a spreadsheet would take for a formula gets a leading apostrophe.
+std::string csv_header();
+std::string csv_row(const Json& run);
+
+// One test case for each variant and agent, which fails if any of its runs did.
+std::string junit_report(const GrindFacts& grind);
+
+}  // namespace grinder

@@ -1,0 +1,70 @@
+#include <algorithm>
+
+#include "coordinator/api/api.hpp"
+#include "schema/base/embedded.hpp"
+
+namespace grinder {
+
+std::span<const EmbeddedFile> site_files();
+
+namespace routes {
+namespace {
+
+std::string site_file(const std::string& name) {
+  const auto files = site_files();
+  const auto file = std::find_if(files.begin(), files.end(), [&](const EmbeddedFile& known) { return known.name == name; });
+  if (file == files.end()) throw HttpError(404, "there is no such file");
+  // For work on the dashboard, without rebuilding the binary.
+  const std::string directory = from_environment("GRINDER_WEB_DIR");
+  return try_read_file(directory.empty() ? "" : directory + "/" + name).value_or(std::string(file->bytes));
+}
+
+wire::Response with_cookie(const std::string& cookie) {
+  wire::Response response = no_content();
+  response.headers.emplace_back("Set-Cookie", cookie);
+  return response;
+}
+
+}  // namespace
+
+Answer open_session(const ApiCall& call) {
+  check_origin(call.request);
+  const Json body = call.body();
+  const auto role = call.api.authenticator.role_of_token(std::string(trimmed(Field(body)["token"].text())));
+  if (!role) throw HttpError(401, "the token was refused");
+  if (*role != Role::admin) throw HttpError(403, "an agent's token cannot sign in");
+  return with_cookie(call.api.authenticator.open_session(call.request, wall_now()));
+}
+
+Answer close_session(const ApiCall& call) {
+  check_origin(call.request);
+  return with_cookie(call.api.authenticator.close_session());
+}
+
+Answer get_health(const ApiCall& /*call*/) {
+  return json_response(Json::object({{"status", "ok"}}));
+}
+
+Answer get_openapi(const ApiCall& /*call*/) {
+  return response_of(200, "application/json", site_file("openapi.json"));
+}
+
+Answer get_page(const ApiCall& /*call*/) {
+  wire::Response response = response_of(200, "text/html; charset=utf-8", site_file("index.html"));
+  response.headers[0] = {"Content-Security-Policy",
+                         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+                         "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"};
+  response.headers.emplace_back("Referrer-Policy", "no-referrer");
+  return response;
+}
+
+Answer get_asset(const ApiCall& call) {
+  const std::string& name = call.request.path.back();
+  for (const auto& [ending, type] : {std::pair(".js", "text/javascript; charset=utf-8"), {".css", "text/css; charset=utf-8"}, {".svg", "image/svg+xml"}}) {
+    if (name.ends_with(ending)) return response_of(200, type, site_file(name));
+  }
+  throw HttpError(404, "there is no such file");
+}
+
+}  // namespace routes
+}  // namespace grinder

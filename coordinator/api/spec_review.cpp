@@ -1,0 +1,78 @@
+#include "coordinator/api/spec_review.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "schema/base/error.hpp"
+#include "schema/reports/pattern.hpp"
+
+namespace grinder {
+namespace {
+
+bool mentions(std::string_view text, std::initializer_list<std::string_view> placeholders) {
+  return std::any_of(placeholders.begin(), placeholders.end(), [&](std::string_view name) { return text.find(name) != std::string_view::npos; });
+}
+
+bool starts_empty(const Variant& variant) {
+  const WorkspaceSpec& workspace = variant.workspace;
+  return workspace.dir.empty() && workspace.blob.empty() && workspace.git.empty() && workspace.downloads.empty() &&
+         workspace.setup.empty() && variant.before.empty();
+}
+
+void check_patterns(const std::string& field, const Strings& patterns) {
+  for (const std::string& pattern : patterns) {
+    const std::string problem = pattern_problem(pattern);
+    if (!problem.empty()) throw BadInput(field, "not a regular expression: " + problem);
+  }
+}
+
+void warn_of_shared_reports(const Spec& spec, const Variant& variant, Strings& warnings) {
+  for (const std::string& pattern : spec.reports) {
+    if (pattern == "-" || mentions(pattern, {"{{out}}", "{{tmp}}", "{{run}}", "{{slot}}", "{{port}}"})) continue;
+    if (!pattern.starts_with('/') && !variant.workspace.shared) continue;
+    warnings.push_back(fmt::format(
+        "slots would share the report path {}, so they take turns. To run in parallel, write it to {{{{out}}}}", pattern));
+  }
+}
+
+}  // namespace
+
+void check_runnable(const Spec& spec) {
+  check_patterns("fail_on", spec.fail_on);
+  check_patterns("require", spec.require);
+  const std::string& program = spec.command[0];
+  const bool is_relative_path = program.find('/') != std::string::npos && !program.starts_with('/') && !program.starts_with("{{");
+  for (const Variant& variant : spec.variants) {
+    if (is_relative_path && variant.wrap.empty() && starts_empty(variant)) {
+      throw BadInput("command", fmt::format("an agent starts each run in an empty directory, where {0} does not exist. "
+                                            "Send it with --ship {0}, or use --git or --dir", program));
+    }
+  }
+  for (const std::string& word : spec.command) {
+    if (mentions(word, {"{{value}}", "{{items}}"})) throw BadInput("command", "this version of grinder does not support {{value}} and {{items}}");
+  }
+}
+
+Strings submission_warnings(const Spec& spec, const std::vector<AgentStatus>& matching) {
+  Strings warnings;
+  for (const Variant& variant : spec.variants) {
+    Strings narrow;
+    int widest = 1;
+    for (const AgentStatus& agent : matching) {
+      if (agent.slots < variant.parallel.value_or(0)) narrow.push_back(fmt::format("{} has {}", agent.machine.name, count_of(agent.slots, "slot")));
+      widest = std::max(widest, std::min(agent.slots, variant.parallel.value_or(agent.slots)));
+    }
+    if (!narrow.empty()) warnings.push_back(fmt::format("-j {} cannot be reached everywhere: {}", *variant.parallel, list_some(narrow, 5)));
+    if (widest > 1) warn_of_shared_reports(spec, variant, warnings);
+  }
+  return warnings;
+}
+
+std::string on_agents(const Strings& names, const std::string& on) {
+  Strings quoted;
+  for (const std::string& name : names) quoted.push_back(quote_label(name));
+  return on.empty() ? join(quoted, " || ") : fmt::format("({}) && ({})", on, join(quoted, " || "));
+}
+
+}  // namespace grinder

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "coordinator/scheduling/scheduler.hpp"
+
+// What is wrong or doubtful about a well-formed spec, before anything is run. No I/O.
+namespace grinder {
+
+// Throws BadInput if it cannot work.
+void check_runnable(const Spec& spec);
+
+Strings submission_warnings(const Spec& spec, const std::vector<AgentStatus>& matching);
+
+// An expression for these agents alone; within `on`, if that is given.
+std::string on_agents(const Strings& names, const std::string& on);
+
+}  // namespace grinder

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "coordinator/cli/invocation.hpp"
+#include "coordinator/cli/session.hpp"
+
+// Each returns its exit code.
+namespace grinder {
+
+// start_commands.cpp
+int start_grind(const Invocation& invocation);  // run and rerun
+
+// follow.cpp
+// From here on, Ctrl-C and TERM are noted for `follow`, and a second one ends the program.
+void catch_interrupts();
+// Shows progress until the grind ends, then prints the result. If `owned`, an interrupt cancels it.
+int follow(Session& session, Json grind, const Invocation& invocation, bool owned);
+void print_grind(Session& session, const Json& grind, const Invocation& invocation);
+std::string grind_path(int64_t id);
+
+// read_commands.cpp
+int list_grinds(const Invocation& invocation);
+int show_grind(const Invocation& invocation);
+int wait_for_grind(const Invocation& invocation);
+int cancel_grind(const Invocation& invocation);
+int list_runs(const Invocation& invocation);
+int print_log(const Invocation& invocation);
+int fetch_files(const Invocation& invocation);
+int replay_run(const Invocation& invocation);
+int list_agents(const Invocation& invocation);
+
+}  // namespace grinder

@@ -1,0 +1,122 @@
+#include "coordinator/cli/grind_options.hpp"
+
+#include <array>
+
+#include "schema/base/error.hpp"
+#include "schema/model/spec_fields.hpp"
+
+namespace grinder {
+namespace {
+
+using enum GrindOption::Kind;
+constexpr bool whole = false;
+constexpr bool variant = true;
+
+// clang-format off
+constexpr auto options = std::to_array<GrindOption>({
+    {"-n,--runs", "N", integer, "runs", whole, "Runs per variant (100; with a stop rule, 1,000,000)"},
+    {"--name", "NAME", text, "name", whole, "What to list it under (the command)"},
+    {"--on", "EXPR", text, "on", whole, "Which agents, as a Jenkins label expression (any)"},
+    {"--each", "", each, "spread", whole, "N runs on every matching agent, not N in all"},
+    {"--queue", "", flag, "queue", whole, "Wait for a matching agent, even if none is known"},
+    {"--agent-wait", "TIME", text, "agent_wait", whole, "How long to wait for an absent agent (10m)"},
+    {"--max-parallel", "N", integer, "max_parallel", whole, "Most runs at once in the whole fleet"},
+    {"--until-failures", "K", integer, "stop.failures", whole, "Start no more runs after K failures"},
+    {"--until-passes", "K", integer, "stop.passes", whole, "Start no more runs after K passes"},
+    {"--for", "TIME", text, "stop.seconds", whole, "Start no more runs after this long"},
+    {"--priority", "N", integer, "priority", whole, "Higher goes first (0)"},
+    {"--seed", "N", integer, "seed", whole, "What the runs' seeds derive from (random)"},
+    {"--report", "GLOB", list, "reports", whole, "JUnit XML or TAP that a run writes; - is TAP on stdout"},
+    {"--keep", "GLOB", list, "keep", whole, "More files to keep from a failing run"},
+    {"--fail-on", "RE", list, "fail_on", whole, "Output that makes a run fail"},
+    {"--require", "RE", list, "require", whole, "Output without which a passing run is empty"},
+    {"--vs", "NAME", next_variant, "variants", variant, "Compare with a variant, which the options after it describe"},
+    {"-j,--parallel", "N", integer, "parallel", variant, "Most runs at once on one agent (its slots; here, the cores)"},
+    {"--timeout", "TIME", text, "timeout", variant, "Limit for one run: 90, 1.5s, 10m, 2h (10m)"},
+    {"--silence", "TIME", text, "silence", variant, "Limit on the time without output"},
+    {"--env", "K=V", pairs, "env", variant, "Set a variable"},
+    {"--clean-env", "", flag, "clean_env", variant, "Inherit no variable but PATH"},
+    {"--before", "SCRIPT", text, "before", variant, "Shell script to run before each run"},
+    {"--after", "SCRIPT", text, "after", variant, "Shell script to run after each run"},
+    {"--wrap", "WORD", list, "wrap", variant, "A word to put before the command"},
+    {"--isolate-net", "", flag, "isolate_net", variant, "Give each run a loopback of its own, and no other network"},
+    {"--dir", "PATH", text, "dir", variant, "Run in this existing directory on the agent"},
+    {"--ship", "PATH", text, "ship", variant, "Upload this file or directory; runs start in a copy"},
+    {"--git", "URL", text, "git", variant, "Runs start in a checkout of this repository"},
+    {"--ref", "REF", text, "ref", variant, "The branch, tag or commit (HEAD)"},
+    {"--download", "NAME=URL", pairs, "downloads", variant, "An archive to unpack at NAME/"},
+    {"--setup", "SCRIPT", text, "setup", variant, "Shell script to run once in each workspace"},
+    {"--shared", "", flag, "shared", variant, "One workspace for all of an agent's slots"},
+    {"--tool", "NAME", text, "tool", variant, ""},
+    {"--tool-arg", "ARG", list, "tool_args", variant, ""},
+    {"--jit", "FLAG", list, "jit", variant, ""},
+    {"--cpus", "N", integer, "cpus", variant, ""},
+    {"--noise", "", flag, "noise", variant, ""},
+    {"--until-decided", "", flag, "stop.decided", whole, ""},
+    {"--same-build", "", flag, "same_build", whole, ""},
+    {"--target", "NAME", text, "target", whole, ""},
+    {"--secret", "NAME", list, "secrets", whole, ""},
+    {"-p", "KEY=VALUE", pairs, "parameters", variant, ""},
+});
+// clang-format on
+
+Json value_of(const GrindOption& option, const std::string& typed) {
+  switch (option.kind) {
+    case flag: return true;
+    case each: return "each";
+    case list: return Json::Array{typed};
+    case next_variant: return Json::Array{Json::object({{"name", typed}})};
+    case integer: return to_integer(trimmed(typed)) ? Json(to_integer(trimmed(typed))) : Json(typed);
+    case pairs: {
+      const size_t equals = typed.find('=');
+      if (equals == std::string::npos) throw BadInput("", "expected " + std::string(option.value_name) + ", got \"" + typed + "\"");
+      return Json::object({{typed.substr(0, equals), typed.substr(equals + 1)}});
+    }
+    case text: break;
+  }
+  return typed;
+}
+
+Json field_from(const GivenOption& given) {
+  const auto path = split(given.option->field, '.');
+  try {
+    Json value = value_of(*given.option, given.value);
+    if (path.size() == 2) value = Json::object({{std::string(path[1]), value}});
+    Json field = Json::object({{std::string(path[0]), value}});
+    // A path to ship becomes a hash only once it is uploaded.
+    return given.option->field == "ship" ? field : checked_fields(field);
+  } catch (const BadInput& error) {
+    const std::string_view problem = std::string_view(error.what()).substr(error.field().empty() ? 0 : error.field().size() + 2);
+    throw BadInput(std::string(split(given.option->names, ',').back()), std::string(problem));
+  }
+}
+
+// Unlike a rerun's changes, two sources on one command line are a mistake. The spec's own check says so.
+void add(Json& fields, const Json& field) {
+  const auto& [name, value] = field.members()[0];
+  const Json old = fields[name].is_null() ? Json::object() : Json::object({{name, fields[name]}});
+  fields.set(name, with_changes(old, field)[name]);
+}
+
+}  // namespace
+
+std::span<const GrindOption> grind_options() {
+  return options;
+}
+
+Json fields_from(const std::vector<GivenOption>& options) {
+  Json fields = Json::object();
+  Json::Array variants;
+  for (const GivenOption& given : options) {
+    const Json field = field_from(given);
+    if (given.option->kind == next_variant) {
+      variants.push_back(field["variants"].items()[0]);
+    } else {
+      add(given.option->per_variant && !variants.empty() ? variants.back() : fields, field);
+    }
+  }
+  if (!variants.empty()) fields.set("variants", variants);
+  return fields;
+}
+
+}  // namespace grinder

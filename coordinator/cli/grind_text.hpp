@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "coordinator/cli/terminal.hpp"
+#include "schema/base/json.hpp"
+
+// A grind's JSON as text for a terminal. No I/O.
+namespace grinder {
+
+std::string grind_text(const Json& grind, const Style& style);
+
+// What a rerun changed, a line each.
+std::string changes_text(const Json& grind);
+
+// The last lines of a log, indented and safe to print.
+std::string log_excerpt(std::string_view log, size_t lines);
+
+std::string coloured_verdict(const std::string& verdict, const std::string& text, const Style& style);
+
+}  // namespace grinder

@@ -1,0 +1,77 @@
+#include "coordinator/cli/local.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/wait.h>
+
+#include "coordinator/fetch/subprocess.hpp"
+#include "schema/base/bytes.hpp"
+#include "schema/base/clock.hpp"
+#include "schema/base/startup.hpp"
+
+namespace grinder {
+
+using Flag = DataLock::Flag;
+
+std::string data_directory(const std::string& given) {
+  const std::string named = given.empty() ? from_environment("GRINDER_DATA") : given;
+  return absolute_path(named.empty() ? user_directory("XDG_DATA_HOME", ".local/share") + "/grinder" : named);
+}
+
+std::string agent_program() {
+  const std::string beside = parent_of(own_executable()) + "/grinder-agent";
+  return path_exists(beside) ? beside : "grinder-agent";
+}
+
+int usable_cores() {
+  cpu_set_t cpus{};
+  return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+}
+
+LocalCoordinator::LocalCoordinator(std::string data_directory) : directory_(std::move(data_directory)), lock_(directory_) {
+  lock_.share(Flag::in_use);
+}
+
+// Two commands may each launch one. The lock lets one of those serve, and the other exits.
+void LocalCoordinator::launch() {
+  const Fd log = open_file(directory_ + "/coordinator.log", O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
+  launched_ = start({{own_executable(), "serve", "--temporary", "--data", directory_, "--listen", "127.0.0.1:0"}, {}, -1, -1, log.get()});
+}
+
+std::string LocalCoordinator::url() {
+  for (const Seconds deadline = steady_now() + 60; steady_now() < deadline; sleep_for(0.001)) {
+    if (lock_.is_held_by_another(Flag::ready)) {
+      if (const auto url = try_read_file(directory_ + "/url")) return std::string(trimmed(*url));
+    }
+    int status = 0;
+    if (launched_ != 0 && waitpid(launched_, &status, WNOHANG) != 0) launched_ = 0;
+    if (WIFEXITED(status) && WEXITSTATUS(status) != 0) {
+      const std::string log = read_file(directory_ + "/coordinator.log");
+      throw std::runtime_error("the local coordinator cannot start: " + std::string(split(trimmed(log), '\n').back()));
+    }
+    if (launched_ == 0 && !lock_.is_held_by_another(Flag::owner) && !is_lasting()) launch();
+  }
+  throw std::runtime_error("the coordinator of " + directory_ + " is not ready after a minute");
+}
+
+PrivateAgent::PrivateAgent(LocalCoordinator& coordinator, int slots, bool quiet) : key_(random_hex(12)) {
+  const std::string& data = coordinator.directory();
+  Pipe lifeline = make_pipe();
+  Pipe news = make_pipe();
+  coordinator.url();
+  pid_ = start({{agent_program(), "--private", key_, "--server-file", data + "/url", "--token-file", data + "/agent.token", "--slots", std::to_string(slots)},
+                {}, lifeline.read.get(), news.write.get(), quiet ? -1 : STDERR_FILENO});
+  lifeline_ = std::move(lifeline.write);
+  news.write = Fd();
+  // The coordinator may be replaced before the agent has joined.
+  for (pollfd watched{news.read.get(), POLLIN, 0}; poll(&watched, 1, 200) <= 0;) coordinator.url();
+  if (read_up_to(news.read, 1).empty()) throw std::runtime_error("the local agent could not start");
+}
+
+PrivateAgent::~PrivateAgent() {
+  lifeline_ = Fd();
+  wait_for(pid_);
+}
+
+}  // namespace grinder

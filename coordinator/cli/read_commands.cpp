@@ -1,0 +1,195 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "coordinator/cli/commands.hpp"
+#include "coordinator/cli/grind_text.hpp"
+#include "coordinator/fetch/subprocess.hpp"
+#include "schema/archive/archive.hpp"
+#include "schema/base/error.hpp"
+#include "schema/base/field.hpp"
+#include "schema/model/duration.hpp"
+#include "schema/wire/http.hpp"
+
+namespace grinder {
+namespace {
+
+std::string query_from(const Invocation& invocation, std::initializer_list<const char*> settings) {
+  std::string query;
+  for (const char* name : settings) {
+    if (invocation.has(name)) query += fmt::format("&{}={}", name, wire::percent_encoded(invocation.setting(name)));
+  }
+  return query;
+}
+
+std::string run_path(const Invocation& invocation) {
+  return fmt::format("{}/runs/{}", grind_path(invocation.grind), invocation.run);
+}
+
+void for_each_page(Session& session, const std::string& path, const std::function<void(const Json::Array&)>& action) {
+  for (Json page = session.get(path);; page = session.get(path + "&cursor=" + wire::percent_encoded(page["next_cursor"].text()))) {
+    action(page["items"].items());
+    if (page["next_cursor"].is_null()) return;
+  }
+}
+
+void print_run_table(const Json::Array& runs) {
+  const Style style = Style::for_stream(STDOUT_FILENO);
+  std::vector<Strings> rows = {{"Run", "Variant", "Agent", "Outcome", "Seed", "Time", "CPU", "Memory", ""}};
+  for (const Json& run : runs) {
+    rows.push_back({run["run"].dump(), printable(run["variant"].text()), printable(run["agent"].text()),
+                    coloured_verdict(run["outcome"].text(), run["outcome"].text(), style), run["seed"].dump(),
+                    format_duration(run["seconds"].number()), format_duration(run["cpu_seconds"].number()),
+                    fmt::format("{:.1f} MiB", run["peak_bytes"].number() / (1 << 20)), printable(run["reason"].text())});
+  }
+  print(table(rows, "rlllrrrrl", style));
+}
+
+std::string setup_log_path(Session& session, const Invocation& invocation) {
+  const Json run = session.get(run_path(invocation));
+  const std::string setups = grind_path(invocation.grind) + "/setups";
+  Json best;
+  // Variants that need the same workspace share one set-up, which is listed under the first to run.
+  for_each_page(session, setups + "?limit=1000", [&](const Json::Array& items) {
+    for (const Json& setup : items) {
+      if (setup["agent"] == run["agent"] && (best.is_null() || (best["variant"] != run["variant"] && setup["variant"] == run["variant"]))) best = setup;
+    }
+  });
+  if (best.is_null()) throw BadInput("--setup", "that run's agent ran no set-up");
+  return fmt::format("{}/{}/log", setups, best["id"].integer());
+}
+
+}  // namespace
+
+int list_grinds(const Invocation& invocation) {
+  Session session(invocation.connection);
+  const Json page = session.get("/grinds?limit=20" + query_from(invocation, {"limit", "state", "cursor"}));
+  if (invocation.json) {
+    print(page.dump_pretty() + "\n");
+    return 0;
+  }
+  if (page["items"].items().empty()) {
+    print("No grinds. Start one with: grinder run -n 200 -- ./test\n");
+    return 0;
+  }
+  const Style style = Style::for_stream(STDOUT_FILENO);
+  std::vector<Strings> rows = {{"ID", "Submitted (UTC)", "State", "Verdict", "Failed", "Name"}};
+  for (const Json& grind : page["items"].items()) {
+    Strings counts;
+    for (const Json& variant : grind["by_variant"].items()) counts.push_back(fmt::format("{} of {}", variant["failures"].integer(), variant["runs"].integer()));
+    rows.push_back({grind["id"].dump(), grind["created_at"].text().substr(0, 16).replace(10, 1, " "), grind["state"].text(),
+                    coloured_verdict(grind["verdict"].text(), grind["verdict"].text(), style), list_some(counts, 3),
+                    shortened(printable(grind["name"].text()), 70)});
+  }
+  print(table(rows, "rlllrl", style));
+  if (!page["next_cursor"].is_null()) print(style.dim("Older ones: grinder list --cursor " + printable(page["next_cursor"].text())) + "\n");
+  return 0;
+}
+
+int show_grind(const Invocation& invocation) {
+  Session session(invocation.connection);
+  const Json grind = session.get(grind_path(invocation.grind));
+  if (invocation.has("spec")) {
+    print(grind["spec"].dump_pretty() + "\n");
+  } else {
+    print_grind(session, grind, invocation);
+  }
+  return 0;
+}
+
+int wait_for_grind(const Invocation& invocation) {
+  Session session(invocation.connection);
+  catch_interrupts();
+  return follow(session, session.get(grind_path(invocation.grind)), invocation, false);
+}
+
+int cancel_grind(const Invocation& invocation) {
+  Session session(invocation.connection);
+  const Json grind = session.post(grind_path(invocation.grind) + "/cancel", Json::object());
+  if (grind["state"].text() == "done") tell(fmt::format("Grind {} had ended already.", invocation.grind));
+  print_grind(session, grind, invocation);
+  return 0;
+}
+
+int list_runs(const Invocation& invocation) {
+  const std::string format = invocation.has("format") ? lower_case(invocation.setting("format")) : "table";
+  if (format != "table" && format != "jsonl" && format != "csv" && format != "junit") throw BadInput("--format", "expected table, jsonl, csv or junit");
+  if (invocation.json && invocation.has("format")) throw BadInput("--json", "it does not go with --format");
+  Session session(invocation.connection);
+  const std::string path = grind_path(invocation.grind) + "/runs?limit=1000" + query_from(invocation, {"outcome", "agent", "variant", "signature"});
+  if (format != "table") {
+    session.stream(path + "&format=" + format, print);
+    return 0;
+  }
+  if (!invocation.json) {
+    for_each_page(session, path, print_run_table);
+    return 0;
+  }
+  std::string text = "{\"items\": [";
+  const char* separator = "\n";
+  for_each_page(session, path, [&](const Json::Array& runs) {
+    for (const Json& run : runs) text += std::exchange(separator, ",\n") + run.dump();
+    print(std::exchange(text, ""));
+  });
+  print("\n], \"next_cursor\": null}\n");
+  return 0;
+}
+
+int print_log(const Invocation& invocation) {
+  Session session(invocation.connection);
+  session.stream(invocation.has("setup") ? setup_log_path(session, invocation) : run_path(invocation) + "/log", print);
+  return 0;
+}
+
+int fetch_files(const Invocation& invocation) {
+  Session session(invocation.connection);
+  const Json run = session.get(run_path(invocation));
+  const std::string directory = invocation.has("output") ? invocation.setting("output") : fmt::format("grind-{}-run-{}", invocation.grind, invocation.run);
+  Strings paths;
+  for (const Json& file : run["files"].items()) {
+    paths.push_back(directory + "/" + printable(file["name"].text()));
+    if (path_exists(paths.back())) throw BadInput("", paths.back() + " exists already; remove it, or choose another directory with -o");
+  }
+  const TemporaryDirectory scratch;
+  const Fd archive = open_file(scratch.path() + "/files.tar.zst", O_RDWR | O_CREAT);
+  session.stream(run_path(invocation) + "/files", [&](std::string_view bytes) { write_all(archive.get(), bytes); });
+  // Cores compress a thousandfold, so the limit is the agent's own for a run.
+  unpack(archive, directory, int64_t{4} << 30);
+  print((invocation.json ? Json::object({{"files", paths}}).dump_pretty() : join(paths, "\n")) + "\n");
+  return 0;
+}
+
+int replay_run(const Invocation& invocation) {
+  Session session(invocation.connection);
+  session.get(run_path(invocation));
+  // A local coordinator must stay for as long as the replay, so the claim on it outlives the exec.
+  if (session.local() != nullptr) session.local()->keep_across_exec();
+  Strings words = {agent_program(), "replay", std::to_string(invocation.grind), std::to_string(invocation.run), "--server", session.url()};
+  if (invocation.has("shell")) words.emplace_back("--shell");
+  setenv("GRINDER_TOKEN", session.token().c_str(), 1);
+  replace_process(words);
+}
+
+int list_agents(const Invocation& invocation) {
+  Session session(invocation.connection);
+  const Json page = session.get("/agents");
+  if (invocation.json) {
+    print(page.dump_pretty() + "\n");
+    return 0;
+  }
+  if (page["items"].items().empty()) {
+    print("No agent has joined. Start one with: grinder-agent --server URL --token-file FILE\n");
+    return 0;
+  }
+  const Style style = Style::for_stream(STDOUT_FILENO);
+  std::vector<Strings> rows = {{"Agent", "State", "Busy", "Labels"}};
+  for (const Json& agent : page["items"].items()) {
+    const std::string& state = agent["state"].text();
+    rows.push_back({printable(agent["name"].text()), state == "online" ? style.good(state) : style.doubtful(state),
+                    fmt::format("{} of {}", agent["running"].integer(), agent["slots"].integer()), printable(join(Field(agent["labels"]).texts(), " "))});
+  }
+  print(table(rows, "llrl", style));
+  return 0;
+}
+
+}  // namespace grinder

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "schema/base/text.hpp"
+
+namespace grinder {
+
+// The host that a download's URL or any of git's forms of address names; "localhost" for this machine and its files.
+// Throws BadInput if it cannot be told.
+std::string host_of_source(const std::string& address);
+
+// Throws BadInput unless the host is listed. "*" lists all, and "*.example.org" those below that name.
+void check_allowed(const std::string& address, const Strings& allowed_hosts);
+
+// A submodule's address, which may be relative to its parent's.
+std::string resolve_submodule(std::string parent, std::string_view address);
+
+}  // namespace grinder

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+
+#include "schema/base/files.hpp"
+
+namespace grinder {
+
+// No whole answer came.
+class Unreachable : public std::runtime_error {
+ public:
+  using runtime_error::runtime_error;
+};
+
+struct HttpRequest {
+  std::string method = "GET";
+  std::string url;
+  Strings headers;
+  std::string body;
+  std::string body_file;                       // Instead of `body`.
+  std::function<void(std::string_view)> sink;  // Takes the body of a successful reply.
+};
+
+struct HttpReply {
+  int status = 0;
+  std::string body;
+  std::string redirect;  // Not followed.
+};
+
+// libcurl, keeping its connection between requests. One thread uses it.
+class HttpClient {
+ public:
+  HttpClient();
+  HttpReply perform(const HttpRequest& request);
+
+ private:
+  std::unique_ptr<void, void (*)(void*)> handle_;
+};
+
+bool is_loopback(const std::string& host);
+
+}  // namespace grinder

@@ -1,0 +1,138 @@
+#include "coordinator/fetch/pinning.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include "coordinator/fetch/host_policy.hpp"
+#include "coordinator/fetch/http_client.hpp"
+#include "schema/archive/archive.hpp"
+#include "schema/base/bytes.hpp"
+#include "schema/base/error.hpp"
+#include "schema/model/placeholders.hpp"
+#include "schema/model/spec_fields.hpp"
+
+namespace grinder {
+namespace {
+
+void blaming(const std::string& field, const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const BadInput& error) {
+    throw BadInput(field, error.what());
+  } catch (const Unreachable& error) {
+    throw BadInput(field, error.what());
+  }
+}
+
+std::set<std::string> urls_for(const std::string& pattern, const std::vector<Machine>& machines) {
+  if (pattern.find("{{label:") == std::string::npos) return {pattern};
+  std::set<std::string> urls;
+  for (const Machine& machine : machines) {
+    try {
+      urls.insert(expand_labels(pattern, machine));
+    } catch (const BadInput&) {
+      // That agent will say so, in the grind's warnings.
+    }
+  }
+  if (urls.empty()) throw BadInput("", "no matching agent has the labels that " + pattern + " needs");
+  return urls;
+}
+
+// Follows redirects itself, so that each host is checked.
+void fetch_to_file(std::string url, const std::string& path, const Strings& allowed_hosts) {
+  HttpClient client;
+  const Fd file = open_file(path, O_WRONLY | O_CREAT);
+  int64_t size = 0;
+  const auto store = [&](std::string_view bytes) {
+    if ((size += std::ssize(bytes)) > max_upload_bytes) throw BadInput("", "the limit for a download is 16 GiB");
+    write_all(file.get(), bytes);
+  };
+  for (int redirects = 0; redirects < 10; ++redirects) {
+    check_allowed(url, allowed_hosts);
+    const HttpReply reply = client.perform({.url = url.starts_with('/') ? "file://" + url : url, .sink = store});
+    if (reply.status < 300) return;
+    if (!reply.redirect.starts_with("http")) throw BadInput("", fmt::format("{} answered {}", url, reply.status));
+    if (host_of_source(reply.redirect) == "localhost" && host_of_source(url) != "localhost") break;
+    url = reply.redirect;
+  }
+  throw BadInput("", url + " redirects too often, or to the coordinator's own machine");
+}
+
+}  // namespace
+
+Pinner::Pinner(const std::string& data_directory, const BlobStore& blobs, const Strings& allowed_hosts)
+    : blobs_(blobs), allowed_hosts_(allowed_hosts), mirrors_(data_directory + "/git", allowed_hosts) {}
+
+void Pinner::check_blob(const std::string& hash) {
+  if (!blobs_.has(hash)) throw BadInput("", "the coordinator does not have sha256:" + hash + "; upload it first");
+  std::unique_lock lock(mutex_);
+  if (checked_.contains(hash)) return;
+  lock.unlock();
+  const Fd archive = open_file(blobs_.path_of(hash), O_RDONLY);
+  check_archive(archive, plausible_unpacked_size(size_of(archive)));
+  lock.lock();
+  checked_.insert(hash);
+}
+
+std::string Pinner::download(const std::string& url) {
+  const TemporaryDirectory scratch(blobs_.scratch_prefix());
+  const std::string path = scratch.path() + "/download";
+  fetch_to_file(url, path, allowed_hosts_);
+  const Fd archive = open_file(path, O_RDONLY);
+  check_archive(archive, plausible_unpacked_size(size_of(archive)));
+  std::string hash = sha256_of_file(path);
+  blobs_.adopt(path, hash);
+  const std::lock_guard lock(mutex_);
+  checked_.insert(hash);
+  return hash;
+}
+
+void Pinner::pin_checkout(Json& fields, const WorkspaceSpec& workspace) {
+  if (workspace.git.empty() || !workspace.blob.empty()) return;
+  const std::string ref = !workspace.commit.empty() ? workspace.commit : workspace.ref.empty() ? "HEAD" : workspace.ref;
+  const std::string commit = mirrors_.resolve(workspace.git, ref);
+  const TemporaryDirectory scratch(blobs_.scratch_prefix());
+  const int64_t time = mirrors_.check_out(workspace.git, commit, scratch.path() + "/tree");
+  const std::string archive = scratch.path() + "/tree.tar.zst";
+  pack(entries_under(scratch.path() + "/tree"), archive, time);
+  const std::string hash = sha256_of_file(archive);
+  blobs_.adopt(archive, hash);
+  fields.set("commit", commit).set("tree", std::string(blob_prefix) + hash);
+}
+
+Spec Pinner::pin(const Spec& spec, const std::vector<Machine>& machines) {
+  Json given = spec.given;
+  blaming("git", [&] { pin_checkout(given, spec.variants[0].workspace); });
+  // Now the variants that inherit the checkout see its pins, and only those with their own are left.
+  const Spec partly = parse_spec(given);
+  Json::Array variants = given["variants"].items();
+  for (size_t index = 0; index < variants.size(); ++index) {
+    blaming(fmt::format("variants[{}].git", index), [&] { pin_checkout(variants[index], partly.variants[index + 1].workspace); });
+  }
+  if (!variants.empty()) given.set("variants", variants);
+
+  std::map<std::string, std::string> pins;
+  for (const Variant& variant : spec.variants) {
+    for (const auto& download_of : variant.workspace.downloads) {
+      blaming("downloads." + download_of.first, [&] {
+        for (const std::string& url : urls_for(download_of.second, machines)) {
+          if (pins.contains(url)) continue;
+          const std::string hash = spec.pins.contains(url) ? spec.pins.at(url) : download(url);
+          check_blob(hash);
+          pins[url] = std::string(blob_prefix) + hash;
+        }
+      });
+    }
+  }
+  // A rerun on fewer machines keeps the others' pins, for the rerun after it.
+  if (!pins.empty()) given = with_changes(given, Json::object({{"pins", pins}}));
+
+  Spec pinned = parse_spec(given);
+  for (const Variant& variant : pinned.variants) {
+    const WorkspaceSpec& workspace = variant.workspace;
+    if (!workspace.blob.empty()) blaming(workspace.git.empty() ? "ship" : "git", [&] { check_blob(workspace.blob); });
+  }
+  return pinned;
+}
+
+}  // namespace grinder
