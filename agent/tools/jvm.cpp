@@ -1,0 +1,231 @@
+#include <algorithm>
+#include <cctype>
+
+#include "agent/tools/tools.hpp"
+#include "schema/base/files.hpp"
+#include "schema/reports/pattern.hpp"
+
+namespace grinder {
+namespace {
+
+constexpr const char* options_variable = "JAVA_TOOL_OPTIONS";
+constexpr std::string_view blanks = " \t\n\v\f\r";
+// Unlike -vmoptions: it takes one flag, spaces and all, and leaves alone the JVM that compiles the test.
+constexpr std::string_view jtreg_option = "-javaoption:";
+
+bool is_xjit(std::string_view flag) {
+  return flag == "-Xjit" || flag.starts_with("-Xjit:");
+}
+
+// As a JVM splits JAVA_TOOL_OPTIONS: both kinds of quote group, and there are no escapes.
+Strings split_options(std::string_view text) {
+  Strings words(1);
+  char quote = 0;
+  for (const char c : text) {
+    if (quote == 0 && (c == '"' || c == '\'')) {
+      quote = c;
+    } else if (quote != 0 && c == quote) {
+      quote = 0;
+    } else if (quote == 0 && blanks.find(c) != std::string_view::npos) {
+      words.emplace_back();
+    } else {
+      words.back() += c;
+    }
+  }
+  std::erase(words, "");
+  return words;
+}
+
+std::string quoted_option(const std::string& flag) {
+  if (split_options(flag) == Strings{flag}) return flag;
+  std::string quoted = "\"";
+  for (const char c : flag) quoted += c == '"' ? std::string_view(R"("'"'")") : std::string_view(&c, 1);
+  return quoted + '"';
+}
+
+bool is_java(const std::string& word) {
+  return base_name(word) == "java";
+}
+
+// The word after which jtreg's options start, or the end. Where a wrapper's words end is unknown, so one that names
+// jtreg counts only if jtreg's own arguments follow: `make jtreg` and `make -C jtreg test` are not jtreg.
+Strings::const_iterator find_jtreg(const Strings& words) {
+  static const Pattern program{R"(^(?:[^=]*/)?jtreg\d*$)"};
+  static const Pattern wrapper{R"(^(?:env|nice|ionice|chrt|taskset|numactl|timeout|time|nohup)"
+                               R"(|setsid|setarch|stdbuf|xvfb-run|sh|bash|valgrind)$)"};
+  static const Pattern jtreg_argument{R"(^-(?:\w+:|(?:agentvm|othervm|samevm|automatic|v[1afpt]|verbose)$)|\.java\b)"};
+  const auto is_jtreg_argument = [](const std::string& word) { return jtreg_argument.found_in(word); };
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const std::string before = word == words.begin() ? "" : word[-1];
+    if (*word == "com.sun.javatest.regtest.Main") return word;
+    if (before == "-jar" && base_name(*word).starts_with("jtreg") && word->ends_with(".jar")) return word;
+    if (!program.found_in(*word) || before == "-C" || before == "-c" || before == "-cp") continue;
+    if (word == words.begin() || wrapper.found_in(base_name(words.front()))) return word;
+    if (std::any_of(word + 1, words.end(), is_jtreg_argument)) return word;
+  }
+  return words.end();
+}
+
+// The command with any scripts in it taken apart, roughly.
+Strings all_words(const Strings& arguments) {
+  Strings words;
+  for (const std::string& argument : arguments) {
+    const Strings parts = argument.starts_with('-') ? Strings{argument} : split_options(argument);
+    words.insert(words.end(), parts.begin(), parts.end());
+  }
+  return words;
+}
+
+// What follows `java` up to the main class or jar. Later words belong to the program.
+Strings java_options(const Strings& words) {
+  static const Pattern takes_value{
+      R"(^(?:-cp|-classpath|-p|--(?:class-path|[\w-]*module-path|add-\w+|limit-modules|patch-module|source))$)"};
+  Strings options;
+  bool inside = false;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    if (!inside) {
+      inside = is_java(word);
+    } else if (takes_value.found_in(word)) {
+      ++i;
+    } else if (word.starts_with('-') || word.starts_with('@')) {
+      options.push_back(word);
+    } else {
+      inside = false;
+    }
+  }
+  return options;
+}
+
+bool is_word_character(char c) {
+  return std::isalnum(static_cast<unsigned char>(c)) != 0;
+}
+
+// A test may start a JVM with a bad flag on purpose, so a complaint counts only if it is about one of ours.
+bool names_flag(std::string_view line, std::string_view flag) {
+  static const Pattern parts{R"(^(?:-XX:[+-]?)?([^=]+)(=.*)?)"};
+  if (is_xjit(flag) && (line.starts_with("<JIT") || line.find("-Xjit") != std::string_view::npos)) return true;
+  if (line.starts_with("Multiple garbage collectors")) return flag.ends_with("GC");
+  const Match match = parts.first_in(flag);
+  if (!match) return false;
+  if (match[1] == "CompileCommand") return line.find("Line: '" + match.text(2).erase(0, 1)) != std::string_view::npos;
+  const size_t at = line.find(match[1]);
+  if (at == std::string_view::npos || (at > 0 && is_word_character(line[at - 1]))) return false;
+  std::string_view rest = line.substr(at + match[1].size());
+  if (rest.starts_with('=') && !rest.starts_with(match[2])) return false;
+  if (rest.starts_with('=')) rest.remove_prefix(match[2].size());
+  return rest.empty() || !is_word_character(rest[0]);
+}
+
+// The first match of `pattern` whose text names one of the flags.
+std::string_view complaint_about(const Strings& flags, const Pattern& pattern, std::string_view log) {
+  while (const Match match = pattern.first_in(log)) {
+    const std::string_view line = match[1].empty() ? match[2] : match[1];
+    if (std::any_of(flags.begin(), flags.end(), [&](const auto& flag) { return names_flag(line, flag); })) return line;
+    log = match.after;
+  }
+  return {};
+}
+
+// The JVM echoes the variable as it found it, and a script on the way may have replaced it.
+bool picked_up(const Strings& flags, std::string_view log) {
+  static const Pattern echo{R"(Picked up (?:JAVA_TOOL_OPTIONS|JDK_JAVA_OPTIONS|_JAVA_OPTIONS): (.*))"};
+  while (const Match match = echo.first_in(log)) {
+    const Strings taken = split_options(match[1]);
+    const auto is_taken = [&taken](const std::string& flag) {
+      return std::any_of(taken.begin(), taken.end(), [&flag](const std::string& option) {
+        return option == flag || (is_xjit(flag) && is_xjit(option) && option.ends_with(flag.substr(5).erase(0, 1)));
+      });
+    };
+    if (std::all_of(flags.begin(), flags.end(), is_taken)) return true;
+    log = match.after;
+  }
+  return false;
+}
+
+bool reached_a_jvm(const Strings& flags, const Strings& words, std::string_view log) {
+  static const Pattern jtreg_summary{R"(^Test results: (?:passed|failed|error|no tests|skipped|did not))"};
+  static const Pattern jtreg_passes_on{R"(^-(?:(?:vm|java)options?:|e:JAVA_TOOL_OPTIONS|X))"};
+  const auto given_to_jtreg = [&words](const std::string& flag) {
+    return std::any_of(words.begin(), words.end(), [&flag](const std::string& word) {
+      return jtreg_passes_on.found_in(word) && word.find(flag) != std::string::npos;
+    });
+  };
+  // jtreg's own JVM picks up the variable, and then keeps it from the tests.
+  if (jtreg_summary.found_in(log)) return std::all_of(flags.begin(), flags.end(), given_to_jtreg);
+  if (find_jtreg(words) != words.end()) return std::all_of(flags.begin(), flags.end(), given_to_jtreg);
+  const Strings options = java_options(words);
+  const auto given_to_java = [&options](const std::string& flag) {
+    return std::find(options.begin(), options.end(), flag) != options.end();
+  };
+  return std::all_of(flags.begin(), flags.end(), given_to_java) || picked_up(flags, log);
+}
+
+bool has_rival_xjit(const Strings& flags, const Strings& words) {
+  const auto ours = std::find_if(flags.begin(), flags.end(), is_xjit);
+  return ours != flags.end() && std::any_of(words.begin(), words.end(), [&](const std::string& word) {
+           return word.find("-Xjit:") != std::string::npos && word.find(*ours) == std::string::npos;
+         });
+}
+
+}  // namespace
+
+Strings jit_flags(const Strings& given) {
+  Strings flags;
+  Strings parameters;
+  auto xjits_left = std::count_if(given.begin(), given.end(), is_xjit);
+  for (const std::string& flag : given) {
+    if (!is_xjit(flag)) {
+      flags.push_back(flag);
+      continue;
+    }
+    constexpr size_t prefix = std::string_view("-Xjit:").size();
+    if (flag.size() > prefix) parameters.push_back(flag.substr(prefix));
+    if (--xjits_left == 0) flags.push_back(parameters.empty() ? "-Xjit" : "-Xjit:" + join(parameters, ","));
+  }
+  return flags;
+}
+
+void pass_jit_flags(Launch& launch, const Strings& flags) {
+  Strings& arguments = launch.arguments;
+  if (const auto jtreg = find_jtreg(arguments); jtreg != arguments.end()) {
+    Strings options = jit_flags(flags);
+    for (std::string& option : options) option.insert(0, jtreg_option);
+    arguments.insert(jtreg + 1, options.begin(), options.end());
+    return;
+  }
+  std::string& variable = launch.environment[options_variable];
+  Strings options = split_options(variable);
+  options.insert(options.end(), flags.begin(), flags.end());
+  options = jit_flags(options);
+  std::transform(options.begin(), options.end(), options.begin(), quoted_option);
+  variable = join(options, " ");
+}
+
+void read_jvm_output(const Strings& given, const Launch& launch, std::string_view log, ToolResults& results) {
+  static const Pattern refusal{
+      R"(^((?:Unrecognized (?:VM )?option|Improperly specified VM option|(?:Missing|Unexpected) \+/- setting)"
+      R"(|Error: VM option|Invalid [\w ]+: -|\w+ \(\d+\) must be |JVMJ9VM007E |<JIT: (?:unrecognized|fatal)).*)"
+      R"(|CompileCommand: An error occurred during parsing\n.*\n?Line: .*))"
+      R"(|^Error occurred during initialization of VM\n(.*))"};
+  static const Pattern ignored{R"((VM warning: Ignoring option .*|^JVMJ9VM007W .*))"};
+  const Strings flags = jit_flags(given);
+  if (const std::string_view line = complaint_about(flags, refusal, log); !line.empty()) {
+    return add_error(results, "the JVM refused a flag", line);
+  }
+  const Strings words = all_words(launch.arguments);
+  if (!reached_a_jvm(flags, words, log)) {
+    results.warnings.emplace_back(
+        "There is no sign that the test's JVM took the JIT flags, so variants may not differ. "
+        "Put {{jit}} where the command takes JVM options.");
+  }
+  if (!complaint_about(flags, ignored, log).empty()) {
+    results.warnings.emplace_back("The JVM says that it ignores one of the JIT flags; a run's log names it.");
+  }
+  if (has_rival_xjit(flags, words)) {
+    results.warnings.emplace_back(
+        "The command has an -Xjit of its own, and OpenJ9 obeys only the last. Give it with --jit to have them merged.");
+  }
+}
+
+}  // namespace grinder
