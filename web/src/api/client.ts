@@ -1,6 +1,6 @@
 // One function for each route that the dashboard uses.
 import { type RunFilter, withQuery } from "../logic/routes";
-import { ApiError, getJson, request, write } from "./http";
+import { getJson, request, write } from "./http";
 import type { Agent, Attempt, Grind, GrindBrief, Page, RerunInput, Run, SetupList } from "./types";
 
 const API = "/api/v1";
@@ -38,20 +38,6 @@ export async function rerunGrind(id: number, changes: RerunInput, idempotencyKey
   return (await reply.json()) as Grind;
 }
 
-export interface LogTail {
-  bytes: Uint8Array;
-  totalBytes: number;
-}
-
-export async function getLogTail(url: string, mostBytes: number): Promise<LogTail> {
-  try {
-    const reply = await request(url, { headers: { Range: `bytes=-${mostBytes}` } });
-    const bytes = new Uint8Array(await reply.arrayBuffer());
-    const total = /\/(\d+)$/.exec(reply.headers.get("Content-Range") ?? "")?.[1];
-    return { bytes, totalBytes: total ? Number(total) : bytes.length };
-  } catch (error) {
-    // Only an empty log has no last bytes.
-    if (error instanceof ApiError && error.status === 416) return { bytes: new Uint8Array(), totalBytes: 0 };
-    throw error;
-  }
+export async function getLog(url: string): Promise<Uint8Array> {
+  return new Uint8Array(await (await request(url)).arrayBuffer());
 }

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { getLogTail, type LogTail } from "../api/client";
+import { getLog } from "../api/client";
 import { formatBytes } from "../logic/format";
 import { decodeLog } from "../logic/log-text";
 import { useResource } from "../state/use-resource";
@@ -14,23 +14,23 @@ interface Props {
 }
 
 export function LogView({ url, label }: Props) {
-  const log = useResource(() => getLogTail(url, TAIL_BYTES));
-  return <Loaded resource={log}>{(tail) => <LogText tail={tail} url={url} label={label} />}</Loaded>;
+  const log = useResource(() => getLog(url));
+  return <Loaded resource={log}>{(bytes) => <LogText bytes={bytes} url={url} label={label} />}</Loaded>;
 }
 
-function LogText({ tail: { bytes, totalBytes }, url, label }: Props & { tail: LogTail }) {
-  const isTail = bytes.length < totalBytes;
-  const text = useMemo(() => decodeLog(bytes, isTail), [bytes]);
+function LogText({ bytes, url, label }: Props & { bytes: Uint8Array }) {
+  const isTail = bytes.length > TAIL_BYTES;
+  const text = useMemo(() => decodeLog(bytes.subarray(-TAIL_BYTES), isTail), [bytes]);
   const box = useRef<HTMLPreElement>(null);
   useLayoutEffect(() => box.current?.scrollTo(0, box.current.scrollHeight), []);
 
-  if (totalBytes === 0) return <p class="muted">It printed nothing.</p>;
+  if (bytes.length === 0) return <p class="muted">It printed nothing.</p>;
   return (
     <div class="log">
       <div class="log-bar">
         <span>
-          {isTail && `The last ${formatBytes(bytes.length)} of `}
-          {formatBytes(totalBytes)}
+          {isTail && `The last ${formatBytes(TAIL_BYTES)} of `}
+          {formatBytes(bytes.length)}
         </span>
         <a href={url} target="_blank" rel="noreferrer">
           Open the whole log
