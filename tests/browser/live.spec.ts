@@ -1,0 +1,58 @@
+import { expect } from "@playwright/test";
+import { button, openLog, panel, rateRows, shell, test } from "./support/fixtures";
+
+test.describe("while a grind runs", () => {
+  test.beforeEach(async ({ farm, page, open }) => {
+    await farm.startAgents({ one: ["linux"] });
+    await farm.start({ command: shell(`${farm.gate}; seq 200; [ $((GRINDER_RUN % 2)) = 0 ]`), runs: 4 });
+    await open("/grinds/1");
+    await expect(panel(page, "Summary")).toContainText("0 of 4 runs");
+    farm.release(1);
+    await expect(rateRows(page, "label")).toContainText(["1 of 1:"]);
+  });
+
+  test("new results arrive without disturbing an open log", async ({ farm, page }) => {
+    const log = await openLog(page, 1);
+    await expect(log).toContainText("200");
+    await log.focus();
+    await log.evaluate((box) => box.scrollTo(0, 300));
+    const top = async () => (await log.boundingBox())?.y ?? NaN;
+    const topBefore = await top();
+
+    farm.release(2, 3, 4);
+    await expect(rateRows(page, "label")).toContainText(["2 of 4:"]);
+    await expect(panel(page, "Runs").locator("summary")).toHaveText([/^Run 1 /, /^Run 3 /]);
+    await expect(panel(page, "Summary").getByRole("status")).toHaveText("Flaky");
+    await expect(log).toBeFocused();
+    expect(await log.evaluate((box) => box.scrollTop)).toBe(300);
+    expect(Math.abs((await top()) - topBefore)).toBeLessThan(2);
+  });
+
+  test("Cancel ends it, and keeps what is known", async ({ farm, page }) => {
+    await button(page, "Cancel").click();
+    await expect(panel(page, "Summary").getByRole("status")).toHaveText("Cancelled");
+    await expect(button(page, "Cancel")).toHaveCount(0);
+    await expect(rateRows(page, "label")).toContainText(["1 of 1:"]);
+    expect((await farm.finished(1)).state).toBe("cancelled");
+  });
+
+  test("the page outlasts a restart of the coordinator", async ({ farm, page, expectedErrors }) => {
+    expectedErrors.push(/net::ERR_(CONNECTION_|EMPTY_RESPONSE|CONTENT_LENGTH)/);
+    await farm.killCoordinator();
+    await expect(page.getByRole("alert").first()).toContainText("cannot be reached");
+    await expect(rateRows(page, "label")).toContainText(["1 of 1:"]);
+
+    await farm.startCoordinator();
+    farm.release(2, 3, 4);
+    await expect(rateRows(page, "label")).toContainText(["2 of 4:"]);
+    await expect(page.getByRole("alert")).toHaveCount(0);
+  });
+});
+
+test("a queued grind says why it waits, and starts when its agent joins", async ({ farm, page, open }) => {
+  const { waiting } = await farm.start({ command: ["true"], runs: 3, on: "s390x", queue: true });
+  await open("/grinds/1");
+  await expect(panel(page, "Summary").getByRole("status")).toHaveText(["Queued", String(waiting)]);
+  await farm.startAgents({ mainframe: ["s390x"] });
+  await expect(panel(page, "Summary").getByRole("status")).toHaveText(["Passed"]);
+});

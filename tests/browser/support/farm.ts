@@ -1,0 +1,114 @@
+// A real coordinator and real agents on loopback, in a directory of their own.
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { expect } from "@playwright/test";
+import type { Agent, Grind, Page, SpecInput } from "../../../web/src/api/types";
+
+const BIN_DIR = resolve(process.env.GRINDER_BIN_DIR ?? join(__dirname, "../../../build/bin"));
+
+const isRunning = (child: ChildProcess) => child.exitCode === null && child.signalCode === null;
+
+async function end(child: ChildProcess, signal: NodeJS.Signals): Promise<void> {
+  if (!isRunning(child)) return;
+  const exit = once(child, "exit");
+  child.kill(signal);
+  await exit;
+}
+
+export class Farm {
+  url = "";
+  /** What every process printed, for the report of a failed test. */
+  output = "";
+  private readonly directory = mkdtempSync(join(tmpdir(), "grinder-browser-"));
+  private readonly data = join(this.directory, "data");
+  private readonly agents = new Map<string, ChildProcess>();
+  private coordinator?: ChildProcess;
+
+  /** A second start takes the port of the first, so that agents and open pages find it again. */
+  async startCoordinator(): Promise<void> {
+    const urlFile = join(this.data, "url");
+    rmSync(urlFile, { force: true });
+    const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
+    this.coordinator = this.spawn("grinder", ["serve", "--data", this.data, "--listen", listen]);
+    const readUrl = () => (existsSync(urlFile) ? readFileSync(urlFile, "utf8").trim() : "");
+    await expect.poll(readUrl, "the coordinator writes its URL").toMatch(/^http:.*:\d+$/);
+    this.url = readUrl();
+  }
+
+  async killCoordinator(): Promise<void> {
+    if (this.coordinator) await end(this.coordinator, "SIGKILL");
+  }
+
+  async startAgents(labelsByName: Record<string, string[]>): Promise<void> {
+    for (const [name, labels] of Object.entries(labelsByName)) {
+      const access = ["--server", this.url, "--token-file", join(this.data, "agent.token")];
+      const identity = ["--name", name, "--no-auto-labels", ...labels.flatMap((label) => ["--label", label])];
+      const work = ["--slots", "1", "--work", join(this.directory, `agent-${this.agents.size}`)];
+      this.agents.set(name, this.spawn("grinder-agent", [...access, ...identity, ...work]));
+    }
+    const online = async () =>
+      (await this.call<Page<Agent>>("/agents")).items.filter(({ state }) => state === "online").map(({ name }) => name);
+    await expect.poll(online, "the agents join").toEqual(expect.arrayContaining(Object.keys(labelsByName)));
+  }
+
+  async stopAgent(name: string): Promise<void> {
+    const agent = this.agents.get(name);
+    if (agent) await end(agent, "SIGTERM");
+  }
+
+  token(role: "admin" | "agent"): string {
+    return readFileSync(join(this.data, `${role}.token`), "utf8").trim();
+  }
+
+  start(spec: SpecInput): Promise<Grind> {
+    return this.call("/grinds", spec);
+  }
+
+  async grind(spec: SpecInput): Promise<Grind> {
+    return this.finished((await this.start(spec)).id);
+  }
+
+  async finished(id: number): Promise<Grind> {
+    const grind = await this.call<Grind>(`/grinds/${id}?wait=60`);
+    expect(grind.ended_at, `grind ${id} ends`).not.toBeNull();
+    return grind;
+  }
+
+  /** Shell code that holds run N back until `release(N)`, so that a test decides what the page has to show. */
+  get gate(): string {
+    return `until [ -e "${this.directory}/released-$GRINDER_RUN" ]; do sleep 0.05; done`;
+  }
+
+  release(...runs: number[]): void {
+    for (const run of runs) writeFileSync(join(this.directory, `released-${run}`), "");
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.agents.values()].map((agent) => end(agent, "SIGTERM")));
+    if (this.coordinator) await end(this.coordinator, "SIGTERM");
+    rmSync(this.directory, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  private async call<Reply>(path: string, body?: object): Promise<Reply> {
+    const reply = await fetch(`${this.url}/api/v1${path}`, {
+      method: body ? "POST" : "GET",
+      headers: { Authorization: `Bearer ${this.token("admin")}`, "Content-Type": "application/json" },
+      body: body && JSON.stringify(body),
+    });
+    if (!reply.ok) throw new Error(`${path} answered ${reply.status}: ${await reply.text()}`);
+    return (await reply.json()) as Reply;
+  }
+
+  private spawn(program: string, args: string[]): ChildProcess {
+    const path = join(BIN_DIR, program);
+    if (!existsSync(path)) throw new Error(`${path} is missing: build it, or set GRINDER_BIN_DIR`);
+    const child = spawn(path, args, { stdio: ["ignore", "pipe", "pipe"] });
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.on("data", (chunk: Buffer) => (this.output += chunk.toString()));
+    }
+    return child;
+  }
+}

@@ -1,0 +1,66 @@
+import { test as base, expect, type Locator, type Page } from "@playwright/test";
+import { Farm } from "./farm";
+
+interface Fixtures {
+  farm: Farm;
+  /** Signs in through a link, and opens this path. */
+  open: (path: string) => Promise<void>;
+  /** Any console error fails a test, unless the test has added a pattern for it here. */
+  expectedErrors: RegExp[];
+}
+
+export const test = base.extend<Fixtures>({
+  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern
+  farm: async ({}, use, testInfo) => {
+    const farm = new Farm();
+    try {
+      await farm.startCoordinator();
+      await use(farm);
+    } finally {
+      await farm.close();
+      await testInfo.attach("coordinator and agents", { body: farm.output });
+    }
+    expect(farm.output).not.toMatch(/ERROR: \w+Sanitizer|runtime error:/);
+  },
+
+  open: async ({ farm, page }, use) => {
+    await use(async (path) => {
+      await page.goto(`${farm.url}${path}#token=${farm.token("admin")}`);
+      await expect(page.getByRole("button", { name: "Sign out" })).toBeVisible();
+    });
+  },
+
+  expectedErrors: [
+    async ({ farm, page }, use) => {
+      const expected: RegExp[] = [];
+      const errors: string[] = [];
+      page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+      page.on("pageerror", (error) => errors.push(error.message));
+      page.on("request", (request) => request.url().startsWith(farm.url) || errors.push(`loaded ${request.url()}`));
+      await use(expected);
+      expect(errors.filter((error) => !expected.some((pattern) => pattern.test(error)))).toEqual([]);
+    },
+    { auto: true },
+  ],
+});
+
+export const shell = (script: string) => ["sh", "-c", script];
+
+export const panel = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
+
+export const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
+
+/** Each row of a rate table, as its name followed by its figures. */
+export const rateRows = (within: Page | Locator, noun: "label" | "agent" | "variant") =>
+  within.getByRole("table", { name: `Failures by ${noun}` }).locator("tbody tr");
+
+export async function expectRates(rows: Locator, expected: string[]): Promise<void> {
+  const read = async () => (await rows.allInnerTexts()).map((text) => text.replace(/\s+/g, " ").trim());
+  await expect.poll(read).toEqual(expected);
+}
+
+/** Opens a row of the list of runs, and returns its log. */
+export async function openLog(page: Page, run: number): Promise<Locator> {
+  await panel(page, "Runs").getByText(`Run ${run}`, { exact: true }).click();
+  return panel(page, `Log of run ${run}`);
+}
