@@ -1,7 +1,7 @@
 import subprocess
 
 import pytest
-from farm import Farm
+from farm import Farm, Gate
 
 
 @pytest.fixture
@@ -9,6 +9,22 @@ def farm(tmp_path):
     farm = Farm(tmp_path)
     yield farm
     farm.close()
+
+
+@pytest.fixture(scope="module")
+def shared_farm(tmp_path_factory):
+    """A coordinator for all the tests of a file, which must not count on being its only user."""
+    farm = Farm(tmp_path_factory.mktemp("farm"))
+    try:
+        farm.serve()
+        yield farm
+    finally:
+        farm.close()
+
+
+@pytest.fixture
+def gate(tmp_path):
+    return Gate(tmp_path / "gate")
 
 
 @pytest.fixture

@@ -3,11 +3,13 @@
 import contextlib
 import json
 import os
+import re
 import subprocess
 import time
 import urllib.error
 import urllib.request
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("GRINDER_BIN_DIR", ROOT / "build/check/bin"))
@@ -39,6 +41,20 @@ def counts(rows):
     return {row["name"]: (row["failures"], row["runs"]) for row in rows}
 
 
+def sh(script, *arguments):
+    return ["sh", "-c", script, "sh", *map(str, arguments)]
+
+
+def processes_with(variable, value):
+    """The live processes that have this in their environment. They inherited it, so they are one test's own."""
+    found = []
+    for entry in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if f"{variable}={value}".encode() in (entry / "environ").read_bytes().split(b"\0"):
+                found.append(int(entry.name))
+    return found
+
+
 class Reply:
     def __init__(self, response):
         self.status, self.headers, self.body = response.status, response.headers, response.read()
@@ -46,6 +62,62 @@ class Reply:
     @property
     def json(self):
         return json.loads(self.body)
+
+
+class Held(NamedTuple):
+    run: int
+    agent: str
+    variant: str
+    pid: int
+    fifo: Path
+
+    def release(self, code=0):
+        """Lets the run exit with this code."""
+
+        def told():
+            try:
+                fifo = os.open(self.fifo, os.O_WRONLY | os.O_NONBLOCK)
+            except OSError:
+                return not is_alive(self.pid)
+            with contextlib.suppress(BrokenPipeError):
+                self.fifo.unlink()
+                os.write(fifo, b"%d\n" % code)
+            os.close(fifo)
+            return True
+
+        wait_until(told, f"run {self.run} to listen")
+
+
+class Gate:
+    """A test whose runs wait, each on a FIFO of its own, until they are released."""
+
+    # The second look at `open` is for a run that was making its FIFO while the gate opened.
+    SCRIPT = """cd "$1"; [ -e open ] && exit 0
+        fifo=$GRINDER_RUN,$GRINDER_AGENT,$GRINDER_VARIANT,$$; mkfifo "$fifo"; [ -e open ] && exit 0
+        read -r code < "$fifo"; exit "$code"
+    """
+
+    def __init__(self, directory):
+        directory.mkdir()
+        self.directory = directory
+        self.command = sh(self.SCRIPT, directory)
+
+    def held(self):
+        names = [(fifo, *fifo.name.split(",")) for fifo in self.directory.glob("*,*")]
+        runs = [Held(int(run), agent, variant, int(pid), fifo) for fifo, run, agent, variant, pid in names]
+        return sorted(run for run in runs if is_alive(run.pid))
+
+    def wait_for(self, count):
+        """Gives the waiting runs once there are this many, and fails if there are more."""
+        held = wait_until(lambda: len(held := self.held()) >= count and held, f"{count} runs to start")
+        assert len(held) == count, held
+        return held
+
+    def open(self):
+        """Every run passes from now on."""
+        (self.directory / "open").touch()
+        for run in self.held():
+            run.release()
 
 
 class Farm:
@@ -78,7 +150,9 @@ class Farm:
         listen = self.url.removeprefix("http://") if self.url else "127.0.0.1:0"
         url_file = self.data / "url"
         url_file.unlink(missing_ok=True)
-        self.server = self.daemon("serve", BIN / "grinder", "serve", "--data", self.data, "--listen", listen, *arguments)
+        self.server = self.daemon(
+            "serve", BIN / "grinder", "serve", "--data", self.data, "--listen", listen, *arguments
+        )
         wait_until(lambda: url_file.exists() or self.server.poll() is not None, "the coordinator")
         self.url = url_file.read_text().strip()
         self.token = (self.data / "admin.token").read_text().strip()
@@ -140,6 +214,33 @@ class Farm:
         with response:
             return Reply(response)
 
+    def agents(self, labels_by_name, **options):
+        """Starts several at once, and gives their processes by name."""
+        started = {name: self.agent(name, *labels, wait=False, **options) for name, labels in labels_by_name.items()}
+        for name in started:
+            self.wait_for_agent(name, "online")
+        return started
+
+    def api(self, method, path, body=None, expect=200):
+        reply = self.http(method, "/api/v1" + path, body)
+        assert reply.status == expect, reply.body
+        return reply.json
+
+    def submit(self, command, **spec):
+        """Starts a grind over REST, which costs no process."""
+        return self.api("POST", "/grinds", {"command": command} | spec, expect=201)
+
+    def now(self, grind):
+        return self.api("GET", f"/grinds/{grind['id']}")
+
+    def finish(self, grind):
+        ended = self.api("GET", f"/grinds/{grind['id']}?wait={PATIENCE - 10}")
+        assert ended["verdict"], f"gave up waiting for {ended}"
+        return ended
+
+    def rows(self, grind, of="runs"):
+        return self.api("GET", f"/grinds/{grind['id']}/{of}?limit=1000")["items"]
+
     def close(self):
         for process in reversed(self.processes):
             process.terminate()
@@ -149,4 +250,4 @@ class Farm:
             process.wait()
         for log in [*self.directory.glob("*.log"), *self.data.glob("coordinator.log")]:
             text = log.read_text(errors="replace")
-            assert "Sanitizer" not in text and "runtime error" not in text, f"{log.name}:\n{text}"
+            assert not re.search("Sanitizer|runtime error|terminate called", text), f"{log.name}:\n{text}"
