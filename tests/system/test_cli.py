@@ -243,6 +243,7 @@ def test_rerun_of_one_run_repeats_its_seed_on_its_agent(fleet):
         ("run --on a&&(b -- true", "--on.*position 6"),
         ("run --env NAME -- true", "--env.*K=V"),
         ("run --vs default -- true", "--vs.*baseline"),
+        ("run --on a --vs other --on b -- true", "--on.*whole grind"),
         ("run --secret KEY -- true", "--secret.*not support"),
         ("run --target nightly", "--target.*not support"),
         ("run --until-decided -- true", "--until-decided.*not support"),

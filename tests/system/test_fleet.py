@@ -180,10 +180,7 @@ def test_a_run_inherits_the_agents_environment_less_the_tokens(fleet):
     assert fleet.token not in text and (fleet.data / "agent.token").read_text().strip() not in text
 
     clean = output_of(fleet, fleet.finish(fleet.submit(["env"], runs=1, clean_env=True)))
-    assert {name for name in re.findall(r"^(\w+)=", clean, re.MULTILINE) if "GRINDER_" not in name} == {
-        "PATH",
-        "TMPDIR",
-    }
+    assert re.findall(r"^(?:PATH|HOME|FROM_AGENT)=.*", clean, re.MULTILINE) == [f"PATH={fleet.env['PATH']}"]
 
 
 def test_detected_labels_and_short_forms(farm):
