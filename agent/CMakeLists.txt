@@ -1,8 +1,9 @@
 grinder_folder(link grinder_model)
 grinder_folder(process grinder_base)
 grinder_folder(verdict grinder_reports)
+grinder_folder(tools grinder_model grinder_reports)
 grinder_folder(workspace grinder_model grinder_wire grinder_archive grinder_process)
-grinder_folder(runner grinder_link grinder_workspace grinder_verdict)
+grinder_folder(runner grinder_link grinder_workspace grinder_verdict grinder_tools)
 grinder_folder(daemon grinder_runner CLI11::CLI11)
 
 add_executable(grinder-agent main.cpp)

@@ -18,7 +18,8 @@ namespace {
 constexpr Seconds patience_with_coordinator = 60;
 
 std::function<wire::Address()> coordinator_address(const AgentOptions& options) {
-  if (!options.server_file.empty()) return [path = options.server_file] { return wire::parse_base_url(read_file(path)); };
+  if (!options.server_file.empty())
+    return [path = options.server_file] { return wire::parse_base_url(read_file(path)); };
   if (options.server.empty()) throw BadInput("--server", "give the coordinator's URL, or set GRINDER_SERVER");
   return [address = wire::parse_base_url(options.server)] { return address; };
 }
@@ -29,7 +30,8 @@ Fd claim_work_directory(const std::string& directory) {
   make_directories(directory);
   const bool is_ours = path_exists(lock_path);
   for (const char* name : {"/grinds", "/slots", "/cache", "/spool"}) {
-    if (!is_ours && path_exists(directory + name)) throw BadInput("--work", directory + name + " exists and is not an agent's");
+    if (!is_ours && path_exists(directory + name))
+      throw BadInput("--work", directory + name + " exists and is not an agent's");
   }
   Fd lock = open_file(lock_path, O_RDWR | O_CREAT);
   if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) throw BadInput("--work", "another agent is using " + directory);
@@ -45,12 +47,18 @@ int run_agent(const AgentOptions& options) {
   const CoordinatorClient coordinator(address, token, options.replay ? 0 : patience_with_coordinator);
   Environment inherited = prepare_to_supervise(token);
   const SystemReadings system = read_system();
-  Machine machine = describe_machine(options.name.empty() ? system.hostname : options.name, options.labels, !options.no_auto_labels, system);
+  Machine machine = describe_machine(options.name.empty() ? system.hostname : options.name, options.labels,
+                                     !options.no_auto_labels, system);
+
+  machine.facts["slots"] = std::to_string(options.slots);
+  machine.tools = tools_in(from_environment("PATH"));
+  machine.environment = hashed_environment(inherited, token);
 
   std::optional<TemporaryDirectory> scratch;
   std::string work = options.work;
   if (temporary) work = scratch.emplace().path();
-  if (work.empty()) work = user_directory("XDG_STATE_HOME", ".local/state") + "/grinder-agent/" + wire::percent_encoded(machine.name);
+  if (work.empty())
+    work = user_directory("XDG_STATE_HOME", ".local/state") + "/grinder-agent/" + wire::percent_encoded(machine.name);
   work = absolute_path(work);
   const Fd lock = claim_work_directory(work);
 

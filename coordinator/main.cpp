@@ -13,7 +13,8 @@ namespace {
 int run_coordinator(const Invocation& invocation) {
   ServeConfig config;
   try {
-    if (invocation.has("config")) config = parse_config(read_file(invocation.setting("config"), 1 << 20), invocation.setting("config"));
+    if (invocation.has("config"))
+      config = parse_config(read_file(invocation.setting("config"), 1 << 20), invocation.setting("config"));
   } catch (const std::system_error& error) {
     throw BadInput("--config", error.what());
   }
@@ -31,9 +32,9 @@ int run_coordinator(const Invocation& invocation) {
 
 int dispatch(const Invocation& invocation) {
   const std::map<std::string, int (*)(const Invocation&)> commands = {
-      {"run", start_grind},     {"rerun", start_grind},  {"list", list_grinds},     {"show", show_grind},
-      {"wait", wait_for_grind}, {"cancel", cancel_grind}, {"runs", list_runs},       {"log", print_log},
-      {"fetch", fetch_files},   {"replay", replay_run},  {"agents", list_agents},   {"serve", run_coordinator}};
+      {"run", start_grind},     {"rerun", start_grind},   {"list", list_grinds},   {"show", show_grind},
+      {"wait", wait_for_grind}, {"cancel", cancel_grind}, {"runs", list_runs},     {"log", print_log},
+      {"fetch", fetch_files},   {"replay", replay_run},   {"agents", list_agents}, {"serve", run_coordinator}};
   return commands.at(invocation.command)(invocation);
 }
 

@@ -86,9 +86,11 @@ class Daemon final : LinkHost {
           });
         },
         [this](const std::string& text) { locked([&] { on_message(text); }); },
-        [this](const std::string& reason, int status) { locked([&] { on_close(reason, status); }); }, max_message_bytes};
+        [this](const std::string& reason, int status) { locked([&] { on_close(reason, status); }); },
+        max_message_bytes};
     try {
-      wire::connect_socket(loop_, site_.coordinator.address(), agent_endpoint, site_.coordinator.authorization(), std::move(events));
+      wire::connect_socket(loop_, site_.coordinator.address(), agent_endpoint, site_.coordinator.authorization(),
+                           std::move(events));
     } catch (const std::runtime_error& error) {
       locked([&] { on_close(error.what(), 0); });
     }
@@ -110,8 +112,8 @@ class Daemon final : LinkHost {
   void on_welcome() {
     failures_in_a_row_ = 0;
     last_complaint_.clear();
-    log::info(fmt::format("joined {} as {}, with {} and the labels {}", site_.coordinator.address().authority(), site_.machine.name,
-                          count_of(site_.slots, "slot"), join(site_.machine.labels, " ")));
+    log::info(fmt::format("joined {} as {}, with {} and the labels {}", site_.coordinator.address().authority(),
+                          site_.machine.name, count_of(site_.slots, "slot"), join(site_.machine.labels, " ")));
     if (is_private_ && !std::exchange(announced_, true)) write_all(STDOUT_FILENO, "joined\n");
   }
 
@@ -129,10 +131,15 @@ class Daemon final : LinkHost {
   void on_close(const std::string& reason, int status) {
     socket_.reset();
     link_.on_disconnected();
-    if (status == 401 || status == 403) give_up("the coordinator refused the token");
+    if (status == 401 || status == 403)
+      give_up(status == 401 ? "the coordinator refused the token"
+                            : "the coordinator refused the token: an agent needs the one in agent.token");
     if (leaving_) return;
-    const std::string complaint = !refusal_.empty() ? std::exchange(refusal_, "") : status != 0 ? fmt::format("HTTP {}", status) : reason;
-    if (std::exchange(last_complaint_, complaint) != complaint) log::warn("no connection to the coordinator: " + complaint + "; trying again");
+    const std::string complaint = !refusal_.empty() ? std::exchange(refusal_, "")
+                                  : status != 0     ? fmt::format("HTTP {}", status)
+                                                    : reason;
+    if (std::exchange(last_complaint_, complaint) != complaint)
+      log::warn("no connection to the coordinator: " + complaint + "; trying again");
     // The random part keeps a whole farm from coming back in the same instant.
     const Seconds ceiling = std::min(is_private_ ? 0.2 : 5.0, 0.05 * (1 << std::min(++failures_in_a_row_, 10)));
     loop_.after(ceiling * static_cast<double>(500 + random_bits() % 500) / 1000, [this] { connect(); });

@@ -8,6 +8,7 @@
 #include <array>
 #include <cctype>
 
+#include "schema/base/bytes.hpp"
 #include "schema/base/files.hpp"
 #include "schema/base/version.hpp"
 
@@ -19,11 +20,18 @@ struct Synonym {
   std::string_view short_form;
 };
 
-constexpr auto arch_short_forms = std::to_array<Synonym>({{"x86_64", "x86"}, {"i686", "x86"}, {"s390x", "s390x"}, {"ppc64le", "ppcle"}, {"aarch64", "arm64"}});
+constexpr auto arch_short_forms = std::to_array<Synonym>(
+    {{"x86_64", "x86"}, {"i686", "x86"}, {"s390x", "s390x"}, {"ppc64le", "ppcle"}, {"aarch64", "arm64"}});
 
 // /proc/cpuinfo gives a mainframe's machine type, and people know its generation.
-constexpr auto mainframes = std::to_array<Synonym>({{"2964", "z13"}, {"2965", "z13"}, {"3906", "z14"}, {"3907", "z14"},
-                                                     {"8561", "z15"}, {"8562", "z15"}, {"3931", "z16"}, {"3932", "z16"}});
+constexpr auto mainframes = std::to_array<Synonym>({{"2964", "z13"},
+                                                    {"2965", "z13"},
+                                                    {"3906", "z14"},
+                                                    {"3907", "z14"},
+                                                    {"8561", "z15"},
+                                                    {"8562", "z15"},
+                                                    {"3931", "z16"},
+                                                    {"3932", "z16"}});
 
 std::string value_of(std::string_view text, std::string_view key, char separator) {
   for (const std::string_view line : split(text, '\n')) {
@@ -71,7 +79,8 @@ Strings short_forms(std::string_view label) {
   const std::string_view kind = label.substr(0, equals);
   const std::string value(label.substr(equals + 1));
   if (kind == "os" && value.starts_with("ubuntu") && value.size() >= 8) return {"ub" + value.substr(6, 2)};
-  if ((kind == "cpu" && is_prefix_and_number(value, "z")) || (kind == "os" && is_prefix_and_number(value, "ub"))) return {value};
+  if ((kind == "cpu" && is_prefix_and_number(value, "z")) || (kind == "os" && is_prefix_and_number(value, "ub")))
+    return {value};
   if (kind != "arch") return {};
   Strings forms = {value};
   for (const auto& [name, short_form] : arch_short_forms) {
@@ -108,19 +117,53 @@ SystemReadings read_system() {
           static_cast<int64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE)};
 }
 
-Machine describe_machine(const std::string& name, const Strings& given_labels, bool detect, const SystemReadings& system) {
+Strings tools_in(const std::string& path) {
+  const auto directories = split(path, ':');
+  Strings found;
+  for (const std::string tool : {"eu-stack", "gdb", "java", "jcmd", "valgrind"}) {
+    const auto has_it = [&](std::string_view directory) {
+      return access((std::string(directory) + "/" + tool).c_str(), X_OK) == 0;
+    };
+    if (std::any_of(directories.begin(), directories.end(), has_it)) found.push_back(tool);
+  }
+  return found;
+}
+
+std::map<std::string, std::string> hashed_environment(const std::map<std::string, std::string>& environment,
+                                                      const std::string& key) {
+  std::map<std::string, std::string> hashes;
+  for (const auto& [name, value] : environment) {
+    // Every run gets its own of these two.
+    if (name != "PWD" && name != "TMPDIR")
+      hashes[printable(name)] = hmac_hex(key, join({name, value}, "=")).substr(0, 8);
+  }
+  return hashes;
+}
+
+Machine describe_machine(const std::string& name, const Strings& given_labels, bool detect,
+                         const SystemReadings& system) {
   const std::string cpu = cpu_model(system.cpuinfo);
-  Machine machine{name, given_labels, {},
-                  {{"hostname", system.hostname}, {"arch", system.arch}, {"os", value_of(system.os_release, "PRETTY_NAME", '=')},
-                   {"kernel", system.kernel}, {"cpu", cpu}, {"glibc", system.glibc}, {"cores", std::to_string(system.cores)},
-                   {"memory", std::to_string((system.memory_bytes + (1 << 29)) >> 30) + " GiB"}, {"agent", version()}}};
+  Machine machine{name,
+                  given_labels,
+                  {},
+                  {{"hostname", system.hostname},
+                   {"arch", system.arch},
+                   {"os", value_of(system.os_release, "PRETTY_NAME", '=')},
+                   {"kernel", system.kernel},
+                   {"cpu", cpu},
+                   {"glibc", system.glibc},
+                   {"cores", std::to_string(system.cores)},
+                   {"memory", std::to_string((system.memory_bytes + (1 << 29)) >> 30) + " GiB"},
+                   {"agent", version()}}};
   const std::string os = slug(value_of(system.os_release, "ID", '=') + value_of(system.os_release, "VERSION_ID", '='));
   const std::string kernel = system.kernel.substr(0, system.kernel.find_first_of(".-", system.kernel.find('.') + 1));
-  for (const auto& detected : {std::pair("arch", system.arch), {"os", os}, {"kernel", kernel}, {"cpu", slug(cpu)}, {"glibc", system.glibc}}) {
+  for (const auto& detected :
+       {std::pair("arch", system.arch), {"os", os}, {"kernel", kernel}, {"cpu", slug(cpu)}, {"glibc", system.glibc}}) {
     if (!detect || detected.second.empty()) continue;
     const std::string label = detected.first + ("=" + detected.second);
     const Strings forms = short_forms(label);
-    const auto given = std::find_if(given_labels.begin(), given_labels.end(), [&](const auto& l) { return kind_of(l) == detected.first; });
+    const auto given = std::find_if(given_labels.begin(), given_labels.end(),
+                                    [&](const auto& l) { return kind_of(l) == detected.first; });
     if (given == given_labels.end()) {
       machine.labels.push_back(label);
     } else if (std::find(forms.begin(), forms.end(), *given) != forms.end()) {

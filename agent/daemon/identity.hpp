@@ -22,6 +22,14 @@ SystemReadings read_system();
 
 // The given labels, and with `detect` also arch=, os=, kernel=, cpu= and glibc=, each with the short forms that farms
 // use. A given label wins over a detected one of its kind. Throws BadInput.
-Machine describe_machine(const std::string& name, const Strings& given_labels, bool detect, const SystemReadings& system);
+Machine describe_machine(const std::string& name, const Strings& given_labels, bool detect,
+                         const SystemReadings& system);
+
+// The tools that grinder can use which are in this PATH.
+Strings tools_in(const std::string& path);
+
+// For Machine::environment. All agents have the same token, so with it as the key their hashes can be compared.
+std::map<std::string, std::string> hashed_environment(const std::map<std::string, std::string>& environment,
+                                                      const std::string& key);
 
 }  // namespace grinder

@@ -27,10 +27,13 @@ std::string fact(const Machine& machine, const std::string& name) {
 
 void warn_if_elsewhere(const Machine& original, const Machine& here) {
   if (fact(original, "hostname") != fact(here, "hostname")) {
-    say(fmt::format("warning: this is not the machine that ran it. That was {} ({}, {}); this is {} ({}, {})", original.name,
-                    fact(original, "arch"), fact(original, "os"), fact(here, "hostname"), fact(here, "arch"), fact(here, "os")));
+    say(fmt::format("warning: this is not the machine that ran it. That was {} ({}, {}); this is {} ({}, {})",
+                    original.name, fact(original, "arch"), fact(original, "os"), fact(here, "hostname"),
+                    fact(here, "arch"), fact(here, "os")));
   } else if (original.name != here.name) {
-    say(fmt::format("warning: this is not the agent that ran it. {} has this host name, but may be another machine, user or environment",
+    say(
+        fmt::format("warning: this is not the agent that ran it. {} has this host name, but may be another machine, "
+                    "user or environment",
                     original.name));
   }
 }
@@ -44,7 +47,8 @@ void open_shell(const Command& command) {
   const std::array<char*, 2> arguments = {words[0].data(), nullptr};
   say("this shell has the run's directory and environment; leave it when you are done");
   pid_t shell = 0;
-  if (chdir(command.directory.c_str()) != 0 || posix_spawn(&shell, arguments[0], nullptr, nullptr, arguments.data(), environment.data()) != 0) {
+  if (chdir(command.directory.c_str()) != 0 ||
+      posix_spawn(&shell, arguments[0], nullptr, nullptr, arguments.data(), environment.data()) != 0) {
     throw std::runtime_error("cannot start " + words[0]);
   }
   TEMP_FAILURE_RETRY(waitpid(shell, nullptr, 0));
@@ -57,7 +61,8 @@ int replay(const Site& here, const ReplayRequest& request) {
   const Interrupt& interrupt = keyboard_interrupt();
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, [](int) { keyboard_interrupt().raise(); });
 
-  const Json stored = here.coordinator.get(fmt::format("/api/v1/grinds/{}/runs/{}/replay", request.grind, request.run), interrupt);
+  const Json stored =
+      here.coordinator.get(fmt::format("/api/v1/grinds/{}/runs/{}/replay", request.grind, request.run), interrupt);
   Site site = here;
   // Placeholders and GRINDER_AGENT get the values that they had.
   if (!stored["machine"].is_null()) site.machine = parse_machine(Field(stored)["machine"]);
@@ -66,23 +71,23 @@ int replay(const Site& here, const ReplayRequest& request) {
   const auto grind = std::make_shared<const GrindInfo>(GrindInfo{0, request.grind, parse_spec(stored["spec"])});
   const auto variant = static_cast<int>(Field(stored)["variant"].integer(0, std::ssize(grind->spec.variants) - 1));
   const Task task{grind, {.run = request.run, .variant = variant, .seed = stored["seed"].integer()}};
-  const ReplayHooks hooks{
-      [&](const Command& command) {
-        say(fmt::format("run {} of grind {}, seed {}, in {}", request.run, request.grind, task.run.seed, command.directory));
-        say(shell_words(command.arguments));
-        if (!request.shell) return;
-        open_shell(command);
-        throw std::runtime_error("left the shell");
-      },
-      [](std::string_view bytes) {
-        std::fwrite(bytes.data(), 1, bytes.size(), stdout);
-        std::fflush(stdout);
-      }};
+  const ReplayHooks hooks{[&](const Command& command) {
+                            say(fmt::format("run {} of grind {}, seed {}, in {}", request.run, request.grind,
+                                            task.run.seed, command.directory));
+                            say(shell_words(command.arguments));
+                            if (!request.shell) return;
+                            open_shell(command);
+                            throw std::runtime_error("left the shell");
+                          },
+                          [](std::string_view bytes) {
+                            std::fwrite(bytes.data(), 1, bytes.size(), stdout);
+                            std::fflush(stdout);
+                          }};
   GrindSite grind_site(site, 0, grind->spec);
   const Judgement judgement = Slot(site, 1).run(task, grind_site, interrupt, &hooks).judgement;
   if (judgement.outcome == Outcome::cancelled) return request.shell ? 0 : 130;
-  say(fmt::format("{}{}{} (it was {})", name_of(judgement.outcome), judgement.reason.empty() ? "" : ": ", judgement.reason,
-                  stored["outcome"].text()));
+  say(fmt::format("{}{}{} (it was {})", name_of(judgement.outcome), judgement.reason.empty() ? "" : ": ",
+                  judgement.reason, stored["outcome"].text()));
   return judgement.outcome == Outcome::pass ? 0 : is_failure(judgement.outcome) ? 1 : 3;
 }
 

@@ -7,7 +7,8 @@
 
 namespace grinder {
 
-SlotPool::SlotPool(const Site& site, std::mutex& mutex, OnResult on_result) : site_(site), mutex_(mutex), on_result_(std::move(on_result)) {}
+SlotPool::SlotPool(const Site& site, std::mutex& mutex, OnResult on_result)
+    : site_(site), mutex_(mutex), on_result_(std::move(on_result)) {}
 
 SlotPool::~SlotPool() {
   {

@@ -55,7 +55,7 @@ std::optional<CoreOrigin> origin_of_core(const Fd& file) {
   return origin;
 }
 
-bool dumps_core(std::optional<int> signal) {
+bool dumps_core(int signal) {
   constexpr std::array signals = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGQUIT, SIGSEGV, SIGSYS, SIGTRAP, SIGXCPU, SIGXFSZ};
   return std::find(signals.begin(), signals.end(), signal) != signals.end();
 }

@@ -17,7 +17,7 @@ struct CoreOrigin {
 // Nothing if the file is not a core of this machine's kind.
 std::optional<CoreOrigin> origin_of_core(const Fd& file);
 
-bool dumps_core(std::optional<int> signal);
+bool dumps_core(int signal);
 
 // Where this machine puts cores.
 struct CorePattern {

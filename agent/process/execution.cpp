@@ -21,13 +21,17 @@ std::string why_not_started(const SupervisorReply& reply, const Command& command
   const std::string error = std::strerror(reply.error);
   if (reply.failure == SupervisorReply::Failure::network) return "cannot isolate the network: " + error;
   if (reply.failure == SupervisorReply::Failure::directory) return "cannot enter " + command.directory + ": " + error;
-  return "cannot run " + command.arguments[0] + ": " + error +
-         (reply.error == ENOEXEC ? " (a script needs a #! line)" : "");
+  const std::string& program = command.arguments[0];
+  const bool is_shell_text = reply.error == ENOENT && program.find(' ') != std::string::npos;
+  const char* hint = reply.error == ENOEXEC ? " (a script needs a #! line)"
+                     : is_shell_text        ? " (no shell reads the command; use sh -c)"
+                                            : "";
+  return "cannot run " + program + ": " + error + hint;
 }
 
 class Follower {
  public:
-  Follower(Supervisor& supervisor, const Watch& watch) : supervisor_(supervisor), watch_(watch) {}
+  Follower(Supervisor& supervisor, Watch& watch) : supervisor_(supervisor), watch_(watch) {}
 
   Execution run(const Command& command) {
     // The write ends stay open here too, so the only news of the end comes from the supervisor.
@@ -35,6 +39,7 @@ class Follower {
     if (watch_.on_stdout) pipes_[1] = make_pipe();
     const int errors = watch_.output_file < 0 ? pipes_[0].write.get() : watch_.output_file;
     supervisor_.spawn(command, watch_.on_stdout ? pipes_[1].write.get() : errors, errors);
+    if (watch_.revise) watch_.revise(watch_);
     last_output_ = started_ = steady_now();
     while (!wait_for_news()) enforce_limits();
     const std::optional<SupervisorReply> reply = supervisor_.reply();
@@ -55,7 +60,8 @@ class Follower {
                                    {pipes_[1].read.get(), POLLIN, 0},
                                    {supervisor_.socket(), POLLIN, 0},
                                    {interrupt, POLLIN, 0}}};
-    const Seconds patience = killed_ ? 3600 : std::clamp(next_deadline() - steady_now(), 0.0, 3600.0);
+    const Seconds patience =
+        killed_ ? 3600 : std::clamp(next_deadline() - steady_now(), 0.0, watch_.revise ? 1.0 : 3600.0);
     poll(watched.data(), watched.size(), static_cast<int>(std::ceil(patience * 1000)));
     for (const size_t pipe : {0, 1}) {
       if (watched[pipe].revents != 0) read_from(pipe);
@@ -84,6 +90,7 @@ class Follower {
   }
 
   void enforce_limits() {
+    if (watch_.revise && end_ == End::exited) watch_.revise(watch_);
     const Seconds now = steady_now();
     const bool interrupted = watch_.interrupt != nullptr && watch_.interrupt->raised();
     if (killed_ || (!interrupted && now < next_deadline())) return;
@@ -107,7 +114,7 @@ class Follower {
     return {.end = end_,
             .exit_code = WIFEXITED(status) ? std::optional(WEXITSTATUS(status)) : std::nullopt,
             .signal = WIFSIGNALED(status) ? std::optional(WTERMSIG(status)) : std::nullopt,
-            
+
             .seconds = seconds_to_limit_.value_or(reply->seconds),
             .cpu_seconds = reply->cpu_seconds,
             .peak_bytes = reply->peak_bytes,
@@ -115,7 +122,7 @@ class Follower {
   }
 
   Supervisor& supervisor_;
-  const Watch& watch_;
+  Watch& watch_;
   std::array<Pipe, 2> pipes_;
   Seconds started_ = 0;
   Seconds last_output_ = 0;
@@ -135,7 +142,7 @@ std::string Execution::description() const {
                 : "exited with " + std::to_string(exit_code.value_or(0));
 }
 
-Execution execute(Supervisor& supervisor, const Command& command, const Watch& watch) {
+Execution execute(Supervisor& supervisor, const Command& command, Watch watch) {
   return Follower(supervisor, watch).run(command);
 }
 

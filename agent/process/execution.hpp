@@ -17,10 +17,11 @@ struct Watch {
   std::optional<Seconds> silence;
   const Interrupt* interrupt = nullptr;
   OutputSink on_output;
-  OutputSink on_stdout;               // If set, stdout has a pipe of its own, and goes to both sinks.
-  int output_file = -1;               // Takes all output instead, also from what outlives the process.
-  std::function<void()> before_kill;  // Called at a limit, while the tree is still alive.
-  Seconds grace = 2;                  // From TERM to KILL.
+  OutputSink on_stdout;                // If set, stdout has a pipe of its own, and goes to both sinks.
+  int output_file = -1;                // Takes all output instead, also from what outlives the process.
+  std::function<void()> before_kill;   // Called at a limit, while the tree is still alive.
+  Seconds grace = 2;                   // From TERM to KILL.
+  std::function<void(Watch&)> revise;  // May change the limits. Called at the start, and then at least every second.
 };
 
 struct Execution {
@@ -41,7 +42,7 @@ struct Execution {
 };
 
 // Runs a command to its end. That is when its main process exits, whoever still holds its output.
-Execution execute(Supervisor& supervisor, const Command& command, const Watch& watch);
+Execution execute(Supervisor& supervisor, const Command& command, Watch watch);
 
 // The output of one of the agent's own tools, such as a debugger; nothing if it could not be started.
 std::optional<std::string> output_of(Supervisor& supervisor, const Command& command, Seconds timeout,

@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -124,7 +125,10 @@ class SupervisorLoop {
     setsid();
     // qemu-user has no subreaper. There, only the run's process group can be killed.
     is_subreaper_ = prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
-    for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
+    // Not through glibc, which will not reset the two signals that its own posix_spawn leaves ignored.
+    const std::array<unsigned long, 8> default_action{};
+    for (int signal = 1; signal < NSIG; ++signal)
+      syscall(SYS_rt_sigaction, signal, default_action.data(), nullptr, NSIG / 8);
     sigset_t signals;
     sigfillset(&signals);
     sigprocmask(SIG_SETMASK, &signals, nullptr);

@@ -6,8 +6,10 @@
 
 #include "agent/process/bounded_log.hpp"
 #include "agent/process/core_file.hpp"
+#include "agent/process/noise.hpp"
 #include "agent/runner/kept_files.hpp"
 #include "schema/base/bytes.hpp"
+#include "schema/model/limit_scale.hpp"
 
 namespace grinder {
 namespace {
@@ -17,6 +19,8 @@ using End = Execution::End;
 constexpr Seconds least_setup_timeout = 3600;
 constexpr Seconds least_hook_timeout = 60;
 constexpr Seconds after_timeout_when_cancelled = 5;
+constexpr Seconds grace = 2;
+constexpr Seconds grace_under_valgrind = 20;
 constexpr size_t hook_log_bytes = 64 << 10;
 constexpr size_t max_appendix_bytes = 2 << 20;
 
@@ -34,11 +38,20 @@ Attempt::Attempt(Slot& slot, const Task& task, GrindSite& grind, const Interrupt
       grind_(grind),
       interrupt_(interrupt),
       replay_(replay),
-      place_{slot.site_.machine, task.run, slot.number_, slot.ports_->first, slot.out_.path, slot.tmp_.path} {}
+      place_{slot.site_.machine, task.run, slot.number_, slot.ports_->first, slot.out_.path, slot.tmp_.path},
+      timeout_(variant_.timeout),
+      silence_(variant_.silence) {}
+
+// Other slots may measure the slowdown while this run goes on.
+void Attempt::scale_limits(Watch& watch) {
+  const double scale = limit_scale(variant_, grind_.pass_times.mean(0), grind_.pass_times.mean(task_.run.variant));
+  if (variant_.inherits_timeout) watch.timeout = timeout_ = variant_.timeout * scale;
+  if (variant_.inherits_silence && silence_) watch.silence = silence_ = *variant_.silence * scale;
+}
 
 void Attempt::empty_directories() {
-  for (Slot::PrivateDirectory* directory : {&slot_.out_, &slot_.tmp_, &slot_.cwd_, &slot_.own_}) directory->make_empty();
-  slot_.out_.known_empty = slot_.tmp_.known_empty = false;
+  for (Slot::PrivateDirectory* directory : slot_.directories()) directory->make_empty();
+  slot_.out_.known_empty = slot_.tmp_.known_empty = slot_.tools_.known_empty = false;
 }
 
 RunResult Attempt::run() {
@@ -58,7 +71,6 @@ RunResult Attempt::run() {
     command_.directory = slot_.cwd_.path;
     slot_.cwd_.known_empty = false;
   }
-  command_.arguments = arguments_for(spec_, variant_, place_);
   command_.environment = environment_for(variant_, place_, slot_.site_.inherited, command_.directory);
   if (variant_.isolate_net) isolated_.emplace(Supervisor::on_own_network());
   run_with_hooks();
@@ -67,13 +79,15 @@ RunResult Attempt::run() {
 
 SetupResult Attempt::run_setup(const std::string& directory) {
   BoundedLog log(log_head_bytes, log_tail_bytes);
-  const Command command{shell(variant_.workspace.setup), environment_for(variant_, place_, slot_.site_.inherited, directory), directory};
+  const Command command{shell(variant_.workspace.setup),
+                        environment_for(variant_, place_, slot_.site_.inherited, directory), directory};
   const auto on_output = [&](std::string_view bytes) {
     log.add(bytes);
     if (replay_ != nullptr) replay_->on_output(bytes);
   };
-  const Execution execution =
-      execute(supervisor(), command, {.timeout = std::max(variant_.timeout, least_setup_timeout), .interrupt = &interrupt_, .on_output = on_output});
+  const Execution execution = execute(
+      supervisor(), command,
+      {.timeout = std::max(variant_.timeout, least_setup_timeout), .interrupt = &interrupt_, .on_output = on_output});
   if (execution.end == End::interrupted) throw std::runtime_error("interrupted");
   return {execution.succeeded() ? "" : "the set-up " + execution.description(), log.take()};
 }
@@ -84,7 +98,8 @@ std::string Attempt::run_hook(const std::string& name, const std::string& script
   slot_.own_.known_empty = false;
   // A file, not a pipe: a server that the script starts goes on writing while nobody reads.
   const Fd output = open_file(slot_.own_.path + "/" + name + ".log", O_RDWR | O_CREAT | O_APPEND);
-  Watch watch{.timeout = std::max(variant_.timeout, least_hook_timeout), .interrupt = &interrupt_, .output_file = output.get()};
+  Watch watch{
+      .timeout = std::max(variant_.timeout, least_hook_timeout), .interrupt = &interrupt_, .output_file = output.get()};
   // Cleaning up is what --after is for, so it gets a moment even after a cancel.
   if (interrupt_.raised()) watch = {.timeout = after_timeout_when_cancelled, .output_file = output.get()};
   const Execution execution = execute(*hooks_, {shell(script), command_.environment, command_.directory, true}, watch);
@@ -106,7 +121,25 @@ void Attempt::run_with_hooks() {
   conclude(unclean);
 }
 
+Command Attempt::test_command() {
+  instruments_ = instruments_for(variant_, place_);
+  const bool is_needed_after = !variant_.after.empty();
+  launch_ =
+      launch_for(spec_, variant_, place_, is_needed_after ? command_.environment : std::move(command_.environment));
+  instrument(launch_, instruments_, slot_.tools_.path);
+  Command command{wrap_for(variant_, place_), launch_.environment, command_.directory};
+  command.arguments.insert(command.arguments.end(), launch_.arguments.begin(), launch_.arguments.end());
+  if (command.arguments.empty()) throw std::runtime_error("the command is empty");
+  // Valgrind would write cores of its own, under another name and with no use that its stacks do not have.
+  dumps_core_ = variant_.tool.empty() && machine_core_pattern().elsewhere.empty() &&
+                !core_would_overwrite(command.directory, grind_.began_at);
+  command.dump_core = dumps_core_;
+  if (variant_.cpus) command.cpus = cores_for(allowed_cores(), *variant_.cpus, slot_.number_);
+  return command;
+}
+
 void Attempt::run_test() {
+  const Command command = test_command();
   reports_.emplace(spec_, variant_, place_, command_.directory, slot_.directory_ + "/stdout", interrupt_);
   BoundedLog log(log_head_bytes, log_tail_bytes);
   OutputScanner scanner(grind_.patterns);
@@ -115,12 +148,24 @@ void Attempt::run_test() {
     scanner.add(bytes);
     if (replay_ != nullptr) replay_->on_output(bytes);
   };
-  const auto take_stacks = [&] { evidence_.stacks = stacks_under(supervisor(), {slot_.site_.inherited, &interrupt_}); };
-  command_.dump_core = machine_core_pattern().elsewhere.empty() && !core_would_overwrite(command_.directory);
-  if (replay_ != nullptr) replay_->on_start(command_);
-  search_ = {{command_.directory}, file_clock_now(), supervisor().pid(), variant_.workspace.shared && slot_.site_.slots > 1};
-  execution_ = execute(supervisor(), command_,
-                       {variant_.timeout, variant_.silence, &interrupt_, on_output, reports_->stdout_sink(), -1, take_stacks});
+  const auto take_stacks = [&] {
+    evidence_.stacks = stacks_under(supervisor(), {slot_.site_.inherited, &interrupt_, launch_.vgdb_prefix});
+  };
+  if (replay_ != nullptr) replay_->on_start(command);
+  search_ = {
+      {command_.directory}, file_clock_now(), supervisor().pid(), variant_.workspace.shared && slot_.site_.slots > 1};
+  std::optional<Noise> noise;
+  if (variant_.noise) noise.emplace(command.cpus.empty() ? allowed_cores() : command.cpus, task_.run.seed);
+  Watch watch{timeout_,
+              silence_,
+              &interrupt_,
+              on_output,
+              reports_->stdout_sink(),
+              -1,
+              take_stacks,
+              variant_.tool.empty() ? grace : grace_under_valgrind};
+  if (task_.run.variant > 0) watch.revise = [this](Watch& limits) { scale_limits(limits); };
+  execution_ = execute(supervisor(), command, std::move(watch));
   log_ = log.take();
   evidence_.output = scanner.finish();
 }
@@ -128,6 +173,7 @@ void Attempt::run_test() {
 // `unclean` is why the --after script failed, if it did.
 void Attempt::conclude(const std::string& unclean) {
   reports_->read_into(evidence_, slot_.out_.has_files());
+  read_tools();
   judge_run();
   for (Slot::PrivateDirectory* directory : {&slot_.out_, &slot_.tmp_}) {
     if (directory->has_files()) search_.directories.push_back(directory->path);
@@ -135,6 +181,8 @@ void Attempt::conclude(const std::string& unclean) {
   if (!is_failure(result_.judgement.outcome)) {
     take_core(search_, "");
     if (!unclean.empty()) give_up(unclean);
+    if (result_.judgement.outcome != Outcome::pass) result_.profile.reset();
+    if (result_.profile && replay_ == nullptr) keep_files();
     return;
   }
   examine_crash();
@@ -143,47 +191,88 @@ void Attempt::conclude(const std::string& unclean) {
   if (!unclean.empty()) result_.judgement.warnings.push_back("after a failing run, " + unclean);
 }
 
+void Attempt::read_tools() {
+  const bool killed = execution_.end != End::exited;
+  if (execution_.succeeded() && variant_.tool.empty() && variant_.jit.empty() && !slot_.tools_.has_files()) return;
+  tools_ = read_tool_results(instruments_, launch_, slot_.tools_.path, log_, execution_.exit_code, killed);
+  if (evidence_.output.tool_finding.empty()) evidence_.output.tool_finding = tools_.finding;
+  append_to_log("tools", tools_.text);
+  // The counts of a run that was cut short say nothing about the others.
+  if (!killed && !execution_.signal) result_.profile = std::move(tools_.profile);
+  if (result_.profile && result_.profile->totals.empty()) result_.profile.reset();
+}
+
 void Attempt::judge_run() {
+  evidence_.only_lists_tests = std::count(launch_.arguments.begin(), launch_.arguments.end(), "--gtest_list_tests") > 0;
   evidence_.exit_code = execution_.exit_code;
   evidence_.signal = execution_.signal;
-  if (execution_.end == End::time_limit) std::tie(evidence_.limit, evidence_.limit_seconds) = std::pair(Limit::time, variant_.timeout);
-  if (execution_.end == End::silence_limit) std::tie(evidence_.limit, evidence_.limit_seconds) = std::pair(Limit::silence, *variant_.silence);
+  if (execution_.end == End::time_limit)
+    std::tie(evidence_.limit, evidence_.limit_seconds) = std::pair(Limit::time, timeout_);
+  if (execution_.end == End::silence_limit)
+    std::tie(evidence_.limit, evidence_.limit_seconds) = std::pair(Limit::silence, *silence_);
   evidence_.log = log_;
   evidence_.run_specific = {place_.out, place_.tmp, command_.directory, slot_.directory_, place_.machine.name};
-  result_.judgement = judge(evidence_);
+  result_.judgement = tools_.error.empty() ? judge(evidence_) : result_of(Outcome::error, tools_.error).judgement;
+  Strings& warnings = result_.judgement.warnings;
+  for (const std::string& warning : tools_.warnings)
+    warnings.push_back(spec_.variants.size() == 1 ? warning : variant_.name + ": " + warning);
+  if (variant_.cpus && *variant_.cpus > std::ssize(allowed_cores())) {
+    warnings.push_back(place_.machine.name + " has fewer cores than --cpus " + std::to_string(*variant_.cpus));
+  }
 }
 
 void Attempt::examine_crash() {
   slot_.own_.known_empty = false;
   const std::string plain_signature = result_.judgement.signature;
   crash_paths_ = jvm_crash_files(search_, log_);
-  for (const std::string& path : crash_paths_) evidence_.crash_files.push_back(try_read_file(path, 64 << 10).value_or(""));
+  for (const std::string& path : crash_paths_)
+    evidence_.crash_files.push_back(try_read_file(path, 64 << 10).value_or(""));
   const std::optional<Core> core = take_core(search_, slot_.own_.path + "/core");
-  if (core && evidence_.stacks.empty()) evidence_.stacks = backtrace_of_core(core->path, core->program, {slot_.site_.inherited, &interrupt_});
+  if (core && evidence_.stacks.empty())
+    evidence_.stacks = backtrace_of_core(core->path, core->program, {slot_.site_.inherited, &interrupt_});
   if (core || !crash_paths_.empty()) judge_run();
 
   Judgement& judgement = result_.judgement;
-  if (core) grind_.crashes.remember(plain_signature, judgement);
-  const bool lacks_core = !core && crash_paths_.empty() && dumps_core(execution_.signal);
-  if (lacks_core && search_.shared && command_.dump_core && grind_.crashes.regroup(judgement)) {
-    judgement.reason += "; another slot's core replaced its own, and it is grouped with crashes that look the same";
+  if (core) result_.likeness = plain_signature;
+  // A shell reports a child's fatal signal as 128 plus its number.
+  const bool lacks_core = !core && crash_paths_.empty() && execution_.end == End::exited &&
+                          dumps_core(execution_.signal.value_or(execution_.exit_code.value_or(0) - 128));
+  if (lacks_core && search_.shared && dumps_core_ && variant_.parallel != 1) {
+    result_.likeness = plain_signature;
+    result_.lost_core = true;
+    judgement.reason += ", with no core; another slot's may have replaced it";
   }
   if (lacks_core && !machine_core_pattern().elsewhere.empty()) {
-    judgement.warnings.push_back("no core or backtrace is kept on " + place_.machine.name + ", which hands cores to " + machine_core_pattern().elsewhere);
+    judgement.warnings.push_back("no core or backtrace is kept on " + place_.machine.name + ", which hands cores to " +
+                                 machine_core_pattern().elsewhere);
+  }
+  if (lacks_core && !dumps_core_ && variant_.tool.empty() && machine_core_pattern().elsewhere.empty()) {
+    judgement.warnings.push_back("no core or backtrace is kept, since it would replace the file " +
+                                 machine_core_pattern().glob + " in the run's directory");
   }
   append_to_log("stacks", evidence_.stacks);
 }
 
 void Attempt::keep_files() {
-  if (!evidence_.stacks.empty()) write_all(open_file(slot_.own_.path + "/stacks.txt", O_WRONLY | O_CREAT).get(), evidence_.stacks);
+  if (!evidence_.stacks.empty())
+    write_all(open_file(slot_.own_.path + "/stacks.txt", O_WRONLY | O_CREAT).get(), evidence_.stacks);
   KeptFiles files;
+  if (result_.profile) files.add(result_.profile->raw_files, slot_.tools_.path);
+  if (is_failure(result_.judgement.outcome)) add_failure_files(files);
+  slot_.own_.known_empty = false;
+  files.deliver(slot_.site_, grind_, task_, slot_.own_.path + "/files.tar.zst", interrupt_, result_);
+}
+
+void Attempt::add_failure_files(KeptFiles& files) {
   files.add({slot_.own_.path + "/stacks.txt", slot_.own_.path + "/core"}, slot_.own_.path);
   if (slot_.out_.has_files()) files.add(files_matching(place_.out, "."), place_.out, "out/");
   files.add(crash_paths_, command_.directory);
   for (const std::string& pattern : spec_.keep) {
     files.add(files_matching(command_.directory, with_run_values(pattern, place_)), command_.directory);
   }
-  files.deliver(slot_.site_, grind_, task_.ticket(), slot_.own_.path + "/files.tar.zst", interrupt_, result_);
+  for (const char* pattern : {"**/*.gcda", "**/*.profraw"}) {
+    if (slot_.tools_.has_files()) files.add(files_matching(slot_.tools_.path, pattern), slot_.tools_.path);
+  }
 }
 
 void Attempt::append_to_log(const std::string& heading, std::string_view text) {
@@ -194,11 +283,13 @@ void Attempt::append_to_log(const std::string& heading, std::string_view text) {
 }
 
 void Attempt::give_up(const std::string& problem) {
-  result_.judgement = (interrupt_.raised() ? result_of(Outcome::cancelled, "cancelled") : result_of(Outcome::error, problem)).judgement;
+  result_.judgement =
+      (interrupt_.raised() ? result_of(Outcome::cancelled, "cancelled") : result_of(Outcome::error, problem)).judgement;
 }
 
 RunResult Attempt::finish() {
   const Outcome outcome = result_.judgement.outcome;
+  if (outcome == Outcome::pass) grind_.pass_times.add(task_.run.variant, execution_.seconds);
   result_.exit_code = execution_.exit_code;
   result_.signal = execution_.signal;
   result_.seconds = execution_.seconds;

@@ -2,6 +2,7 @@
 
 #include "agent/process/stacks.hpp"
 #include "agent/runner/crash_files.hpp"
+#include "agent/runner/kept_files.hpp"
 #include "agent/runner/launch_plan.hpp"
 #include "agent/runner/report_files.hpp"
 #include "agent/runner/slot.hpp"
@@ -24,9 +25,13 @@ class Attempt {
   void run_with_hooks();
   void run_test();
   void conclude(const std::string& unclean);
+  Command test_command();
+  void scale_limits(Watch& watch);
+  void read_tools();
   void judge_run();
   void examine_crash();
   void keep_files();
+  void add_failure_files(KeptFiles& files);
   void append_to_log(const std::string& heading, std::string_view text);
   RunResult finish();
   void give_up(const std::string& problem);
@@ -40,11 +45,17 @@ class Attempt {
   const Interrupt& interrupt_;
   const ReplayHooks* replay_;
   RunPlace place_;
-  Command command_;
+  Seconds timeout_;
+  std::optional<Seconds> silence_;
+  Command command_;  // The directory and environment, as the scripts around the test see them.
+  Instruments instruments_;
+  Launch launch_;
+  ToolResults tools_;
   std::optional<Supervisor> isolated_;
   std::optional<Supervisor> hooks_;  // Apart from the test's, so that what they start is not swept with it.
 
   std::optional<ReportFiles> reports_;
+  bool dumps_core_ = false;
   CrashSearch search_;
   Execution execution_;
   std::string log_;

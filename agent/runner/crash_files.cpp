@@ -28,28 +28,26 @@ Strings new_files(const CrashSearch& search, const std::string& directory, const
 
 void copy_file(const Fd& from, const std::string& path) {
   const Fd to = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
-  for (std::string chunk = read_at(from, 0, 1 << 20); !chunk.empty(); chunk = read_up_to(from, 1 << 20)) write_all(to.get(), chunk);
+  for (std::string chunk = read_at(from, 0, 1 << 20); !chunk.empty(); chunk = read_up_to(from, 1 << 20))
+    write_all(to.get(), chunk);
 }
 
 // Another slot's crash may have replaced it since it was opened.
 void remove_if_same(const Fd& file, const std::string& path) {
   struct stat opened {};
   struct stat named {};
-  if (fstat(file.get(), &opened) == 0 && lstat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino) unlink(path.c_str());
+  if (fstat(file.get(), &opened) == 0 && lstat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino)
+    unlink(path.c_str());
 }
 
 }  // namespace
 
-bool core_would_overwrite(const std::string& directory) {
+bool core_would_overwrite(const std::string& directory, int64_t began_at) {
   const std::string& name = machine_core_pattern().glob;
   if (name.empty() || name.starts_with('/') || name.find('*') != std::string::npos) return false;
   struct stat status {};
   const std::string path = directory + "/" + name;
-  if (lstat(path.c_str(), &status) != 0 || S_ISDIR(status.st_mode)) return false;
-  // A core that another slot is just writing starts out empty.
-  const std::string start = try_read_file(path, 18).value_or("");
-  const bool is_core = start.size() == 18 && start.starts_with("\177ELF") && start[16] + start[17] == 4;
-  return !is_core && !start.empty();
+  return lstat(path.c_str(), &status) == 0 && !S_ISDIR(status.st_mode) && change_time(path) <= began_at;
 }
 
 std::optional<Core> take_core(const CrashSearch& search, const std::string& destination) {
@@ -78,18 +76,21 @@ Strings jvm_crash_files(const CrashSearch& search, std::string_view log) {
   for (const std::string& directory : search.directories) {
     for (const std::string_view prefix : {"hs_err_pid", "javacore"}) {
       // A JVM names its file as it dies, which tells this run's from another slot's.
-      const bool by_name = search.shared && &directory == search.directories.data() && log.find(prefix) != std::string::npos;
+      const bool by_name =
+          search.shared && &directory == search.directories.data() && log.find(prefix) != std::string::npos;
       for (std::string& path : new_files(search, directory, std::string(prefix) + "*")) {
         if (!by_name || log.find(base_name(path)) != std::string::npos) found.push_back(std::move(path));
       }
     }
   }
   // jtreg and others run the JVM in a directory of their own.
-  for (const std::string_view line : split(log.substr(0, log.find("hs_err_pid") == std::string::npos ? 0 : log.size()), '\n')) {
+  for (const std::string_view line :
+       split(log.substr(0, log.find("hs_err_pid") == std::string::npos ? 0 : log.size()), '\n')) {
     const size_t start = line.find('/');
     if (start == std::string::npos || line.find("/hs_err_pid", start) == std::string::npos) continue;
     const std::string path(trimmed(line.substr(start)));
-    if (change_time(path) >= search.since && std::find(found.begin(), found.end(), path) == found.end()) found.push_back(path);
+    if (change_time(path) >= search.since && std::find(found.begin(), found.end(), path) == found.end())
+      found.push_back(path);
   }
   return found;
 }

@@ -11,10 +11,10 @@
 namespace grinder {
 
 struct CrashSearch {
-  Strings directories;    // The run's own first, then its private ones that are not empty.
-  int64_t since = 0;      // By the file clock.
-  pid_t supervisor = 0;   // Its session is the run's.
-  bool shared = false;    // Other slots write to the first directory too.
+  Strings directories;   // The run's own first, then its private ones that are not empty.
+  int64_t since = 0;     // By the file clock.
+  pid_t supervisor = 0;  // Its session is the run's.
+  bool shared = false;   // Other slots write to the first directory too.
 };
 
 struct Core {
@@ -22,8 +22,8 @@ struct Core {
   std::string program;
 };
 
-// Whether a core would replace a file that is not a core.
-bool core_would_overwrite(const std::string& directory);
+// Whether a core would replace a file that was there before this time, by the file clock.
+bool core_would_overwrite(const std::string& directory, int64_t began_at);
 
 // Removes the cores of this run's processes, and no others. If `destination` is given, the first is copied there.
 std::optional<Core> take_core(const CrashSearch& search, const std::string& destination);

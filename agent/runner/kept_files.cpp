@@ -29,13 +29,19 @@ void KeptFiles::add(const Strings& paths, const std::string& base, const std::st
   }
 }
 
-void KeptFiles::deliver(const Site& site, GrindSite& grind, const Ticket& ticket, const std::string& scratch,
+void KeptFiles::deliver(const Site& site, GrindSite& grind, const Task& task, const std::string& scratch,
                         const Interrupt& interrupt, RunResult& result) const {
   Judgement& judgement = result.judgement;
+  const Ticket ticket = task.ticket();
   if (overflowed_) judgement.warnings.emplace_back("some files were not kept: a run keeps up to 1,000 files and 4 GiB");
-  if (entries_.empty() || grind.refusals.covers(judgement.signature, ticket.run)) return;
+  if (entries_.empty() || (!result.profile && grind.refusals.covers(judgement.signature, ticket.run))) return;
   try {
-    const Json offer = Json::object({{"grind", ticket.grind}, {"run", ticket.run}, {"signature", judgement.signature}, {"bytes", bytes_}});
+    const Json offer = Json::object({{"grind", ticket.grind},
+                                     {"run", ticket.run},
+                                     {"signature", judgement.signature},
+                                     {"bytes", bytes_},
+                                     {"variant", task.run.variant},
+                                     {"count", result.profile ? Json(result.profile->totals[0]) : Json()}});
     if (!site.coordinator.post("/api/v1/agent/files", offer, interrupt)["keep"].flag()) {
       return grind.refusals.remember(judgement.signature, ticket.run);
     }
@@ -44,7 +50,7 @@ void KeptFiles::deliver(const Site& site, GrindSite& grind, const Ticket& ticket
     result.files = listing_;
   } catch (const std::runtime_error& error) {
     // The failure matters more than its files.
-    judgement.warnings.push_back(printable(site.machine.name + " could not deliver a failing run's files: " + error.what()));
+    judgement.warnings.push_back(printable(site.machine.name + " could not deliver a run's files: " + error.what()));
   }
   unlink(scratch.c_str());
 }

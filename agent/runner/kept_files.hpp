@@ -4,20 +4,21 @@
 #include <string>
 #include <vector>
 
+#include "agent/link/backlog.hpp"
 #include "agent/runner/site.hpp"
 #include "schema/archive/archive.hpp"
 
 namespace grinder {
 
-// The files to keep from one failing run.
+// The files to keep from one run.
 class KeptFiles {
  public:
   // Named by the path below `base`, after `prefix`. Files past the limits are left out.
   void add(const Strings& paths, const std::string& base, const std::string& prefix = "");
 
   // Offers them to the coordinator, uploads them if it wants them, and notes that in the result.
-  void deliver(const Site& site, GrindSite& grind, const Ticket& ticket, const std::string& scratch, const Interrupt& interrupt,
-               RunResult& result) const;
+  void deliver(const Site& site, GrindSite& grind, const Task& task, const std::string& scratch,
+               const Interrupt& interrupt, RunResult& result) const;
 
  private:
   std::vector<TreeEntry> entries_;

@@ -1,30 +1,82 @@
 #include "agent/runner/launch_plan.hpp"
 
+#include <algorithm>
+
 #include "schema/model/placeholders.hpp"
 
 namespace grinder {
+namespace {
 
-std::string with_run_values(std::string_view text, const RunPlace& place) {
-  return expand(text, [&](std::string_view name) -> std::optional<std::string> {
-    if (name == "run") return std::to_string(place.run.run);
-    if (name == "seed") return std::to_string(place.run.seed);
-    if (name == "out") return place.out;
-    if (name == "tmp") return place.tmp;
-    if (name == "port") return std::to_string(place.port);
-    if (name == "slot") return std::to_string(place.slot);
-    return label_placeholder(name, place.machine);
+constexpr std::string_view jit_placeholder = "{{jit}}";
+
+std::optional<std::string> run_value(std::string_view name, const RunPlace& place) {
+  if (name == "run") return std::to_string(place.run.run);
+  if (name == "seed") return std::to_string(place.run.seed);
+  if (name == "out") return place.out;
+  if (name == "tmp") return place.tmp;
+  if (name == "port") return std::to_string(place.port);
+  if (name == "slot") return std::to_string(place.slot);
+  return label_placeholder(name, place.machine);
+}
+
+Strings each_with_run_values(const Strings& words, const RunPlace& place) {
+  Strings expanded;
+  for (const std::string& word : words) expanded.push_back(with_run_values(word, place));
+  return expanded;
+}
+
+Strings flags_for(const Variant& variant, const RunPlace& place) {
+  return jit_flags(each_with_run_values(variant.jit, place));
+}
+
+std::string with_all_values(std::string_view text, const Variant& variant, const RunPlace& place) {
+  return expand(text, [&](std::string_view name) {
+    return name == "jit" ? join(flags_for(variant, place), " ") : run_value(name, place);
   });
 }
 
-Strings arguments_for(const Spec& spec, const Variant& variant, const RunPlace& place) {
-  Strings arguments;
-  for (const Strings* words : {&variant.wrap, &spec.command}) {
-    for (const std::string& word : *words) arguments.push_back(with_run_values(word, place));
+Strings words_for(const Strings& words, const Variant& variant, const RunPlace& place) {
+  Strings expanded;
+  for (const std::string& word : words) {
+    if (word != jit_placeholder) {
+      expanded.push_back(with_all_values(word, variant, place));
+      continue;
+    }
+    for (std::string& flag : flags_for(variant, place)) expanded.push_back(std::move(flag));
   }
-  return arguments;
+  return expanded;
 }
 
-Environment environment_for(const Variant& variant, const RunPlace& place, const Environment& inherited, const std::string& directory) {
+// The size of the environment moves instruction counts, so what varies in length is followed by a filler.
+void pad(Environment& environment, const std::string& name, size_t width) {
+  environment[name + "_PAD"] = std::string(width - std::min(width, environment[name].size()), '.');
+}
+
+}  // namespace
+
+std::string with_run_values(std::string_view text, const RunPlace& place) {
+  return expand(text, [&](std::string_view name) { return run_value(name, place); });
+}
+
+Instruments instruments_for(const Variant& variant, const RunPlace& place) {
+  return {variant.tool, each_with_run_values(variant.tool_args, place), each_with_run_values(variant.jit, place)};
+}
+
+Launch launch_for(const Spec& spec, const Variant& variant, const RunPlace& place, Environment environment) {
+  const auto has_jit = [](const std::string& text) { return text.find(jit_placeholder) != std::string::npos; };
+  const bool placed =
+      std::any_of(spec.command.begin(), spec.command.end(), has_jit) ||
+      std::any_of(variant.wrap.begin(), variant.wrap.end(), has_jit) ||
+      std::any_of(variant.env.begin(), variant.env.end(), [&](const auto& entry) { return has_jit(entry.second); });
+  return {words_for(spec.command, variant, place), std::move(environment), "", placed};
+}
+
+Strings wrap_for(const Variant& variant, const RunPlace& place) {
+  return words_for(variant.wrap, variant, place);
+}
+
+Environment environment_for(const Variant& variant, const RunPlace& place, const Environment& inherited,
+                            const std::string& directory) {
   Environment environment;
   if (!variant.clean_env) {
     environment = inherited;
@@ -40,8 +92,19 @@ Environment environment_for(const Variant& variant, const RunPlace& place, const
   environment["GRINDER_AGENT"] = place.machine.name;
   environment["GRINDER_VARIANT"] = variant.name;
   environment["TMPDIR"] = place.tmp;
-  for (const auto& [name, value] : variant.env) environment[name] = with_run_values(value, place);
+  if (variant.counts_events()) {
+    for (const char* name : {"GRINDER_RUN", "GRINDER_SLOT"}) pad(environment, name, 9);
+    for (const char* name : {"GRINDER_AGENT", "GRINDER_VARIANT"}) pad(environment, name, 200);
+  }
+  for (const auto& [name, value] : variant.env) environment[name] = with_all_values(value, variant, place);
   return environment;
+}
+
+std::vector<int> cores_for(const std::vector<int>& allowed, int wanted, int slot) {
+  std::vector<int> cores(std::min<size_t>(wanted, allowed.size()));
+  size_t next = static_cast<size_t>(slot - 1) * cores.size();
+  for (int& core : cores) core = allowed[next++ % allowed.size()];
+  return cores;
 }
 
 }  // namespace grinder

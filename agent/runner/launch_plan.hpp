@@ -3,6 +3,7 @@
 #include <string>
 
 #include "agent/process/supervisor.hpp"
+#include "agent/tools/instruments.hpp"
 #include "schema/model/messages.hpp"
 #include "schema/model/spec.hpp"
 
@@ -18,9 +19,16 @@ struct RunPlace {
   std::string tmp;
 };
 
+// Where the variant has JIT flags, {{jit}} gives them, and `jit_placed` says whether it stood anywhere.
 // These throw BadInput if a placeholder names a label that the machine lacks.
 std::string with_run_values(std::string_view text, const RunPlace& place);
-Strings arguments_for(const Spec& spec, const Variant& variant, const RunPlace& place);
-Environment environment_for(const Variant& variant, const RunPlace& place, const Environment& inherited, const std::string& directory);
+Instruments instruments_for(const Variant& variant, const RunPlace& place);
+Launch launch_for(const Spec& spec, const Variant& variant, const RunPlace& place, Environment environment);
+Strings wrap_for(const Variant& variant, const RunPlace& place);
+Environment environment_for(const Variant& variant, const RunPlace& place, const Environment& inherited,
+                            const std::string& directory);
+
+// The cores for a run that is confined to `wanted` of those `allowed`. Slots get different ones while there are enough.
+std::vector<int> cores_for(const std::vector<int>& allowed, int wanted, int slot);
 
 }  // namespace grinder

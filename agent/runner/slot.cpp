@@ -15,6 +15,7 @@ Slot::Slot(const Site& site, int number)
       out_{directory_ + "/out"},
       tmp_{directory_ + "/tmp"},
       cwd_{directory_ + "/cwd"},
+      tools_{directory_ + "/tools"},
       own_{directory_ + "/own"} {}
 
 // A directory that the test removed, replaced or locked counts as used, and so is made again.
@@ -22,10 +23,16 @@ bool Slot::PrivateDirectory::has_files() {
   if (known_empty) return false;
   struct stat status {};
   if (lstat(path.c_str(), &status) != 0 || status.st_mode != (S_IFDIR | 0700)) return true;
+  const int64_t changed = status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec;
+  known_empty = changed == empty_as_of;
+  if (known_empty) return false;
+  // Only a time that the file clock has left behind will show the next change. Some file systems count whole seconds.
+  const bool is_past = changed + (status.st_ctim.tv_nsec == 0 ? 1'000'000'000 : 0) < file_clock_now();
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(path.c_str()), closedir);
   int entries = 0;
   while (listing && entries <= 2 && readdir(listing.get()) != nullptr) ++entries;
   known_empty = entries == 2;
+  if (known_empty && is_past) empty_as_of = changed;
   return !known_empty;
 }
 
@@ -37,8 +44,11 @@ void Slot::PrivateDirectory::make_empty() {
 }
 
 RunResult Slot::run(const Task& task, GrindSite& grind, const Interrupt& interrupt, const ReplayHooks* replay) {
+  const Seconds began = steady_now();
   // While the slot was idle, a clean-up job may have removed its directories.
-  if (steady_now() - last_used_ > 0.1) out_.known_empty = tmp_.known_empty = cwd_.known_empty = own_.known_empty = false;
+  if (began - last_used_ > 0.1) {
+    for (PrivateDirectory* directory : directories()) directory->known_empty = false;
+  }
   RunResult result;
   try {
     if (!ports_) ports_ = reserve_ports();
@@ -49,7 +59,7 @@ RunResult Slot::run(const Task& task, GrindSite& grind, const Interrupt& interru
     supervisor_.reset();
   }
   if (supervisor_ && !supervisor_->usable()) supervisor_.reset();
-  for (PrivateDirectory* directory : {&out_, &tmp_, &cwd_, &own_}) {
+  for (PrivateDirectory* directory : directories()) {
     try {
       if (replay == nullptr) directory->make_empty();
     } catch (const std::runtime_error&) {
@@ -57,6 +67,7 @@ RunResult Slot::run(const Task& task, GrindSite& grind, const Interrupt& interru
     }
   }
   last_used_ = steady_now();
+  result.slot_seconds = last_used_ - began;
   return result;
 }
 

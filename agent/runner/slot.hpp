@@ -31,10 +31,13 @@ class Slot {
   struct PrivateDirectory {
     std::string path;
     bool known_empty = false;
+    int64_t empty_as_of = 0;  // Its change time, when it was last seen empty.
 
     void make_empty();
     bool has_files();
   };
+
+  std::array<PrivateDirectory*, 5> directories() { return {&out_, &tmp_, &cwd_, &tools_, &own_}; }
 
   const Site& site_;
   int number_;
@@ -42,7 +45,8 @@ class Slot {
   PrivateDirectory out_;
   PrivateDirectory tmp_;
   PrivateDirectory cwd_;
-  PrivateDirectory own_;  // For the agent's files about the run.
+  PrivateDirectory tools_;  // For what Valgrind, sanitizers and coverage write.
+  PrivateDirectory own_;    // For the agent's files about the run.
   Seconds last_used_ = 0;
   std::optional<PortRange> ports_;
   std::optional<Supervisor> supervisor_;

@@ -24,6 +24,8 @@ using MaybeCause = std::optional<Cause>;
 // The first line of an error report from a sanitizer, Valgrind or Go's race detector.
 const Pattern& tool_finding_start();
 MaybeCause tool_finding(std::string_view text);
+// For text that is known to be a finding, whatever its wording.
+MaybeCause any_valgrind_finding(std::string_view finding);
 // From an hs_err or javacore file, or from what the JVM prints as it writes one.
 MaybeCause jvm_crash(std::string_view text);
 // The last words of a process that aborts: assert, an uncaught C++ exception, a damaged heap.

@@ -86,6 +86,7 @@ Decision after_clean_status(const Evidence& evidence, const std::optional<TestCo
     return {Outcome::fail, "exit 0 before " + std::string(runners.unfinished()) + " had finished"};
   }
   const bool ran = tests_ran(evidence, tests.value_or(TestCounts()));
+  if (evidence.only_lists_tests && !ran) return {Outcome::empty, "it only lists the tests"};
   if (runners.replayed() && !runners.anything_ran()) return {Outcome::empty, cached_results};
   // A runner with nothing to do may write no report, so its word comes before a missing one.
   if (std::string reason = runners.why_nothing_ran(0); !ran && !reason.empty()) return {Outcome::empty, reason};

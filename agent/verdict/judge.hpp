@@ -22,7 +22,8 @@ struct ReportFile {
 
 // All that is known of one attempt.
 struct Evidence {
-  std::optional<int> exit_code;  // Of the main process.
+  bool only_lists_tests = false;  // Its arguments say so, and its output cannot.
+  std::optional<int> exit_code;   // Of the main process.
   std::optional<int> signal;
   Limit limit = Limit::none;  // The agent killed it for this.
   double limit_seconds = 0;

@@ -37,7 +37,7 @@ Cause sanitizer_finding(const Match& heading) {
 Cause valgrind_finding(const Match& heading) {
   static const Pattern other_access{R"(^==\d+== This conflicts with a previous )"};
   static const Pattern report_end{R"(^==\d+== -{20})"};
-  static const Pattern leak{R"((?:definitely|possibly) lost)"};
+  static const Pattern leak{R"((?:definitely|indirectly|possibly) lost)"};
   static const Pattern varying{R"( (?:of size|during|by thread|at 0x|@).*)"};
   const Stack stack = stack_after(heading);
   if (const Match lost = leak.first_in(heading[1])) return {"Valgrind: memory " + lost.text(0), site_of(stack)};
@@ -111,7 +111,7 @@ MaybeCause tool_finding(std::string_view text) {
   // Neither of these fails a run by itself: Valgrind counts leaks as errors only on request.
   static const Pattern valgrind_ending{
       R"(^==\d+== (Process terminating with default action of signal \d+ \(SIG[A-Z]+\))"
-      R"(|.* are definitely lost in loss record))"};
+      R"(|.* are (?:definitely|indirectly|possibly) lost in loss record))"};
   const Match start = tool_finding_start().first_in(text);
   if (!start) {
     const Match ending = valgrind_ending.first_in(text);
@@ -125,6 +125,12 @@ MaybeCause tool_finding(std::string_view text) {
   }
   if (start[0].find("Sanitizer") != std::string_view::npos) return sanitizer_finding(sanitizer.first_in(report));
   return valgrind_finding(valgrind.first_in(report));
+}
+
+MaybeCause any_valgrind_finding(std::string_view finding) {
+  static const Pattern heading{R"(^==\d+== (\S.*))"};
+  const Match match = heading.first_in(finding);
+  return match ? MaybeCause(valgrind_finding(match)) : std::nullopt;
 }
 
 MaybeCause jvm_crash(std::string_view text) {

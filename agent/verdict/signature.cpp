@@ -125,6 +125,9 @@ Cause unexplained_cause(const Evidence& evidence, std::string_view log, const st
   Cause cause = from_signal || status == 0 ? Cause() : error_line(log).value_or(Cause());
   cause.kind = status == 0 ? "early exit 0" : "exit " + std::to_string(status);
   if (from_signal) cause.kind += " (" + signal_name(status - 128) + ")";
+  // A script or make has only passed on that its child crashed.
+  if (std::string site = crash_site(evidence.stacks); !site.empty())
+    return {.kind = from_signal ? signal_name(status - 128) : "crash", .site = site};
   cause.test = harness_test.empty() ? running_test(log) : harness_test;
   return cause;
 }
@@ -156,7 +159,7 @@ Cause cause_of(const Evidence& evidence, Outcome outcome) {
   const std::string log = plain_text(evidence.log);
   if (outcome == Outcome::timeout) return hang_cause(evidence, log);
   if (auto cause = jvm_crash_cause(evidence, log)) return *cause;
-  if (auto cause = first_cause(evidence.output.tool_finding, {tool_finding})) return *cause;
+  if (auto cause = first_cause(evidence.output.tool_finding, {tool_finding, any_valgrind_finding})) return *cause;
   return outcome == Outcome::crash ? crash_cause(evidence, log) : failure_cause(evidence, log);
 }
 

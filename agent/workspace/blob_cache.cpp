@@ -38,7 +38,8 @@ Fd BlobCache::fetch(const std::string& hash, const Interrupt& interrupt) {
   if (!cached || sha256_of_file(path) != hash) {
     if (cached) log::warn(path + " is damaged; fetching it again");
     coordinator_.download_blob(hash, path, interrupt);
-    if (sha256_of_file(path) != hash) throw std::runtime_error("the coordinator's copy of sha256:" + hash + " is damaged");
+    if (sha256_of_file(path) != hash)
+      throw std::runtime_error("the coordinator's copy of sha256:" + hash + " is damaged");
   }
   Fd file = open_file(path, O_RDONLY);
   futimens(file.get(), nullptr);
@@ -52,7 +53,8 @@ void BlobCache::evict() {
     struct stat status {};
     if (stat((directory_ + "/" + name).c_str(), &status) != 0) continue;
     total += status.st_size;
-    if (!in_use_.contains(name)) files.emplace_back(status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_size, name);
+    if (!in_use_.contains(name))
+      files.emplace_back(status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_size, name);
   }
   std::sort(files.begin(), files.end());
   for (const auto& [seconds, nanoseconds, size, name] : files) {

@@ -35,8 +35,10 @@ std::string CoordinatorClient::perform(const std::function<wire::Call()>& make_c
       problem = error.what();
     }
     if (response.status < 300) return std::move(response.body);
+    if (response.status == 404) throw BadInput("", problem_in(response));
     if (!deadline) deadline = steady_now() + patience_;
-    if (response.status < 502 || steady_now() >= *deadline) throw std::runtime_error(problem.empty() ? problem_in(response) : problem);
+    if (response.status < 502 || steady_now() >= *deadline)
+      throw std::runtime_error(problem.empty() ? problem_in(response) : problem);
     interrupt.pause(0.5);
   }
 }
@@ -49,17 +51,21 @@ Json CoordinatorClient::post(const std::string& path, const Json& body, const In
   const auto make_call = [&] {
     std::string text = body.dump();
     const int64_t size = std::ssize(text);
-    return wire::Call{"POST", path, {{"Content-Type", "application/json"}}, size,
-                      [text = std::move(text)]() mutable { return std::exchange(text, ""); }};
+    return wire::Call{"POST", path, {{"Content-Type", "application/json"}}, size, [text = std::move(text)]() mutable {
+                        return std::exchange(text, "");
+                      }};
   };
   return Json::parse(perform(make_call, interrupt));
 }
 
-void CoordinatorClient::download_blob(const std::string& hash, const std::string& destination, const Interrupt& interrupt) const {
+void CoordinatorClient::download_blob(const std::string& hash, const std::string& destination,
+                                      const Interrupt& interrupt) const {
   Fd file;
   const auto make_call = [&] {
     file = open_file(destination, O_WRONLY | O_CREAT | O_TRUNC);
-    return wire::Call{.method = "GET", .path = "/api/v1/blobs/" + hash, .sink = [&](std::string_view bytes) { write_all(file.get(), bytes); }};
+    return wire::Call{.method = "GET", .path = "/api/v1/blobs/" + hash, .sink = [&](std::string_view bytes) {
+                        write_all(file.get(), bytes);
+                      }};
   };
   perform(make_call, interrupt);
 }

@@ -38,7 +38,8 @@ Workspace Workspaces::prepare(int variant, int slot, const RunSetup& run_setup, 
   }
   try {
     // The names have a fixed width, because the length of a path moves instruction counts.
-    Workspace workspace = build(wanted, fmt::format("{}/{:02}-{:03}", directory_, key.first, key.second), run_setup, interrupt);
+    Workspace workspace =
+        build(wanted, fmt::format("{}/{:02}-{:03}", directory_, key.first, key.second), run_setup, interrupt);
     const std::lock_guard lock(mutex_);
     known_[key] = {workspace.path, workspace.problem, workspace.problem.empty() ? std::nullopt : workspace.setup};
     return workspace;
@@ -66,7 +67,8 @@ Workspace Workspaces::build(const WorkspaceSpec& wanted, const std::string& own_
   if (!wanted.blob.empty()) unpack_blob(wanted.blob, own_path, interrupt);
   for (const auto& [name, pattern] : wanted.downloads) {
     const std::string url = expand_labels(pattern, machine_);
-    if (!spec_.pins.contains(url)) throw std::runtime_error(url + " was not fetched, since no agent needed it when the grind began");
+    if (!spec_.pins.contains(url))
+      throw std::runtime_error(url + " was not fetched, since no agent needed it when the grind began");
     // What the tree has under that name is replaced. It could be a link, and the archive would follow it.
     const std::string path = fmt::format("{}/{}", own_path, name);
     remove_tree(path);

@@ -18,7 +18,7 @@ struct SetupResult {
 
 struct Workspace {
   std::string path;
-  std::string problem;             // If runs cannot start here.
+  std::string problem;               // If runs cannot start here.
   std::optional<SetupResult> setup;  // For the one caller that ran it, and for all if it failed.
   bool ran_setup = false;
 };
@@ -42,7 +42,8 @@ class Workspaces {
 
  private:
   int first_variant_like(int variant) const;
-  Workspace build(const WorkspaceSpec& wanted, const std::string& own_path, const RunSetup& run_setup, const Interrupt& interrupt);
+  Workspace build(const WorkspaceSpec& wanted, const std::string& own_path, const RunSetup& run_setup,
+                  const Interrupt& interrupt);
   void unpack_blob(const std::string& hash, const std::string& path, const Interrupt& interrupt);
 
   std::string directory_;

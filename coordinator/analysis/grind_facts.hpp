@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "coordinator/analysis/histogram.hpp"
 #include "coordinator/scheduling/records.hpp"
 
 // All that is stored about a grind in summed form. Its size does not depend on the number of runs.
@@ -33,6 +34,57 @@ struct TroubledCase {
   std::vector<Cell<CaseCounts>> cells;
 };
 
+// What the runs of one variant on one agent took. Timeouts are left out: their time is only the limit's.
+struct Costs {
+  enum Measure : uint8_t { wall, cpu, memory };
+  using Histograms = std::array<Histogram, 3>;
+
+  Histograms passes;
+  Histograms failures;
+
+  // Failures may end early, so they stand in only where nothing passed.
+  const Histograms& typical() const { return passes[wall].runs() > 0 ? passes : failures; }
+};
+
+struct SlowRun {
+  RunNumber run = 0;
+  std::string agent;
+  Seconds seconds = 0;
+};
+
+struct CountRange {
+  std::string name;  // Of the event or function.
+  int64_t runs = 0;
+  int64_t min = 0;
+  int64_t max = 0;
+  double sum = 0;
+};
+
+struct FunctionCounts {
+  CountRange self;
+  std::optional<double> inclusive_sum;
+  bool in_loader = false;
+};
+
+// What a profiler counted in the runs of one variant on one agent. Functions are for the first event.
+struct Counts {
+  std::vector<CountRange> events;
+  std::vector<FunctionCounts> functions;
+};
+
+struct RawProfile {
+  RunNumber run = 0;
+  int64_t count = 0;
+};
+
+struct VariantMeasures {
+  std::map<std::string, Costs> costs;    // By agent.
+  std::map<std::string, Counts> counts;  // By agent.
+  std::vector<SlowRun> slowest;
+  std::vector<RawProfile> raw_profiles;  // Those kept, lowest first.
+  std::optional<int64_t> median_count;
+};
+
 struct GrindFacts {
   GrindRecord record;
   Spec spec;
@@ -54,6 +106,10 @@ struct GrindFacts {
   std::vector<FailureGroup> groups;  // The largest.
   std::vector<TroubledCase> cases;   // The worst.
 
+  std::vector<VariantMeasures> measures;  // By variant.
+  Strings differing_variables;            // Between its agents. Read only if something was counted.
+
+  int64_t most_slots() const;  // Of the machines that it ran on.
   Tally total() const;
   Tally total_of(int variant) const;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "coordinator/analysis/costs.hpp"
 #include "coordinator/analysis/rates.hpp"
 
 namespace grinder {
@@ -65,6 +66,10 @@ Strings warnings_of(const GrindFacts& grind) {
   }
   if (const int64_t unlisted = grind.group_count - std::ssize(grind.groups); unlisted > 0) {
     warnings.push_back("only the largest groups of failures are listed, and " + with_commas(unlisted) + " more exist");
+  }
+  for (size_t variant = 1; variant < grind.measures.size(); ++variant) {
+    const auto limit = scaled_limit(grind, static_cast<int>(variant));
+    if (limit && !limit->text.empty()) warnings.push_back(limit->text);
   }
   if (grind.leaking_runs > 0) {
     warnings.push_back(count_of(grind.leaking_runs, "run") + " left processes running, which were killed");

@@ -58,7 +58,10 @@ Answer list_agents(const ApiCall& call) {
       cursor = items.back()["name"];
       break;
     }
-    items.push_back(to_json(agent.machine).set("slots", agent.slots).set("running", agent.running).set("state", agent.online ? "online" : "offline"));
+    Json item = to_json(agent.machine);
+    item.erase("environment");
+    items.push_back(
+        item.set("slots", agent.slots).set("running", agent.running).set("state", agent.online ? "online" : "offline"));
   }
   return json_response(Json::object({{"items", items}, {"next_cursor", cursor}}));
 }
@@ -66,8 +69,12 @@ Answer list_agents(const ApiCall& call) {
 Answer offer_files(const ApiCall& call) {
   const Json body = call.body();
   const Field field(body);
-  const FileOffer offer{field["grind"].integer(0, INT64_MAX), field["run"].integer(1, INT64_MAX), field["signature"].text(64),
-                        field["bytes"].integer(0, max_upload_bytes)};
+  const FileOffer offer{field["grind"].integer(0, INT64_MAX),
+                        field["run"].integer(1, INT64_MAX),
+                        field["signature"].text(64),
+                        field["bytes"].integer(0, max_upload_bytes),
+                        field["variant"] ? static_cast<int>(field["variant"].integer(0, 31)) : 0,
+                        field["count"] ? std::optional(field["count"].integer(0, max_event_count)) : std::nullopt};
   bool keep = false;
   call.api.state.call([&](Service& service) { keep = service.reserve_files(offer); });
   return json_response(Json::object({{"keep", keep}}));
@@ -81,7 +88,8 @@ Answer get_blob(const ApiCall& call) {
 
 wire::Admission put_blob(Api& api, const wire::Request& head) {
   const auto upload = std::make_shared<Upload>(api.blobs);
-  const auto handle = [&api, upload, hash = hash_in(head)](const wire::Request& /*request*/, const wire::Respond& respond) {
+  const auto handle = [&api, upload, hash = hash_in(head)](const wire::Request& /*request*/,
+                                                           const wire::Respond& respond) {
     api.slow_workers.post([upload, hash, respond] {
       try {
         upload->finish(hash);

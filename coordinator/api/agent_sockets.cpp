@@ -12,7 +12,9 @@ wire::SocketEvents AgentSockets::events_for(StateThread& state) {
   };
   const auto on_message = [&state, id](const std::string& text) {
     try {
-      state.post([id, message = parse_agent_message(text)](Service& service) mutable { service.on_message(id, std::move(message)); });
+      state.post([id, message = parse_agent_message(text)](Service& service) mutable {
+        service.on_message(id, std::move(message));
+      });
     } catch (const BadInput& error) {
       state.post([id, reason = std::string(error.what())](Service& service) { service.refuse(id, reason, true); });
     }

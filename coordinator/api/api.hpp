@@ -59,6 +59,7 @@ Answer submit_grind(const ApiCall& call);
 Answer rerun_grind(const ApiCall& call);
 Answer cancel_grind(const ApiCall& call);
 Answer get_grind(const ApiCall& call);
+Answer get_report(const ApiCall& call);
 Answer list_grinds(const ApiCall& call);
 
 // run_routes.cpp

@@ -65,15 +65,17 @@ Role Authenticator::authenticate(const wire::Request& request, Seconds wall_now)
   }
   if (!has_session(request, wall_now)) throw HttpError(401, "a token is needed: send Authorization: Bearer TOKEN");
   // A form on another site can send neither of these.
-  if (writes && (request.header("origin").empty() || !lower_case(request.header("content-type")).starts_with("application/json"))) {
+  if (writes && (request.header("origin").empty() ||
+                 !lower_case(request.header("content-type")).starts_with("application/json"))) {
     throw HttpError(403, "with a session cookie, a change needs an Origin header and Content-Type: application/json");
   }
   return Role::admin;
 }
 
 std::string Authenticator::open_session(const wire::Request& request, Seconds wall_now) const {
-  return fmt::format("{}={}{}; Max-Age={}{}", cookie_name_, session_value(static_cast<int64_t>(wall_now) + session_seconds),
-                     cookie_attributes, session_seconds, request.header("origin").starts_with("https:") ? "; Secure" : "");
+  return fmt::format("{}={}{}; Max-Age={}{}", cookie_name_,
+                     session_value(static_cast<int64_t>(wall_now) + session_seconds), cookie_attributes,
+                     session_seconds, request.header("origin").starts_with("https:") ? "; Secure" : "");
 }
 
 std::string Authenticator::close_session() const {

@@ -3,6 +3,7 @@
 #include "coordinator/analysis/breakdown.hpp"
 #include "coordinator/analysis/rates.hpp"
 #include "coordinator/analysis/summary.hpp"
+#include "coordinator/api/measures_json.hpp"
 
 namespace grinder {
 namespace {
@@ -14,9 +15,11 @@ Json named(const std::string& name) {
 Json with_tally(Json json, const Tally& tally) {
   const Interval interval = rate_interval(tally.failures(), tally.runs());
   Json outcomes;
-  for (size_t outcome = 0; outcome < outcome_names.size(); ++outcome) outcomes.set(outcome_names[outcome], tally.outcomes[outcome]);
+  for (size_t outcome = 0; outcome < outcome_names.size(); ++outcome)
+    outcomes.set(outcome_names[outcome], tally.outcomes[outcome]);
   json.set("runs", tally.runs()).set("failures", tally.failures());
-  json.set("rate", tally.runs() == 0 ? Json() : Json(static_cast<double>(tally.failures()) / static_cast<double>(tally.runs())));
+  json.set("rate", tally.runs() == 0 ? Json()
+                                     : Json(static_cast<double>(tally.failures()) / static_cast<double>(tally.runs())));
   json.set("low", interval.low).set("high", interval.high).set("outcomes", outcomes);
   json.set("text", rate_text(tally.failures(), tally.runs()));
   return json;
@@ -41,7 +44,8 @@ Json group_rows(const std::map<std::string, int64_t>& counts, const std::map<std
   return rows;
 }
 
-Json group_json(const FailureGroup& group, const GrindFacts& grind, const Breakdown& breakdown, const std::vector<Breakdown::Sums<Tally>>& variants) {
+Json group_json(const FailureGroup& group, const GrindFacts& grind, const Breakdown& breakdown,
+                const std::vector<Breakdown::Sums<Tally>>& variants) {
   Json by_variant = Json::array();
   for (size_t variant = 0; variant < variants.size(); ++variant) {
     const auto counts = breakdown.sum(group.cells, static_cast<int>(variant));
@@ -51,12 +55,20 @@ Json group_json(const FailureGroup& group, const GrindFacts& grind, const Breakd
                                   {"by_agent", group_rows(counts.by_agent, variants[variant].by_agent)},
                                   {"by_label", group_rows(counts.by_label, variants[variant].by_label)}}));
   }
-  return Json::object({{"signature", group.signature}, {"title", group.title}, {"count", group.runs},
-                       {"example", group.example}, {"lines", group.lines}, {"by_variant", by_variant}});
+  return Json::object({{"signature", group.signature},
+                       {"title", group.title},
+                       {"count", group.runs},
+                       {"example", group.example},
+                       {"lines", group.lines},
+                       {"by_variant", by_variant}});
 }
 
 Json case_counts(const std::string& name, const CaseCounts& counts) {
-  return named(name).set("passed", counts.passed).set("failed", counts.failed).set("skipped", counts.skipped).set("retried", counts.retried);
+  return named(name)
+      .set("passed", counts.passed)
+      .set("failed", counts.failed)
+      .set("skipped", counts.skipped)
+      .set("retried", counts.retried);
 }
 
 Json case_json(const TroubledCase& test, const GrindFacts& grind, const Breakdown& breakdown) {
@@ -67,9 +79,13 @@ Json case_json(const TroubledCase& test, const GrindFacts& grind, const Breakdow
   std::string text = rate_text(total.failed, total.passed + total.failed);
   // "0 of 20: below 14%" would hide that it failed and was tried again.
   if (total.retried > 0) {
-    text = rate_text(total.failed + total.retried, total.passed + total.failed) + ", of which " + with_commas(total.retried) + " passed on a retry";
+    text = rate_text(total.failed + total.retried, total.passed + total.failed) + ", of which " +
+           with_commas(total.retried) + " passed on a retry";
   }
-  return case_counts(test.name, total).set("variant", grind.spec.variants[test.variant].name).set("text", text).set("by_label", by_label);
+  return case_counts(test.name, total)
+      .set("variant", grind.spec.variants[test.variant].name)
+      .set("text", text)
+      .set("by_label", by_label);
 }
 
 }  // namespace
@@ -83,7 +99,8 @@ Json brief_json(const GrindFacts& grind, const std::string& base_url, Seconds wa
   const Tally total = grind.total();
   Json by_variant = Json::array();
   int index = 0;
-  for (const Variant& variant : grind.spec.variants) by_variant.push(with_tally(named(variant.name), grind.total_of(index++)));
+  for (const Variant& variant : grind.spec.variants)
+    by_variant.push(with_tally(named(variant.name), grind.total_of(index++)));
   return Json::object({{"id", record.id},
                        {"url", base_url + "/grinds/" + std::to_string(record.id)},
                        {"name", grind.spec.name},
@@ -115,7 +132,10 @@ Json grind_json(const GrindFacts& grind, const std::string& base_url, Seconds wa
   Json by_variant = Json::array();
   for (const Variant& variant : grind.spec.variants) {
     const auto& sums = variants.emplace_back(breakdown.sum(grind.cells, static_cast<int>(variants.size())));
-    by_variant.push(with_tally(named(variant.name), sums.total).set("by_agent", tally_rows(sums.by_agent)).set("by_label", tally_rows(sums.by_label)));
+    by_variant.push(with_tally(named(variant.name), sums.total)
+                        .set("by_agent", tally_rows(sums.by_agent))
+                        .set("by_label", tally_rows(sums.by_label))
+                        .set("cost", cost_json(grind.measures[variants.size() - 1])));
   }
   Json groups = Json::array();
   for (const FailureGroup& group : grind.groups) groups.push(group_json(group, grind, breakdown, variants));
@@ -123,8 +143,11 @@ Json grind_json(const GrindFacts& grind, const std::string& base_url, Seconds wa
   for (const TroubledCase& test : grind.cases) cases.push(case_json(test, grind, breakdown));
 
   Json json = brief_json(grind, base_url, wall_now);
-  json.set("by_variant", std::move(by_variant)).set("by_agent", tally_rows(all.by_agent)).set("by_label", tally_rows(all.by_label));
+  json.set("by_variant", std::move(by_variant))
+      .set("by_agent", tally_rows(all.by_agent))
+      .set("by_label", tally_rows(all.by_label));
   json.set("warnings", warnings_of(grind)).set("changes", grind.changes).set("first_failure", grind.first_failure);
+  add_measures(json, grind);
   json.set("groups", std::move(groups)).set("cases", std::move(cases));
   return json;
 }

@@ -4,6 +4,7 @@
 
 #include "coordinator/api/api.hpp"
 #include "coordinator/api/grind_json.hpp"
+#include "coordinator/api/markdown.hpp"
 #include "coordinator/api/spec_review.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/base/error.hpp"
@@ -16,12 +17,16 @@ namespace {
 constexpr Seconds longest_wait = 86400;
 constexpr Seconds wait_for_cancel = 15;
 
-wire::Response grind_response(const ApiCall& call, GrindId id, int status = 200) {
+GrindFacts facts_of(const ApiCall& call, GrindId id) {
   const auto reader = call.api.readers.borrow();
   std::optional<GrindFacts> grind = reader->grind(id);
   if (!grind) throw HttpError(404, fmt::format("there is no grind {}", id));
   call.api.group_lines.add_to(*grind, *reader);
-  wire::Response response = json_response(grind_json(*grind, call.base_url(), wall_now()), status);
+  return std::move(*grind);
+}
+
+wire::Response grind_response(const ApiCall& call, GrindId id, int status = 200) {
+  wire::Response response = json_response(grind_json(facts_of(call, id), call.base_url(), wall_now()), status);
   if (status == 201) response.headers.emplace_back("Location", fmt::format("{}/api/v1/grinds/{}", call.base_url(), id));
   return response;
 }
@@ -48,7 +53,8 @@ AgentId owner_of(const ApiCall& call) {
 
 Json with_submission_defaults(Json given, const ApiCall& call) {
   if (given["seed"].is_null()) given.set("seed", random_bits() % 1'000'000'000);
-  const bool has_source = !given["dir"].is_null() || !given["ship"].is_null() || !given["git"].is_null() || !given["downloads"].members().empty();
+  const bool has_source = !given["dir"].is_null() || !given["ship"].is_null() || !given["git"].is_null() ||
+                          !given["downloads"].members().empty();
   if (!has_source && call.text_parameter("local_dir")) given.set("dir", call.text_parameter("local_dir"));
   return given;
 }
@@ -93,7 +99,8 @@ Json rerun_spec(const ApiCall& call, const GrindFacts& old, Reader& reader) {
   const GrindId id = old.record.id;
   Json given = rerun_of(old.spec.given, body);
   const bool where_failed = request["where_failed"] && request["where_failed"].flag();
-  if (where_failed && request["run"]) request["run"].refuse("it names its agent already, so it does not go with where_failed");
+  if (where_failed && request["run"])
+    request["run"].refuse("it names its agent already, so it does not go with where_failed");
   if (where_failed) {
     const Strings names = reader.agents_with_failures(id);
     if (names.empty()) request["where_failed"].refuse(fmt::format("grind {} failed nowhere", id));
@@ -106,7 +113,10 @@ Json rerun_spec(const ApiCall& call, const GrindFacts& old, Reader& reader) {
     if (!request["on"]) given.set("on", quote_label(*run->agent));
   }
   if (!old.record.owner.empty() && owner_of(call).empty() && !request["on"]) {
-    throw Conflict(fmt::format("grind {0} ran in a terminal's directory and environment. Run it again there: grinder rerun {0}", id));
+    throw Conflict(
+        fmt::format("grind {0} ran in a terminal's directory and environment. Run it again there: grinder rerun {0} "
+                    "--local --data DIR",
+                    id));
   }
   return given;
 }
@@ -134,6 +144,12 @@ Answer get_grind(const ApiCall& call) {
   const std::optional<Seconds> wait = parse_duration(call.text_parameter("wait").value_or("0"));
   if (!wait) throw BadInput("wait", "expected a number of seconds");
   return *wait > 0 ? respond_at_end(call, std::min(*wait, longest_wait)) : grind_response(call, call.numbers[0]);
+}
+
+Answer get_report(const ApiCall& call) {
+  const GrindFacts grind = facts_of(call, call.numbers[0]);
+  return response_of(200, "text/markdown; charset=utf-8",
+                     markdown_report(grind_json(grind, call.base_url(), wall_now()), grind.machines));
 }
 
 Answer list_grinds(const ApiCall& call) {

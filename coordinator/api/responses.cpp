@@ -30,12 +30,19 @@ wire::Response no_content() {
 }
 
 wire::Response problem(int status, const std::string& detail, const std::string& field) {
-  static const std::map<int, std::string> titles = {
-      {400, "Bad Request"},           {401, "Unauthorized"},          {403, "Forbidden"},
-      {404, "Not Found"},             {405, "Method Not Allowed"},    {409, "Conflict"},
-      {413, "Content Too Large"},     {416, "Range Not Satisfiable"}, {422, "Unprocessable Content"},
-      {500, "Internal Server Error"}, {503, "Service Unavailable"}};
-  Json json = Json::object({{"type", "about:blank"}, {"title", titles.at(status)}, {"status", status}, {"detail", detail}});
+  static const std::map<int, std::string> titles = {{400, "Bad Request"},
+                                                    {401, "Unauthorized"},
+                                                    {403, "Forbidden"},
+                                                    {404, "Not Found"},
+                                                    {405, "Method Not Allowed"},
+                                                    {409, "Conflict"},
+                                                    {413, "Content Too Large"},
+                                                    {416, "Range Not Satisfiable"},
+                                                    {422, "Unprocessable Content"},
+                                                    {500, "Internal Server Error"},
+                                                    {503, "Service Unavailable"}};
+  Json json =
+      Json::object({{"type", "about:blank"}, {"title", titles.at(status)}, {"status", status}, {"detail", detail}});
   if (!field.empty()) json.set("field", field);
   wire::Response response = response_of(status, "application/problem+json", json.dump() + "\n");
   // Not Basic: a browser would then remember the token and send it with any site's requests.
@@ -70,7 +77,7 @@ wire::Response log_response(std::string log, const std::string& range) {
   const auto to = to_integer(ends.back());
   // A range that is malformed, or is several, may be ignored.
   const bool understood = ends.size() == 2 && (from ? ends[1].empty() || (to && *to >= *from) : ends[0].empty() && to);
-  if (!understood) {
+  if (!understood || (log.empty() && !from)) {
     response.body = std::move(log);
     return response;
   }

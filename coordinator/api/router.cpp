@@ -27,6 +27,7 @@ constexpr auto table = std::to_array<Route>({
     {"GET", "api/v1/grinds/#", Access::admin, get_grind, "wait"},
     {"POST", "api/v1/grinds/#/rerun", Access::admin, rerun_grind, "local_agent local_dir"},
     {"POST", "api/v1/grinds/#/cancel", Access::admin, cancel_grind},
+    {"GET", "api/v1/grinds/#/report", Access::admin, get_report},
     {"GET", "api/v1/grinds/#/runs", Access::admin, list_runs, "limit cursor outcome agent variant signature format"},
     {"GET", "api/v1/grinds/#/runs/#", Access::admin, get_run},
     {"GET", "api/v1/grinds/#/runs/#/log", Access::admin, get_run_log},
@@ -88,7 +89,8 @@ void check_parameters(const Route& route, const wire::Request& head) {
 
 wire::Accept accept(Api& api, const Route& route, std::vector<int64_t> numbers) {
   wire::Workers& workers = route.handle == submit_grind || route.handle == rerun_grind ? api.slow_workers : api.workers;
-  const auto handle = [&api, &route, &workers, numbers = std::move(numbers)](wire::Request request, wire::Respond respond) {
+  const auto handle = [&api, &route, &workers, numbers = std::move(numbers)](wire::Request request,
+                                                                             wire::Respond respond) {
     workers.post([&route, call = ApiCall{api, std::move(request), numbers, std::move(respond)}] {
       try {
         if (Answer answer = route.handle(call)) call.respond(std::move(*answer));

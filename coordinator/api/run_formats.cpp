@@ -14,7 +14,9 @@
 namespace grinder {
 namespace {
 
-constexpr std::string_view csv_columns = "run,variant,agent,outcome,exit_code,signal,seed,seconds,cpu_seconds,peak_bytes,attempts,leaked,signature,reason,ended_at";
+constexpr std::string_view csv_columns =
+    "run,variant,agent,outcome,exit_code,signal,seed,seconds,cpu_seconds,peak_bytes,attempts,leaked,signature,reason,"
+    "ended_at";
 
 std::string csv_cell(const Json& value) {
   if (value.as<std::string>() == nullptr) return value.is_null() ? "" : value.dump();
@@ -46,6 +48,7 @@ Json run_json(const RunRow& run, const Spec& spec) {
                        {"leaked", run.leaked},
                        {"signature", text_or_null(run.signature)},
                        {"tests", run.tests},
+                       {"counts", run.counts},
                        {"reason", text_or_null(run.reason)},
                        {"ended_at", iso_time(run.ended_at)},
                        {"has_log", run.log.size.has_value()},
@@ -67,7 +70,8 @@ std::string junit_report(const GrindFacts& grind) {
   pugi::xml_node suite = document.append_child("testsuites").append_child("testsuite");
   set(suite, "name", grind.spec.name);
   std::map<std::string, int> counts;
-  const auto add_case = [&](const std::string& group, const std::string& name, const std::string& kind, const std::string& message) {
+  const auto add_case = [&](const std::string& group, const std::string& name, const std::string& kind,
+                            const std::string& message) {
     pugi::xml_node test = suite.append_child("testcase");
     set(test, "classname", group);
     set(test, "name", name);
@@ -79,16 +83,22 @@ std::string junit_report(const GrindFacts& grind) {
   const Breakdown breakdown(grind.machines);
   for (size_t variant = 0; variant < grind.spec.variants.size(); ++variant) {
     for (const auto& [agent, tally] : breakdown.sum(grind.cells, static_cast<int>(variant)).by_agent) {
-      const std::string kind = tally.failures() > 0 ? "failure" : tally.unusable() > 0 ? "error" : tally.runs() == 0 ? "skipped" : "";
-      const std::string unusable = tally.unusable() == 0 ? "" : "; " + count_of(tally.unusable(), "run") + " without a result";
-      add_case(grind.spec.name + "." + grind.spec.variants[variant].name, agent, kind, "failed " + rate_text(tally.failures(), tally.runs()) + unusable);
+      const std::string kind = tally.failures() > 0   ? "failure"
+                               : tally.unusable() > 0 ? "error"
+                               : tally.runs() == 0    ? "skipped"
+                                                      : "";
+      const std::string unusable =
+          tally.unusable() == 0 ? "" : "; " + count_of(tally.unusable(), "run") + " without a result";
+      add_case(grind.spec.name + "." + grind.spec.variants[variant].name, agent, kind,
+               "failed " + rate_text(tally.failures(), tally.runs()) + unusable);
     }
   }
   // A grind that did not pass must not look green, whatever the agents' cases say.
   if (verdict_of(grind) != "passed" && counts["failure"] + counts["error"] == 0) {
     add_case(grind.spec.name, "verdict", verdict_of(grind) == "flaky" ? "failure" : "error", summary_of(grind));
   }
-  for (const auto& [attribute, kind] : {std::pair("tests", "all"), {"failures", "failure"}, {"errors", "error"}, {"skipped", "skipped"}}) {
+  for (const auto& [attribute, kind] :
+       {std::pair("tests", "all"), {"failures", "failure"}, {"errors", "error"}, {"skipped", "skipped"}}) {
     set(suite, attribute, std::to_string(counts[kind]));
   }
   std::ostringstream text;

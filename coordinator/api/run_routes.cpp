@@ -20,7 +20,8 @@ int64_t cursor_of(const ApiCall& call) {
 }
 
 RunFilter filter_of(const ApiCall& call, const Spec& spec) {
-  RunFilter filter{.after = cursor_of(call), .agent = call.text_parameter("agent"), .signature = call.text_parameter("signature")};
+  RunFilter filter{
+      .after = cursor_of(call), .agent = call.text_parameter("agent"), .signature = call.text_parameter("signature")};
   const std::string outcomes = lower_case(call.request.parameter("outcome"));
   for (const std::string_view name : outcomes.empty() ? std::vector<std::string_view>() : split(outcomes, ',')) {
     const auto outcome = outcome_named(trimmed(name));
@@ -28,7 +29,8 @@ RunFilter filter_of(const ApiCall& call, const Spec& spec) {
     filter.outcomes.push_back(*outcome);
   }
   if (const auto name = call.text_parameter("variant")) {
-    const auto found = std::find_if(spec.variants.begin(), spec.variants.end(), [&](const Variant& v) { return v.name == *name; });
+    const auto found =
+        std::find_if(spec.variants.begin(), spec.variants.end(), [&](const Variant& v) { return v.name == *name; });
     if (found == spec.variants.end()) throw BadInput("variant", "this grind has no such variant");
     filter.variant = static_cast<int>(found - spec.variants.begin());
   }
@@ -38,9 +40,11 @@ RunFilter filter_of(const ApiCall& call, const Spec& spec) {
 // A page at a time, as the client takes it, so that a slow one holds neither memory nor a read open.
 wire::Response export_runs(const ApiCall& call, const Spec& spec, RunFilter filter, bool csv) {
   wire::Response response = response_of(200, csv ? "text/csv; charset=utf-8" : "application/x-ndjson");
-  response.headers.emplace_back("Content-Disposition", fmt::format("attachment; filename=\"grind-{}.{}\"", call.numbers[0], csv ? "csv" : "jsonl"));
+  response.headers.emplace_back("Content-Disposition", fmt::format("attachment; filename=\"grind-{}.{}\"",
+                                                                   call.numbers[0], csv ? "csv" : "jsonl"));
   filter.limit = max_page;
-  response.source = [&readers = call.api.readers, id = call.numbers[0], spec, filter, csv, heading = csv ? csv_header() : ""]() mutable {
+  response.source = [&readers = call.api.readers, id = call.numbers[0], spec, filter, csv,
+                     heading = csv ? csv_header() : ""]() mutable {
     std::string text = std::exchange(heading, "");
     for (const RunRow& run : readers.borrow()->runs(id, filter)) {
       text += csv ? csv_row(run_json(run, spec)) : run_json(run, spec).dump() + "\n";
@@ -53,7 +57,8 @@ wire::Response export_runs(const ApiCall& call, const Spec& spec, RunFilter filt
 
 template <class Row>
 wire::Response log_of_row(const ApiCall& call, const std::vector<Row>& from_that_id, const Reader& reader) {
-  if (from_that_id.empty() || from_that_id[0].id != call.numbers[1] || !from_that_id[0].log.size) throw HttpError(404, "there is no such log");
+  if (from_that_id.empty() || from_that_id[0].id != call.numbers[1] || !from_that_id[0].log.size)
+    throw HttpError(404, "there is no such log");
   return log_response(reader.log(call.numbers[0], from_that_id[0].log), call.request.header("range"));
 }
 
@@ -63,10 +68,12 @@ Answer list_runs(const ApiCall& call) {
   const auto reader = call.api.readers.borrow();
   const Spec spec = call.spec_of_grind(*reader);
   RunFilter filter = filter_of(call, spec);
+  if (filter.agent && !reader->knows_agent(*filter.agent)) throw BadInput("agent", "no agent has ever had this name");
   const std::string format = lower_case(call.text_parameter("format").value_or("json"));
   if (format == "jsonl" || format == "csv") return export_runs(call, spec, filter, format == "csv");
   if (format == "junit") {
-    if (!filter.outcomes.empty() || filter.agent || filter.variant || filter.signature) throw BadInput("format", "junit covers the whole grind, and takes no filter");
+    if (!filter.outcomes.empty() || filter.agent || filter.variant || filter.signature)
+      throw BadInput("format", "junit covers the whole grind, and takes no filter");
     return response_of(200, "application/xml", junit_report(*reader->grind(call.numbers[0])));
   }
   if (format != "json") throw BadInput("format", "expected json, jsonl, csv or junit");
@@ -80,24 +87,30 @@ Answer get_run(const ApiCall& call) {
   const auto reader = call.api.readers.borrow();
   const RunRow run = call.run(*reader);
   const Machine machine = run.machine ? reader->machine(*run.machine) : Machine();
-  return json_response(run_json(run, call.spec_of_grind(*reader)).set("labels", machine.labels).set("facts", machine.facts));
+  return json_response(
+      run_json(run, call.spec_of_grind(*reader)).set("labels", machine.labels).set("facts", machine.facts));
 }
 
 Answer get_run_log(const ApiCall& call) {
   const auto reader = call.api.readers.borrow();
   const RunRow run = call.run(*reader);
   if (run.log.size) return log_response(reader->log(call.numbers[0], run.log), call.request.header("range"));
-  throw HttpError(404, run.outcome == Outcome::pass
-                           ? fmt::format("run {} passed, and only the first few passes on each agent keep their logs", run.run)
-                           : fmt::format("run {} has no log: {}", run.run, run.reason));
+  throw HttpError(
+      404, run.outcome == Outcome::pass
+               ? fmt::format("run {} passed, and only the first few passes on each agent keep their logs", run.run)
+               : fmt::format("run {} has no log: {}", run.run, run.reason));
 }
 
 Answer get_run_files(const ApiCall& call) {
   const RunRow run = call.run(*call.api.readers.borrow());
   if (!run.files_blob.empty() && call.api.blobs.has(run.files_blob)) {
-    return download_response(call.api.blobs.path_of(run.files_blob), fmt::format("grind-{}-run-{}.tar.zst", call.numbers[0], run.run));
+    return download_response(call.api.blobs.path_of(run.files_blob),
+                             fmt::format("grind-{}-run-{}.tar.zst", call.numbers[0], run.run));
   }
-  throw HttpError(404, fmt::format("run {} has no kept files. They are kept for the first few failures of each group, if those leave any", run.run));
+  throw HttpError(
+      404, fmt::format(
+               "run {} has no kept files. They are kept for the first few failures of each group, if those leave any",
+               run.run));
 }
 
 Answer get_replay(const ApiCall& call) {
@@ -106,6 +119,7 @@ Answer get_replay(const ApiCall& call) {
   return json_response(Json::object({{"spec", call.spec_of_grind(*reader).given},
                                      {"variant", run.variant},
                                      {"seed", run.seed},
+
                                      {"outcome", name_of(run.outcome)},
                                      {"machine", run.machine ? to_json(reader->machine(*run.machine)) : Json()}}));
 }
@@ -139,7 +153,8 @@ Answer list_setups(const ApiCall& call) {
   const Spec spec = call.spec_of_grind(*reader);
   Json::Array items;
   for (const SetupRow& row : reader->setups(call.numbers[0], cursor_of(call), limit_of(call) + 1)) {
-    items.push_back(Json::object({{"id", row.id}, {"agent", row.agent}, {"variant", spec.variants[row.variant].name}, {"ok", row.ok}}));
+    items.push_back(Json::object(
+        {{"id", row.id}, {"agent", row.agent}, {"variant", spec.variants[row.variant].name}, {"ok", row.ok}}));
   }
   return json_response(page_of(std::move(items), limit_of(call), "id"));
 }

@@ -12,7 +12,8 @@ namespace {
 
 std::string site_file(const std::string& name) {
   const auto files = site_files();
-  const auto file = std::find_if(files.begin(), files.end(), [&](const EmbeddedFile& known) { return known.name == name; });
+  const auto file =
+      std::find_if(files.begin(), files.end(), [&](const EmbeddedFile& known) { return known.name == name; });
   if (file == files.end()) throw HttpError(404, "there is no such file");
   // For work on the dashboard, without rebuilding the binary.
   const std::string directory = from_environment("GRINDER_WEB_DIR");
@@ -60,7 +61,9 @@ Answer get_page(const ApiCall& /*call*/) {
 
 Answer get_asset(const ApiCall& call) {
   const std::string& name = call.request.path.back();
-  for (const auto& [ending, type] : {std::pair(".js", "text/javascript; charset=utf-8"), {".css", "text/css; charset=utf-8"}, {".svg", "image/svg+xml"}}) {
+  for (const auto& [ending, type] : {std::pair(".js", "text/javascript; charset=utf-8"),
+                                     {".css", "text/css; charset=utf-8"},
+                                     {".svg", "image/svg+xml"}}) {
     if (name.ends_with(ending)) return response_of(200, type, site_file(name));
   }
   throw HttpError(404, "there is no such file");

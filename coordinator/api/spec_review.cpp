@@ -11,7 +11,8 @@ namespace grinder {
 namespace {
 
 bool mentions(std::string_view text, std::initializer_list<std::string_view> placeholders) {
-  return std::any_of(placeholders.begin(), placeholders.end(), [&](std::string_view name) { return text.find(name) != std::string_view::npos; });
+  return std::any_of(placeholders.begin(), placeholders.end(),
+                     [&](std::string_view name) { return text.find(name) != std::string_view::npos; });
 }
 
 bool starts_empty(const Variant& variant) {
@@ -32,7 +33,8 @@ void warn_of_shared_reports(const Spec& spec, const Variant& variant, Strings& w
     if (pattern == "-" || mentions(pattern, {"{{out}}", "{{tmp}}", "{{run}}", "{{slot}}", "{{port}}"})) continue;
     if (!pattern.starts_with('/') && !variant.workspace.shared) continue;
     warnings.push_back(fmt::format(
-        "slots would share the report path {}, so they take turns. To run in parallel, write it to {{{{out}}}}", pattern));
+        "slots would share the report path {}, so they take turns. To run in parallel, write it to {{{{out}}}}",
+        pattern));
   }
 }
 
@@ -42,28 +44,43 @@ void check_runnable(const Spec& spec) {
   check_patterns("fail_on", spec.fail_on);
   check_patterns("require", spec.require);
   const std::string& program = spec.command[0];
-  const bool is_relative_path = program.find('/') != std::string::npos && !program.starts_with('/') && !program.starts_with("{{");
+  const bool is_relative_path =
+      program.find('/') != std::string::npos && !program.starts_with('/') && !program.starts_with("{{");
   for (const Variant& variant : spec.variants) {
     if (is_relative_path && variant.wrap.empty() && starts_empty(variant)) {
       throw BadInput("command", fmt::format("an agent starts each run in an empty directory, where {0} does not exist. "
-                                            "Send it with --ship {0}, or use --git or --dir", program));
+                                            "Send it with --ship {0}, or use --git or --dir",
+                                            program));
     }
   }
-  for (const std::string& word : spec.command) {
-    if (mentions(word, {"{{value}}", "{{items}}"})) throw BadInput("command", "this version of grinder does not support {{value}} and {{items}}");
+  if (mentions(spec.given.dump(), {"{{value}}", "{{items}}"})) {
+    throw BadInput("command", "this version of grinder does not support {{value}} and {{items}}");
   }
 }
 
 Strings submission_warnings(const Spec& spec, const std::vector<AgentStatus>& matching) {
   Strings warnings;
+  const int64_t most_runs =
+      spec.runs * std::ssize(spec.variants) * (spec.each ? std::max<int64_t>(1, std::ssize(matching)) : 1);
+  if (std::max(spec.stop.failures.value_or(0), spec.stop.passes.value_or(0)) > most_runs) {
+    warnings.push_back("its stop rule cannot be met in " + count_of(most_runs, "run") + "; raise -n");
+  }
   for (const Variant& variant : spec.variants) {
     Strings narrow;
+    Strings without_tool;
     int widest = 1;
     for (const AgentStatus& agent : matching) {
-      if (agent.slots < variant.parallel.value_or(0)) narrow.push_back(fmt::format("{} has {}", agent.machine.name, count_of(agent.slots, "slot")));
+      if (agent.slots < variant.parallel.value_or(0))
+        narrow.push_back(fmt::format("{} has {}", agent.machine.name, count_of(agent.slots, "slot")));
+      if (!variant.can_run_on(agent.machine)) without_tool.push_back(agent.machine.name);
       widest = std::max(widest, std::min(agent.slots, variant.parallel.value_or(agent.slots)));
     }
-    if (!narrow.empty()) warnings.push_back(fmt::format("-j {} cannot be reached everywhere: {}", *variant.parallel, list_some(narrow, 5)));
+    if (!narrow.empty())
+      warnings.push_back(
+          fmt::format("-j {} cannot be reached everywhere: {}", *variant.parallel, list_some(narrow, 5)));
+    if (!without_tool.empty())
+      warnings.push_back(fmt::format("variant {} does not run where valgrind is missing: {}", variant.name,
+                                     list_some(without_tool, 5)));
     if (widest > 1) warn_of_shared_reports(spec, variant, warnings);
   }
   return warnings;

@@ -29,14 +29,19 @@ int exit_code_of(const Json& grind) {
 std::string first_trouble(Session& session, const Json& grind, const Style& style) {
   const int64_t id = grind["id"].integer();
   const bool failed = !grind["first_failure"].is_null();
-  if (!failed && grind["total"]["outcomes"]["error"].integer() + grind["total"]["outcomes"]["empty"].integer() == 0) return "";
-  const Json page = session.get(grind_path(id) + "/runs?limit=1&outcome=" + (failed ? "fail,crash,timeout" : "error,empty"));
+  if (!failed && grind["total"]["outcomes"]["error"].integer() + grind["total"]["outcomes"]["empty"].integer() == 0)
+    return "";
+  const Json page =
+      session.get(grind_path(id) + "/runs?limit=1&outcome=" + (failed ? "fail,crash,timeout" : "error,empty"));
   const Json& run = page["items"].items().at(0);
   const int64_t number = run["run"].integer();
   const std::string variant = grind["by_variant"].items().size() > 1 ? ", variant " + run["variant"].text() : "";
   const std::string agent = run["agent"].is_null() ? "" : " on " + run["agent"].text();
-  std::string text = "\n" + style.bold(printable(fmt::format("First {}: run {}{}{}: {}", failed ? "failure" : "run without a result", number,
-                                                             agent, variant, run["reason"].text()))) + "\n";
+  std::string text =
+      "\n" +
+      style.bold(printable(fmt::format("First {}: run {}{}{}: {}", failed ? "failure" : "run without a result", number,
+                                       agent, variant, run["reason"].text()))) +
+      "\n";
   if (!run["has_log"].flag()) return text;
   std::string log;
   session.stream(fmt::format("{}/runs/{}/log", grind_path(id), number), [&](std::string_view bytes) { log += bytes; });
@@ -62,7 +67,8 @@ void print_grind(Session& session, const Json& grind, const Invocation& invocati
   if (invocation.json) return print(grind.dump_pretty() + "\n");
   const Style style = Style::for_stream(STDOUT_FILENO);
   print(grind_text(grind, style));
-  if (session.local() == nullptr || session.local()->is_lasting()) print("\nDashboard: " + printable(grind["url"].text()) + "\n");
+  if (session.local() == nullptr || session.local()->is_lasting())
+    print("\nDashboard: " + printable(grind["url"].text()) + "\n");
   print(first_trouble(session, grind, style));
 }
 
@@ -75,11 +81,12 @@ int follow(Session& session, Json grind, const Invocation& invocation, bool owne
       progress.note("The coordinator cannot be reached, so the grind goes on.");
       _exit(exit_interrupted);
     }
-    if (session.local() == nullptr) progress.note("Waiting for the coordinator to come back: " + problem.substr(0, problem.find(" after ")));
+    if (session.local() == nullptr)
+      progress.note("Waiting for the coordinator to come back: " + problem.substr(0, problem.find(" after ")));
   });
   while (grind["verdict"].is_null() && (interrupted == 0 || owned)) {
     progress.show(grind);
-    if (interrupted != 0 && !std::exchange(cancelling, true)) {
+    if (owned && interrupted != 0 && !std::exchange(cancelling, true)) {
       progress.note("Cancelling. Press Ctrl-C again to leave at once.");
       grind = session.post(path + "/cancel", Json::object());
     } else {

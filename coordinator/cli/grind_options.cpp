@@ -3,6 +3,7 @@
 #include <array>
 
 #include "schema/base/error.hpp"
+#include "schema/model/ladders.hpp"
 #include "schema/model/spec_fields.hpp"
 
 namespace grinder {
@@ -30,6 +31,7 @@ constexpr auto options = std::to_array<GrindOption>({
     {"--keep", "GLOB", list, "keep", whole, "More files to keep from a failing run"},
     {"--fail-on", "RE", list, "fail_on", whole, "Output that makes a run fail"},
     {"--require", "RE", list, "require", whole, "Output without which a passing run is empty"},
+    {"--ladder", "JVM", ladder, "variants", whole, "Variants from interpreter to full optimisation: hotspot, openj9"},
     {"--vs", "NAME", next_variant, "variants", variant, "Compare with a variant, which the options after it describe"},
     {"-j,--parallel", "N", integer, "parallel", variant, "Most runs at once on one agent (its slots; here, the cores)"},
     {"--timeout", "TIME", text, "timeout", variant, "Limit for one run: 90, 1.5s, 10m, 2h (10m)"},
@@ -47,11 +49,11 @@ constexpr auto options = std::to_array<GrindOption>({
     {"--download", "NAME=URL", pairs, "downloads", variant, "An archive to unpack at NAME/"},
     {"--setup", "SCRIPT", text, "setup", variant, "Shell script to run once in each workspace"},
     {"--shared", "", flag, "shared", variant, "One workspace for all of an agent's slots"},
-    {"--tool", "NAME", text, "tool", variant, ""},
-    {"--tool-arg", "ARG", list, "tool_args", variant, ""},
-    {"--jit", "FLAG", list, "jit", variant, ""},
-    {"--cpus", "N", integer, "cpus", variant, ""},
-    {"--noise", "", flag, "noise", variant, ""},
+    {"--tool", "NAME", text, "tool", variant, "Run under Valgrind: memcheck, helgrind, drd, cachegrind, callgrind"},
+    {"--tool-arg", "ARG", list, "tool_args", variant, "An argument for Valgrind, as --tool-arg=--suppressions=FILE"},
+    {"--jit", "FLAG", list, "jit", variant, "A JVM flag, as --jit=-Xint"},
+    {"--cpus", "N", integer, "cpus", variant, "Confine each run to N cores"},
+    {"--noise", "", flag, "noise", variant, "Compete with each run for its cores"},
     {"--until-decided", "", flag, "stop.decided", whole, ""},
     {"--same-build", "", flag, "same_build", whole, ""},
     {"--target", "NAME", text, "target", whole, ""},
@@ -65,16 +67,28 @@ Json value_of(const GrindOption& option, const std::string& typed) {
     case flag: return true;
     case each: return "each";
     case list: return Json::Array{typed};
+    case ladder: return ladder_variants(typed);
     case next_variant: return Json::Array{Json::object({{"name", typed}})};
     case integer: return to_integer(trimmed(typed)) ? Json(to_integer(trimmed(typed))) : Json(typed);
     case pairs: {
       const size_t equals = typed.find('=');
-      if (equals == std::string::npos) throw BadInput("", "expected " + std::string(option.value_name) + ", got \"" + typed + "\"");
+      if (equals == std::string::npos)
+        throw BadInput("", "expected " + std::string(option.value_name) + ", got \"" + typed + "\"");
       return Json::object({{typed.substr(0, equals), typed.substr(equals + 1)}});
     }
     case text: break;
   }
   return typed;
+}
+
+std::string long_name(const GrindOption& option) {
+  return std::string(split(option.names, ',').back());
+}
+
+bool replaces_a_value(const Json& fields, const Json& field) {
+  const auto& [name, value] = field.members()[0];
+  if (value.as<Json::Object>() != nullptr) return replaces_a_value(fields[name], value);
+  return value.as<Json::Array>() == nullptr && !fields[name].is_null() && fields[name] != value;
 }
 
 Json field_from(const GivenOption& given) {
@@ -86,8 +100,9 @@ Json field_from(const GivenOption& given) {
     // A path to ship becomes a hash only once it is uploaded.
     return given.option->field == "ship" ? field : checked_fields(field);
   } catch (const BadInput& error) {
-    const std::string_view problem = std::string_view(error.what()).substr(error.field().empty() ? 0 : error.field().size() + 2);
-    throw BadInput(std::string(split(given.option->names, ',').back()), std::string(problem));
+    const std::string_view problem =
+        std::string_view(error.what()).substr(error.field().empty() ? 0 : error.field().size() + 2);
+    throw BadInput(long_name(*given.option), std::string(problem));
   }
 }
 
@@ -111,10 +126,14 @@ Json fields_from(const std::vector<GivenOption>& options) {
     const Json field = field_from(given);
     if (given.option->kind == next_variant) {
       variants.push_back(field["variants"].items()[0]);
+    } else if (!given.option->per_variant && !variants.empty() && replaces_a_value(fields, field)) {
+      throw BadInput(long_name(*given.option), "it sets the whole grind, not one variant, and is given already");
     } else {
       add(given.option->per_variant && !variants.empty() ? variants.back() : fields, field);
     }
   }
+  // A ladder has put its variants there already.
+  variants.insert(variants.begin(), fields["variants"].items().begin(), fields["variants"].items().end());
   if (!variants.empty()) fields.set("variants", variants);
   return fields;
 }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "coordinator/api/measure_sections.hpp"
+
 namespace grinder {
 namespace {
 
@@ -18,14 +20,16 @@ std::string not_counted(const Json& tally, bool cancelled_too) {
   Strings parts;
   for (const char* outcome : {"error", "empty", "cancelled"}) {
     const int64_t count = tally["outcomes"][outcome].integer();
-    if (count > 0 && (cancelled_too || std::string_view(outcome) != "cancelled")) parts.push_back(with_commas(count) + " " + outcome);
+    if (count > 0 && (cancelled_too || std::string_view(outcome) != "cancelled"))
+      parts.push_back(with_commas(count) + " " + outcome);
   }
   return join(parts, ", ");
 }
 
 // A tally's own words are "4 of 5: 80% (28% to 99.5%)".
 std::string rate_table(const std::string& heading, Json::Array tallies, const Style& style) {
-  std::stable_sort(tallies.begin(), tallies.end(), [](const Json& a, const Json& b) { return a["rate"].number() > b["rate"].number(); });
+  std::stable_sort(tallies.begin(), tallies.end(),
+                   [](const Json& a, const Json& b) { return a["rate"].number() > b["rate"].number(); });
   std::vector<Strings> rows = {{heading, "Failed", "Rate (95% interval)", ""}};
   for (const Json& tally : tallies) {
     if (rows.size() > max_rows) break;
@@ -34,9 +38,13 @@ std::string rate_table(const std::string& heading, Json::Array tallies, const St
     const std::string rate = colon == std::string::npos ? text : text.substr(colon + 2);
     const std::string others = not_counted(tally, false);
     rows.push_back({text_of(tally["name"]), colon == std::string::npos ? "" : text.substr(0, colon),
-                    tally["failures"].integer() > 0 ? style.bad(rate) : rate, others.empty() ? "" : style.doubtful("not counted: " + others)});
+                    tally["failures"].integer() > 0 ? style.bad(rate) : rate,
+                    others.empty() ? "" : style.doubtful("not counted: " + others)});
   }
-  const std::string more = tallies.size() > max_rows ? fmt::format("and {} more, none with a higher rate; --json has all\n", tallies.size() - max_rows) : "";
+  const std::string more =
+      tallies.size() > max_rows
+          ? fmt::format("and {} more, none with a higher rate; --json has all\n", tallies.size() - max_rows)
+          : "";
   return "\n" + table(rows, "lrll", style) + more;
 }
 
@@ -63,13 +71,16 @@ std::string rates_text(const Json& grind, const Style& style) {
   if (agents.size() == 1) {
     Strings labels;
     for (const Json& label : grind["by_label"].items()) labels.push_back(text_of(label["name"]));
-    text += style.dim("On " + text_of(agents[0]["name"]) + (labels.empty() ? "" : " (" + list_some(labels, 20) + ")")) + "\n";
+    text += style.dim("On " + text_of(agents[0]["name"]) + (labels.empty() ? "" : " (" + list_some(labels, 20) + ")")) +
+            "\n";
   }
   if (variants.size() > 1) text += rate_table("Variant", variants, style);
   for (const Json& variant : variants) {
-    const bool one_machine = agents.size() <= 1 && std::all_of(variant["by_label"].items().begin(), variant["by_label"].items().end(),
-                                                               [&](const Json& label) { return label["outcomes"] == variant["outcomes"]; });
-    if (!one_machine) text += machine_tables(variant, variants.size() > 1 ? ", " + text_of(variant["name"]) : "", style);
+    const bool one_machine =
+        agents.size() <= 1 && std::all_of(variant["by_label"].items().begin(), variant["by_label"].items().end(),
+                                          [&](const Json& label) { return label["outcomes"] == variant["outcomes"]; });
+    if (!one_machine)
+      text += machine_tables(variant, variants.size() > 1 ? ", " + text_of(variant["name"]) : "", style);
   }
   return text;
 }
@@ -79,8 +90,9 @@ std::string where_group_fails(const Json& group, bool name_variants) {
   for (const Json& variant : group["by_variant"].items()) {
     for (const Json& agent : variant["by_agent"].items()) {
       if (agent["count"].integer() == 0) continue;
-      places.push_back(fmt::format("{}{} {} of {}", text_of(agent["name"]), name_variants ? " (" + text_of(variant["name"]) + ")" : "",
-                                   agent["count"].integer(), agent["runs"].integer()));
+      places.push_back(fmt::format("{}{} {} of {}", text_of(agent["name"]),
+                                   name_variants ? " (" + text_of(variant["name"]) + ")" : "", agent["count"].integer(),
+                                   agent["runs"].integer()));
     }
   }
   return list_some(places, 4);
@@ -94,10 +106,12 @@ std::string groups_text(const Json& grind, const Style& style) {
     const Json& group = groups[index];
     text += fmt::format("{:>5}  {} {}\n", with_commas(group["count"].integer()), style.bold(text_of(group["title"])),
                         style.dim(fmt::format("(run {})", group["example"].integer())));
-    if (several_variants || grind["by_agent"].items().size() > 1) text += "       on " + where_group_fails(group, several_variants) + "\n";
+    if (several_variants || grind["by_agent"].items().size() > 1)
+      text += "       on " + where_group_fails(group, several_variants) + "\n";
     const Json::Array& lines = group["lines"].items();
     for (size_t line = 0; line < std::min<size_t>(lines.size(), 3); ++line) {
-      text += style.dim(line == 0 ? "       only in these runs: " : "                           ") + shortened(text_of(lines[line]), 160) + "\n";
+      text += style.dim(line == 0 ? "       only in these runs: " : "                           ") +
+              shortened(text_of(lines[line]), 160) + "\n";
     }
   }
   return groups.size() > max_groups ? text + fmt::format("and {} smaller groups\n", groups.size() - max_groups) : text;
@@ -114,11 +128,25 @@ std::string cases_text(const Json& grind, const Style& style) {
       const bool has_all = label["failed"].integer() + label["retried"].integer() == troubles;
       if (has_all && label["passed"] != test["passed"]) labels.push_back(text_of(label["name"]));
     }
-    rows.push_back({shortened(text_of(test["name"]), 80), several_variants ? text_of(test["variant"]) : "", test["text"].text(),
-                    labels.empty() ? "" : "all on " + list_some(labels, 4)});
+    rows.push_back({shortened(text_of(test["name"]), 80), several_variants ? text_of(test["variant"]) : "",
+                    test["text"].text(), labels.empty() ? "" : "all on " + list_some(labels, 4)});
   }
   const size_t more = grind["cases"].items().size() + 1 - rows.size();
-  return rows.size() == 1 ? "" : "\n" + table(rows, "llll", style) + (more > 0 ? fmt::format("and {} more\n", more) : "");
+  return rows.size() == 1 ? ""
+                          : "\n" + table(rows, "llll", style) + (more > 0 ? fmt::format("and {} more\n", more) : "");
+}
+
+std::string measures_text(const Json& grind, const Style& style) {
+  std::string text;
+  for (Section& section : measure_sections(grind)) {
+    for (Strings& row : section.rows) {
+      for (std::string& cell : row) cell = shortened(printable(cell), 90);
+    }
+    text += "\n" + style.bold(printable(section.title)) + "\n" +
+            (section.rows.size() > 1 ? table(section.rows, section.alignment, style) : "");
+    for (const std::string& note : section.notes) text += printable(note) + "\n";
+  }
+  return text;
 }
 
 std::string notes_text(const Json& grind, const Style& style) {
@@ -126,16 +154,19 @@ std::string notes_text(const Json& grind, const Style& style) {
   const std::string& stopped_by = grind["stopped_by"].text();
   Strings uncounted;
   // Runs that a stop rule caught in a queue are of no interest.
-  if (std::string runs = not_counted(grind["total"], stopped_by.empty()); !runs.empty()) uncounted.push_back(std::move(runs));
+  if (std::string runs = not_counted(grind["total"], stopped_by.empty()); !runs.empty())
+    uncounted.push_back(std::move(runs));
   if (const int64_t lost = grind["lost_attempts"].integer()) uncounted.push_back(count_of(lost, "lost attempt"));
-  if (const int64_t erred = grind["error_attempts"].integer()) uncounted.push_back(count_of(erred, "attempt") + " that could not be run");
+  if (const int64_t erred = grind["error_attempts"].integer())
+    uncounted.push_back(count_of(erred, "attempt") + " that could not be run");
 
   std::string text;
   if (stopped_by == "time") text += "Stopped when its time was up.\n";
   if (stopped_by == "failures") text += "Stopped after " + count_of(stop["failures"].integer(), "failure") + ".\n";
   if (stopped_by == "passes") text += "Stopped after " + count_of(stop["passes"].integer(), "passing run") + ".\n";
   if (!uncounted.empty()) text += "Not in the rates: " + join(uncounted, ", ") + ".\n";
-  if (!grind["waiting"].is_null() && !grind["started_at"].is_null()) text += "Waiting: " + text_of(grind["waiting"]) + "\n";
+  if (!grind["waiting"].is_null() && !grind["started_at"].is_null())
+    text += "Waiting: " + text_of(grind["waiting"]) + "\n";
   for (const Json& warning : grind["warnings"].items()) text += style.doubtful("Warning: ") + text_of(warning) + "\n";
   return text.empty() ? "" : "\n" + text;
 }
@@ -144,7 +175,8 @@ std::string notes_text(const Json& grind, const Style& style) {
 
 std::string coloured_verdict(const std::string& verdict, const std::string& text, const Style& style) {
   if (verdict == "passed" || verdict == "pass") return style.good(text);
-  const bool is_bad = verdict == "flaky" || verdict == "failed" || verdict == "fail" || verdict == "crash" || verdict == "timeout";
+  const bool is_bad =
+      verdict == "flaky" || verdict == "failed" || verdict == "fail" || verdict == "crash" || verdict == "timeout";
   return is_bad ? style.bad(text) : verdict.empty() ? text : style.doubtful(text);
 }
 
@@ -152,12 +184,15 @@ std::string grind_text(const Json& grind, const Style& style) {
   std::string text = fmt::format("Grind {}: {}", grind["id"].integer(), shortened(text_of(grind["name"]), 200));
   if (!grind["spec"]["on"].is_null()) text += ", on " + text_of(grind["spec"]["on"]);
   text += "\n" + style.bold(coloured_verdict(grind["verdict"].text(), text_of(grind["summary"]), style)) + "\n";
-  return text + rates_text(grind, style) + groups_text(grind, style) + cases_text(grind, style) + notes_text(grind, style);
+  return text + rates_text(grind, style) + groups_text(grind, style) + cases_text(grind, style) +
+         measures_text(grind, style) + notes_text(grind, style);
 }
 
 std::string changes_text(const Json& grind) {
   std::string text;
-  const auto shown = [](const Json& value) { return value.is_null() ? "(unset)" : shortened(printable(value.dump()), 200); };
+  const auto shown = [](const Json& value) {
+    return value.is_null() ? "(unset)" : shortened(printable(value.dump()), 200);
+  };
   for (const Json& change : grind["changes"].items()) {
     text += fmt::format("  {}: {} -> {}\n", change["field"].text(), shown(change["from"]), shown(change["to"]));
   }

@@ -39,12 +39,19 @@ class Parser {
     const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
     const Strings test_command(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
     arguments.erase(dashes, arguments.end());
+    if (!arguments.empty() && arguments[0] == "help") {
+      arguments.erase(arguments.begin());
+      arguments.emplace_back("--help");
+    }
     std::reverse(arguments.begin(), arguments.end());
     try {
       app_.parse(arguments);
-    } catch (const CLI::ExtrasError& error) {
+    } catch (const CLI::ExtrasError&) {
+      const std::string extra = app_.remaining(true).at(0);
+      const bool is_command = app_.get_subcommands().empty() && !extra.starts_with('-');
+      const std::string problem = (is_command ? "unknown command \"" : "unexpected argument \"") + extra + "\"";
       const bool starts = app_.got_subcommand("run") || app_.got_subcommand("rerun");
-      throw BadInput("", error.what() + std::string(starts ? ". The test's own command goes after --" : ". See grinder --help"));
+      throw BadInput("", problem + (starts ? ". The test's own command goes after --" : ". See grinder --help"));
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? 0 : exit_bad_usage;
     }
@@ -67,25 +74,33 @@ class Parser {
     ConnectionOptions& connection = result_.connection;
     const std::string group = "Connection";
     command.add_option("--server", connection.server, "A coordinator (GRINDER_SERVER)")->type_name("URL")->group(group);
-    command.add_option("--token-file", connection.token_file, "Holds its token (GRINDER_TOKEN)")->type_name("FILE")->group(group);
+    command.add_option("--token-file", connection.token_file, "Holds its token (GRINDER_TOKEN)")
+        ->type_name("FILE")
+        ->group(group);
     command.add_flag("--local", connection.local, "Use this machine, whatever GRINDER_SERVER says")->group(group);
-    command.add_option("--data", connection.data, "Local history (GRINDER_DATA, $XDG_DATA_HOME/grinder)")->type_name("DIR")->group(group);
+    command.add_option("--data", connection.data, "Local history (GRINDER_DATA, $XDG_DATA_HOME/grinder)")
+        ->type_name("DIR")
+        ->group(group);
   }
 
-  CLI::Option* setting(CLI::App& command, const std::string& name, const std::string& value_name, const std::string& help,
-                       const std::string& short_name = "") {
+  CLI::Option* setting(CLI::App& command, const std::string& name, const std::string& value_name,
+                       const std::string& help, const std::string& short_name = "") {
     const std::string names = (short_name.empty() ? "--" : short_name + ",--") + name;
-    if (value_name.empty()) return command.add_flag_callback(names, [this, name] { result_.settings[name] = "true"; }, help);
+    if (value_name.empty())
+      return command.add_flag_callback(
+          names, [this, name] { result_.settings[name] = "true"; }, help);
     return command.add_option(names, result_.settings[name], help)->type_name(value_name);
   }
 
   // `takes` has I for a grind's number, R for a run's, and J for --json.
-  CLI::App& add_command(const std::string& name, std::string_view takes, const std::string& help, const std::string& examples) {
+  CLI::App& add_command(const std::string& name, std::string_view takes, const std::string& help,
+                        const std::string& examples) {
     CLI::App& command = *app_.add_subcommand(name, help);
     command.footer("Examples:\n" + examples);
     const auto number = [&](const char* title, int64_t& place) {
       const auto read = [title, &place](const std::string& text) {
-        if ((place = to_integer(text).value_or(-1)) < 0) throw BadInput(title, "expected a number, got \"" + text + "\"");
+        if ((place = to_integer(text).value_or(-1)) < 0)
+          throw BadInput(title, "expected a number, got \"" + text + "\"");
       };
       return command.add_option_function<std::string>(title, read)->required()->type_name("");
     };
@@ -99,10 +114,13 @@ class Parser {
     command.add_flag("--detach", result_.detach, "Return as soon as the grind is accepted");
     for (const GrindOption& option : grind_options()) {
       const std::string names(option.names);
-      CLI::Option* added = option.value_name.empty() ? command.add_flag(names)->disable_flag_override()
-                                                     : command.add_option(names)->type_name(std::string(option.value_name));
+      CLI::Option* added = option.value_name.empty()
+                               ? command.add_flag(names)->disable_flag_override()
+                               : command.add_option(names)->type_name(std::string(option.value_name));
       added->description(std::string(option.help))->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-      added->group(option.help.empty() ? "" : option.per_variant ? "For the whole grind, or after --vs for one variant" : "For the whole grind");
+      added->group(option.help.empty()  ? ""
+                   : option.per_variant ? "For the whole grind, or after --vs for one variant"
+                                        : "For the whole grind");
       grind_options_[added] = &option;
     }
     add_connection_options(command);
@@ -113,6 +131,8 @@ class Parser {
                                 "  grinder run -n 200 -- ./test\n"
                                 "  grinder run --until-failures 1 --timeout 30s -- ./test --seed={{seed}}\n"
                                 "  grinder run -n 100 --vs small-heap --env HEAP=64m -- ./test\n"
+                                "  grinder run -n 20 --vs memcheck --tool memcheck -- ./test\n"
+                                "  grinder run -n 20 --ladder hotspot -- java Test\n"
                                 "  grinder run --on s390x --each -n 30 --git URL --setup make -- ./test");
     run.add_option("--spec", result_.spec_file, "Start from a JSON spec; - is stdin")->type_name("FILE");
     add_grind_options(run);
@@ -124,7 +144,9 @@ class Parser {
                                   "  grinder rerun 12 --unset on --unset env.DEBUG");
     setting(rerun, "where-failed", "", "Only on the agents where it failed");
     setting(rerun, "run", "N", "Give every run the seed of run N, on that run's agent");
-    rerun.add_option("--unset", unset_, "Clear a field: on, env.NAME, variants.NAME")->type_name("FIELD")->allow_extra_args(false);
+    rerun.add_option("--unset", unset_, "Clear a field: on, env.NAME, variants.NAME")
+        ->type_name("FIELD")
+        ->allow_extra_args(false);
     add_grind_options(rerun);
   }
 
@@ -133,11 +155,15 @@ class Parser {
     setting(list, "limit", "N", "How many, up to 200 (20)");
     setting(list, "state", "STATE", "queued, running, done or cancelled");
     setting(list, "cursor", "ID", "Only those before this one");
-    CLI::App& show = add_command("show", "IJ", "Show a grind's rates and failures", "  grinder show 12\n  grinder show 12 --spec > spec.json");
+    CLI::App& show =
+        add_command("show", "IJ", "Show a grind's rates and failures",
+                    "  grinder show 12\n  grinder show 12 --markdown\n  grinder show 12 --spec > spec.json");
+    setting(show, "markdown", "", "Print a report to paste into a bug");
     setting(show, "spec", "", "Print its spec, for run --spec");
     CLI::App& wait = add_command("wait", "IJ", "Wait for a grind to end, and exit as run would", "  grinder wait 12");
     CLI::App& cancel = add_command("cancel", "IJ", "Kill a grind's runs and start no more", "  grinder cancel 12");
-    CLI::App& runs = add_command("runs", "IJ", "List a grind's runs", "  grinder runs 12 --outcome fail,crash,timeout\n  grinder runs 12 --format csv");
+    CLI::App& runs = add_command("runs", "IJ", "List a grind's runs",
+                                 "  grinder runs 12 --outcome fail,crash,timeout\n  grinder runs 12 --format csv");
     setting(runs, "format", "FORMAT", "table, jsonl, csv or junit (table)");
     setting(runs, "outcome", "LIST", "Only these outcomes, separated by commas");
     setting(runs, "agent", "NAME", "Only this agent's");
@@ -145,19 +171,24 @@ class Parser {
     setting(runs, "signature", "SIG", "Only this group's");
     CLI::App& log = add_command("log", "IR", "Print a run's output, byte for byte", "  grinder log 12 17");
     setting(log, "setup", "", "Print the set-up log of that run's agent instead");
-    CLI::App& fetch = add_command("fetch", "IRJ", "Get the files kept from a failing run", "  grinder fetch 12 17 -o crash");
+    CLI::App& fetch =
+        add_command("fetch", "IRJ", "Get the files kept from a failing run", "  grinder fetch 12 17 -o crash");
     setting(fetch, "output", "DIR", "Where to put them (grind-ID-run-RUN)", "-o");
-    CLI::App& replay = add_command("replay", "IR", "Run one run again in this terminal", "  grinder replay 12 17\n  grinder replay 12 17 --shell");
+    CLI::App& replay = add_command("replay", "IR", "Run one run again in this terminal",
+                                   "  grinder replay 12 17\n  grinder replay 12 17 --shell");
     setting(replay, "shell", "", "Open a shell in its directory and environment instead");
-    CLI::App& agents = add_command("agents", "J", "List the agents and their labels", "  grinder agents --server http://ci:7420");
-    for (CLI::App* command : {&list, &show, &wait, &cancel, &runs, &log, &fetch, &replay, &agents}) add_connection_options(*command);
+    CLI::App& agents =
+        add_command("agents", "J", "List the agents and their labels", "  grinder agents --server http://ci:7420");
+    for (CLI::App* command : {&list, &show, &wait, &cancel, &runs, &log, &fetch, &replay, &agents})
+      add_connection_options(*command);
   }
 
   void collect_changes(const CLI::App& command, const Strings& test_command) {
     std::vector<GivenOption> given;
     std::map<const CLI::Option*, size_t> uses;
     for (const CLI::Option* option : command.parse_order()) {
-      if (grind_options_.contains(option)) given.push_back({grind_options_.at(option), option->results().at(uses[option]++)});
+      if (grind_options_.contains(option))
+        given.push_back({grind_options_.at(option), option->results().at(uses[option]++)});
     }
     Json& changes = result_.changes = fields_from(given);
     if (!test_command.empty()) changes.set("command", test_command);

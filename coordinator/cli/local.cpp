@@ -29,14 +29,19 @@ int usable_cores() {
   return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
 }
 
-LocalCoordinator::LocalCoordinator(std::string data_directory) : directory_(std::move(data_directory)), lock_(directory_) {
+LocalCoordinator::LocalCoordinator(std::string data_directory)
+    : directory_(std::move(data_directory)), lock_(directory_) {
   lock_.share(Flag::in_use);
 }
 
 // Two commands may each launch one. The lock lets one of those serve, and the other exits.
 void LocalCoordinator::launch() {
   const Fd log = open_file(directory_ + "/coordinator.log", O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
-  launched_ = start({{own_executable(), "serve", "--temporary", "--data", directory_, "--listen", "127.0.0.1:0"}, {}, -1, -1, log.get()});
+  launched_ = start({{own_executable(), "serve", "--temporary", "--data", directory_, "--listen", "127.0.0.1:0"},
+                     {},
+                     -1,
+                     -1,
+                     log.get()});
 }
 
 std::string LocalCoordinator::url() {
@@ -60,8 +65,12 @@ PrivateAgent::PrivateAgent(LocalCoordinator& coordinator, int slots, bool quiet)
   Pipe lifeline = make_pipe();
   Pipe news = make_pipe();
   coordinator.url();
-  pid_ = start({{agent_program(), "--private", key_, "--server-file", data + "/url", "--token-file", data + "/agent.token", "--slots", std::to_string(slots)},
-                {}, lifeline.read.get(), news.write.get(), quiet ? -1 : STDERR_FILENO});
+  pid_ = start({{agent_program(), "--private", key_, "--server-file", data + "/url", "--token-file",
+                 data + "/agent.token", "--slots", std::to_string(slots)},
+                {},
+                lifeline.read.get(),
+                news.write.get(),
+                quiet ? -1 : STDERR_FILENO});
   lifeline_ = std::move(lifeline.write);
   news.write = Fd();
   // The coordinator may be replaced before the agent has joined.

@@ -20,28 +20,37 @@ double fraction_done(const Json& grind) {
   const Json& stop = grind["spec"]["stop"];
   const Json& total = grind["total"];
   double fraction = grind["finished_runs"].number() / std::max(1.0, grind["planned_runs"].number());
-  const auto consider = [&](double done, const Json& goal) { fraction = std::max(fraction, goal.is_null() ? 0 : done / goal.number()); };
+  const auto consider = [&](double done, const Json& goal) {
+    fraction = std::max(fraction, goal.is_null() ? 0 : done / goal.number());
+  };
   consider(total["failures"].number(), stop["failures"]);
   consider(total["outcomes"]["pass"].number(), stop["passes"]);
-  if (!grind["seconds_left"].is_null() && is_open_ended(grind["spec"])) consider(stop["seconds"].number() - grind["seconds_left"].number(), stop["seconds"]);
+  if (!grind["seconds_left"].is_null() && is_open_ended(grind["spec"]))
+    consider(stop["seconds"].number() - grind["seconds_left"].number(), stop["seconds"]);
   return std::clamp(fraction, 0.0, 1.0);
 }
 
 std::string status_of(const Json& grind, const Style& style) {
   const int64_t finished = grind["finished_runs"].integer();
   const int64_t failures = grind["total"]["failures"].integer();
-  std::string text = is_open_ended(grind["spec"]) ? count_of(finished, "run")
-                                                  : with_commas(finished) + " of " + count_of(grind["planned_runs"].integer(), "run");
+  std::string text = is_open_ended(grind["spec"])
+                         ? count_of(finished, "run")
+                         : with_commas(finished) + " of " + count_of(grind["planned_runs"].integer(), "run");
   const std::string failed = with_commas(failures) + " failed";
   text += ", " + (failures > 0 ? style.bad(failed) : failed);
   if (!grind["stopped_by"].is_null()) return text + ", finishing";
-  if (!grind["seconds_left"].is_null()) text += ", about " + format_duration(std::max(1.0, std::round(grind["seconds_left"].number()))) + " left";
+  if (!grind["seconds_left"].is_null())
+    text += ", about " + format_duration(std::max(1.0, std::round(grind["seconds_left"].number()))) + " left";
   return text;
 }
 
 }  // namespace
 
-Progress::Progress() : live_(is_terminal(STDERR_FILENO)), style_(Style::for_stream(STDERR_FILENO)), started_(steady_now()), next_line_(started_ + 5) {}
+Progress::Progress()
+    : live_(is_terminal(STDERR_FILENO)),
+      style_(Style::for_stream(STDERR_FILENO)),
+      started_(steady_now()),
+      next_line_(started_ + 5) {}
 
 void Progress::show(const Json& grind) {
   if (!grind["waiting"].is_null()) note("Waiting: " + grind["waiting"].text());
@@ -52,7 +61,8 @@ void Progress::show(const Json& grind) {
     next_line_ = steady_now() + std::clamp((steady_now() - started_) / 2, 10.0, 300.0);
     return tell(status);
   }
-  const auto room = static_cast<int64_t>(terminal_width(STDERR_FILENO)) - static_cast<int64_t>(display_width(status)) - 4;
+  const auto room =
+      static_cast<int64_t>(terminal_width(STDERR_FILENO)) - static_cast<int64_t>(display_width(status)) - 4;
   const int64_t width = std::min<int64_t>(room, 30);
   std::string line = room < -3 ? without_escapes(status).substr(0, terminal_width(STDERR_FILENO) - 1) : status;
   if (width >= 5) {

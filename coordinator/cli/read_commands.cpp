@@ -7,8 +7,8 @@
 #include "coordinator/fetch/subprocess.hpp"
 #include "schema/archive/archive.hpp"
 #include "schema/base/error.hpp"
-#include "schema/base/field.hpp"
 #include "schema/model/duration.hpp"
+#include "schema/model/label_expression.hpp"
 #include "schema/wire/http.hpp"
 
 namespace grinder {
@@ -27,7 +27,8 @@ std::string run_path(const Invocation& invocation) {
 }
 
 void for_each_page(Session& session, const std::string& path, const std::function<void(const Json::Array&)>& action) {
-  for (Json page = session.get(path);; page = session.get(path + "&cursor=" + wire::percent_encoded(page["next_cursor"].text()))) {
+  for (Json page = session.get(path);;
+       page = session.get(path + "&cursor=" + wire::percent_encoded(page["next_cursor"].text()))) {
     action(page["items"].items());
     if (page["next_cursor"].is_null()) return;
   }
@@ -40,7 +41,8 @@ void print_run_table(const Json::Array& runs) {
     rows.push_back({run["run"].dump(), printable(run["variant"].text()), printable(run["agent"].text()),
                     coloured_verdict(run["outcome"].text(), run["outcome"].text(), style), run["seed"].dump(),
                     format_duration(run["seconds"].number()), format_duration(run["cpu_seconds"].number()),
-                    fmt::format("{:.1f} MiB", run["peak_bytes"].number() / (1 << 20)), printable(run["reason"].text())});
+                    fmt::format("{:.1f} MiB", run["peak_bytes"].number() / (1 << 20)),
+                    printable(run["reason"].text())});
   }
   print(table(rows, "rlllrrrrl", style));
 }
@@ -52,7 +54,9 @@ std::string setup_log_path(Session& session, const Invocation& invocation) {
   // Variants that need the same workspace share one set-up, which is listed under the first to run.
   for_each_page(session, setups + "?limit=1000", [&](const Json::Array& items) {
     for (const Json& setup : items) {
-      if (setup["agent"] == run["agent"] && (best.is_null() || (best["variant"] != run["variant"] && setup["variant"] == run["variant"]))) best = setup;
+      if (setup["agent"] == run["agent"] &&
+          (best.is_null() || (best["variant"] != run["variant"] && setup["variant"] == run["variant"])))
+        best = setup;
     }
   });
   if (best.is_null()) throw BadInput("--setup", "that run's agent ran no set-up");
@@ -76,18 +80,26 @@ int list_grinds(const Invocation& invocation) {
   std::vector<Strings> rows = {{"ID", "Submitted (UTC)", "State", "Verdict", "Failed", "Name"}};
   for (const Json& grind : page["items"].items()) {
     Strings counts;
-    for (const Json& variant : grind["by_variant"].items()) counts.push_back(fmt::format("{} of {}", variant["failures"].integer(), variant["runs"].integer()));
-    rows.push_back({grind["id"].dump(), grind["created_at"].text().substr(0, 16).replace(10, 1, " "), grind["state"].text(),
-                    coloured_verdict(grind["verdict"].text(), grind["verdict"].text(), style), list_some(counts, 3),
-                    shortened(printable(grind["name"].text()), 70)});
+    for (const Json& variant : grind["by_variant"].items())
+      counts.push_back(fmt::format("{} of {}", variant["failures"].integer(), variant["runs"].integer()));
+    rows.push_back({grind["id"].dump(), grind["created_at"].text().substr(0, 16).replace(10, 1, " "),
+                    grind["state"].text(), coloured_verdict(grind["verdict"].text(), grind["verdict"].text(), style),
+                    list_some(counts, 3), shortened(printable(grind["name"].text()), 70)});
   }
   print(table(rows, "rlllrl", style));
-  if (!page["next_cursor"].is_null()) print(style.dim("Older ones: grinder list --cursor " + printable(page["next_cursor"].text())) + "\n");
+  if (!page["next_cursor"].is_null())
+    print(style.dim("Older ones: grinder list --cursor " + printable(page["next_cursor"].text())) + "\n");
   return 0;
 }
 
 int show_grind(const Invocation& invocation) {
+  if (invocation.has("markdown") && (invocation.json || invocation.has("spec")))
+    throw BadInput("--markdown", "it goes with neither --json nor --spec");
   Session session(invocation.connection);
+  if (invocation.has("markdown")) {
+    session.stream(grind_path(invocation.grind) + "/report", print);
+    return 0;
+  }
   const Json grind = session.get(grind_path(invocation.grind));
   if (invocation.has("spec")) {
     print(grind["spec"].dump_pretty() + "\n");
@@ -113,10 +125,12 @@ int cancel_grind(const Invocation& invocation) {
 
 int list_runs(const Invocation& invocation) {
   const std::string format = invocation.has("format") ? lower_case(invocation.setting("format")) : "table";
-  if (format != "table" && format != "jsonl" && format != "csv" && format != "junit") throw BadInput("--format", "expected table, jsonl, csv or junit");
+  if (format != "table" && format != "jsonl" && format != "csv" && format != "junit")
+    throw BadInput("--format", "expected table, jsonl, csv or junit");
   if (invocation.json && invocation.has("format")) throw BadInput("--json", "it does not go with --format");
   Session session(invocation.connection);
-  const std::string path = grind_path(invocation.grind) + "/runs?limit=1000" + query_from(invocation, {"outcome", "agent", "variant", "signature"});
+  const std::string path = grind_path(invocation.grind) + "/runs?limit=1000" +
+                           query_from(invocation, {"outcome", "agent", "variant", "signature"});
   if (format != "table") {
     session.stream(path + "&format=" + format, print);
     return 0;
@@ -144,11 +158,14 @@ int print_log(const Invocation& invocation) {
 int fetch_files(const Invocation& invocation) {
   Session session(invocation.connection);
   const Json run = session.get(run_path(invocation));
-  const std::string directory = invocation.has("output") ? invocation.setting("output") : fmt::format("grind-{}-run-{}", invocation.grind, invocation.run);
+  const std::string directory = invocation.has("output")
+                                    ? invocation.setting("output")
+                                    : fmt::format("grind-{}-run-{}", invocation.grind, invocation.run);
   Strings paths;
   for (const Json& file : run["files"].items()) {
     paths.push_back(directory + "/" + printable(file["name"].text()));
-    if (path_exists(paths.back())) throw BadInput("", paths.back() + " exists already; remove it, or choose another directory with -o");
+    if (path_exists(paths.back()))
+      throw BadInput("", paths.back() + " exists already; remove it, or choose another directory with -o");
   }
   const TemporaryDirectory scratch;
   const Fd archive = open_file(scratch.path() + "/files.tar.zst", O_RDWR | O_CREAT);
@@ -164,7 +181,8 @@ int replay_run(const Invocation& invocation) {
   session.get(run_path(invocation));
   // A local coordinator must stay for as long as the replay, so the claim on it outlives the exec.
   if (session.local() != nullptr) session.local()->keep_across_exec();
-  Strings words = {agent_program(), "replay", std::to_string(invocation.grind), std::to_string(invocation.run), "--server", session.url()};
+  Strings words = {agent_program(), "replay",     std::to_string(invocation.grind), std::to_string(invocation.run),
+                   "--server",      session.url()};
   if (invocation.has("shell")) words.emplace_back("--shell");
   setenv("GRINDER_TOKEN", session.token().c_str(), 1);
   replace_process(words);
@@ -185,8 +203,11 @@ int list_agents(const Invocation& invocation) {
   std::vector<Strings> rows = {{"Agent", "State", "Busy", "Labels"}};
   for (const Json& agent : page["items"].items()) {
     const std::string& state = agent["state"].text();
+    Strings labels;
+    for (const Json& label : agent["labels"].items()) labels.push_back(quote_label(label.text()));
     rows.push_back({printable(agent["name"].text()), state == "online" ? style.good(state) : style.doubtful(state),
-                    fmt::format("{} of {}", agent["running"].integer(), agent["slots"].integer()), printable(join(Field(agent["labels"]).texts(), " "))});
+                    fmt::format("{} of {}", agent["running"].integer(), agent["slots"].integer()),
+                    printable(join(labels, " "))});
   }
   print(table(rows, "llrl", style));
   return 0;

@@ -16,14 +16,16 @@ Json json_in(const HttpReply& reply) {
   try {
     return Json::parse(reply.body);
   } catch (const BadInput&) {
-    throw std::runtime_error(fmt::format("the server answered {}, and not as a grinder coordinator does", reply.status));
+    throw std::runtime_error(
+        fmt::format("the server answered {}, and not as a grinder coordinator does", reply.status));
   }
 }
 
 HttpReply accepted(HttpReply reply) {
   if (reply.status < 300) return reply;
   const std::string detail = json_in(reply)["detail"].text();
-  if (reply.status == 400 || reply.status == 404 || reply.status == 409 || reply.status == 413) throw BadInput("", detail);
+  if (reply.status == 400 || reply.status == 404 || reply.status == 409 || reply.status == 413)
+    throw BadInput("", detail);
   throw std::runtime_error(detail);
 }
 
@@ -31,7 +33,10 @@ HttpReply accepted(HttpReply reply) {
 
 bool is_local(const ConnectionOptions& options) {
   if (!options.server.empty() && options.local) throw BadInput("--local", "it does not go with --server");
-  return options.local || (options.server.empty() && from_environment("GRINDER_SERVER").empty());
+  const bool local = options.local || (options.server.empty() && from_environment("GRINDER_SERVER").empty());
+  if (!local && !options.data.empty())
+    throw BadInput("--data", "it is for local mode, and a server is set; add --local");
+  return local;
 }
 
 Session::Session(const ConnectionOptions& options) {
@@ -73,7 +78,8 @@ HttpReply Session::send(const std::string& path, HttpRequest request) {
       problem = error.what();
     }
     if (!deadline) deadline = steady_now() + longest_outage;
-    if (!may_repeat || steady_now() > *deadline) throw std::runtime_error(fmt::format("cannot reach {}: {}", url_, problem));
+    if (!may_repeat || steady_now() > *deadline)
+      throw std::runtime_error(fmt::format("cannot reach {}: {}", url_, problem));
     if (on_outage_) on_outage_(problem);
     if (local_) url_ = local_->url();
   }
@@ -94,7 +100,8 @@ void Session::stream(const std::string& path, const std::function<void(std::stri
 
 std::string Session::upload(const std::string& path) {
   std::string hash = sha256_of_file(path);
-  if (send("/blobs/" + hash, {.method = "HEAD"}).status != 200) accepted(send("/blobs/" + hash, {.method = "PUT", .body_file = path}));
+  if (send("/blobs/" + hash, {.method = "HEAD"}).status != 200)
+    accepted(send("/blobs/" + hash, {.method = "PUT", .body_file = path}));
   return hash;
 }
 

@@ -20,7 +20,8 @@ namespace {
 Json read_spec(const std::string& file) {
   const std::string name = file == "-" ? "standard input" : file;
   try {
-    const std::string text = file == "-" ? read_up_to(Fd(dup(STDIN_FILENO)), max_spec_bytes + 1) : read_file(file, max_spec_bytes + 1);
+    const std::string text =
+        file == "-" ? read_up_to(Fd(dup(STDIN_FILENO)), max_spec_bytes + 1) : read_file(file, max_spec_bytes + 1);
     if (text.size() > max_spec_bytes) throw BadInput("", "the limit for a spec is 1 MiB");
     Json spec = Json::parse(text);
     if (spec.as<Json::Object>() == nullptr) Field(spec).expected("a JSON object");
@@ -37,16 +38,21 @@ std::string ship(Session& session, const std::string& path) {
   const std::string archive = scratch.path() + "/ship.tar.zst";
   try {
     if (access(path.c_str(), R_OK) != 0) throw_errno("cannot read " + path);
-    std::vector<TreeEntry> entries = is_directory(path) ? entries_under(absolute_path(path)) : std::vector<TreeEntry>{{base_name(path), absolute_path(path)}};
+    std::vector<TreeEntry> entries = is_directory(path)
+                                         ? entries_under(absolute_path(path))
+                                         : std::vector<TreeEntry>{{base_name(path), absolute_path(path)}};
     // grinder's own files may lie inside the tree, and the data directory holds tokens.
-    for (const std::string& own : {scratch.path(), session.local() != nullptr ? session.local()->directory() : scratch.path()}) {
-      std::erase_if(entries, [&](const TreeEntry& entry) { return entry.path == own || entry.path.starts_with(own + "/"); });
+    for (const std::string& own :
+         {scratch.path(), session.local() != nullptr ? session.local()->directory() : scratch.path()}) {
+      std::erase_if(entries,
+                    [&](const TreeEntry& entry) { return entry.path == own || entry.path.starts_with(own + "/"); });
     }
     pack(entries, archive);
   } catch (const std::runtime_error& error) {
     throw BadInput("--ship", error.what());
   }
-  if (size_of(open_file(archive, O_RDONLY)) > max_upload_bytes) throw BadInput("--ship", "the limit for an upload is 16 GiB");
+  if (size_of(open_file(archive, O_RDONLY)) > max_upload_bytes)
+    throw BadInput("--ship", "the limit for an upload is 16 GiB");
   return std::string(blob_prefix) + session.upload(archive);
 }
 
@@ -55,9 +61,12 @@ Json without_local_paths(Json fields, Session& session) {
   if (fields.as<Json::Object>() == nullptr) return fields;
   const std::string shipped = fields["ship"].text();
   if (!shipped.empty() && !shipped.starts_with(blob_prefix)) fields.set("ship", ship(session, shipped));
-  const auto pinned_down = [](const Json& value) { return path_exists(value.text()) ? Json(absolute_path(value.text())) : value; };
+  const auto pinned_down = [](const Json& value) {
+    return path_exists(value.text()) ? Json(absolute_path(value.text())) : value;
+  };
   if (!fields["git"].is_null()) fields.set("git", pinned_down(fields["git"]));
-  if (session.local() != nullptr && !fields["dir"].text().empty()) fields.set("dir", absolute_path(fields["dir"].text()));
+  if (session.local() != nullptr && !fields["dir"].text().empty())
+    fields.set("dir", absolute_path(fields["dir"].text()));
   Json downloads;
   for (const auto& [name, url] : fields["downloads"].members()) downloads.set(name, pinned_down(url));
   if (!downloads.is_null()) fields.set("downloads", downloads);
@@ -67,10 +76,13 @@ Json without_local_paths(Json fields, Session& session) {
   return fields;
 }
 
-int slots_for(const Json& spec) {
-  const int64_t inherited = spec["parallel"].is_null() ? std::min(usable_cores(), max_slots) : spec["parallel"].integer();
+// The agent gets slots for the widest variant. The others are then held to the cores, in `request`.
+int slots_for(const Json& spec, Json& request) {
+  const int64_t inherited =
+      spec["parallel"].is_null() ? std::min(usable_cores(), max_slots) : spec["parallel"].integer();
   int64_t slots = inherited;
   for (const Json& variant : spec["variants"].items()) slots = std::max(slots, variant["parallel"].integer());
+  if (slots > inherited) request.set("parallel", inherited);
   return static_cast<int>(slots);
 }
 
@@ -78,7 +90,10 @@ void announce(Session& session, const Json& grind, const Invocation& invocation)
   const int64_t id = grind["id"].integer();
   if (invocation.command == "rerun") {
     const std::string changes = changes_text(grind);
-    std::fputs(fmt::format("Grind {} repeats grind {}{}\n{}", id, invocation.grind, changes.empty() ? "." : ", except:", changes).c_str(), stderr);
+    std::fputs(fmt::format("Grind {} repeats grind {}{}\n{}", id, invocation.grind,
+                           changes.empty() ? "." : ", except:", changes)
+                   .c_str(),
+               stderr);
   }
   if (!invocation.detach) {
     if (session.local() == nullptr) tell(fmt::format("Grind {}: {}", id, printable(grind["url"].text())));
@@ -87,9 +102,11 @@ void announce(Session& session, const Json& grind, const Invocation& invocation)
     }
     return;
   }
-  for (const Json& warning : grind["warnings"].items()) tell((warning == grind["waiting"] ? "Waiting: " : "Warning: ") + printable(warning.text()));
+  for (const Json& warning : grind["warnings"].items())
+    tell((warning == grind["waiting"] ? "Waiting: " : "Warning: ") + printable(warning.text()));
   print(invocation.json ? grind.dump_pretty() + "\n"
-                        : fmt::format("Grind {0} accepted. Follow it with: grinder wait {0}{1}\n", id, session.connection_arguments()));
+                        : fmt::format("Grind {0} accepted. Follow it with: grinder wait {0}{1}\n", id,
+                                      session.connection_arguments()));
 }
 
 // A detached local grind needs a process to keep its agent and coordinator. That is the child, which returns from
@@ -132,7 +149,7 @@ int start_grind(const Invocation& invocation) {
   std::optional<PrivateAgent> agent;
   if (session.local() != nullptr) {
     const Json spec = is_rerun ? rerun_of(session.get(grind_path(invocation.grind))["spec"], request) : request;
-    agent.emplace(*session.local(), slots_for(spec), invocation.detach);
+    agent.emplace(*session.local(), slots_for(spec, request), invocation.detach);
     path += "?local_agent=" + agent->key() + "&local_dir=" + wire::percent_encoded(absolute_path("."));
   }
   catch_interrupts();

@@ -37,7 +37,8 @@ size_t display_width(std::string_view text) {
 std::string table(const std::vector<Strings>& rows, std::string_view alignment, const Style& style) {
   std::vector<size_t> widths(alignment.size());
   for (const Strings& row : rows) {
-    for (size_t column = 0; column < row.size(); ++column) widths[column] = std::max(widths[column], display_width(row[column]));
+    for (size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], display_width(row[column]));
   }
   std::string text;
   for (const Strings& row : rows) {

@@ -17,9 +17,10 @@ namespace {
 
 std::string git(const std::string& mirror, const Strings& arguments, const std::string& index = "") {
   // A redirect could lead to a host that is not allowed, and nobody is there to type a password.
-  Subprocess process{{"git", "--git-dir=" + mirror, "-c", "http.followRedirects=false", "-c", "http.lowSpeedLimit=1", "-c",
-                      "http.lowSpeedTime=60", "-c", "gc.auto=0", "-c", "core.autocrlf=false"},
-                     {"GIT_ALLOW_PROTOCOL=file:git:http:https:ssh", "GIT_TERMINAL_PROMPT=0", "GIT_INDEX_FILE=" + index}};
+  Subprocess process{
+      {"git", "--git-dir=" + mirror, "-c", "http.followRedirects=false", "-c", "http.lowSpeedLimit=1", "-c",
+       "http.lowSpeedTime=60", "-c", "gc.auto=0", "-c", "core.autocrlf=false"},
+      {"GIT_ALLOW_PROTOCOL=file:git:http:https:ssh", "GIT_TERMINAL_PROMPT=0", "GIT_INDEX_FILE=" + index}};
   process.arguments.insert(process.arguments.end(), arguments.begin(), arguments.end());
   const Fd output(memfd_create("output", MFD_CLOEXEC));
   const Fd errors(memfd_create("errors", MFD_CLOEXEC));
@@ -43,10 +44,12 @@ std::optional<std::string> find_commit(const std::string& mirror, const std::str
 
 // From path to address, as .gitmodules has them at that commit.
 std::map<std::string, std::string> submodule_addresses(const std::string& mirror, const std::string& commit) {
-  const std::string listing = try_git(mirror, {"config", "--null", "--list", "--blob", commit + ":.gitmodules"}).value_or("");
+  const std::string listing =
+      try_git(mirror, {"config", "--null", "--list", "--blob", commit + ":.gitmodules"}).value_or("");
   std::map<std::string, std::string> settings;
   for (const std::string_view entry : split(listing, '\0')) {
-    if (const size_t end = entry.find('\n'); end != std::string_view::npos) settings.emplace(entry.substr(0, end), entry.substr(end + 1));
+    if (const size_t end = entry.find('\n'); end != std::string_view::npos)
+      settings.emplace(entry.substr(0, end), entry.substr(end + 1));
   }
   std::map<std::string, std::string> addresses;
   for (const auto& [key, path] : settings) {
@@ -76,8 +79,10 @@ void GitMirrors::update(const std::string& url, const std::string& commit) {
     make_directories(mirror);
     git(mirror, {"init", "--bare", "--quiet"});
   }
-  git(mirror, {"fetch", "--quiet", "--prune", "--update-shallow", "--", url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"});
-  if (try_git(mirror, {"fetch", "--quiet", "--update-shallow", "--", url, "+HEAD:refs/default"})) git(mirror, {"symbolic-ref", "HEAD", "refs/default"});
+  git(mirror, {"fetch", "--quiet", "--prune", "--update-shallow", "--", url, "+refs/heads/*:refs/heads/*",
+               "+refs/tags/*:refs/tags/*"});
+  if (try_git(mirror, {"fetch", "--quiet", "--update-shallow", "--", url, "+HEAD:refs/default"}))
+    git(mirror, {"symbolic-ref", "HEAD", "refs/default"});
   const bool is_other_ref = commit.starts_with("refs/") && commit.find_first_of(":*^~") == std::string::npos;
   if (is_other_ref) try_git(mirror, {"fetch", "--quiet", "--", url, "+" + commit + ":" + commit});
   if (commit.size() == 40 && !find_commit(mirror, commit)) try_git(mirror, {"fetch", "--quiet", "--", url, commit});
@@ -89,7 +94,8 @@ std::string GitMirrors::resolve(const std::string& url, const std::string& ref) 
   throw BadInput("", fmt::format("{} has no commit \"{}\"", url, ref));
 }
 
-int64_t GitMirrors::check_out(const std::string& url, const std::string& commit, const std::string& destination, int depth) {
+int64_t GitMirrors::check_out(const std::string& url, const std::string& commit, const std::string& destination,
+                              int depth) {
   if (depth > 8) throw BadInput("", "submodules are nested more than 8 deep");
   check_allowed(url, allowed_hosts_);
   const std::string mirror = mirror_of(url);
@@ -99,10 +105,12 @@ int64_t GitMirrors::check_out(const std::string& url, const std::string& commit,
   make_directories(destination, 0777);
   git(mirror, {"--work-tree=" + destination, "read-tree", "--reset", "-u", commit}, scratch.path() + "/index");
   check_out_submodules(url, commit, destination, depth);
-  return to_integer(trimmed(git(mirror, {"show", "--no-patch", "--no-show-signature", "--format=%ct", commit}))).value_or(0);
+  return to_integer(trimmed(git(mirror, {"show", "--no-patch", "--no-show-signature", "--format=%ct", commit})))
+      .value_or(0);
 }
 
-void GitMirrors::check_out_submodules(const std::string& url, const std::string& commit, const std::string& destination, int depth) {
+void GitMirrors::check_out_submodules(const std::string& url, const std::string& commit, const std::string& destination,
+                                      int depth) {
   const auto addresses = submodule_addresses(mirror_of(url), commit);
   if (addresses.empty()) return;
   const std::string tree = git(mirror_of(url), {"ls-tree", "-r", "-z", commit});

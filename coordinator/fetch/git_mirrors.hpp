@@ -12,7 +12,8 @@ namespace grinder {
 // is only ever read. Threads may share it. Failures throw BadInput with git's words.
 class GitMirrors {
  public:
-  GitMirrors(std::string directory, Strings allowed_hosts) : directory_(std::move(directory)), allowed_hosts_(std::move(allowed_hosts)) {}
+  GitMirrors(std::string directory, Strings allowed_hosts)
+      : directory_(std::move(directory)), allowed_hosts_(std::move(allowed_hosts)) {}
 
   // The commit that the ref names now.
   std::string resolve(const std::string& url, const std::string& ref);
@@ -23,7 +24,8 @@ class GitMirrors {
  private:
   std::string mirror_of(const std::string& url) const;
   void update(const std::string& url, const std::string& commit);
-  void check_out_submodules(const std::string& url, const std::string& commit, const std::string& destination, int depth);
+  void check_out_submodules(const std::string& url, const std::string& commit, const std::string& destination,
+                            int depth);
 
   std::string directory_;
   Strings allowed_hosts_;

@@ -13,7 +13,8 @@ std::string host_of_source(const std::string& address) {
   const size_t colon = address.find(':');
   const bool is_url = address.find("://") == colon;
   // git's short form for ssh is [user@]host:path.
-  const std::string host = colon == std::string::npos ? "" : wire::host_of(is_url ? address : "ssh://" + address.substr(0, colon));
+  const std::string host =
+      colon == std::string::npos ? "" : wire::host_of(is_url ? address : "ssh://" + address.substr(0, colon));
   if (host.empty()) throw BadInput("", "expected a URL or an absolute path, got \"" + address + "\"");
   return is_loopback(host) ? "localhost" : host;
 }

@@ -53,7 +53,8 @@ size_t on_upload(char* bytes, size_t /*one*/, size_t size, void* context) {
 
 bool is_loopback(const std::string& host) {
   std::array<unsigned char, 4> address{};
-  return host == "localhost" || host == "::1" || (inet_pton(AF_INET, host.c_str(), address.data()) == 1 && address[0] == 127);
+  return host == "localhost" || host == "::1" ||
+         (inet_pton(AF_INET, host.c_str(), address.data()) == 1 && address[0] == 127);
 }
 
 HttpClient::HttpClient() : handle_(curl_easy_init(), curl_easy_cleanup) {

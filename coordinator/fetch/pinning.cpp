@@ -107,7 +107,8 @@ Spec Pinner::pin(const Spec& spec, const std::vector<Machine>& machines) {
   const Spec partly = parse_spec(given);
   Json::Array variants = given["variants"].items();
   for (size_t index = 0; index < variants.size(); ++index) {
-    blaming(fmt::format("variants[{}].git", index), [&] { pin_checkout(variants[index], partly.variants[index + 1].workspace); });
+    blaming(fmt::format("variants[{}].git", index),
+            [&] { pin_checkout(variants[index], partly.variants[index + 1].workspace); });
   }
   if (!variants.empty()) given.set("variants", variants);
 

@@ -23,7 +23,9 @@ Strings environment_with(const Strings& extra) {
   Strings environment = extra;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
-    const auto same_name = [&](const std::string& other) { return variable.starts_with(other.substr(0, other.find('=') + 1)); };
+    const auto same_name = [&](const std::string& other) {
+      return variable.starts_with(other.substr(0, other.find('=') + 1));
+    };
     if (std::none_of(extra.begin(), extra.end(), same_name)) environment.emplace_back(variable);
   }
   return environment;
@@ -55,7 +57,8 @@ pid_t start(const Subprocess& process) {
   Strings arguments = process.arguments;
   Strings environment = environment_with(process.extra_variables);
   pid_t pid = 0;
-  const int error = posix_spawnp(&pid, arguments[0].c_str(), &actions, &attributes, pointers_to(arguments).data(), pointers_to(environment).data());
+  const int error = posix_spawnp(&pid, arguments[0].c_str(), &actions, &attributes, pointers_to(arguments).data(),
+                                 pointers_to(environment).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + arguments[0]);

@@ -15,7 +15,7 @@ struct Vacancy {
   Agent* agent;
   int64_t room;
   std::vector<Candidate> candidates;
-  std::map<GrindId, std::vector<AssignedRun>> taken;
+  std::vector<std::pair<GrindId, std::vector<AssignedRun>>> taken;  // In the order in which they are to start.
 };
 
 bool goes_first(const Candidate& one, const Candidate& other) {
@@ -35,7 +35,9 @@ bool take_one_round(Vacancy& vacancy, Now now) {
     }
     // A block has the agent to itself.
     vacancy.room -= best->ledger->spec().runs_in_blocks() ? vacancy.room : best->seat->load - load_before;
-    auto& all = vacancy.taken[best->ledger->record().id];
+    if (vacancy.taken.empty() || vacancy.taken.back().first != best->ledger->record().id)
+      vacancy.taken.push_back({best->ledger->record().id, {}});
+    auto& all = vacancy.taken.back().second;
     all.insert(all.end(), runs.begin(), runs.end());
     return true;
   }

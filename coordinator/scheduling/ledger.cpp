@@ -62,9 +62,13 @@ Seat& Ledger::add_seat(const Agent& agent, Now now) {
   return seat;
 }
 
+bool Ledger::is_fit(const Seat& seat, int variant) const {
+  return seat.matches && spec_.variants[variant].can_run_on(seat.agent->machine);
+}
+
 bool Ledger::usable(const Seat& seat, int variant) const {
   const Share& share = seat.shares[variant];
-  return seat.matches && !is_barred(share) && (!spec_.each || share.quota > 0);
+  return is_fit(seat, variant) && !is_barred(share) && (!spec_.each || share.quota > 0);
 }
 
 int64_t Ledger::remaining(int variant) const {
@@ -125,6 +129,7 @@ OpenRun& Ledger::issue(int variant, int64_t round) {
 void Ledger::hold(OpenRun& run, Seat& seat, Now now) {
   run.state = RunState::held;
   run.weight = weight_of(seat, run);
+  run.held_since = now.steady;
   seat.charge_until(now.steady);
   seat.load += run.weight;
   seat.held.insert(run.number);
@@ -137,6 +142,7 @@ void Ledger::release(OpenRun& run, Now now) {
   Seat& seat = seats_.at(run.agent);
   seat.charge_until(now.steady);
   seat.load -= run.weight;
+  seat.used -= static_cast<double>(run.weight) / whole_slot * (now.steady - run.held_since);
   seat.held.erase(run.number);
   if (--seat.held_in_round[run.round] == 0) {
     seat.held_in_round.erase(run.round);

@@ -42,6 +42,7 @@ class Ledger {
 
  private:
   int variants() const { return static_cast<int>(spec_.variants.size()); }
+  bool is_fit(const Seat& seat, int variant) const;
   bool usable(const Seat& seat, int variant) const;
   int64_t remaining(int variant) const;
   bool has_runs_to_issue() const;
@@ -81,7 +82,8 @@ class Ledger {
   void take_back(Seat& seat, const std::vector<RunNumber>& runs, const std::string& reason, Now now);
   void recover(OpenRun& run, Seat& seat, Now now);
 
-  void deal_shares();
+  void deal_shares(Now now);
+  int64_t deal_shares_of(int variant);
   void apply_stop_rules(Now now);
   void close_waiting(std::set<RunNumber> queue, std::optional<int> variant, bool retries_too, Now now);
   void review_pinned(Seat& seat, int variant, Now now);

@@ -86,7 +86,10 @@ void Ledger::take_fresh(Seat& seat, std::vector<AssignedRun>& taken, Now now) {
     if (spec_.max_parallel) rounds = std::min(rounds, *spec_.max_parallel - held_rounds_);
   }
   const int64_t first_round = record_.last_round + 1;
-  for (const int variant : variant_order(spec_.seed, first_round, variants())) {
+  std::vector<int> order = variant_order(spec_.seed, first_round, variants());
+  // An agent's first round starts with the baseline, whose time the other variants' limits depend on.
+  if (seat.shares[0].taken == 0) std::iter_swap(order.begin(), std::find(order.begin(), order.end(), 0));
+  for (const int variant : order) {
     for (int64_t round = first_round; round < first_round + rounds && within_share(seat, variant); ++round) {
       record_.last_round = std::max(record_.last_round, round);
       taken.push_back(hand_out(issue(variant, round), seat, now));

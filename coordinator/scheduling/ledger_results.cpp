@@ -40,7 +40,12 @@ bool Ledger::accept(const Agent& agent, AttemptReport& report, Now now) {
 void Ledger::on_result(Seat& seat, OpenRun& run, RunResult result, Now now) {
   const Outcome outcome = result.judgement.outcome;
   ++run.attempts;
-  if (is_counted(outcome)) seat.paces[run.variant].add(result.seconds);
+  if (is_counted(outcome)) seat.paces[run.variant].add(result.slot_seconds);
+  // A narrow variant's block keeps the other slots idle.
+  const int slots = seat.agent->slots;
+  const int sharing =
+      spec_.runs_in_blocks() ? std::min(slots, spec_.variants[run.variant].parallel.value_or(slots)) : slots;
+  seat.used += result.slot_seconds * slots / sharing;
   if (outcome != Outcome::cancelled) note_usability(seat, run, result);
   if (outcome != Outcome::error || record_.cancelling) return settle(run, std::move(result), run.serial, now);
 

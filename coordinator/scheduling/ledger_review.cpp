@@ -31,7 +31,7 @@ void Ledger::review(Seconds lease, Now now) {
       take_back(seat, {seat.held.begin(), seat.held.end()}, seat.agent->machine.name + " went silent", now);
     }
   }
-  deal_shares();
+  deal_shares(now);
   apply_stop_rules(now);
   if (record_.cancelling) return;
   for (int variant = 0; variant < variants(); ++variant) {
@@ -43,23 +43,33 @@ void Ledger::review(Seconds lease, Now now) {
   }
 }
 
-// With an even spread, agents that join later get their half share too, from what is not set aside yet.
-void Ledger::deal_shares() {
+void Ledger::deal_shares(Now now) {
   if (online_agents_ == 0 || (spec_.each && record_.shares_dealt)) return;
-  const int64_t half_share =
-      spec_.runs < online_agents_ ? 0 : (spec_.runs + 2 * online_agents_ - 1) / (2 * online_agents_);
-  for (auto& [id, seat] : seats_) {
-    if (!seat.agent->online || !seat.matches) continue;
-    for (int variant = 0; variant < variants(); ++variant) {
-      Share share = seat.shares[variant];
-      if (share.quota > 0 || share.taken > 0) continue;
-      share.quota = spec_.each ? spec_.runs : std::min(half_share, remaining(variant) - owed_[variant]);
-      if (share.quota > 0) set_share(seat, variant, share);
-    }
-  }
+  int64_t planned = 0;
+  for (int variant = 0; variant < variants(); ++variant)
+    planned += spec_.runs * std::max<int64_t>(1, deal_shares_of(variant));
   if (std::exchange(record_.shares_dealt, true)) return;
-  if (spec_.each) record_.planned *= online_agents_;
+  if (spec_.each) record_.planned = planned;
+  for (int variant = 0; variant < variants() && spec_.each; ++variant) {
+    if (owed_[variant] == 0)
+      write_off(variant, spec_.runs, nullptr, "no agent with its tool was online at the start", now);
+  }
   save();
+}
+
+// With an even spread, agents that join later get their half share too, from what is not set aside yet.
+// Returns how many agents are there to run the variant.
+int64_t Ledger::deal_shares_of(int variant) {
+  const auto is_there = [&](const auto& entry) { return entry.second.agent->online && is_fit(entry.second, variant); };
+  const int64_t agents = std::count_if(seats_.begin(), seats_.end(), is_there);
+  const int64_t half_share = agents == 0 || spec_.runs < agents ? 0 : (spec_.runs + 2 * agents - 1) / (2 * agents);
+  for (auto& entry : seats_) {
+    Share share = entry.second.shares[variant];
+    if (!is_there(entry) || share.quota > 0 || share.taken > 0) continue;
+    share.quota = spec_.each ? spec_.runs : std::min(half_share, remaining(variant) - owed_[variant]);
+    if (share.quota > 0) set_share(entry.second, variant, share);
+  }
+  return agents;
 }
 
 void Ledger::apply_stop_rules(Now now) {
@@ -130,13 +140,13 @@ void Ledger::write_off(int variant, int64_t unissued, const Seat* seat, const st
 
 void Ledger::review_pinned(Seat& seat, int variant, Now now) {
   const Share share = seat.shares[variant];
-  const bool absent = !seat.matches || absence(seat, now) >= spec_.agent_wait;
+  const bool absent = !is_fit(seat, variant) || absence(seat, now) >= spec_.agent_wait;
   if (!seat.held.empty() || (!absent && !is_barred(share))) return;
   if (is_barred(share)) {
     close_waiting(seat.waiting, variant, true, now);
   } else {
     const std::string why =
-        seat.matches ? " was absent for over " + format_duration(spec_.agent_wait) : " no longer matches";
+        is_fit(seat, variant) ? " was absent for over " + format_duration(spec_.agent_wait) : " no longer matches";
     write_off(variant, owed(share), &seat, seat.agent->machine.name + why, now);
   }
   if (share.taken < share.quota) add_taken(seat, variant, share.quota - share.taken);
@@ -150,14 +160,14 @@ void Ledger::review_variant(int variant, Now now) {
   Strings absent;
   for (auto& [id, seat] : seats_) {
     Share share = seat.shares[variant];
-    const bool gone = !seat.matches || absence(seat, now) >= spec_.agent_wait;
+    const bool gone = !is_fit(seat, variant) || absence(seat, now) >= spec_.agent_wait;
     if (gone && share.quota > 0) {
       share.quota = 0;
       set_share(seat, variant, share);
     }
     can_run = can_run || !seat.held.empty() || (seat.agent->online && usable(seat, variant));
     any_barred = any_barred || is_barred(share);
-    if (!seat.matches || seat.agent->online || is_barred(share)) continue;
+    if (!is_fit(seat, variant) || seat.agent->online || is_barred(share)) continue;
     awaited = awaited || !gone;
     awaited_worker = awaited_worker || (!gone && (share.quota > 0 || share.taken > 0));
     absent.push_back(seat.agent->machine.name);
@@ -188,17 +198,25 @@ std::string Ledger::why_waiting() const {
   if (held_rounds_ > 0 && online_agents_ > 0) return "";
   Strings offline;
   Strings busy;
+  bool has_own_share = false;  // One of those offline.
   for (const auto& [id, seat] : seats_) {
     const bool has_share = !seat.waiting.empty() || std::any_of(seat.shares.begin(), seat.shares.end(), owed);
-    const bool needed = has_share || online_agents_ == 0 || (!spec_.each && seat.agent->online);
+    bool could_help = false;
+    for (int variant = 0; variant < variants(); ++variant) {
+      could_help =
+          could_help || (is_fit(seat, variant) && (remaining(variant) > 0 || !open_.empty() || !record_.shares_dealt));
+    }
+    const bool needed = has_share || (could_help && (!spec_.each || !record_.shares_dealt));
+    has_own_share = has_own_share || (has_share && !seat.agent->online);
     if (seat.matches && needed && !seat.agent->online) offline.push_back(seat.agent->machine.name);
     if (seat.matches && needed && seat.agent->online) busy.push_back(seat.agent->machine.name);
   }
   const auto are = [](const Strings& names) { return list_some(names, 3) + (names.size() == 1 ? " is" : " are"); };
-  if (!offline.empty()) {
+  if (!offline.empty() && (busy.empty() || has_own_share)) {
     return are(offline) + " offline" + (spec_.queue ? "" : "; waiting up to " + format_duration(spec_.agent_wait));
   }
   if (!busy.empty()) return are(busy) + " busy with other grinds";
+  if (online_agents_ > 0) return "no matching agent has Valgrind yet";
   return spec_.on.empty() ? "no agent has joined yet" : "no agent matches " + spec_.on + " yet";
 }
 

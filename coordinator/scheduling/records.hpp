@@ -68,7 +68,9 @@ struct OpenRun {
   int losses = 0;
   Strings erred_on;
   std::string problem;  // Of the last attempt.
-  int64_t weight = 0;   // The part of a slot that it occupies while held. Not stored.
+  // While it is held. Not stored.
+  int64_t weight = 0;  // The part of a slot that it occupies.
+  Seconds held_since = 0;
 };
 
 // One agent's part in one variant of a grind.

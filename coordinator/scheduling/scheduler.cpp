@@ -67,25 +67,35 @@ Ledger* Scheduler::ledger_with_key(GrindKey key) {
 std::vector<AgentStatus> Scheduler::matching(const LabelExpression& placement, const AgentId& owner) const {
   std::vector<AgentStatus> found;
   for (const auto& [id, agent] : agents_) {
-    if (agent.serves(owner) && placement.matches(agent.machine)) found.push_back({agent.machine, agent.slots, 0, agent.online});
+    if (agent.serves(owner) && placement.matches(agent.machine))
+      found.push_back({agent.machine, agent.slots, 0, agent.online});
   }
   return found;
 }
 
 void Scheduler::check_placement(const Spec& spec, const AgentId& owner) const {
   if (!owner.empty() && !agents_.contains(owner)) throw Unplaceable("the local agent is not connected");
-  const auto matches = static_cast<int64_t>(matching(spec.placement, owner).size());
+  const std::vector<AgentStatus> candidates = matching(spec.placement, owner);
+  const int64_t matches = std::ssize(candidates);
+  const bool may_wait = spec.queue && owner.empty();
+  for (const Variant& variant : spec.variants) {
+    const auto has_tool = [&](const AgentStatus& agent) { return variant.can_run_on(agent.machine); };
+    if (matches == 0 || may_wait || std::any_of(candidates.begin(), candidates.end(), has_tool)) continue;
+    throw Unplaceable(fmt::format("variant {} needs valgrind for {}, and {} it in its PATH", variant.name, variant.tool,
+                                  owner.empty() ? "no matching agent has" : "this machine does not have"));
+  }
   if (spec.each && matches * spec.runs * static_cast<int64_t>(spec.variants.size()) > max_runs) {
     throw BadInput("runs", fmt::format("the limit is {} runs on all agents together", with_commas(max_runs)));
   }
-  if (matches > 0 || (spec.queue && owner.empty())) return;
+  if (matches > 0 || may_wait) return;
 
   std::set<std::string> labels;
   Strings names;
   for (const auto& [machine, slots, running, online] : matching({}, owner)) {
     names.push_back(machine.name);
-    labels.insert(machine.labels.begin(), machine.labels.end());
-    labels.insert(machine.aliases.begin(), machine.aliases.end());
+    for (const Strings* list : {&machine.labels, &machine.aliases}) {
+      for (const std::string& label : *list) labels.insert(quote_label(label));
+    }
   }
   if (names.empty()) throw Unplaceable("no agent has joined yet. Start grinder-agent, or use --queue to wait for one");
   throw Unplaceable(fmt::format("no agent matches {}. Labels: {}. Agents: {}{}", spec.on,
@@ -139,7 +149,7 @@ void Scheduler::on_hello(const Hello& hello, Now now) {
   const bool restarted = agent.session != hello.session;
   static_cast<AgentRecord&>(agent) = {id,          hello.machine, id_of(hello.machine),
                                       hello.slots, hello.session, !hello.private_key.empty()};
-  agent.online = true;
+  agent.online = agent.connected = true;
   agent.knows_spec.clear();
   effects_.changes.machines[agent.machine_id] = agent.machine;
   effects_.changes.agents[id] = agent;
@@ -182,6 +192,7 @@ void Scheduler::on_reports(const AgentId& id, Reports reports, Now now) {
 
 void Scheduler::on_disconnect(const AgentId& id, Now now) {
   Agent& agent = agents_.at(id);
+  agent.connected = false;
   if (!std::exchange(agent.online, false)) return;
   agent.absent_since = now.steady;
   touched_.insert(agent.grinds.begin(), agent.grinds.end());
@@ -189,14 +200,16 @@ void Scheduler::on_disconnect(const AgentId& id, Now now) {
 
 void Scheduler::on_goodbye(const AgentId& id, Now now) {
   on_disconnect(id, now);
-  if (agents_.at(id).is_private) agents_.at(id).absent_since -= lease_;
+  Agent& agent = agents_.at(id);
+  agent.connected = true;
+  if (agent.is_private) agent.absent_since -= lease_;
 }
 
 // A private agent that stays away means that its command has died.
 void Scheduler::retire_private_agents(Now now) {
   std::erase_if(agents_, [&](const auto& entry) {
     const Agent& agent = entry.second;
-    if (!agent.is_private || agent.online || now.steady - agent.absent_since < std::min(lease_, reconnect_grace))
+    if (!agent.is_private || agent.connected || now.steady - agent.absent_since < std::min(lease_, reconnect_grace))
       return false;
     for (const GrindId id : agent.grinds) cancel(id, now);
     if (agent.grinds.empty()) effects_.changes.agents[agent.id] = std::nullopt;

@@ -16,7 +16,7 @@ int64_t Pace::weight() const {
 }
 
 void Seat::charge_until(Seconds now) {
-  used += static_cast<double>(std::min(load, agent->slots * whole_slot)) / whole_slot * (now - used_as_of);
+  used += static_cast<double>(load) / whole_slot * (now - used_as_of);
   used_as_of = now;
 }
 

@@ -13,7 +13,8 @@ namespace grinder {
 inline constexpr int64_t whole_slot = 1'000'000;
 
 struct Agent : AgentRecord {
-  bool online = false;
+  bool connected = false;
+  bool online = false;  // Connected, and not on its way out.
   Seconds absent_since = 0;
   std::set<GrindId> grinds;      // Those that it has a seat in.
   std::set<GrindId> knows_spec;  // Those that it was sent on this connection.
@@ -44,7 +45,8 @@ struct Seat {
   int held_after_loss = 0;
   int64_t load = 0;
 
-  // Slot-seconds used on this agent, by which equal grinds take turns.
+  // Slot-seconds used on this agent, by which equal grinds take turns. A run is charged by its weight while it is
+  // held, and for the time that it really took once that is known.
   Seconds used = 0;
   Seconds used_as_of = 0;
 

@@ -9,12 +9,14 @@ struct EarlierSubmission {
   std::string request_hash;
 };
 
-// An agent asks whether to upload a failing run's files.
+// An agent asks whether to upload the files of a run that failed, or that has a profile.
 struct FileOffer {
   GrindKey grind = 0;
   RunNumber run = 0;
-  std::string signature;
+  std::string signature;  // If it failed.
   int64_t bytes = 0;
+  int variant = 0;
+  std::optional<int64_t> count;  // Of its profile's first event.
 };
 
 // Where the scheduler's state lasts. One thread uses it. Failures throw, and leave it as it was.

@@ -36,7 +36,9 @@ void apply(ServeConfig& config, std::string_view key, const toml::node& value, c
 }  // namespace
 
 ServeConfig parse_config(std::string_view toml, const std::string& file_name) {
-  const auto place = [&](const toml::source_region& source) { return fmt::format("{}, line {}", file_name, source.begin.line); };
+  const auto place = [&](const toml::source_region& source) {
+    return fmt::format("{}, line {}", file_name, source.begin.line);
+  };
   ServeConfig config;
   try {
     for (const auto& [key, value] : toml::parse(toml)) {

@@ -34,7 +34,8 @@ bool take_ownership(DataLock& lock, const ServeConfig& config) {
   const Seconds deadline = steady_now() + 30;
   for (const Flag flag : {Flag::served, Flag::owner}) {
     while (!lock.try_take(flag)) {
-      if (flag == Flag::served || steady_now() > deadline) throw BadInput("--data", "another coordinator is serving " + config.data);
+      if (flag == Flag::served || steady_now() > deadline)
+        throw BadInput("--data", "another coordinator is serving " + config.data);
       sleep_for(0.01);
     }
   }
@@ -69,10 +70,12 @@ class Coordinator {
   }
 
   void run(const wire::Address& wanted) {
-    wire::Address address = wire::listen(loop_, workers_, wanted,
-                                         {[this](const wire::Request& head) { return admit(api_, head); },
-                                          [](const std::string& reason) { return problem(400, "malformed request: " + reason); }});
-    if (!is_loopback(address.host)) log::warn("listening beyond loopback without TLS: tokens cross the network in the clear");
+    wire::Address address =
+        wire::listen(loop_, workers_, wanted,
+                     {[this](const wire::Request& head) { return admit(api_, head); },
+                      [](const std::string& reason) { return problem(400, "malformed request: " + reason); }});
+    if (!is_loopback(address.host))
+      log::warn("listening beyond loopback without TLS: tokens cross the network in the clear");
     if (address.host == "0.0.0.0") address.host = "127.0.0.1";
     if (address.host == "::") address.host = "::1";
     loop_.on_signals({SIGINT, SIGTERM}, [this] { loop_.stop(); });

@@ -66,7 +66,8 @@ std::optional<GrindId> Service::repeat_of(const NewGrind& grind) {
   const std::string& key = grind.idempotency_key;
   if (key.empty()) return std::nullopt;
   const auto uncommitted = uncommitted_submissions_.find(key);
-  const auto earlier = uncommitted != uncommitted_submissions_.end() ? uncommitted->second : storage_.find_submission(key);
+  const auto earlier =
+      uncommitted != uncommitted_submissions_.end() ? uncommitted->second : storage_.find_submission(key);
   if (!earlier) return std::nullopt;
   if (earlier->request_hash == grind.request_hash) return earlier->id;
   throw Conflict(fmt::format("this Idempotency-Key started grind {} with another request", earlier->id));

@@ -31,6 +31,7 @@ struct RunRow {
   Json tests;
   Json files;
   std::string files_blob;
+  Json counts;
 };
 
 struct RunFilter {
@@ -81,6 +82,9 @@ class Reader {
   std::vector<AttemptRow> attempts(GrindId grind, int64_t after, int64_t limit);
   std::vector<SetupRow> setups(GrindId grind, int64_t after, int64_t limit);
   Strings agents_with_failures(GrindId grind);
+  bool knows_agent(const std::string& name) {
+    return database_.query("SELECT 1 FROM machines WHERE name = ?", name).next();
+  }
   Machine machine(MachineId id);
   std::string log(GrindId grind, const LogPlace& place) const { return read_packed_log(directory_, grind, place); }
 

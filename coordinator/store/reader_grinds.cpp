@@ -1,3 +1,4 @@
+#include "coordinator/store/measure_rows.hpp"
 #include "coordinator/store/reader.hpp"
 #include "coordinator/store/sqlite_storage.hpp"
 #include "coordinator/store/state_rows.hpp"
@@ -16,9 +17,8 @@ std::string select_grinds(std::string_view condition) {
 
 void read_groups(Database& database, GrindFacts& grind) {
   const GrindId id = grind.record.id;
-  if (Query row = database.query("SELECT COUNT(*), MIN(example) FROM failure_groups WHERE grind = ?", id); row.next()) {
+  if (Query row = database.query("SELECT COUNT(*) FROM failure_groups WHERE grind = ?", id); row.next()) {
     grind.group_count = row.integer();
-    grind.first_failure = row.integer_or_null();
   }
   for (Query row = database.query("SELECT signature, title, runs, example FROM failure_groups WHERE grind = ? "
                                   "ORDER BY runs DESC, example LIMIT ?",
@@ -94,8 +94,13 @@ void Reader::read_details(GrindFacts& grind) {
   for (Query row = database_.query("SELECT text FROM warnings WHERE grind = ?", grind.record.id); row.next();) {
     grind.warnings.push_back(row.text());
   }
+  if (grind.total().failures() > 0) {
+    grind.first_failure =
+        runs(grind.record.id, {.limit = 1, .outcomes = {Outcome::fail, Outcome::crash, Outcome::timeout}}).at(0).run;
+  }
   read_groups(database_, grind);
   read_cases(database_, grind);
+  read_measures(database_, grind);
 }
 
 std::optional<GrindFacts> Reader::grind(GrindId id) {

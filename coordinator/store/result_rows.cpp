@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "coordinator/store/measure_rows.hpp"
+
 namespace grinder {
 namespace {
 
@@ -14,6 +16,13 @@ std::optional<std::string_view> unless_empty(const std::string& text) {
 
 bool killed_by_agent(Outcome outcome) {
   return outcome == Outcome::timeout || outcome == Outcome::cancelled;
+}
+
+std::string totals_json(const Profile& profile) {
+  Json totals = Json::object();
+  for (size_t event = 0; event < profile.events.size(); ++event)
+    totals.set(profile.events[event], profile.totals[event]);
+  return totals.dump();
 }
 
 int64_t day_of(Seconds wall) {
@@ -28,13 +37,14 @@ class ResultWriter {
     const RunResult& result = run.result;
     const Judgement& judgement = result.judgement;
     const LogPlace log = logs_.append(run.grind, result.packed_log);
-    database_.run(
-        "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", run.grind,
-        run.number, run.variant, run.round, run.machine, judgement.outcome, result.exit_code, result.signal, run.seed,
-        result.seconds, result.cpu_seconds, result.peak_bytes, result.leaked, run.attempts, run.serial, run.ended_at,
-        unless_empty(judgement.reason), unless_empty(judgement.signature), log.offset, log.size,
-        unless_empty(judgement.tests ? to_json(*judgement.tests).dump() : ""),
-        unless_empty(result.files.empty() ? "" : to_json(result.files).dump()), unless_empty(result.files_blob));
+    database_.run("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                  run.grind, run.number, run.variant, run.round, run.machine, judgement.outcome, result.exit_code,
+                  result.signal, run.seed, result.seconds, result.cpu_seconds, result.peak_bytes, result.leaked,
+                  run.attempts, run.serial, run.ended_at, unless_empty(judgement.reason),
+                  unless_empty(judgement.signature), log.offset, log.size,
+                  unless_empty(judgement.tests ? to_json(*judgement.tests).dump() : ""),
+                  unless_empty(result.files.empty() ? "" : to_json(result.files).dump()),
+                  unless_empty(result.files_blob), unless_empty(result.profile ? totals_json(*result.profile) : ""));
 
     const MachineId machine = run.machine.value_or(0);
     Rollup& rollup = rollups_[{run.grind, run.variant, machine, day_of(run.ended_at), judgement.outcome}];
@@ -114,9 +124,11 @@ class ResultWriter {
   void write_failure(const FinishedRun& run) {
     const Judgement& judgement = run.result.judgement;
     database_.run(
-        "INSERT INTO failure_groups VALUES (?, ?, ?3, ?4, 1) ON CONFLICT DO UPDATE SET runs = runs + 1, "
+        "INSERT INTO failure_groups VALUES (?, ?, ?3, ?4, 1, ?5, ?6) ON CONFLICT DO UPDATE SET runs = runs + 1, "
+        "likeness = IFNULL(likeness, ?5), lost_cores = lost_cores + ?6, "
         "title = IIF(?4 < example, ?3, title), example = MIN(example, ?4)",
-        run.grind, judgement.signature, judgement.title, run.number);
+        run.grind, judgement.signature, judgement.title, run.number, unless_empty(run.result.likeness),
+        run.result.lost_core);
     database_.run("INSERT INTO group_rollups VALUES (?, ?, ?, ?, ?, 1) ON CONFLICT DO UPDATE SET runs = runs + 1",
                   run.grind, judgement.signature, run.variant, run.machine, day_of(run.ended_at));
   }
@@ -153,6 +165,33 @@ class ResultWriter {
   std::set<std::pair<GrindId, std::string>> warned_;
 };
 
+// Slots that crash at once in one directory write the same core file, and one crash loses its backtrace. If all that
+// look like it and kept theirs turn out to be one group, it joins them. Otherwise it cannot be placed, and stays apart.
+void place_crashes_without_cores(Database& database, GrindId grind) {
+  std::vector<std::pair<std::string, std::string>> moves;
+  for (Query row = database.query(
+           "SELECT lost.signature, MIN(kept.signature) FROM failure_groups lost JOIN failure_groups kept "
+           "ON kept.grind = ?1 AND kept.likeness = lost.signature AND kept.signature <> lost.signature "
+           "WHERE lost.grind = ?1 AND lost.lost_cores = lost.runs GROUP BY 1 HAVING COUNT(*) = 1",
+           grind);
+       row.next();) {
+    moves.push_back({row.text(), row.text()});
+  }
+  for (const auto& [from, to] : moves) {
+    for (const char* sql :
+         {"UPDATE runs INDEXED BY runs_by_signature SET signature = ?3 WHERE grind = ?1 AND signature = ?2",
+          "INSERT INTO group_rollups SELECT grind, ?3, variant, machine, day, runs FROM group_rollups "
+          "WHERE grind = ?1 AND signature = ?2 ON CONFLICT DO UPDATE SET runs = runs + excluded.runs",
+          "UPDATE failure_groups SET runs = runs + (SELECT runs FROM failure_groups WHERE grind = ?1 AND signature = "
+          "?2) "
+          "WHERE grind = ?1 AND signature = ?3"}) {
+      database.run(sql, grind, from, to);
+    }
+    database.run("DELETE FROM group_rollups WHERE grind = ? AND signature = ?", grind, from);
+    database.run("DELETE FROM failure_groups WHERE grind = ? AND signature = ?", grind, from);
+  }
+}
+
 }  // namespace
 
 void write_results(Database& database, LogPackWriter& logs, const Changes& changes) {
@@ -160,6 +199,10 @@ void write_results(Database& database, LogPackWriter& logs, const Changes& chang
   for (const FinishedRun& run : changes.runs) writer.write_run(run);
   for (const Attempt& attempt : changes.attempts) writer.write_attempt(attempt);
   writer.finish();
+  write_measures(database, changes.runs);
+  for (const auto& [id, record] : changes.grinds) {
+    if (record.ended_at) place_crashes_without_cores(database, id);
+  }
 }
 
 }  // namespace grinder

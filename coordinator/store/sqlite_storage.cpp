@@ -1,6 +1,7 @@
 #include "coordinator/store/sqlite_storage.hpp"
 
 #include "coordinator/analysis/file_caps.hpp"
+#include "coordinator/store/measure_rows.hpp"
 #include "coordinator/store/migrations.hpp"
 #include "coordinator/store/result_rows.hpp"
 #include "coordinator/store/state_rows.hpp"
@@ -45,15 +46,17 @@ bool SqliteStorage::reserve_files(const FileOffer& offer) {
   {
     Query row = database_.query(
         "SELECT g.id, COUNT(k.run), TOTAL(k.bytes), TOTAL(k.signature = ?2), TOTAL(k.signature = ?2 AND k.run < ?3) "
-        "FROM grinds g LEFT JOIN kept_files k ON k.grind = g.id AND k.run <> ?3 "
+        "FROM grinds g LEFT JOIN kept_files k ON k.grind = g.id AND k.run <> ?3 AND k.signature <> '' "
         "WHERE g.key = ?1 AND g.last_run >= ?3 GROUP BY g.id",
         offer.grind, offer.signature, offer.run);
     if (!row.next()) return false;
     grind = row.integer();
     kept = {row.integer(), row.integer(), row.integer(), row.integer()};
   }
-  if (!is_worth_keeping(offer.bytes, kept)) return false;
-  database_.run("REPLACE INTO kept_files VALUES (?, ?, ?, ?)", grind, offer.run, offer.signature, offer.bytes);
+  const bool as_example = !offer.signature.empty() && is_worth_keeping(offer.bytes, kept);
+  if (!as_example && !wants_profile(database_, grind, offer)) return false;
+  database_.run("REPLACE INTO kept_files VALUES (?, ?, ?, ?, ?, ?)", grind, offer.run,
+                as_example ? offer.signature : "", offer.bytes, offer.variant, offer.count);
   return true;
 }
 

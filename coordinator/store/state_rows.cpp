@@ -9,7 +9,11 @@ std::optional<std::string> unless_empty(const std::string& text) {
 
 void write_agents(Database& database, const Changes& changes) {
   for (const auto& [id, machine] : changes.machines) {
-    database.run("INSERT OR IGNORE INTO machines VALUES (?, ?, ?)", id, machine.name, to_json(machine).dump());
+    // Apart, because it is the larger part and is seldom read.
+    Json description = to_json(machine);
+    description.erase("environment");
+    database.run("INSERT OR IGNORE INTO machines VALUES (?, ?, ?, ?)", id, machine.name, description.dump(),
+                 Json(machine.environment).dump());
   }
   for (const auto& [id, agent] : changes.agents) {
     if (agent) {
@@ -52,8 +56,9 @@ void load_runs_and_shares(Database& database, SavedGrind& grind) {
     const auto outcome = static_cast<Outcome>(row.integer());
     grind.tally[outcome] = row.integer();
   }
-  for (Query row = database.query(
-           "SELECT agent, variant, quota, taken, counted, unusable_streak FROM shares WHERE grind = ?", id);
+  for (Query row = database.query("SELECT agent, variant, quota, taken, counted, unusable_streak, passes, "
+                                  "passing_seconds FROM shares WHERE grind = ?",
+                                  id);
        row.next();) {
     const ShareKey key{id, row.text(), row.small()};
     grind.shares[key] = {row.integer(), row.integer(), row.integer(), row.integer()};

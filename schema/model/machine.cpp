@@ -38,8 +38,12 @@ MachineId id_of(const Machine& machine) {
 }
 
 Json to_json(const Machine& machine) {
-  return Json::object(
-      {{"name", machine.name}, {"labels", machine.labels}, {"aliases", machine.aliases}, {"facts", machine.facts}});
+  return Json::object({{"name", machine.name},
+                       {"labels", machine.labels},
+                       {"aliases", machine.aliases},
+                       {"facts", machine.facts},
+                       {"tools", machine.tools},
+                       {"environment", machine.environment}});
 }
 
 std::string parse_name(const Field& field) {
@@ -52,6 +56,9 @@ Machine parse_machine(const Field& field) {
   Machine machine{parse_name(field["name"]), parse_labels(field["labels"]), parse_labels(field["aliases"]), {}};
   if (field["facts"]) machine.facts = field["facts"].text_map();
   if (field["facts"].json().dump().size() > 65536) field["facts"].refuse("the limit is 64 KiB");
+  machine.tools = parse_labels(field["tools"]);
+  if (field["environment"]) machine.environment = field["environment"].text_map();
+  if (field["environment"].json().dump().size() > (1 << 20)) field["environment"].refuse("the limit is 1 MiB");
   return machine;
 }
 

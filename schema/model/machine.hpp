@@ -17,6 +17,9 @@ struct Machine {
   Strings labels;   // Listed in results.
   Strings aliases;  // Other forms of those labels: matched, but not listed.
   std::map<std::string, std::string> facts;
+  Strings tools;  // Those of valgrind, gdb and so on that are in its PATH.
+  // The variables that tests inherit there, each with a keyed hash: enough to say which differ, and no more.
+  std::map<std::string, std::string> environment;
 
   // Its name is a label too.
   bool answers_to(std::string_view label) const;

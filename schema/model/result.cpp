@@ -92,9 +92,11 @@ Json to_json(const RunResult& result) {
   Json json = Json::object({{"outcome", name_of(judgement.outcome)},
                             {"seconds", result.seconds},
                             {"cpu_seconds", result.cpu_seconds},
+                            {"slot_seconds", result.slot_seconds},
                             {"peak_bytes", result.peak_bytes}});
   if (result.exit_code) json.set("exit_code", *result.exit_code);
   if (result.signal) json.set("signal", *result.signal);
+  if (!result.likeness.empty()) json.set("likeness", result.likeness).set("lost_core", result.lost_core);
   if (result.leaked > 0) json.set("leaked", result.leaked);
   if (!judgement.reason.empty()) json.set("reason", judgement.reason);
   if (!judgement.signature.empty()) json.set("signature", judgement.signature).set("title", judgement.title);
@@ -108,6 +110,7 @@ Json to_json(const RunResult& result) {
   }
   if (!result.packed_log.empty()) json.set("log", to_base64(result.packed_log));
   if (!result.files_blob.empty()) json.set("files_blob", result.files_blob).set("files", to_json(result.files));
+  if (result.profile) json.set("profile", to_json(*result.profile));
   if (result.setup) {
     json.set("setup", Json::object({{"ok", result.setup->ok}, {"log", to_base64(result.setup->packed_log)}}));
   }
@@ -121,6 +124,9 @@ RunResult parse_result(const Field& field) {
   if (const Field signal = field["signal"]) result.signal = static_cast<int>(signal.integer(1, 127));
   result.seconds = field["seconds"].number(0, 1e9);
   if (const Field cpu = field["cpu_seconds"]) result.cpu_seconds = cpu.number(0, 1e12);
+  result.slot_seconds = field["slot_seconds"] ? field["slot_seconds"].number(0, 1e9) : result.seconds;
+  result.likeness = text_or_empty(field["likeness"], 64);
+  result.lost_core = field["lost_core"] && field["lost_core"].flag();
   result.peak_bytes = count_or_zero(field["peak_bytes"], max_size);
   result.leaked = static_cast<int>(count_or_zero(field["leaked"], max_count));
   result.packed_log = parse_log(field["log"]);
@@ -131,6 +137,7 @@ RunResult parse_result(const Field& field) {
       result.files.push_back({text_or_empty(file["name"], 4096), file["size"].integer(0, max_size)});
     }
   }
+  if (const Field profile = field["profile"]) result.profile = parse_profile(profile);
   if (const Field setup = field["setup"]) result.setup = {setup["ok"].flag(), parse_log(setup["log"])};
   return result;
 }

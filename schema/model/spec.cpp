@@ -59,18 +59,30 @@ Variant variant_from(std::string_view name, const Json& fields) {
           .before = fields["before"].text(),
           .after = fields["after"].text(),
           .wrap = texts_in(fields["wrap"]),
-          .workspace = workspace_from(fields)};
+          .workspace = workspace_from(fields),
+          .tool = fields["tool"].text(),
+          .tool_args = texts_in(fields["tool_args"]),
+          .jit = texts_in(fields["jit"]),
+          .cpus = number_in<int>(fields["cpus"]),
+          .noise = fields["noise"].flag()};
 }
 
 }  // namespace
+
+// With a PATH of its own it may bring its own Valgrind.
+bool Variant::can_run_on(const Machine& machine) const {
+  return tool.empty() || env.contains("PATH") ||
+         std::find(machine.tools.begin(), machine.tools.end(), "valgrind") != machine.tools.end();
+}
 
 int64_t Spec::seed_for(int64_t round) const {
   return run_seed ? *run_seed : seed_of_round(seed, round);
 }
 
 bool Spec::runs_in_blocks() const {
-  return std::any_of(variants.begin(), variants.end(),
-                     [&](const Variant& variant) { return variant.parallel != variants[0].parallel; });
+  return std::any_of(variants.begin(), variants.end(), [&](const Variant& variant) {
+    return variant.parallel != variants[0].parallel || variant.noise != variants[0].noise;
+  });
 }
 
 Spec parse_spec(const Json& document) {
@@ -101,6 +113,17 @@ Spec parse_spec(const Json& document) {
   spec.variants.push_back(variant_from(baseline_name, given));
   for (const Json& own : given["variants"].items()) {
     spec.variants.push_back(variant_from(own["name"].text(), as_seen_by(given, own)));
+    spec.variants.back().inherits_timeout = own["timeout"].is_null();
+    spec.variants.back().inherits_silence = own["silence"].is_null();
+  }
+  const auto lacks_tool = [](const Variant& variant) { return variant.tool.empty(); };
+  for (const Variant& variant : spec.variants) {
+    // The baseline may hold arguments for the tools of its variants.
+    const bool are_own = variant.tool_args.size() > spec.variants[0].tool_args.size();
+    if (!variant.tool_args.empty() && lacks_tool(variant) &&
+        (are_own || std::all_of(spec.variants.begin(), spec.variants.end(), lacks_tool))) {
+      throw BadInput("tool_args", "they need a tool");
+    }
   }
   if (spec.runs * static_cast<int64_t>(spec.variants.size()) > max_runs) {
     throw BadInput("runs", "the limit is " + with_commas(max_runs) + " runs in all variants together");

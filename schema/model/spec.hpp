@@ -38,6 +38,18 @@ struct Variant {
   std::string after;
   Strings wrap;
   WorkspaceSpec workspace;
+  std::string tool;
+  Strings tool_args;
+  Strings jit;
+  std::optional<int> cpus;
+  bool noise = false;
+  // Limits that it has from the baseline follow its slowdown.
+  bool inherits_timeout = false;
+  bool inherits_silence = false;
+
+  bool counts_events() const { return tool == "cachegrind" || tool == "callgrind"; }
+  bool can_run_on(const Machine& machine) const;
+  bool operator==(const Variant&) const = default;
 };
 
 struct StopRules {
@@ -73,7 +85,7 @@ struct Spec {
   std::vector<Variant> variants;            // The baseline first.
 
   int64_t seed_for(int64_t round) const;
-  // Variants that differ in -j take turns in blocks, each with the agent to itself.
+  // Variants that differ in -j or --noise take turns in blocks, each with the agent to itself.
   bool runs_in_blocks() const;
 };
 

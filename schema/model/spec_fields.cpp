@@ -82,6 +82,14 @@ Json spread(const Field& field) {
   return word;
 }
 
+Json tool(const Field& field) {
+  const std::string name = lower_case(field.text());
+  for (const char* known : {"memcheck", "helgrind", "drd", "cachegrind", "callgrind"}) {
+    if (name == known) return name;
+  }
+  field.expected("memcheck, helgrind, drd, cachegrind or callgrind");
+}
+
 [[noreturn]] Json not_supported(const Field& field) {
   field.refuse("this version of grinder does not support it");
 }
@@ -205,11 +213,11 @@ constexpr auto rules = std::to_array<Rule>({
     {"setup", Scope::variant, text},
     {"shared", Scope::variant, flag},
     {"parameters", Scope::variant, not_supported},
-    {"tool", Scope::variant, not_supported},
-    {"tool_args", Scope::variant, not_supported},
-    {"jit", Scope::variant, not_supported},
-    {"cpus", Scope::variant, not_supported},
-    {"noise", Scope::variant, not_supported},
+    {"tool", Scope::variant, tool},
+    {"tool_args", Scope::variant, list},
+    {"jit", Scope::variant, list},
+    {"cpus", Scope::variant, integer<1, 1024>},
+    {"noise", Scope::variant, flag},
 });
 
 const Rule* rule_named(std::string_view name) {

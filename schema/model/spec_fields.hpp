@@ -23,7 +23,6 @@ Json with_changes(Json spec, const Json& changes);
 // The whole grind's fields as one variant sees them.
 Json as_seen_by(Json spec, const Json& variant);
 
-
 // The spec of a rerun: `request` holds changed fields and "unset", a list such as "on", "env.NAME" or
 // "variants.NAME". Its "where_failed" and "run" are left to the caller.
 // The seed is cleared unless it is given. Throws BadInput.

@@ -5,7 +5,8 @@
 CREATE TABLE machines (
   id INTEGER PRIMARY KEY,
   name TEXT NOT NULL,
-  description TEXT NOT NULL
+  description TEXT NOT NULL,
+  environment TEXT NOT NULL
 );
 
 CREATE TABLE agents (
@@ -105,6 +106,7 @@ CREATE TABLE runs (
   tests TEXT,
   files TEXT,
   files_blob TEXT,
+  counts TEXT,
   PRIMARY KEY (grind, run)
 ) WITHOUT ROWID;
 -- Partial, so that an ordinary passing run costs no index entry.
@@ -158,6 +160,8 @@ CREATE TABLE failure_groups (
   title TEXT NOT NULL,
   example INTEGER NOT NULL,
   runs INTEGER NOT NULL,
+  likeness TEXT, -- The signature that its crashes would have without their backtraces.
+  lost_cores INTEGER NOT NULL,
   PRIMARY KEY (grind, signature)
 ) WITHOUT ROWID;
 
@@ -185,6 +189,64 @@ CREATE TABLE case_rollups (
 ) WITHOUT ROWID;
 CREATE INDEX troubled_cases ON case_rollups (grind, name, variant) WHERE failed + retried > 0;
 
+-- Histograms of wall time (0), CPU time (1) and peak memory (2), without timeouts.
+CREATE TABLE cost_rollups (
+  grind INTEGER NOT NULL,
+  variant INTEGER NOT NULL,
+  machine INTEGER NOT NULL,
+  passed INTEGER NOT NULL,
+  measure INTEGER NOT NULL,
+  bucket INTEGER NOT NULL,
+  runs INTEGER NOT NULL,
+  sum REAL NOT NULL,
+  PRIMARY KEY (grind, variant, machine, passed, measure, bucket)
+) WITHOUT ROWID;
+
+CREATE TABLE slowest_runs (
+  grind INTEGER NOT NULL,
+  variant INTEGER NOT NULL,
+  run INTEGER NOT NULL,
+  machine INTEGER NOT NULL,
+  seconds REAL NOT NULL,
+  PRIMARY KEY (grind, variant, run)
+) WITHOUT ROWID;
+
+-- What Cachegrind and Callgrind counted. Functions and run_counts are for the first event, instructions.
+CREATE TABLE event_rollups (
+  grind INTEGER NOT NULL,
+  variant INTEGER NOT NULL,
+  agent TEXT NOT NULL,
+  event TEXT NOT NULL,
+  position INTEGER NOT NULL,
+  runs INTEGER NOT NULL,
+  min INTEGER NOT NULL,
+  max INTEGER NOT NULL,
+  sum REAL NOT NULL,
+  PRIMARY KEY (grind, variant, agent, event)
+) WITHOUT ROWID;
+
+CREATE TABLE function_rollups (
+  grind INTEGER NOT NULL,
+  variant INTEGER NOT NULL,
+  agent TEXT NOT NULL,
+  name TEXT NOT NULL,
+  in_loader INTEGER NOT NULL,
+  runs INTEGER NOT NULL,
+  min INTEGER NOT NULL,
+  max INTEGER NOT NULL,
+  self_sum REAL NOT NULL,
+  inclusive_sum REAL,
+  PRIMARY KEY (grind, variant, agent, name)
+) WITHOUT ROWID;
+
+CREATE TABLE run_counts (
+  grind INTEGER NOT NULL,
+  variant INTEGER NOT NULL,
+  count INTEGER NOT NULL,
+  run INTEGER NOT NULL,
+  PRIMARY KEY (grind, variant, count, run)
+) WITHOUT ROWID;
+
 CREATE TABLE setups (
   id INTEGER PRIMARY KEY,
   grind INTEGER NOT NULL REFERENCES grinds,
@@ -196,11 +258,13 @@ CREATE TABLE setups (
 );
 CREATE INDEX setups_by_grind ON setups (grind, id);
 
--- The runs whose files the coordinator has agreed to keep.
+-- The runs whose files the coordinator has agreed to keep: as examples of a signature, or for a profile's count.
 CREATE TABLE kept_files (
   grind INTEGER NOT NULL REFERENCES grinds,
   run INTEGER NOT NULL,
   signature TEXT NOT NULL,
   bytes INTEGER NOT NULL,
+  variant INTEGER NOT NULL,
+  count INTEGER,
   PRIMARY KEY (grind, run)
 ) WITHOUT ROWID;

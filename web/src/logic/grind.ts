@@ -73,7 +73,7 @@ export function labelsOfCase({ by_label }: Case) {
     by_label.map(({ name, passed, failed, retried }) => ({
       name,
       count: failed + retried,
-      runs: passed + failed + retried,
+      runs: passed + failed,
     })),
   );
 }

@@ -1,0 +1,159 @@
+#include "coordinator/api/markdown.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+#include "coordinator/api/measure_sections.hpp"
+
+namespace grinder {
+namespace {
+
+constexpr size_t max_rows = 50;
+
+// One line of text. A zero-width space keeps trackers from making a mention, a reference or a link of it.
+std::string escaped(std::string_view bytes) {
+  const std::string text = printable(trimmed(bytes));
+  const auto is_word = [&](size_t at) {
+    return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
+  };
+  std::string line;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    const bool inside_word = c == '_' && is_word(at - 1) && is_word(at + 1);
+    const bool starts_block =
+        (at == 0 && (c == '-' || c == '+' || c == '=')) ||
+        ((c == '.' || c == ')') && at > 0 && at == text.find_first_not_of("0123456789") && !is_word(at + 1));
+    if (c == '<' || c == '>' || c == '&') {
+      line += c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&amp;";
+    } else {
+      if (starts_block || (!inside_word && std::string_view("\\`*_[]|~#$").find(c) != std::string_view::npos))
+        line += '\\';
+      line += c;
+    }
+    if (c == '@' || c == '#' || std::string_view(text).substr(at).starts_with("://") || line.ends_with("www"))
+      line += "&#8203;";
+  }
+  return line;
+}
+
+std::string fenced(const Strings& lines) {
+  std::string body;
+  for (const std::string& line : lines) body += printable(line) + "\n";
+  size_t longest = 2;
+  size_t run = 0;
+  for (const char c : body) longest = std::max(longest, run = c == '`' ? run + 1 : 0);
+  const std::string fence(longest + 1, '`');
+  return "\n" + fence + "\n" + body + fence + "\n";
+}
+
+std::string table(const std::vector<Strings>& rows, std::string_view alignment) {
+  if (rows.size() < 2) return "";
+  std::string text = "\n";
+  for (size_t index = 0; index < std::min(rows.size(), max_rows + 1); ++index) {
+    for (const std::string& cell : rows[index]) text += "| " + escaped(cell) + " ";
+    text += "|\n";
+    for (const char side : index == 0 ? alignment : "") text += side == 'r' ? "|--:" : "|---";
+    if (index == 0) text += "|\n";
+  }
+  return rows.size() > max_rows + 1 ? text + fmt::format("\nAnd {} more.\n", rows.size() - max_rows - 1) : text;
+}
+
+std::string heading(std::string_view title) {
+  return "\n### " + escaped(title) + "\n";
+}
+
+std::string settings_text(const Json& fields, std::initializer_list<std::string_view> left_out) {
+  Strings settings;
+  for (const auto& [name, value] : fields.members()) {
+    if (std::find(left_out.begin(), left_out.end(), name) == left_out.end())
+      settings.push_back(name + ": " + value.dump());
+  }
+  return join(settings, ", ");
+}
+
+std::string command_text(const Json& spec) {
+  Strings settings = {settings_text(spec, {"command", "name", "variants", "agent_wait", "priority"})};
+  for (const Json& variant : spec["variants"].items())
+    settings.push_back("variant " + variant["name"].text() + ": " + settings_text(variant, {"name"}));
+  return heading("Command") + fenced({shell_words(Field(spec["command"]).texts())}) + fenced(settings);
+}
+
+// A column for each variant, and the highest rates first.
+std::string rate_table(const Json& grind, const std::string& title, std::string_view field) {
+  Json::Array all = grind[field].items();
+  std::stable_sort(all.begin(), all.end(),
+                   [](const Json& a, const Json& b) { return a["rate"].number() > b["rate"].number(); });
+  const Json::Array& variants = grind["by_variant"].items();
+  std::vector<Strings> rows = {{title}};
+  for (const Json& tally : all) rows.push_back({tally["name"].text()});
+  for (const Json& variant : variants) {
+    std::map<std::string, std::string> texts;
+    for (const Json& tally : variant[field].items()) texts[tally["name"].text()] = tally["text"].text();
+    for (Strings& row : rows) row.push_back(texts.contains(row[0]) ? texts.at(row[0]) : "not run");
+    rows[0].back() = variants.size() == 1 ? "Failed (95% interval)" : variant["name"].text();
+  }
+  return table(rows, std::string(variants.size() + 1, 'l'));
+}
+
+std::string machines_text(const std::map<MachineId, Machine>& machines) {
+  std::set<Strings> distinct;
+  for (const auto& [id, machine] : machines) {
+    Strings row = {machine.name, join(machine.labels, " ")};
+    for (const char* fact : {"os", "kernel", "cpu", "cores"})
+      row.push_back(machine.facts.contains(fact) ? machine.facts.at(fact) : "");
+    distinct.insert(std::move(row));
+  }
+  std::vector<Strings> rows = {{"Agent", "Labels", "OS", "Kernel", "CPU", "Cores"}};
+  rows.insert(rows.end(), distinct.begin(), distinct.end());
+  return distinct.empty() ? "" : heading("Machines") + table(rows, "lllllr");
+}
+
+std::string groups_text(const Json& grind) {
+  std::string text;
+  for (const Json& group : grind["groups"].items()) {
+    if (&group - grind["groups"].items().data() == 10) break;
+    Strings rates;
+    for (const Json& variant : group["by_variant"].items()) {
+      rates.push_back(
+          fmt::format("{} of {} in {}", variant["count"].integer(), variant["runs"].integer(), variant["name"].text()));
+    }
+    text += fmt::format("\n**{}**: {}. First in run {}.\n", escaped(group["title"].text()), escaped(join(rates, ", ")),
+                        group["example"].integer());
+    if (!group["lines"].items().empty()) text += fenced(Field(group["lines"]).texts());
+  }
+  std::vector<Strings> cases = {{"Test case", "Variant", "Failed"}};
+  for (const Json& test : grind["cases"].items())
+    cases.push_back({test["name"].text(), test["variant"].text(), test["text"].text()});
+  return (text.empty() ? "" : heading("Failures") + text) + table(cases, "lll");
+}
+
+}  // namespace
+
+std::string markdown_report(const Json& grind, const std::map<MachineId, Machine>& machines) {
+  const int64_t id = grind["id"].integer();
+  std::string text = fmt::format("## Grind {}: {}\n\n**{}**\n", id, escaped(shortened(grind["name"].text(), 200)),
+                                 escaped(grind["summary"].text()));
+  for (const Json& warning : grind["warnings"].items()) text += "\nWarning: " + escaped(warning.text()) + "\n";
+  const Json& outcomes = grind["total"]["outcomes"];
+  if (outcomes["error"].integer() + outcomes["empty"].integer() + grind["lost_attempts"].integer() > 0) {
+    text += fmt::format("\nNot in the rates: {} error, {} empty, {}.\n", outcomes["error"].integer(),
+                        outcomes["empty"].integer(), count_of(grind["lost_attempts"].integer(), "lost attempt"));
+  }
+  text += command_text(grind["spec"]) + heading("Rates") + rate_table(grind, "Agent", "by_agent");
+  if (grind["by_agent"].items().size() > 1) text += rate_table(grind, "Label", "by_label");
+  text += groups_text(grind);
+  for (const Section& section : measure_sections(grind)) {
+    text += heading(section.title) + table(section.rows, section.alignment);
+    for (const std::string& note : section.notes) text += "\n" + escaped(note) + "\n";
+  }
+  Strings commands = {fmt::format("grinder rerun {}", id)};
+  if (!grind["first_failure"].is_null())
+    commands.push_back(fmt::format("grinder replay {} {}", id, grind["first_failure"].integer()));
+  if (!grind["local"].flag()) commands.push_back("# " + grind["url"].text());
+  return text + machines_text(machines) + heading("To run it again") + fenced(commands);
+}
+
+}  // namespace grinder

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "schema/model/machine.hpp"
+
+namespace grinder {
+
+// A grind's JSON as a report to paste into a bug. Users' text cannot become markup, a link or a mention in it.
+std::string markdown_report(const Json& grind, const std::map<MachineId, Machine>& machines);
+
+}  // namespace grinder
