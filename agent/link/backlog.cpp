@@ -24,7 +24,12 @@ const GrindInfo* Backlog::grind(GrindKey key) const {
 
 void Backlog::add_runs(GrindKey key, const std::vector<AssignedRun>& runs, Seconds now) {
   Lane& lane = lanes_.at(key);
-  for (const AssignedRun& run : runs) lane.queue.push_back({run, now, ++arrivals_, !lane.exclusive});
+  for (const AssignedRun& run : runs) {
+    // A run that comes back goes ahead of later ones: conclusions wait for it, and losses are blamed in that order.
+    const auto place = std::upper_bound(lane.queue.begin(), lane.queue.end(), run.run,
+                                        [](RunNumber number, const Queued& queued) { return number < queued.run.run; });
+    lane.queue.insert(place, {run, now, ++arrivals_, !lane.exclusive});
+  }
 }
 
 void Backlog::set_budget(const Budget& budget) {

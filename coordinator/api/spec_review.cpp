@@ -81,7 +81,7 @@ Strings submission_warnings(const Spec& spec, const std::vector<AgentStatus>& ma
     if (!without_tool.empty())
       warnings.push_back(fmt::format("variant {} does not run where valgrind is missing: {}", variant.name,
                                      list_some(without_tool, 5)));
-    if (widest > 1) warn_of_shared_reports(spec, variant, warnings);
+    if (widest > 1 && most_runs > 1) warn_of_shared_reports(spec, variant, warnings);
   }
   return warnings;
 }

@@ -56,9 +56,8 @@ void load_runs_and_shares(Database& database, SavedGrind& grind) {
     const auto outcome = static_cast<Outcome>(row.integer());
     grind.tally[outcome] = row.integer();
   }
-  for (Query row = database.query("SELECT agent, variant, quota, taken, counted, unusable_streak, passes, "
-                                  "passing_seconds FROM shares WHERE grind = ?",
-                                  id);
+  for (Query row = database.query(
+           "SELECT agent, variant, quota, taken, counted, unusable_streak FROM shares WHERE grind = ?", id);
        row.next();) {
     const ShareKey key{id, row.text(), row.small()};
     grind.shares[key] = {row.integer(), row.integer(), row.integer(), row.integer()};
