@@ -318,7 +318,7 @@ def test_profiles_match_callgrind_annotate_and_variants_differ_by_function(fleet
 
     before, after = grind["profiles"]
     assert (before["compared_with"], after["compared_with"]) == (None, "default")
-    assert after["difference"] == [{"function": "work", "before": own_costs[0], "after": own_costs[1]}]
+    assert after["difference"] == [{"function": "work", "before": own_costs[0], "after": own_costs[1], "loader": False}]
     assert grind["comparisons"][0]["instruction_ratio"] == pytest.approx(after["total"] / before["total"])
     text = fleet.cli("show", grind["id"]).stdout
     assert re.search(rf"^work .* \+{own_costs[1] - own_costs[0]:,}$", text, re.MULTILINE)

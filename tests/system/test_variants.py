@@ -276,9 +276,13 @@ def test_costs_and_ratios_follow_from_the_runs_on_each_agent(fleet):
     assert re.search(rf"^big .* MiB \([\d.]+x\) +{by_time[0]['run']} \(", text, re.MULTILINE), text
 
 
-def test_failing_runs_are_left_out_of_the_cost_of_a_variant_that_also_passes(fleet):
-    grind = finished(fleet, sh('[ "$GRINDER_RUN" -gt 2 ]'), runs=5, on="single")
-    assert grind["by_variant"][0]["cost"]["runs"] == 3
+def test_failing_runs_count_towards_the_cost_only_where_none_passed(fleet):
+    command = sh('[ "$GRINDER_VARIANT" = default ] && [ "$GRINDER_RUN" -gt 2 ]')
+    grind = finished(fleet, command, runs=3, on="single", variants=[{"name": "broken"}])
+    costs = [variant["cost"] for variant in grind["by_variant"]]
+    assert [(cost["runs"], cost["failing_runs"]) for cost in costs] == [(2, 0), (3, 3)]
+    text = fleet.cli("show", grind["id"]).stdout
+    assert "broken rest on 3 failing runs" in text and "too few runs" in text
 
 
 @pytest.mark.parametrize(("limit", "words"), [("timeout", "timeout"), ("silence", "silence limit")])
