@@ -9,7 +9,7 @@ build_packages=(
 check_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3)
 test_packages=(
   python3-pytest python3-pytest-xdist python3-jsonschema python3-websockets chromium
-  make gdb elfutils valgrind strace procps default-jdk-headless jtreg7
+  make gdb elfutils valgrind strace procps default-jdk-headless jtreg7 cmark-gfm
 )
 lint_packages=(clang-format-16 clang-tidy-16 shellcheck)
 

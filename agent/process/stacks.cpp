@@ -32,7 +32,7 @@ std::string first_that_works(Supervisor& supervisor, const std::vector<Debugger>
   for (const char* name : {"DEBUGINFOD_URLS", "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"}) command.environment.erase(name);
   for (const Debugger& debugger : debuggers) {
     command.arguments = debugger.arguments;
-    const std::string output = output_of(supervisor, command, 20, debugging.interrupt).value_or("");
+    std::string output = output_of(supervisor, command, 20, debugging.interrupt).value_or("");
     if (output.find(debugger.sign_of_success) != std::string::npos) return output;
   }
   return "";

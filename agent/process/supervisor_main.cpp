@@ -2,7 +2,9 @@
 // It is a process of its own so that one slot's orphans cannot be taken for another's, so that something is left to
 // clean up when the agent is killed, and because a child's peak memory starts from its parent's.
 #include <fcntl.h>
+#include <link.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -14,6 +16,7 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <span>
 
 #include "agent/process/network_namespace.hpp"
 #include "agent/process/process_tree.hpp"
@@ -115,6 +118,24 @@ struct Child {
   return pid;
 }
 
+// A run's peak memory starts from this process's, most of which is library code that only start-up needed.
+void shrink() {
+  const auto drop_read_only_pages = [](dl_phdr_info* object, size_t /*size*/, void* /*data*/) {
+    const auto page = static_cast<uintptr_t>(getpagesize());
+    for (const ElfW(Phdr) & segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+      const uintptr_t start = (object->dlpi_addr + segment.p_vaddr + page - 1) / page * page;
+      const uintptr_t end = (object->dlpi_addr + segment.p_vaddr + segment.p_memsz) / page * page;
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
+      if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0 && end > start)
+        madvise(reinterpret_cast<void*>(start), end - start, MADV_DONTNEED);
+    }
+    return 0;
+  };
+  dl_iterate_phdr(drop_read_only_pages, nullptr);
+  const Fd reset_peak(open("/proc/self/clear_refs", O_WRONLY | O_CLOEXEC));
+  [[maybe_unused]] const ssize_t written = write(reset_peak.get(), "5", 1);
+}
+
 class SupervisorLoop {
  public:
   explicit SupervisorLoop(std::string_view network) {
@@ -138,6 +159,7 @@ class SupervisorLoop {
     getrlimit(RLIMIT_CORE, &inherited_core_limit_);
     if (network == "isolated") network_error_ = isolate_network();
     if (const auto other = to_integer(network)) network_error_ = join_network_of(static_cast<pid_t>(*other));
+    shrink();
     send_reply();
   }
 

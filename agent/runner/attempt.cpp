@@ -44,7 +44,7 @@ Attempt::Attempt(Slot& slot, const Task& task, GrindSite& grind, const Interrupt
 
 // Other slots may measure the slowdown while this run goes on.
 void Attempt::scale_limits(Watch& watch) {
-  const double scale = limit_scale(variant_, grind_.pass_times.mean(0), grind_.pass_times.mean(task_.run.variant));
+  const double scale = limit_scale(variant_, grind_.run_times.mean(0), grind_.run_times.mean(task_.run.variant));
   if (variant_.inherits_timeout) watch.timeout = timeout_ = variant_.timeout * scale;
   if (variant_.inherits_silence && silence_) watch.silence = silence_ = *variant_.silence * scale;
 }
@@ -289,7 +289,9 @@ void Attempt::give_up(const std::string& problem) {
 
 RunResult Attempt::finish() {
   const Outcome outcome = result_.judgement.outcome;
-  if (outcome == Outcome::pass) grind_.pass_times.add(task_.run.variant, execution_.seconds);
+  // A failure that comes early would make a variant's limit too tight. For the baseline it only makes it generous.
+  const bool is_measure = outcome == Outcome::pass || (outcome == Outcome::fail && task_.run.variant == 0);
+  if (is_measure) grind_.run_times.add(task_.run.variant, execution_.seconds);
   result_.exit_code = execution_.exit_code;
   result_.signal = execution_.signal;
   result_.seconds = execution_.seconds;

@@ -16,13 +16,13 @@ bool FileRefusals::covers(const std::string& signature, RunNumber run) {
   return refused_from_.contains(signature) && run >= refused_from_.at(signature);
 }
 
-void PassTimes::add(int variant, Seconds duration) {
+void RunTimes::add(int variant, Seconds duration) {
   const std::lock_guard lock(mutex_);
   sums_[variant].first += duration;
   ++sums_[variant].second;
 }
 
-std::optional<Seconds> PassTimes::mean(int variant) {
+std::optional<Seconds> RunTimes::mean(int variant) {
   const std::lock_guard lock(mutex_);
   const auto [sum, runs] = sums_[variant];
   return runs == 0 ? std::nullopt : std::optional(sum / static_cast<double>(runs));

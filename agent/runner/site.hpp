@@ -33,8 +33,8 @@ class FileRefusals {
   std::map<std::string, RunNumber> refused_from_;
 };
 
-// How long each variant's passing runs take on this agent.
-class PassTimes {
+// How long each variant's runs take on this agent.
+class RunTimes {
  public:
   void add(int variant, Seconds duration);
   std::optional<Seconds> mean(int variant);
@@ -52,7 +52,7 @@ struct GrindSite {
   OutputPatterns patterns;
   Workspaces workspaces;
   FileRefusals refusals;
-  PassTimes pass_times;
+  RunTimes run_times;
 };
 
 }  // namespace grinder

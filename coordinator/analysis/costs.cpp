@@ -112,17 +112,20 @@ std::optional<ScaledLimit> scaled_limit(const GrindFacts& grind, int variant) {
   for (const auto& cell : grind.cells) {
     if (cell.variant != variant || cell.counts.runs() == 0) continue;
     const std::string& agent = grind.machines.at(cell.machine).name;
-    const auto base_time = passing_time(grind.measures[0], agent);
+    const auto& base_costs = grind.measures[0].costs;
+    const auto base_time =
+        base_costs.contains(agent) ? std::optional(base_costs.at(agent).typical()[Costs::wall].mean()) : std::nullopt;
     const auto own_time = passing_time(grind.measures[variant], agent);
     if (const double scale = limit_scale(own, base_time, own_time); scale > limit.scale)
       limit = {scale, base_time && own_time, ""};
   }
   if (limit.scale < noticeable) return limit;
-  const Seconds inherited = own.inherits_timeout ? own.timeout : *own.silence;
-  limit.text = fmt::format("{} inherits the {} of {}, scaled to {} {}", own.name,
-                           own.inherits_timeout ? "timeout" : "silence limit", format_duration(inherited),
-                           format_duration(inherited * limit.scale),
-                           limit.measured ? "by its measured slowdown" : "until passing runs show its slowdown");
+  const bool names_timeout = own.inherits_timeout && (!scales_silence || own.timeout < *own.silence);
+  const Seconds inherited = names_timeout ? own.timeout : *own.silence;
+  limit.text = fmt::format(
+      "{} inherits the {} of {}, scaled to {} {}", own.name, names_timeout ? "timeout" : "silence limit",
+      format_duration(inherited), format_duration(inherited * limit.scale),
+      limit.measured ? "by its measured slowdown" : "as a guess, with no passing run to measure its slowdown by");
   return limit;
 }
 

@@ -29,7 +29,8 @@ int64_t Histogram::runs() const {
 double Histogram::quantile(double fraction) const {
   auto rank = static_cast<int64_t>(std::ceil(fraction * static_cast<double>(runs())));
   for (const auto& [bucket, content] : buckets_) {
-    if ((rank -= content.runs) <= 0) return content.sum / static_cast<double>(content.runs);
+    rank -= content.runs;
+    if (rank <= 0) return content.sum / static_cast<double>(content.runs);
   }
   return 0;
 }

@@ -13,13 +13,20 @@ namespace {
 // Never one rate over several variants: it would describe no experiment that was run.
 std::string rates_of(const GrindFacts& grind) {
   Strings parts;
+  Strings clean;
   for (size_t variant = 0; variant < grind.spec.variants.size(); ++variant) {
     const Tally tally = grind.total_of(static_cast<int>(variant));
+    // With many variants, such as a ladder, the table says the rest.
+    if (grind.spec.variants.size() > 3 && tally.failures() == 0 && tally.runs() > 0) {
+      clean.push_back(grind.spec.variants[variant].name);
+      continue;
+    }
     const std::string name = grind.spec.variants.size() == 1 ? "" : grind.spec.variants[variant].name + " ";
     parts.push_back(name + (tally.runs() == 0 ? "" : "failed ") + rate_text(tally.failures(), tally.runs()));
   }
+  if (!clean.empty()) parts.push_back(list_some(clean, 8) + " did not fail");
   std::string text = join(parts, "; ");
-  if (parts.size() == 1) text[0] = static_cast<char>(std::toupper(text[0]));
+  if (grind.spec.variants.size() == 1) text[0] = static_cast<char>(std::toupper(text[0]));
   return text + ".";
 }
 

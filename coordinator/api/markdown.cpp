@@ -117,6 +117,7 @@ std::string groups_text(const Json& grind) {
     if (&group - grind["groups"].items().data() == 10) break;
     Strings rates;
     for (const Json& variant : group["by_variant"].items()) {
+      if (variant["count"].integer() == 0) continue;
       rates.push_back(
           fmt::format("{} of {} in {}", variant["count"].integer(), variant["runs"].integer(), variant["name"].text()));
     }
@@ -152,6 +153,8 @@ std::string markdown_report(const Json& grind, const std::map<MachineId, Machine
   Strings commands = {fmt::format("grinder rerun {}", id)};
   if (!grind["first_failure"].is_null())
     commands.push_back(fmt::format("grinder replay {} {}", id, grind["first_failure"].integer()));
+  commands.push_back("# Without this history: " + shell_words({"printf", "%s", grind["spec"].dump()}) +
+                     " | grinder run --spec -");
   if (!grind["local"].flag()) commands.push_back("# " + grind["url"].text());
   return text + machines_text(machines) + heading("To run it again") + fenced(commands);
 }

@@ -25,6 +25,7 @@ std::string with_ratio(const std::string& value, const Json& ratio) {
 
 std::string function_name(const Json& function) {
   const std::string& name = function["function"].text();
+  if (name == "???") return "??? (code without symbols)";
   return function["loader"].flag() && !name.ends_with("[loader]") ? name + " [loader]" : name;
 }
 
@@ -35,6 +36,10 @@ Section cost_section(const Json& grind) {
   int64_t fewest_runs = INT64_MAX;
   for (size_t index = 0; index < variants.size(); ++index) {
     const Json& cost = variants[index]["cost"];
+    if (const int64_t timeouts = variants[index]["outcomes"]["timeout"].integer()) {
+      section.notes.push_back(
+          fmt::format("Left out: {} of {}.", count_of(timeouts, "timeout"), variants[index]["name"].text()));
+    }
     if (cost.is_null()) continue;
     const Json ratios = index == 0 ? Json() : grind["comparisons"].items()[index - 1];
     Strings slowest;

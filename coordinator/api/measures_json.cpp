@@ -13,7 +13,9 @@ namespace {
 constexpr size_t functions_listed = 25;
 
 Json comparison_json(const GrindFacts& grind, int variant) {
-  const CostRatios ratios = cost_ratios(grind.measures[0], grind.measures[variant]);
+  CostRatios ratios = cost_ratios(grind.measures[0], grind.measures[variant]);
+  // The two profilers count the same program differently.
+  if (grind.spec.variants[variant].tool != grind.spec.variants[0].tool) ratios.instructions.reset();
   const std::optional<ScaledLimit> limit = scaled_limit(grind, variant);
   return Json::object({{"variant", grind.spec.variants[variant].name},
                        {"agents", ratios.agents},
@@ -116,7 +118,8 @@ Json cost_json(const VariantMeasures& measures) {
   if (all[Costs::wall].runs() == 0) return {};
   Json slowest = Json::array();
   for (const SlowRun& run : measures.slowest)
-    slowest.push(Json::object({{"run", run.run}, {"agent", run.agent}, {"seconds", run.seconds}}));
+    slowest.push(
+        Json::object({{"run", run.run}, {"agent", run.agent}, {"seconds", std::round(run.seconds * 1e6) / 1e6}}));
   return Json::object({{"runs", all[Costs::wall].runs()},
                        {"failing_runs", failing_runs},
                        {"median_seconds", all[Costs::wall].median()},
@@ -131,14 +134,14 @@ void add_measures(Json& json, const GrindFacts& grind) {
   Json comparisons = Json::array();
   Json counts = Json::array();
   Json profiles = Json::array();
-  std::optional<size_t> first_profiled;
+  std::map<std::string, size_t> first_with_tool;
   for (size_t variant = 0; variant < grind.measures.size(); ++variant) {
     if (variant > 0) comparisons.push(comparison_json(grind, static_cast<int>(variant)));
     for (const auto& [agent, counted] : grind.measures[variant].counts)
       add_counts(counts, grind.spec.variants[variant].name, agent, counted);
     if (grind.measures[variant].counts.empty()) continue;
-    first_profiled = first_profiled.value_or(variant);
-    profiles.push(profile_json(grind, variant, *first_profiled));
+    profiles.push(profile_json(grind, variant,
+                               first_with_tool.try_emplace(grind.spec.variants[variant].tool, variant).first->second));
   }
   json.set("comparisons", std::move(comparisons)).set("counts", std::move(counts)).set("profiles", std::move(profiles));
   json.set("differing_variables", grind.differing_variables);

@@ -20,7 +20,7 @@ constexpr std::string_view csv_columns =
 
 std::string csv_cell(const Json& value) {
   if (value.as<std::string>() == nullptr) return value.is_null() ? "" : value.dump();
-  const std::string text = (value.text().find_first_of("=+-@\t\r") == 0 ? "'" : "") + value.text();
+  std::string text = (value.text().find_first_of("=+-@\t\r") == 0 ? "'" : "") + value.text();
   if (text.find_first_of(",;\"\r\n") == std::string::npos) return text;
   std::string quoted = "\"";
   for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);

@@ -30,11 +30,9 @@ int status_of(CURL* handle) {
 size_t on_data(char* bytes, size_t /*one*/, size_t size, void* context) {
   auto& transfer = *static_cast<Transfer*>(context);
   try {
-    if (!transfer.request.sink) {
-      transfer.reply.body.append(bytes, size);
-    } else if (status_of(transfer.handle) < 300) {
+    if (transfer.request.sink && status_of(transfer.handle) < 300) {
       transfer.request.sink({bytes, size});
-    } else if (transfer.reply.body.size() < 65536) {
+    } else if (!transfer.request.sink || transfer.reply.body.size() < 65536) {
       transfer.reply.body.append(bytes, size);
     }
     return size;

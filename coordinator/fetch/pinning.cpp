@@ -44,7 +44,8 @@ void fetch_to_file(std::string url, const std::string& path, const Strings& allo
   const Fd file = open_file(path, O_WRONLY | O_CREAT);
   int64_t size = 0;
   const auto store = [&](std::string_view bytes) {
-    if ((size += std::ssize(bytes)) > max_upload_bytes) throw BadInput("", "the limit for a download is 16 GiB");
+    size += std::ssize(bytes);
+    if (size > max_upload_bytes) throw BadInput("", "the limit for a download is 16 GiB");
     write_all(file.get(), bytes);
   };
   for (int redirects = 0; redirects < 10; ++redirects) {

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <toml++/toml.h>
 
+#include <cmath>
+
 #include "schema/base/error.hpp"
 #include "schema/base/files.hpp"
 #include "schema/model/duration.hpp"
@@ -23,7 +25,8 @@ void apply(ServeConfig& config, std::string_view key, const toml::node& value, c
     if (!config.data.starts_with('/')) config.data = parent_of(absolute_path(file_name)) + "/" + config.data;
   } else if (key == "lease") {
     config.lease = value.is_number() ? value.value_or(0.0) : parse_duration(text_of(value)).value_or(0);
-    if (!(config.lease >= 1 && config.lease <= 86400)) throw BadInput("", "expected a time from 1s to 24h");
+    if (std::isnan(config.lease) || config.lease < 1 || config.lease > 86400)
+      throw BadInput("", "expected a time from 1s to 24h");
   } else if (key == "fetch_hosts") {
     if (!value.is_array()) throw BadInput("", "expected a list of host names");
     config.fetch_hosts.clear();

@@ -121,7 +121,7 @@ std::string base_name(const std::string& path) {
 void make_directories(const std::string& path, mode_t mode) {
   if (path.empty() || is_directory(path)) return;
   if (parent_of(path) != path) make_directories(parent_of(path), mode);
-  if (mkdir(path.c_str(), mode) != 0 && !(errno == EEXIST && is_directory(path))) throw_errno("cannot create " + path);
+  if (mkdir(path.c_str(), mode) != 0 && (errno != EEXIST || !is_directory(path))) throw_errno("cannot create " + path);
 }
 
 void rename_path(const std::string& from, const std::string& to) {

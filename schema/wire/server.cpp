@@ -128,7 +128,8 @@ awaitable<bool> read_body(Connection* connection, Parser* parser, const Accept* 
   }
   for (uint64_t size = 0; !parser->is_done();) {
     const std::string piece = co_await read_piece(&connection->stream, &connection->buffer, parser);
-    if ((size += piece.size()) > limit) co_return false;
+    size += piece.size();
+    if (size > limit) co_return false;
     request->body += piece;
     if (!accept->sink || (request->body.size() < (1 << 20) && !parser->is_done())) continue;
     const std::function<std::string()> store = [sink = accept->sink, bytes = std::exchange(request->body, "")] {
