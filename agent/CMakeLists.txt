@@ -1,5 +1,18 @@
 grinder_folder(link grinder_model)
 grinder_folder(process grinder_base)
+
+# A run's peak memory starts from that of the process that starts it, so the supervisor is a small program of its own,
+# never built with sanitizers, which the agent carries within it.
+set(base ${PROJECT_SOURCE_DIR}/schema/base)
+add_executable(grinder-supervisor supervisor/main.cpp supervisor/network_namespace.cpp process/process_tree.cpp
+  ${base}/clock.cpp ${base}/files.cpp ${base}/text.cpp)
+target_include_directories(grinder-supervisor PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(grinder-supervisor PRIVATE -fno-sanitize=all -O2 -ffunction-sections)
+target_link_options(grinder-supervisor PRIVATE -fno-sanitize=all -s -Wl,--gc-sections)
+target_link_libraries(grinder-supervisor PRIVATE Boost::headers fmt::fmt)
+set_target_properties(grinder-supervisor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+grinder_embed(grinder_process supervisor_program $<TARGET_FILE:grinder-supervisor>)
+
 grinder_folder(verdict grinder_reports)
 grinder_folder(tools grinder_model grinder_reports)
 grinder_folder(workspace grinder_model grinder_wire grinder_archive grinder_process)

@@ -2,8 +2,6 @@
 #include <fmt/core.h>
 #include <sys/file.h>
 
-#include <cstring>
-
 #include "agent/daemon/daemon.hpp"
 #include "agent/daemon/identity.hpp"
 #include "agent/daemon/options.hpp"
@@ -72,7 +70,6 @@ int run_agent(const AgentOptions& options) {
 
 int main(int argc, char** argv) {
   using namespace grinder;
-  if (argc == 3 && std::strcmp(argv[1], supervisor_flag) == 0) return run_supervisor(argv[2]);
   return run_program("grinder-agent", [&] {
     const auto parsed = parse_agent_options(argc, argv);
     return std::holds_alternative<int>(parsed) ? std::get<int>(parsed) : run_agent(std::get<AgentOptions>(parsed));

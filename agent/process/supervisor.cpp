@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -14,16 +15,32 @@
 #include <set>
 
 #include "agent/process/process_tree.hpp"
+#include "schema/base/embedded.hpp"
 #include "schema/base/error.hpp"
 
 namespace grinder {
+
+std::span<const EmbeddedFile> supervisor_program();
+
 namespace {
 
 // The supervisors that are alive. The lock is held from a spawn until its id is listed, and during a sweep.
 std::mutex supervisors_mutex;
 std::set<pid_t> supervisors;
 
+// The program is run from memory, so that the agent stays one file and needs no directory that allows execution.
+std::string supervisor_path() {
+  static const Fd program = [] {
+    const Fd memory(memfd_create("grinder-supervisor", MFD_CLOEXEC));
+    if (!memory) throw_errno("cannot start a supervisor");
+    write_all(memory.get(), supervisor_program()[0].bytes);
+    return Fd(fcntl(memory.get(), F_DUPFD_CLOEXEC, supervisor_socket_fd + 1));
+  }();
+  return "/proc/self/fd/" + std::to_string(program.get());
+}
+
 pid_t spawn_supervisor(const std::string& network, const Fd& socket) {
+  const std::string path = supervisor_path();
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, socket.get(), supervisor_socket_fd);
@@ -33,9 +50,7 @@ pid_t spawn_supervisor(const std::string& network, const Fd& socket) {
   const std::array<char*, 4> arguments = {words[0].data(), words[1].data(), words[2].data(), nullptr};
   pid_t pid = 0;
   const std::lock_guard lock(supervisors_mutex);
-  // By this name it is the same program even after an upgrade has replaced the file.
-  errno = posix_spawn(&pid, "/proc/self/exe", &actions, nullptr, arguments.data(), environ);
-  const int error = errno;
+  const int error = posix_spawn(&pid, path.c_str(), &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start a supervisor");
   supervisors.insert(pid);

@@ -5,9 +5,10 @@
 
 #include <cstdint>
 
-// What the agent and a supervisor say over their socket. Both are the same binary, so plain structs will do.
+// What the agent and a supervisor say over their socket. The one carries the other within it, so plain structs will do.
 namespace grinder {
 
+// The argument after the flag is "host", "isolated", or the id of a supervisor whose isolated network to join.
 inline constexpr const char* supervisor_flag = "--supervisor";
 inline constexpr int supervisor_socket_fd = 3;
 
@@ -38,8 +39,5 @@ struct SupervisorReply {
   int64_t peak_bytes = 0;
   bool retiring = false;  // Something would not die, so the supervisor takes no more runs.
 };
-
-// The argument after the flag is "host", "isolated", or the id of a supervisor whose isolated network to join.
-int run_supervisor(const char* network);
 
 }  // namespace grinder

@@ -18,9 +18,9 @@
 #include <cstring>
 #include <span>
 
-#include "agent/process/network_namespace.hpp"
 #include "agent/process/process_tree.hpp"
 #include "agent/process/supervisor_protocol.hpp"
+#include "agent/supervisor/network_namespace.hpp"
 #include "schema/base/clock.hpp"
 #include "schema/base/files.hpp"
 
@@ -315,9 +315,10 @@ class SupervisorLoop {
 
 }  // namespace
 
-int run_supervisor(const char* network) {
-  SupervisorLoop(network).run();
+}  // namespace grinder
+
+int main(int argc, char** argv) {
+  if (argc != 3) return 2;
+  grinder::SupervisorLoop(argv[2]).run();
   return 0;
 }
-
-}  // namespace grinder

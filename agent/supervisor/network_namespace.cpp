@@ -1,4 +1,4 @@
-#include "agent/process/network_namespace.hpp"
+#include "agent/supervisor/network_namespace.hpp"
 
 #include <fcntl.h>
 #include <net/if.h>
