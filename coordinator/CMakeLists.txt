@@ -1,6 +1,7 @@
 grinder_folder(scheduling grinder_model)
 grinder_folder(analysis grinder_scheduling)
-grinder_folder(service grinder_scheduling)
+grinder_folder(search grinder_analysis)
+grinder_folder(service grinder_search)
 
 grinder_folder(store grinder_analysis SQLite::SQLite3)
 file(GLOB migrations CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schema/sql/*.sql)

@@ -32,9 +32,10 @@ int run_coordinator(const Invocation& invocation) {
 
 int dispatch(const Invocation& invocation) {
   const std::map<std::string, int (*)(const Invocation&)> commands = {
-      {"run", start_grind},     {"rerun", start_grind},   {"list", list_grinds},   {"show", show_grind},
-      {"wait", wait_for_grind}, {"cancel", cancel_grind}, {"runs", list_runs},     {"log", print_log},
-      {"fetch", fetch_files},   {"replay", replay_run},   {"agents", list_agents}, {"serve", run_coordinator}};
+      {"run", start_grind},     {"rerun", start_grind},    {"verify", start_grind}, {"bisect", start_grind},
+      {"narrow", start_grind},  {"history", show_history}, {"list", list_grinds},   {"show", show_grind},
+      {"wait", wait_for_grind}, {"cancel", cancel_grind},  {"runs", list_runs},     {"log", print_log},
+      {"fetch", fetch_files},   {"replay", replay_run},    {"agents", list_agents}, {"serve", run_coordinator}};
   return commands.at(invocation.command)(invocation);
 }
 

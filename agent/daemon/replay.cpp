@@ -70,7 +70,9 @@ int replay(const Site& here, const ReplayRequest& request) {
 
   const auto grind = std::make_shared<const GrindInfo>(GrindInfo{0, request.grind, parse_spec(stored["spec"])});
   const auto variant = static_cast<int>(Field(stored)["variant"].integer(0, std::ssize(grind->spec.variants) - 1));
-  const Task task{grind, {.run = request.run, .variant = variant, .seed = stored["seed"].integer()}};
+  const Task task{
+      grind,
+      {.run = request.run, .variant = variant, .seed = stored["seed"].integer(), .value = stored["value"].text()}};
   const ReplayHooks hooks{[&](const Command& command) {
                             say(fmt::format("run {} of grind {}, seed {}, in {}", request.run, request.grind,
                                             task.run.seed, command.directory));
@@ -83,7 +85,7 @@ int replay(const Site& here, const ReplayRequest& request) {
                             std::fwrite(bytes.data(), 1, bytes.size(), stdout);
                             std::fflush(stdout);
                           }};
-  GrindSite grind_site(site, 0, grind->spec);
+  GrindSite grind_site(site, *grind);
   const Judgement judgement = Slot(site, 1).run(task, grind_site, interrupt, &hooks).judgement;
   if (judgement.outcome == Outcome::cancelled) return request.shell ? 0 : 130;
   say(fmt::format("{}{}{} (it was {})", name_of(judgement.outcome), judgement.reason.empty() ? "" : ": ",

@@ -39,8 +39,7 @@ class SlotPool {
   };
 
   struct Grind {
-    Grind(const Site& site, std::shared_ptr<const GrindInfo> grind)
-        : info(std::move(grind)), site(site, info->key, info->spec) {}
+    Grind(const Site& site, std::shared_ptr<const GrindInfo> grind) : info(std::move(grind)), site(site, *info) {}
 
     std::shared_ptr<const GrindInfo> info;
     GrindSite site;

@@ -58,7 +58,7 @@ RunResult Attempt::run() {
   empty_directories();
   if (Workspaces::needed_by(variant_)) {
     const auto set_up = [this](const std::string& directory) { return run_setup(directory); };
-    const Workspace workspace = grind_.workspaces.prepare(task_.run.variant, slot_.number_, set_up, interrupt_);
+    const Workspace workspace = grind_.workspaces.prepare(task_.run, slot_.number_, set_up, interrupt_);
     if (workspace.ran_setup) result_.setup = {workspace.problem.empty(), compress(workspace.setup->log)};
     if (!workspace.problem.empty()) {
       log_ = workspace.setup->log;
@@ -71,10 +71,21 @@ RunResult Attempt::run() {
     command_.directory = slot_.cwd_.path;
     slot_.cwd_.known_empty = false;
   }
+  if (spec_.search.kind == Search::Kind::narrow) write_items();
   command_.environment = environment_for(variant_, place_, slot_.site_.inherited, command_.directory);
   if (variant_.isolate_net) isolated_.emplace(Supervisor::on_own_network());
   run_with_hooks();
   return finish();
+}
+
+void Attempt::write_items() {
+  const std::optional<Selection> selection = parse_selection(task_.run.value);
+  if (!selection) throw std::runtime_error("the lines to try cannot be read");
+  slot_.own_.known_empty = false;
+  place_.items = slot_.own_.path + "/items";
+  std::string text;
+  for (const std::string& line : selected_lines(spec_.search.values, *selection)) text.append(line).append("\n");
+  write_all(open_file(place_.items, O_WRONLY | O_CREAT).get(), text);
 }
 
 SetupResult Attempt::run_setup(const std::string& directory) {

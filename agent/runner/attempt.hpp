@@ -19,6 +19,7 @@ class Attempt {
 
  private:
   void empty_directories();
+  void write_items();
   SetupResult run_setup(const std::string& directory);
   // Why it failed, or nothing.
   std::string run_hook(const std::string& name, const std::string& script);

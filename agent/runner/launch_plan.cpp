@@ -16,6 +16,8 @@ std::optional<std::string> run_value(std::string_view name, const RunPlace& plac
   if (name == "tmp") return place.tmp;
   if (name == "port") return std::to_string(place.port);
   if (name == "slot") return std::to_string(place.slot);
+  if (name == "value") return place.run.value;
+  if (name == "items") return place.items;
   return label_placeholder(name, place.machine);
 }
 
@@ -92,6 +94,11 @@ Environment environment_for(const Variant& variant, const RunPlace& place, const
   environment["GRINDER_AGENT"] = place.machine.name;
   environment["GRINDER_VARIANT"] = variant.name;
   environment["TMPDIR"] = place.tmp;
+  if (!place.items.empty()) {
+    environment["GRINDER_ITEMS"] = place.items;
+  } else if (!place.run.value.empty()) {
+    environment["GRINDER_VALUE"] = place.run.value;
+  }
   if (variant.counts_events()) {
     for (const char* name : {"GRINDER_RUN", "GRINDER_SLOT"}) pad(environment, name, 9);
     for (const char* name : {"GRINDER_AGENT", "GRINDER_VARIANT"}) pad(environment, name, 200);

@@ -17,6 +17,7 @@ struct RunPlace {
   int port = 0;
   std::string out;
   std::string tmp;
+  std::string items;  // For narrow: the file of the lines to try.
 };
 
 // Where the variant has JIT flags, {{jit}} gives them, and `jit_placed` says whether it stood anywhere.

@@ -29,9 +29,14 @@ std::optional<Seconds> RunTimes::mean(int variant) {
 }
 
 // The random part keeps this apart from an earlier directory of the same grind that is still being removed.
-GrindSite::GrindSite(const Site& site, GrindKey key, const Spec& spec)
-    : patterns(spec.fail_on, spec.require),
-      workspaces(fmt::format("{}/grinds/{:06x}{}", site.work_directory, key & 0xffffff, random_hex(3)), spec,
-                 site.machine, site.cache) {}
+GrindSite::GrindSite(const Site& site, const GrindInfo& grind)
+    : patterns(grind.spec.fail_on, grind.spec.require),
+      workspaces(fmt::format("{}/grinds/{:06x}{}", site.work_directory, grind.key & 0xffffff, random_hex(3)),
+                 grind.spec, site.machine, site.cache,
+                 [&site, id = grind.id](const std::string& value, const Interrupt& interrupt) {
+                   const Json request = Json::object({{"value", value}, {"machine", to_json(site.machine)}});
+                   return parse_spec(
+                       site.coordinator.post(fmt::format("/api/v1/grinds/{}/candidate", id), request, interrupt));
+                 }) {}
 
 }  // namespace grinder

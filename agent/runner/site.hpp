@@ -4,6 +4,7 @@
 #include <mutex>
 #include <string>
 
+#include "agent/link/backlog.hpp"
 #include "agent/process/supervisor.hpp"
 #include "agent/runner/globs.hpp"
 #include "agent/verdict/output_scanner.hpp"
@@ -44,9 +45,9 @@ class RunTimes {
   std::map<int, std::pair<Seconds, int64_t>> sums_;
 };
 
-// What all slots share for one grind. The spec must outlive it.
+// What all slots share for one grind. The grind must outlive it.
 struct GrindSite {
-  GrindSite(const Site& site, GrindKey key, const Spec& spec);
+  GrindSite(const Site& site, const GrindInfo& grind);
 
   int64_t began_at = file_clock_now();
   OutputPatterns patterns;

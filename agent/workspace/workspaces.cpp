@@ -7,8 +7,13 @@
 
 namespace grinder {
 
-Workspaces::Workspaces(std::string directory, const Spec& spec, const Machine& machine, BlobCache& cache)
-    : directory_(std::move(directory)), spec_(spec), machine_(machine), cache_(cache) {}
+Workspaces::Workspaces(std::string directory, const Spec& spec, const Machine& machine, BlobCache& cache,
+                       PinCandidate pin_candidate)
+    : directory_(std::move(directory)),
+      spec_(spec),
+      machine_(machine),
+      cache_(cache),
+      pin_candidate_(std::move(pin_candidate)) {}
 
 bool Workspaces::needed_by(const Variant& variant) {
   return variant.workspace != WorkspaceSpec();
@@ -27,25 +32,30 @@ int Workspaces::first_variant_like(int variant) const {
   return variant;
 }
 
-Workspace Workspaces::prepare(int variant, int slot, const RunSetup& run_setup, const Interrupt& interrupt) {
-  const WorkspaceSpec& wanted = spec_.variants[variant].workspace;
-  const std::pair key(first_variant_like(variant), wanted.shared ? 0 : slot);
-  for (;; interrupt.pause(0.02)) {
-    const std::lock_guard lock(mutex_);
+Workspace Workspaces::prepare(const AssignedRun& run, int slot, const RunSetup& run_setup, const Interrupt& interrupt) {
+  const bool per_value = spec_.builds_each_value();
+  const std::tuple key(first_variant_like(run.variant), spec_.variants[run.variant].workspace.shared ? 0 : slot,
+                       per_value ? run.value : "");
+  std::string path;
+  while (path.empty()) {
+    std::unique_lock lock(mutex_);
     const auto [entry, is_new] = known_.try_emplace(key);
-    if (is_new) break;
     if (entry->second) return *entry->second;
+    // The names have a fixed width, because the length of a path moves instruction counts.
+    if (is_new) path = fmt::format("{}/{:06}", directory_, ++built_);
+    lock.unlock();
+    if (!is_new) interrupt.pause(0.02);
   }
   try {
-    // The names have a fixed width, because the length of a path moves instruction counts.
     Workspace workspace =
-        build(wanted, fmt::format("{}/{:02}-{:03}", directory_, key.first, key.second), run_setup, interrupt);
+        build(per_value ? pin_candidate_(run.value, interrupt) : spec_, run.variant, path, run_setup, interrupt);
     const std::lock_guard lock(mutex_);
     known_[key] = {workspace.path, workspace.problem, workspace.problem.empty() ? std::nullopt : workspace.setup};
     return workspace;
   } catch (...) {
     const std::lock_guard lock(mutex_);
     known_.erase(key);
+    remove_tree(path);
     throw;
   }
 }
@@ -55,11 +65,11 @@ void Workspaces::unpack_blob(const std::string& hash, const std::string& path, c
   unpack(archive, path, plausible_unpacked_size(size_of(archive)), [&] { return !interrupt.raised(); });
 }
 
-Workspace Workspaces::build(const WorkspaceSpec& wanted, const std::string& own_path, const RunSetup& run_setup,
+Workspace Workspaces::build(const Spec& spec, int variant, const std::string& own_path, const RunSetup& run_setup,
                             const Interrupt& interrupt) {
+  const WorkspaceSpec& wanted = spec.variants[variant].workspace;
   Workspace workspace{wanted.dir.empty() ? own_path : absolute_path(expand_labels(wanted.dir, machine_))};
   if (wanted.dir.empty()) {
-    remove_tree(own_path);
     make_directories(own_path, 0777);
   } else if (!is_directory(workspace.path)) {
     throw std::runtime_error(fmt::format("{} has no directory {}", machine_.name, workspace.path));
@@ -67,12 +77,12 @@ Workspace Workspaces::build(const WorkspaceSpec& wanted, const std::string& own_
   if (!wanted.blob.empty()) unpack_blob(wanted.blob, own_path, interrupt);
   for (const auto& [name, pattern] : wanted.downloads) {
     const std::string url = expand_labels(pattern, machine_);
-    if (!spec_.pins.contains(url))
+    if (!spec.pins.contains(url))
       throw std::runtime_error(url + " was not fetched, since no agent needed it when the grind began");
     // What the tree has under that name is replaced. It could be a link, and the archive would follow it.
     const std::string path = fmt::format("{}/{}", own_path, name);
     remove_tree(path);
-    unpack_blob(spec_.pins.at(url), path, interrupt);
+    unpack_blob(spec.pins.at(url), path, interrupt);
   }
   if (wanted.setup.empty()) return workspace;
   workspace.setup = run_setup(workspace.path);

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "agent/workspace/blob_cache.hpp"
+#include "schema/model/messages.hpp"
 #include "schema/model/spec.hpp"
 
 namespace grinder {
@@ -29,7 +30,11 @@ class Workspaces {
  public:
   using RunSetup = std::function<SetupResult(const std::string& path)>;
 
-  Workspaces(std::string directory, const Spec& spec, const Machine& machine, BlobCache& cache);
+  // The spec as it is for one candidate of a bisection.
+  using PinCandidate = std::function<Spec(const std::string& value, const Interrupt& interrupt)>;
+
+  Workspaces(std::string directory, const Spec& spec, const Machine& machine, BlobCache& cache,
+             PinCandidate pin_candidate);
   Workspaces(const Workspaces&) = delete;
   Workspaces& operator=(const Workspaces&) = delete;
   ~Workspaces() { remove_tree(directory_); }
@@ -38,11 +43,11 @@ class Workspaces {
   static bool needed_by(const Variant& variant);
 
   // Threads may call it at once. Throws if the content cannot be fetched, and the next call then tries again.
-  Workspace prepare(int variant, int slot, const RunSetup& run_setup, const Interrupt& interrupt);
+  Workspace prepare(const AssignedRun& run, int slot, const RunSetup& run_setup, const Interrupt& interrupt);
 
  private:
   int first_variant_like(int variant) const;
-  Workspace build(const WorkspaceSpec& wanted, const std::string& own_path, const RunSetup& run_setup,
+  Workspace build(const Spec& spec, int variant, const std::string& own_path, const RunSetup& run_setup,
                   const Interrupt& interrupt);
   void unpack_blob(const std::string& hash, const std::string& path, const Interrupt& interrupt);
 
@@ -50,8 +55,11 @@ class Workspaces {
   const Spec& spec_;
   const Machine& machine_;
   BlobCache& cache_;
+  PinCandidate pin_candidate_;
   std::mutex mutex_;
-  std::map<std::pair<int, int>, std::optional<Workspace>> known_;  // By variant and slot; empty while being built.
+  int built_ = 0;
+  // By variant, slot and candidate; empty while being built.
+  std::map<std::tuple<int, int, std::string>, std::optional<Workspace>> known_;
 };
 
 }  // namespace grinder

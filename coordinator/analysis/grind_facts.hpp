@@ -85,6 +85,15 @@ struct VariantMeasures {
   std::optional<int64_t> median_count;
 };
 
+// Counted runs that were handed out after one that has not finished, or was killed. They are in the tallies, but no
+// conclusion may use them: slow failures would be missing from among them.
+struct RunsAhead {
+  int variant = 0;
+  MachineId machine = 0;
+  std::string signature;  // Empty for passes.
+  int64_t runs = 0;
+};
+
 struct GrindFacts {
   GrindRecord record;
   Spec spec;
@@ -99,7 +108,11 @@ struct GrindFacts {
   std::map<MachineId, Machine> machines;
   std::string first_unusable_reason;
 
+  GrindId root = 0;
+  GrindId build = 0;
+
   // Not read for lists of grinds.
+  std::vector<RunsAhead> ahead;
   Strings warnings;
   std::optional<RunNumber> first_failure;
   int64_t group_count = 0;

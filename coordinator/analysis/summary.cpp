@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "coordinator/analysis/conclusions.hpp"
 #include "coordinator/analysis/costs.hpp"
 #include "coordinator/analysis/rates.hpp"
 
@@ -51,6 +52,8 @@ std::optional<std::string_view> verdict_of(const GrindFacts& grind) {
 }
 
 std::string summary_of(const GrindFacts& grind) {
+  // A rate over different candidates would mean nothing.
+  if (grind.spec.search.chooses_runs()) return search_finding(grind)["text"].text();
   const auto verdict = verdict_of(grind);
   const bool any_runs = grind.total().runs() > 0;
   if (!verdict)
@@ -83,7 +86,7 @@ Strings warnings_of(const GrindFacts& grind) {
   }
   if (grind.record.stopped_by == "failures" || grind.record.stopped_by == "passes") {
     const bool mixed = grind.total().failures() > 0 && grind.total()[Outcome::pass] > 0;
-    if (mixed)
+    if (mixed && grind.spec.search.kind == Search::Kind::none)
       warnings.push_back("it stopped on a count of " + grind.record.stopped_by +
                          ", so the rates lean that way and the intervals are approximate");
   }
@@ -97,7 +100,7 @@ std::optional<Seconds> seconds_left(const GrindFacts& grind, Seconds wall_now) {
   const Seconds elapsed = std::max(0.0, wall_now - *record.started_at);
   const auto finished = static_cast<double>(grind.total().finished());
   std::optional<Seconds> left;
-  const bool open_ended = stop.any() && grind.spec.given["runs"].is_null();
+  const bool open_ended = (stop.any() && grind.spec.given["runs"].is_null()) || grind.spec.search.chooses_runs();
   if (finished > 0 && !open_ended) left = elapsed / finished * (static_cast<double>(record.planned) - finished);
   if (stop.seconds) left = std::min(std::max(0.0, *stop.seconds - elapsed), left.value_or(*stop.seconds));
   return left;

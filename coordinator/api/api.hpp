@@ -54,9 +54,15 @@ Json page_of(Json::Array items, int64_t limit, std::string_view cursor_field);
 
 namespace routes {
 
-// grind_routes.cpp
+// submission_routes.cpp. These may wait for a clone or a download.
 Answer submit_grind(const ApiCall& call);
 Answer rerun_grind(const ApiCall& call);
+Answer verify_grind(const ApiCall& call);
+Answer prepare_candidate(const ApiCall& call);
+
+// grind_routes.cpp
+wire::Response grind_response(const ApiCall& call, GrindId id, int status = 200);
+Answer get_history(const ApiCall& call);
 Answer cancel_grind(const ApiCall& call);
 Answer get_grind(const ApiCall& call);
 Answer get_report(const ApiCall& call);

@@ -94,6 +94,34 @@ Json text_or_null(const std::string& text) {
   return text.empty() ? Json() : Json(text);
 }
 
+Json history_json(const History& history) {
+  const auto date = [](int64_t day) { return iso_time(static_cast<Seconds>(day) * 86400).substr(0, 10); };
+  const Breakdown breakdown(history.machines);
+  const std::map<int64_t, Strings> changes = fact_changes(history);
+  std::vector<Cell<Tally>> all;
+  Json by_day = Json::array();
+  for (const auto& [day, cells] : history.cells) {
+    const auto sums = breakdown.sum(cells, std::nullopt);
+    by_day.push(with_tally(named(date(day)), sums.total)
+                    .set("by_label", tally_rows(sums.by_label))
+                    .set("changes", changes.contains(day) ? changes.at(day) : Strings()));
+    all.insert(all.end(), cells.begin(), cells.end());
+  }
+  Json groups = Json::array();
+  for (const GroupHistory& group : history.groups) {
+    groups.push(Json::object({{"signature", group.signature},
+                              {"title", group.title},
+                              {"count", group.runs},
+                              {"first_seen", date(group.first_day)},
+                              {"last_seen", date(group.last_day)}}));
+  }
+  const auto sums = breakdown.sum(all, std::nullopt);
+  return Json::object({{"total", with_tally(Json::object(), sums.total)},
+                       {"by_day", by_day},
+                       {"by_label", tally_rows(sums.by_label)},
+                       {"groups", groups}});
+}
+
 Json brief_json(const GrindFacts& grind, const std::string& base_url, Seconds wall_now) {
   const GrindRecord& record = grind.record;
   const Tally total = grind.total();

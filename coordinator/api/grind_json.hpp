@@ -1,6 +1,7 @@
 #pragma once
 
 #include "coordinator/analysis/grind_facts.hpp"
+#include "coordinator/analysis/history.hpp"
 
 namespace grinder {
 
@@ -9,6 +10,8 @@ inline constexpr std::array<std::string_view, 4> state_names = {"queued", "runni
 // The GrindBrief and Grind of schema/openapi.json.
 Json brief_json(const GrindFacts& grind, const std::string& base_url, Seconds wall_now);
 Json grind_json(const GrindFacts& grind, const std::string& base_url, Seconds wall_now);
+
+Json history_json(const History& history);
 
 Json text_or_null(const std::string& text);
 

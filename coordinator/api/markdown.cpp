@@ -75,7 +75,7 @@ std::string settings_text(const Json& fields, std::initializer_list<std::string_
 }
 
 std::string command_text(const Json& spec) {
-  Strings settings = {settings_text(spec, {"command", "name", "variants", "agent_wait", "priority"})};
+  Strings settings = {settings_text(spec, {"command", "name", "variants", "search", "agent_wait", "priority"})};
   for (const Json& variant : spec["variants"].items())
     settings.push_back("variant " + variant["name"].text() + ": " + settings_text(variant, {"name"}));
   return heading("Command") + fenced({shell_words(Field(spec["command"]).texts())}) + fenced(settings);
@@ -137,6 +137,10 @@ std::string markdown_report(const Json& grind, const std::map<MachineId, Machine
   const int64_t id = grind["id"].integer();
   std::string text = fmt::format("## Grind {}: {}\n\n**{}**\n", id, escaped(shortened(grind["name"].text(), 200)),
                                  escaped(grind["summary"].text()));
+  for (const Json& conclusion : grind["conclusions"].items()) {
+    if (conclusion["text"] != grind["summary"]) text += "\n" + escaped(conclusion["text"].text()) + "\n";
+    if (!conclusion["command"].is_null()) text += fenced({conclusion["command"].text()});
+  }
   for (const Json& warning : grind["warnings"].items()) text += "\nWarning: " + escaped(warning.text()) + "\n";
   const Json& outcomes = grind["total"]["outcomes"];
   if (outcomes["error"].integer() + outcomes["empty"].integer() + grind["lost_attempts"].integer() > 0) {

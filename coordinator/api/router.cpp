@@ -26,6 +26,8 @@ constexpr auto table = std::to_array<Route>({
     {"GET", "api/v1/grinds", Access::admin, list_grinds, "limit cursor state"},
     {"GET", "api/v1/grinds/#", Access::admin, get_grind, "wait"},
     {"POST", "api/v1/grinds/#/rerun", Access::admin, rerun_grind, "local_agent local_dir"},
+    {"POST", "api/v1/grinds/#/verify", Access::admin, verify_grind, "local_agent local_dir"},
+    {"POST", "api/v1/grinds/#/candidate", Access::either, prepare_candidate},
     {"POST", "api/v1/grinds/#/cancel", Access::admin, cancel_grind},
     {"GET", "api/v1/grinds/#/report", Access::admin, get_report},
     {"GET", "api/v1/grinds/#/runs", Access::admin, list_runs, "limit cursor outcome agent variant signature format"},
@@ -37,6 +39,7 @@ constexpr auto table = std::to_array<Route>({
     {"GET", "api/v1/grinds/#/attempts/#/log", Access::admin, get_attempt_log},
     {"GET", "api/v1/grinds/#/setups", Access::admin, list_setups, "limit cursor"},
     {"GET", "api/v1/grinds/#/setups/#/log", Access::admin, get_setup_log},
+    {"GET", "api/v1/history", Access::admin, get_history, "name case"},
     {"GET", "api/v1/agents", Access::admin, list_agents, "limit cursor"},
     {"GET", "api/v1/blobs/*", Access::either, get_blob},
     {"PUT", "api/v1/blobs/*", Access::either, nullptr, "", put_blob},
@@ -88,7 +91,9 @@ void check_parameters(const Route& route, const wire::Request& head) {
 }
 
 wire::Accept accept(Api& api, const Route& route, std::vector<int64_t> numbers) {
-  wire::Workers& workers = route.handle == submit_grind || route.handle == rerun_grind ? api.slow_workers : api.workers;
+  constexpr std::array slow = {submit_grind, rerun_grind, verify_grind, prepare_candidate};
+  wire::Workers& workers =
+      std::find(slow.begin(), slow.end(), route.handle) != slow.end() ? api.slow_workers : api.workers;
   const auto handle = [&api, &route, &workers, numbers = std::move(numbers)](wire::Request request,
                                                                              wire::Respond respond) {
     workers.post([&route, call = ApiCall{api, std::move(request), numbers, std::move(respond)}] {

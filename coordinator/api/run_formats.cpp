@@ -49,6 +49,7 @@ Json run_json(const RunRow& run, const Spec& spec) {
                        {"signature", text_or_null(run.signature)},
                        {"tests", run.tests},
                        {"counts", run.counts},
+                       {"value", text_or_null(run.value)},
                        {"reason", text_or_null(run.reason)},
                        {"ended_at", iso_time(run.ended_at)},
                        {"has_log", run.log.size.has_value()},

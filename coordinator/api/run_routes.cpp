@@ -119,6 +119,7 @@ Answer get_replay(const ApiCall& call) {
   return json_response(Json::object({{"spec", call.spec_of_grind(*reader).given},
                                      {"variant", run.variant},
                                      {"seed", run.seed},
+                                     {"value", run.value},
 
                                      {"outcome", name_of(run.outcome)},
                                      {"machine", run.machine ? to_json(reader->machine(*run.machine)) : Json()}}));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "schema/base/error.hpp"
 #include "schema/reports/pattern.hpp"
@@ -53,9 +54,11 @@ void check_runnable(const Spec& spec) {
                                             program));
     }
   }
-  if (mentions(spec.given.dump(), {"{{value}}", "{{items}}"})) {
-    throw BadInput("command", "this version of grinder does not support {{value}} and {{items}}");
-  }
+  const std::string all = spec.given.dump();
+  if (mentions(all, {"{{value}}"}) && spec.search.kind != Search::Kind::bisect)
+    throw BadInput("command", "{{value}} is only for bisect");
+  if (mentions(all, {"{{items}}"}) && spec.search.kind != Search::Kind::narrow)
+    throw BadInput("command", "{{items}} is only for narrow");
 }
 
 Strings submission_warnings(const Spec& spec, const std::vector<AgentStatus>& matching) {
@@ -84,6 +87,22 @@ Strings submission_warnings(const Spec& spec, const std::vector<AgentStatus>& ma
     if (widest > 1 && most_runs > 1) warn_of_shared_reports(spec, variant, warnings);
   }
   return warnings;
+}
+
+std::optional<std::string> pointless_rerun_warning(const std::vector<GrindFacts>& investigation,
+                                                   const std::vector<Machine>& matching) {
+  std::set<std::string> failed_on;
+  for (const GrindFacts& grind : investigation) {
+    for (const auto& cell : grind.cells) {
+      if (cell.counts.failures() > 0) failed_on.insert(grind.machines.at(cell.machine).name);
+    }
+  }
+  const auto has_failed = [&](const Machine& machine) { return failed_on.contains(machine.name); };
+  if (failed_on.empty() || std::any_of(matching.begin(), matching.end(), has_failed)) return std::nullopt;
+  return fmt::format(
+      "this rerun cannot reach any machine where the test has failed ({}), so a clean result will say nothing about a "
+      "flag or a fix",
+      list_some({failed_on.begin(), failed_on.end()}, 5));
 }
 
 std::string on_agents(const Strings& names, const std::string& on) {

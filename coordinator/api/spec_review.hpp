@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "coordinator/analysis/grind_facts.hpp"
 #include "coordinator/scheduling/scheduler.hpp"
 
 // What is wrong or doubtful about a well-formed spec, before anything is run. No I/O.
@@ -11,6 +12,10 @@ namespace grinder {
 void check_runnable(const Spec& spec);
 
 Strings submission_warnings(const Spec& spec, const std::vector<AgentStatus>& matching);
+
+// For a rerun that will reach no machine on which its investigation has seen a failure.
+std::optional<std::string> pointless_rerun_warning(const std::vector<GrindFacts>& investigation,
+                                                   const std::vector<Machine>& matching);
 
 // An expression for these agents alone; within `on`, if that is given.
 std::string on_agents(const Strings& names, const std::string& on);

@@ -7,7 +7,10 @@
 namespace grinder {
 
 // start_commands.cpp
-int start_grind(const Invocation& invocation);  // run and rerun
+int start_grind(const Invocation& invocation);  // run, rerun, verify, bisect and narrow
+
+// search_options.cpp. Adds what those last three need to the request; `old_spec` is for verify.
+void add_search(Json& request, const Invocation& invocation, const Json& old_spec);
 
 // follow.cpp
 // From here on, Ctrl-C and TERM are noted for `follow`, and a second one ends the program.
@@ -26,6 +29,7 @@ int list_runs(const Invocation& invocation);
 int print_log(const Invocation& invocation);
 int fetch_files(const Invocation& invocation);
 int replay_run(const Invocation& invocation);
+int show_history(const Invocation& invocation);
 int list_agents(const Invocation& invocation);
 
 }  // namespace grinder

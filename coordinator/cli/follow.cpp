@@ -21,6 +21,11 @@ void on_interrupt(int /*signal*/) {
 }
 
 int exit_code_of(const Json& grind) {
+  if (const std::string& found = grind["search"]["finding"].text(); !found.empty()) {
+    return found == "fixed" || found == "found"                 ? 0
+           : found == "still_fails" || found == "other_failure" ? 1
+                                                                : exit_no_verdict;
+  }
   const std::string& verdict = grind["verdict"].text();
   return verdict == "passed" ? 0 : verdict == "flaky" || verdict == "failed" ? 1 : exit_no_verdict;
 }
@@ -66,7 +71,7 @@ void catch_interrupts() {
 void print_grind(Session& session, const Json& grind, const Invocation& invocation) {
   if (invocation.json) return print(grind.dump_pretty() + "\n");
   const Style style = Style::for_stream(STDOUT_FILENO);
-  print(grind_text(grind, style));
+  print(grind_text(grind, session.connection_arguments(), style));
   if (session.local() == nullptr || session.local()->is_lasting())
     print("\nDashboard: " + printable(grind["url"].text()) + "\n");
   print(first_trouble(session, grind, style));

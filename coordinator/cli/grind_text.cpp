@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "coordinator/api/measure_sections.hpp"
+#include "schema/base/field.hpp"
 
 namespace grinder {
 namespace {
@@ -85,6 +86,17 @@ std::string rates_text(const Json& grind, const Style& style) {
   return text;
 }
 
+std::string candidates_text(const Json& search, const Style& style) {
+  std::vector<Strings> rows = {{"Candidate", "Failed", "First bad"}};
+  for (const Json& candidate : search["candidates"].items()) {
+    if (candidate["probability"].number() < 0.005 && candidate["runs"].integer() < 5) continue;
+    rows.push_back({text_of(candidate["value"]),
+                    fmt::format("{} of {}", candidate["failures"].integer(), candidate["runs"].integer()),
+                    fmt::format("{:.1f}%", 100 * candidate["probability"].number())});
+  }
+  return rows.size() == 1 ? "" : "\n" + table(rows, "lrr", style);
+}
+
 std::string where_group_fails(const Json& group, bool name_variants) {
   Strings places;
   for (const Json& variant : group["by_variant"].items()) {
@@ -105,7 +117,8 @@ std::string groups_text(const Json& grind, const Style& style) {
   for (size_t index = 0; index < std::min(groups.size(), max_groups); ++index) {
     const Json& group = groups[index];
     text += fmt::format("{:>5}  {} {}\n", with_commas(group["count"].integer()), style.bold(text_of(group["title"])),
-                        style.dim(fmt::format("(run {})", group["example"].integer())));
+                        style.dim(fmt::format("(run {}, group {})", group["example"].integer(),
+                                              text_of(group["signature"]).substr(0, 8))));
     if (several_variants || grind["by_agent"].items().size() > 1)
       text += "       on " + where_group_fails(group, several_variants) + "\n";
     const Json::Array& lines = group["lines"].items();
@@ -180,12 +193,33 @@ std::string coloured_verdict(const std::string& verdict, const std::string& text
   return is_bad ? style.bad(text) : verdict.empty() ? text : style.doubtful(text);
 }
 
-std::string grind_text(const Json& grind, const Style& style) {
+std::string grind_text(const Json& grind, const std::string& connection, const Style& style) {
   std::string text = fmt::format("Grind {}: {}", grind["id"].integer(), shortened(text_of(grind["name"]), 200));
   if (!grind["spec"]["on"].is_null()) text += ", on " + text_of(grind["spec"]["on"]);
   text += "\n" + style.bold(coloured_verdict(grind["verdict"].text(), text_of(grind["summary"]), style)) + "\n";
-  return text + rates_text(grind, style) + groups_text(grind, style) + cases_text(grind, style) +
-         measures_text(grind, style) + notes_text(grind, style);
+  for (const Json& conclusion : grind["conclusions"].items()) {
+    const std::string command = text_of(conclusion["command"]);
+    if (conclusion["text"] != grind["summary"]) text += text_of(conclusion["text"]) + "\n";
+    if (!command.empty())
+      text += style.dim("  Next: ") + command + (command.starts_with("grinder ") ? connection : "") + "\n";
+  }
+  const bool mixes_candidates = !grind["search"].is_null() && grind["search"]["needed_runs"].is_null();
+  return text + (mixes_candidates ? candidates_text(grind["search"], style) : rates_text(grind, style)) +
+         groups_text(grind, style) + cases_text(grind, style) + measures_text(grind, style) + notes_text(grind, style);
+}
+
+std::string history_text(const Json& history, const Style& style) {
+  std::vector<Strings> days = {{"Day (UTC)", "Failed", ""}};
+  for (const Json& day : history["by_day"].items())
+    days.push_back({day["name"].text(), day["text"].text(), printable(list_some(Field(day["changes"]).texts(), 4))});
+  std::vector<Strings> groups = {{"Failures", "First seen", "Last seen", ""}};
+  for (const Json& group : history["groups"].items()) {
+    groups.push_back({with_commas(group["count"].integer()), group["first_seen"].text(), group["last_seen"].text(),
+                      text_of(group["title"])});
+  }
+  const Json::Array& labels = history["by_label"].items();
+  return table(days, "lll", style) + (labels.empty() ? "" : rate_table("Label", labels, style)) +
+         (groups.size() > 1 ? "\n" + table(groups, "rlll", style) : "");
 }
 
 std::string changes_text(const Json& grind) {

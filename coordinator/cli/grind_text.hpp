@@ -8,7 +8,10 @@
 // A grind's JSON as text for a terminal. No I/O.
 namespace grinder {
 
-std::string grind_text(const Json& grind, const Style& style);
+// `connection` is added to the grinder commands that it suggests.
+std::string grind_text(const Json& grind, const std::string& connection, const Style& style);
+
+std::string history_text(const Json& history, const Style& style);
 
 // What a rerun changed, a line each.
 std::string changes_text(const Json& grind);

@@ -26,6 +26,7 @@ class Parser {
         "Exit codes: 0 passed, 1 flaky or failed, 2 bad usage, 3 no verdict, 130 interrupted.");
     add_connection_options(app_);
     add_starting_commands();
+    add_searching_commands();
     add_reading_commands();
     CLI::App& serve = *app_.add_subcommand("serve", "Run a coordinator, with its REST API and dashboard");
     serve.footer("Example:\n  grinder serve --data /var/lib/grinder");
@@ -50,7 +51,7 @@ class Parser {
       const std::string extra = app_.remaining(true).at(0);
       const bool is_command = app_.get_subcommands().empty() && !extra.starts_with('-');
       const std::string problem = (is_command ? "unknown command \"" : "unexpected argument \"") + extra + "\"";
-      const bool starts = app_.got_subcommand("run") || app_.got_subcommand("rerun");
+      const bool starts = !app_.get_subcommands().empty() && starting_.contains(app_.get_subcommands()[0]);
       throw BadInput("", problem + (starts ? ". The test's own command goes after --" : ". See grinder --help"));
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? 0 : exit_bad_usage;
@@ -61,7 +62,7 @@ class Parser {
     }
     const CLI::App& command = *app_.get_subcommands()[0];
     result_.command = command.get_name();
-    if (result_.command == "run" || result_.command == "rerun") {
+    if (starting_.contains(&command)) {
       collect_changes(command, test_command);
     } else if (!test_command.empty()) {
       throw BadInput("", result_.command + " takes no command after --");
@@ -99,8 +100,8 @@ class Parser {
     command.footer("Examples:\n" + examples);
     const auto number = [&](const char* title, int64_t& place) {
       const auto read = [title, &place](const std::string& text) {
-        if ((place = to_integer(text).value_or(-1)) < 0)
-          throw BadInput(title, "expected a number, got \"" + text + "\"");
+        place = to_integer(text).value_or(-1);
+        if (place < 0) throw BadInput(title, "expected a number, got \"" + text + "\"");
       };
       return command.add_option_function<std::string>(title, read)->required()->type_name("");
     };
@@ -111,6 +112,7 @@ class Parser {
   }
 
   void add_grind_options(CLI::App& command) {
+    starting_.insert(&command);
     command.add_flag("--detach", result_.detach, "Return as soon as the grind is accepted");
     for (const GrindOption& option : grind_options()) {
       const std::string names(option.names);
@@ -150,7 +152,36 @@ class Parser {
     add_grind_options(rerun);
   }
 
+  void add_searching_commands() {
+    CLI::App& verify =
+        add_command("verify", "IJ", "Is it fixed? As many runs as that takes, where it failed",
+                    "  grinder verify 12 --ref my-fix\n  grinder verify 12 --group 3fa9 -- ./test --safe-mode");
+    setting(verify, "variant", "NAME", "The variant that failed (default)");
+    verify.add_option("--unset", unset_, "Clear a field")->type_name("FIELD")->allow_extra_args(false);
+    CLI::App& bisect = add_command(
+        "bisect", "J", "Find the commit, number or build where a flaky failure begins",
+        "  grinder bisect --good v1.2 --bad main --setup make -- ./test\n"
+        "  grinder bisect --range 0..200 --jit='-Xjit:lastOptIndex={{value}}' -- java Test\n"
+        "  grinder bisect --values dates.txt --download 'jdk=https://host/{{value}}.tgz' -- jdk/bin/java Test");
+    setting(bisect, "good", "REF", "A commit that does not fail");
+    setting(bisect, "bad", "REF", "A later one that does");
+    setting(bisect, "range", "A..B", "Whole numbers; B fails");
+    setting(bisect, "values", "FILE", "One candidate a line; the last fails");
+    CLI::App& narrow = add_command("narrow", "J", "Find the few lines of a file that a flaky failure needs",
+                                   "  grinder narrow --items flags.txt -- java @{{items}} Test");
+    setting(narrow, "items", "FILE", "The lines; each run gets some of them, in the file {{items}}")->required();
+    for (CLI::App* command : {&verify, &bisect, &narrow}) {
+      setting(*command, "group", "SIG", "Hold to this group of failures; the start of its signature will do");
+      add_grind_options(*command);
+    }
+  }
+
   void add_reading_commands() {
+    CLI::App& history = add_command("history", "J", "Show a test's rates by day and label, over all its grinds",
+                                    "  grinder history ./test\n  grinder history nightly --case Queue.Drains");
+    history.add_option("NAME", result_.name, "As given to --name, or else the command")->required();
+    setting(history, "case", "CASE", "One test case of its reports");
+    add_connection_options(history);
     CLI::App& list = add_command("list", "J", "List grinds, newest first", "  grinder list --state running");
     setting(list, "limit", "N", "How many, up to 200 (20)");
     setting(list, "state", "STATE", "queued, running, done or cancelled");
@@ -201,6 +232,7 @@ class Parser {
   CLI::App app_{"Runs a flaky test many times, on many machines, and says how often it fails where.", "grinder"};
   Invocation result_;
   Strings unset_;
+  std::set<const CLI::App*> starting_;
   std::map<const CLI::Option*, const GrindOption*> grind_options_;
 };
 

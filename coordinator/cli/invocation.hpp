@@ -26,9 +26,10 @@ struct Invocation {
   bool json = false;
   bool detach = false;
 
-  // For run and rerun: spec fields, and for rerun also where_failed, run and unset.
+  // For the commands that start a grind: spec fields, and for rerun also where_failed, run and unset.
   Json changes = Json::object();
   std::string spec_file;
+  std::string name;  // For history.
 
   // The other options by their long names, such as "format". A flag's value is "true".
   std::map<std::string, std::string> settings;

@@ -13,7 +13,8 @@ namespace {
 
 // With a stop rule and no -n, the million planned runs are a ceiling and not a goal.
 bool is_open_ended(const Json& spec) {
-  return !spec["stop"].members().empty() && spec["runs"].integer() == 1'000'000;
+  const bool is_search = !spec["search"].is_null() && spec["search"]["kind"].text() != "verify";
+  return is_search || (!spec["stop"].members().empty() && spec["runs"].integer() == 1'000'000);
 }
 
 double fraction_done(const Json& grind) {

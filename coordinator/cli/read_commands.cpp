@@ -188,6 +188,14 @@ int replay_run(const Invocation& invocation) {
   replace_process(words);
 }
 
+int show_history(const Invocation& invocation) {
+  Session session(invocation.connection);
+  const Json history =
+      session.get("/history?name=" + wire::percent_encoded(invocation.name) + query_from(invocation, {"case"}));
+  print(invocation.json ? history.dump_pretty() + "\n" : history_text(history, Style::for_stream(STDOUT_FILENO)));
+  return 0;
+}
+
 int list_agents(const Invocation& invocation) {
   Session session(invocation.connection);
   const Json page = session.get("/agents");

@@ -60,7 +60,9 @@ std::string ship(Session& session, const std::string& path) {
 Json without_local_paths(Json fields, Session& session) {
   if (fields.as<Json::Object>() == nullptr) return fields;
   const std::string shipped = fields["ship"].text();
-  if (!shipped.empty() && !shipped.starts_with(blob_prefix)) fields.set("ship", ship(session, shipped));
+  if (!shipped.empty() && !shipped.starts_with(blob_prefix)) {
+    fields.set("ship", ship(session, shipped)).set("shipped_from", absolute_path(shipped));
+  }
   const auto pinned_down = [](const Json& value) {
     return path_exists(value.text()) ? Json(absolute_path(value.text())) : value;
   };
@@ -82,7 +84,7 @@ int slots_for(const Json& spec, Json& request) {
       spec["parallel"].is_null() ? std::min(usable_cores(), max_slots) : spec["parallel"].integer();
   int64_t slots = inherited;
   for (const Json& variant : spec["variants"].items()) slots = std::max(slots, variant["parallel"].integer());
-  if (slots > inherited) request.set("parallel", inherited);
+  if (slots > inherited && request["variant"].is_null()) request.set("parallel", inherited);
   return static_cast<int>(slots);
 }
 
@@ -94,6 +96,15 @@ void announce(Session& session, const Json& grind, const Invocation& invocation)
                            changes.empty() ? "." : ", except:", changes)
                    .c_str(),
                stderr);
+  }
+  if (const Json& search = grind["spec"]["search"]; invocation.command == "verify") {
+    const int64_t needed = search["needed_runs"].integer();
+    tell(printable(fmt::format(
+        "Grind {} verifies grind {}, which failed {} of {} on {}. That demands {}{}.", id, search["baseline"].integer(),
+        search["failures"].integer(), search["runs"].integer(), grind["spec"]["on"].text(),
+        count_of(needed, "clean run"),
+        needed > grind["spec"]["runs"].integer() ? ", more than the budget, so it cannot end as fixed" : "")));
+    std::fputs(changes_text(grind).c_str(), stderr);
   }
   if (!invocation.detach) {
     if (session.local() == nullptr) tell(fmt::format("Grind {}: {}", id, printable(grind["url"].text())));
@@ -132,23 +143,28 @@ void leave_terminal(const Fd& accepted) {
 }  // namespace
 
 int start_grind(const Invocation& invocation) {
-  const bool is_rerun = invocation.command == "rerun";
+  const bool is_rerun = invocation.command == "rerun" || invocation.command == "verify";
   const Json file = invocation.spec_file.empty() ? Json::object() : read_spec(invocation.spec_file);
   if (!is_rerun && invocation.spec_file.empty() && invocation.changes["command"].is_null()) {
     throw BadInput("", "give the test's command after --, as in: grinder run -n 200 -- ./test");
   }
   const Fd accepted = invocation.detach && is_local(invocation.connection) ? continue_in_background() : Fd();
   Session session(invocation.connection);
-  Json request = without_local_paths(invocation.changes, session);
+  const Json old_spec = is_rerun ? session.get(grind_path(invocation.grind))["spec"] : Json();
+  Json request = invocation.changes;
+  add_search(request, invocation, old_spec);
+  request = without_local_paths(request, session);
   if (!is_rerun) {
     request = with_changes(checked_fields(without_local_paths(file, session)), checked_fields(request));
     parse_spec(request);
   }
 
-  std::string path = is_rerun ? grind_path(invocation.grind) + "/rerun" : "/grinds";
+  std::string path = is_rerun ? grind_path(invocation.grind) + "/" + invocation.command : "/grinds";
   std::optional<PrivateAgent> agent;
   if (session.local() != nullptr) {
-    const Json spec = is_rerun ? rerun_of(session.get(grind_path(invocation.grind))["spec"], request) : request;
+    Json changes = request;
+    for (const char* field : {"variant", "group"}) changes.erase(field);
+    const Json spec = is_rerun ? rerun_of(old_spec, changes) : request;
     agent.emplace(*session.local(), slots_for(spec, request), invocation.detach);
     path += "?local_agent=" + agent->key() + "&local_dir=" + wire::percent_encoded(absolute_path("."));
   }

@@ -89,9 +89,20 @@ void GitMirrors::update(const std::string& url, const std::string& commit) {
 }
 
 std::string GitMirrors::resolve(const std::string& url, const std::string& ref) {
+  check_allowed(url, allowed_hosts_);
+  if (find_commit(mirror_of(url), ref) == ref) return ref;
   update(url, ref);
   if (auto commit = find_commit(mirror_of(url), ref)) return *commit;
   throw BadInput("", fmt::format("{} has no commit \"{}\"", url, ref));
+}
+
+Strings GitMirrors::commits_between(const std::string& url, const std::string& good, const std::string& bad) {
+  if (good == bad || !try_git(mirror_of(url), {"merge-base", "--is-ancestor", good, bad})) {
+    throw BadInput("", "the good commit must be an ancestor of the bad one");
+  }
+  const std::string listing = git(mirror_of(url), {"rev-list", "--first-parent", "--reverse", good + ".." + bad});
+  const auto commits = split(trimmed(listing), '\n');
+  return {commits.begin(), commits.end()};
 }
 
 int64_t GitMirrors::check_out(const std::string& url, const std::string& commit, const std::string& destination,

@@ -18,6 +18,9 @@ class GitMirrors {
   // The commit that the ref names now.
   std::string resolve(const std::string& url, const std::string& ref);
 
+  // The first parents from just after `good` up to `bad`, oldest first. Both must have been resolved.
+  Strings commits_between(const std::string& url, const std::string& good, const std::string& bad);
+
   // Writes the files of the commit and of its submodules, without .git. Returns the commit's time.
   int64_t check_out(const std::string& url, const std::string& commit, const std::string& destination, int depth = 0);
 

@@ -101,7 +101,41 @@ void Pinner::pin_checkout(Json& fields, const WorkspaceSpec& workspace) {
   fields.set("commit", commit).set("tree", std::string(blob_prefix) + hash);
 }
 
-Spec Pinner::pin(const Spec& spec, const std::vector<Machine>& machines) {
+Spec Pinner::with_commits_listed(const Spec& spec) {
+  if (!spec.search.over_commits || !spec.search.values.empty()) return spec;
+  const std::string& url = spec.variants[0].workspace.git;
+  std::string good;
+  std::string bad;
+  Json search = spec.given["search"];
+  blaming("good", [&] { good = mirrors_.resolve(url, spec.search.good); });
+  blaming("bad", [&] { bad = mirrors_.resolve(url, spec.search.bad); });
+  blaming("good", [&] { search.set("values", mirrors_.commits_between(url, good, bad)); });
+  return parse_spec(with_changes(spec.given, Json::object({{"search", search}, {"commit", bad}})));
+}
+
+Spec Pinner::pin_candidate(int64_t grind, const Spec& spec, const std::string& value, const Machine& machine) {
+  const std::lock_guard lock(candidates_mutex_);
+  if (candidates_.size() > 1000) candidates_.erase(candidates_.begin());
+  Json& given = candidates_[{grind, value}];
+  if (given.is_null()) {
+    const auto filled = [&](const std::string& text) {
+      return expand(text, [&](std::string_view name) { return name == "value" ? std::optional(value) : std::nullopt; });
+    };
+    const WorkspaceSpec& workspace = spec.variants[0].workspace;
+    given = spec.search.over_commits ? with_changes(spec.given, Json::object({{"commit", value}})) : spec.given;
+    given.erase("search");
+    if (!workspace.dir.empty()) given.set("dir", filled(workspace.dir));
+    std::map<std::string, std::string> downloads = workspace.downloads;
+    for (auto& [name, url] : downloads) url = filled(url);
+    given.set("downloads", downloads);
+  }
+  Spec pinned = pin(parse_spec(given), {machine});
+  given = pinned.given;
+  return pinned;
+}
+
+Spec Pinner::pin(const Spec& submitted, const std::vector<Machine>& machines) {
+  const Spec spec = with_commits_listed(submitted);
   Json given = spec.given;
   blaming("git", [&] { pin_checkout(given, spec.variants[0].workspace); });
   // Now the variants that inherit the checkout see its pins, and only those with their own are left.
@@ -118,7 +152,7 @@ Spec Pinner::pin(const Spec& spec, const std::vector<Machine>& machines) {
     for (const auto& download_of : variant.workspace.downloads) {
       blaming("downloads." + download_of.first, [&] {
         for (const std::string& url : urls_for(download_of.second, machines)) {
-          if (pins.contains(url)) continue;
+          if (pins.contains(url) || url.find("{{value}}") != std::string::npos) continue;
           const std::string hash = spec.pins.contains(url) ? spec.pins.at(url) : download(url);
           check_blob(hash);
           pins[url] = std::string(blob_prefix) + hash;

@@ -18,9 +18,13 @@ class Pinner {
 
   // The spec with each commit, tree and download pinned. What is pinned already stays. `machines` are those that it
   // may run on, for the labels in URLs. It may take minutes. Throws BadInput.
-  Spec pin(const Spec& spec, const std::vector<Machine>& machines);
+  Spec pin(const Spec& submitted, const std::vector<Machine>& machines);
+
+  // The spec of a bisection as it is for one candidate on one machine. Candidates are fetched only when first needed.
+  Spec pin_candidate(int64_t grind, const Spec& spec, const std::string& value, const Machine& machine);
 
  private:
+  Spec with_commits_listed(const Spec& spec);
   void pin_checkout(Json& fields, const WorkspaceSpec& workspace);
   std::string download(const std::string& url);
   void check_blob(const std::string& hash);
@@ -30,6 +34,8 @@ class Pinner {
   GitMirrors mirrors_;
   std::mutex mutex_;
   std::set<std::string> checked_;
+  std::mutex candidates_mutex_;
+  std::map<std::pair<int64_t, std::string>, Json> candidates_;
 };
 
 }  // namespace grinder

@@ -4,15 +4,19 @@
 
 namespace grinder {
 
-Ledger::Ledger(SavedGrind saved, const std::map<AgentId, Agent>& agents, Now now, Changes& changes)
+Ledger::Ledger(SavedGrind saved, const StrategyMaker& make_strategy, const std::map<AgentId, Agent>& agents, Now now,
+               Changes& changes)
     : record_(std::move(saved.record)),
       spec_(std::move(saved.spec)),
       changes_(changes),
       tally_(saved.tally),
+      strategy_(make_strategy(spec_, record_.findings)),
       owed_(variants()),
       returned_(variants()),
       opened_at_(now.steady) {
   record_.issued.resize(variants());
+  if (is_search()) record_.observed = 0;
+  for (Observation& run : saved.observations) unobserved_[run.number] = std::move(run);
   if (record_.started_at && spec_.stop.seconds) {
     deadline_ = now.steady + *spec_.stop.seconds - std::max(0.0, now.wall - *record_.started_at);
   }
@@ -63,7 +67,8 @@ Seat& Ledger::add_seat(const Agent& agent, Now now) {
 }
 
 bool Ledger::is_fit(const Seat& seat, int variant) const {
-  return seat.matches && spec_.variants[variant].can_run_on(seat.agent->machine);
+  return seat.matches && spec_.variants[variant].can_run_on(seat.agent->machine) &&
+         (!strategy_ || strategy_->wants(seat.agent->machine.name));
 }
 
 bool Ledger::usable(const Seat& seat, int variant) const {
@@ -123,7 +128,8 @@ OpenRun& Ledger::issue(int variant, int64_t round) {
   ++record_.issued[variant];
   const RunNumber number = ++record_.last_run;
   save();
-  return open_[number] = OpenRun{.number = number, .variant = variant, .round = round};
+  return open_[number] = OpenRun{
+             .number = number, .variant = variant, .round = round, .value = strategy_ ? strategy_->next_value() : ""};
 }
 
 void Ledger::hold(OpenRun& run, Seat& seat, Now now) {
@@ -170,6 +176,16 @@ void Ledger::dequeue(const OpenRun& run) {
 void Ledger::settle(OpenRun& run, RunResult result, int serial, Now now) {
   const RunNumber number = run.number;
   ++tally_[result.judgement.outcome];
+  if (strategy_) {
+    unobserved_[number] = {number,
+                           run.variant,
+                           run.round,
+                           run.agent.empty() ? "" : seats_.at(run.agent).agent->machine.name,
+                           result.judgement.outcome,
+                           run.attempts > 0,
+                           result.judgement.signature,
+                           run.value};
+  }
   changes_.runs.push_back({.grind = record_.id,
                            .number = number,
                            .variant = run.variant,
@@ -179,7 +195,8 @@ void Ledger::settle(OpenRun& run, RunResult result, int serial, Now now) {
                            .attempts = run.attempts,
                            .serial = serial,
                            .ended_at = now.wall,
-                           .result = std::move(result)});
+                           .result = std::move(result),
+                           .value = run.value});
   changes_.open_runs[{record_.id, number}] = std::nullopt;
   open_.erase(number);
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "coordinator/scheduling/seat.hpp"
+#include "coordinator/scheduling/strategy.hpp"
 
 namespace grinder {
 
@@ -12,7 +13,8 @@ namespace grinder {
 // Every run that gets a number is settled exactly once. All that must outlast a restart is written to `changes`.
 class Ledger {
  public:
-  Ledger(SavedGrind saved, const std::map<AgentId, Agent>& agents, Now now, Changes& changes);
+  Ledger(SavedGrind saved, const StrategyMaker& make_strategy, const std::map<AgentId, Agent>& agents, Now now,
+         Changes& changes);
 
   const GrindRecord& record() const { return record_; }
   const Spec& spec() const { return spec_; }
@@ -42,6 +44,7 @@ class Ledger {
 
  private:
   int variants() const { return static_cast<int>(spec_.variants.size()); }
+  bool is_search() const { return spec_.search.chooses_runs(); }
   bool is_fit(const Seat& seat, int variant) const;
   bool usable(const Seat& seat, int variant) const;
   int64_t remaining(int variant) const;
@@ -84,6 +87,7 @@ class Ledger {
 
   void deal_shares(Now now);
   int64_t deal_shares_of(int variant);
+  void feed_strategy();
   void apply_stop_rules(Now now);
   void close_waiting(std::set<RunNumber> queue, std::optional<int> variant, bool retries_too, Now now);
   void review_pinned(Seat& seat, int variant, Now now);
@@ -95,6 +99,8 @@ class Ledger {
   Spec spec_;
   Changes& changes_;
   Tally tally_;
+  std::unique_ptr<Strategy> strategy_;
+  std::map<RunNumber, Observation> unobserved_;
   std::map<AgentId, Seat> seats_;
   std::map<RunNumber, OpenRun> open_;
   std::set<RunNumber> waiting_;    // Open runs that any agent may take.

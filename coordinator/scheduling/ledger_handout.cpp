@@ -10,7 +10,9 @@ std::vector<AssignedRun> Ledger::take(Seat& seat, Now now) {
   std::vector<AssignedRun> taken;
   if (!has_room(seat)) return taken;
   take_waiting(seat, taken, now);
-  if (taken.empty() && !stopping()) take_fresh(seat, taken, now);
+  // While a slow run holds up a search, the runs after it all try the same candidate. A few of those are enough.
+  const bool is_far_ahead = is_search() && record_.last_run - record_.observed >= 8 * online_slots_;
+  if (taken.empty() && !stopping() && !is_far_ahead) take_fresh(seat, taken, now);
   if (!taken.empty() && !record_.started_at) {
     record_.state = GrindState::running;
     record_.started_at = now.wall;
@@ -57,7 +59,7 @@ bool Ledger::may_take(const Seat& seat, const OpenRun& run) const {
 }
 
 int64_t Ledger::weight_of(const Seat& seat, const OpenRun& run) const {
-  if (run.losses > 0) return whole_slot;
+  if (run.losses > 0 || is_search()) return whole_slot;
   const int64_t weight = seat.paces[run.variant].weight();
   if (spec_.each || online_agents_ < 2) return weight;
   // Batches shrink towards the end, so that the agents finish together.
@@ -103,7 +105,7 @@ AssignedRun Ledger::hand_out(OpenRun& run, Seat& seat, Now now) {
   run.machine = seat.agent->machine_id;
   if (run.attempts == 0) add_taken(seat, run.variant, 1);
   hold(run, seat, now);
-  return {run.number, run.serial, run.variant, run.round, spec_.seed_for(run.round)};
+  return {run.number, run.serial, run.variant, run.round, spec_.seed_for(run.round), run.value};
 }
 
 }  // namespace grinder

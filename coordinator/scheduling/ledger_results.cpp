@@ -46,7 +46,9 @@ void Ledger::on_result(Seat& seat, OpenRun& run, RunResult result, Now now) {
   const int sharing =
       spec_.runs_in_blocks() ? std::min(slots, spec_.variants[run.variant].parallel.value_or(slots)) : slots;
   seat.used += result.slot_seconds * slots / sharing;
-  if (outcome != Outcome::cancelled) note_usability(seat, run, result);
+  // In a search, an agent that has worked is not to blame for a candidate that does not.
+  const bool is_candidates_fault = is_search() && !is_counted(outcome) && seat.shares[run.variant].counted > 0;
+  if (outcome != Outcome::cancelled && !is_candidates_fault) note_usability(seat, run, result);
   if (outcome != Outcome::error || record_.cancelling) return settle(run, std::move(result), run.serial, now);
 
   if (!has_erred_on(run, run.agent)) run.erred_on.push_back(run.agent);

@@ -31,6 +31,7 @@ void Ledger::review(Seconds lease, Now now) {
       take_back(seat, {seat.held.begin(), seat.held.end()}, seat.agent->machine.name + " went silent", now);
     }
   }
+  feed_strategy();
   deal_shares(now);
   apply_stop_rules(now);
   if (record_.cancelling) return;
@@ -49,7 +50,7 @@ void Ledger::deal_shares(Now now) {
   for (int variant = 0; variant < variants(); ++variant)
     planned += spec_.runs * std::max<int64_t>(1, deal_shares_of(variant));
   if (std::exchange(record_.shares_dealt, true)) return;
-  if (spec_.each) record_.planned = planned;
+  if (spec_.each && spec_.search.shares.empty()) record_.planned = planned;
   for (int variant = 0; variant < variants() && spec_.each; ++variant) {
     if (owed_[variant] == 0)
       write_off(variant, spec_.runs, nullptr, "no agent with its tool was online at the start", now);
@@ -62,20 +63,41 @@ void Ledger::deal_shares(Now now) {
 int64_t Ledger::deal_shares_of(int variant) {
   const auto is_there = [&](const auto& entry) { return entry.second.agent->online && is_fit(entry.second, variant); };
   const int64_t agents = std::count_if(seats_.begin(), seats_.end(), is_there);
-  const int64_t half_share = agents == 0 || spec_.runs < agents ? 0 : (spec_.runs + 2 * agents - 1) / (2 * agents);
+  const int64_t half_share =
+      agents == 0 || spec_.runs < agents || is_search() ? 0 : (spec_.runs + 2 * agents - 1) / (2 * agents);
   for (auto& entry : seats_) {
     Share share = entry.second.shares[variant];
-    if (!is_there(entry) || share.quota > 0 || share.taken > 0) continue;
-    share.quota = spec_.each ? spec_.runs : std::min(half_share, remaining(variant) - owed_[variant]);
+    const std::string& name = entry.second.agent->machine.name;
+    const bool is_prescribed = spec_.search.shares.contains(name);
+    if (!(spec_.search.shares.empty() ? is_there(entry) : is_prescribed) || share.quota > 0 || share.taken > 0)
+      continue;
+    share.quota = is_prescribed ? spec_.search.shares.at(name)
+                  : spec_.each  ? spec_.runs
+                                : std::min(half_share, remaining(variant) - owed_[variant]);
     if (share.quota > 0) set_share(entry.second, variant, share);
   }
   return agents;
 }
 
+// The unbroken run of finished runs. One that was never started does not break it; one that was killed does, for good.
+void Ledger::feed_strategy() {
+  const RunNumber before = record_.observed;
+  while (auto next = unobserved_.extract(record_.observed + 1)) {
+    if (next.mapped().outcome == Outcome::cancelled && next.mapped().started) break;
+    strategy_->observe(next.mapped());
+    ++record_.observed;
+  }
+  if (record_.observed == before) return;
+  record_.findings = strategy_->findings();
+  save();
+}
+
 void Ledger::apply_stop_rules(Now now) {
   if (stopping()) return;
   const Budget left = budget();
-  if (left.failures.value_or(1) <= 0) {
+  if (strategy_ && strategy_->is_done()) {
+    record_.stopped_by = "decided";
+  } else if (left.failures.value_or(1) <= 0) {
     record_.stopped_by = "failures";
   } else if (left.passes.value_or(1) <= 0) {
     record_.stopped_by = "passes";
@@ -221,6 +243,7 @@ std::string Ledger::why_waiting() const {
 }
 
 void Ledger::conclude(Now now) {
+  feed_strategy();
   const bool ends = open_.empty() && !has_runs_to_issue();
   if (ends) {
     record_.state = record_.cancelling ? GrindState::cancelled : GrindState::done;

@@ -44,6 +44,8 @@ struct GrindRecord {
   RunNumber last_run = 0;
   int64_t last_round = 0;
   std::vector<int64_t> issued;  // By variant.
+  RunNumber observed = 0;       // Its strategy has seen all runs up to this one.
+  Json findings;                // The strategy's.
 };
 
 enum class RunState : uint8_t {
@@ -68,6 +70,7 @@ struct OpenRun {
   int losses = 0;
   Strings erred_on;
   std::string problem;  // Of the last attempt.
+  std::string value;
   // While it is held. Not stored.
   int64_t weight = 0;  // The part of a slot that it occupies.
   Seconds held_since = 0;
@@ -93,6 +96,19 @@ struct FinishedRun {
   int serial = 0;
   Seconds ended_at = 0;
   RunResult result;
+  std::string value;
+};
+
+// What a strategy sees of a finished run.
+struct Observation {
+  RunNumber number = 0;
+  int variant = 0;
+  int64_t round = 0;
+  std::string agent;
+  Outcome outcome = Outcome::error;
+  bool started = false;
+  std::string signature;
+  std::string value;
 };
 
 enum class AttemptKind : uint8_t {
@@ -120,6 +136,9 @@ struct NewGrind {
   std::string idempotency_key;
   std::string request_hash;
   Strings warnings;
+  // If they are not its own id: the first grind of its investigation, and the first known to have tested this build.
+  std::optional<GrindId> root;
+  std::optional<GrindId> build;
 };
 
 using ShareKey = std::tuple<GrindId, AgentId, int>;
@@ -148,6 +167,7 @@ struct SavedGrind {
   Tally tally;
   std::vector<OpenRun> open_runs;
   std::map<ShareKey, Share> shares;
+  std::vector<Observation> observations;  // Those that its strategy has yet to see, or to see again.
 };
 
 struct SavedState {

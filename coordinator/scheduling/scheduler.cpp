@@ -24,7 +24,8 @@ AgentId agent_id(const Hello& hello) {
   return hello.private_key.empty() ? hello.machine.name : private_agent_id(hello.private_key);
 }
 
-Scheduler::Scheduler(SavedState saved, Seconds lease, Now now) : lease_(lease), last_grind_(saved.last_grind) {
+Scheduler::Scheduler(SavedState saved, StrategyMaker make_strategy, Seconds lease, Now now)
+    : make_strategy_(std::move(make_strategy)), lease_(lease), last_grind_(saved.last_grind) {
   for (const AgentRecord& record : saved.agents) {
     Agent& agent = agents_[record.id];
     static_cast<AgentRecord&>(agent) = record;
@@ -36,7 +37,8 @@ Scheduler::Scheduler(SavedState saved, Seconds lease, Now now) : lease_(lease), 
 Ledger& Scheduler::open_ledger(SavedGrind saved, Now now) {
   const GrindId id = saved.record.id;
   ids_by_key_[saved.record.key] = id;
-  Ledger& ledger = *(ledgers_[id] = std::make_unique<Ledger>(std::move(saved), agents_, now, effects_.changes));
+  Ledger& ledger =
+      *(ledgers_[id] = std::make_unique<Ledger>(std::move(saved), make_strategy_, agents_, now, effects_.changes));
   for (auto& [name, agent] : agents_) seat(agent, ledger, now);
   touched_.insert(id);
   return ledger;

@@ -37,7 +37,7 @@ AgentId private_agent_id(const std::string& key);
 class Scheduler {
  public:
   // `lease` is how long an absent agent keeps its runs.
-  Scheduler(SavedState saved, Seconds lease, Now now);
+  Scheduler(SavedState saved, StrategyMaker make_strategy, Seconds lease, Now now);
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
 
@@ -79,6 +79,7 @@ class Scheduler {
   void acknowledge();
   void dispatch(Now now);
 
+  StrategyMaker make_strategy_;
   Seconds lease_;
   GrindId last_grind_;
   Effects effects_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "coordinator/search/strategies.hpp"
 #include "schema/base/log.hpp"
 
 namespace grinder {
@@ -11,7 +12,7 @@ Service::Service(Storage& storage, AgentTransport& transport, const Clock& clock
       transport_(transport),
       clock_(clock),
       lease_(lease),
-      scheduler_(std::make_unique<Scheduler>(storage.load(), lease, clock.now())) {}
+      scheduler_(std::make_unique<Scheduler>(storage.load(), make_strategy, lease, clock.now())) {}
 
 void Service::on_message(ConnectionId connection, AgentMessage message) {
   const auto known = agents_.find(connection);
@@ -112,7 +113,7 @@ void Service::start_over() {
     agents_[connection] = std::nullopt;
     transport_.close(connection);
   }
-  scheduler_ = std::make_unique<Scheduler>(storage_.load(), lease_, clock_.now());
+  scheduler_ = std::make_unique<Scheduler>(storage_.load(), make_strategy, lease_, clock_.now());
 }
 
 void Service::wake_waiters(Now now) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "coordinator/analysis/grind_facts.hpp"
+#include "coordinator/analysis/history.hpp"
 #include "coordinator/store/log_packs.hpp"
 #include "coordinator/store/sqlite.hpp"
 
@@ -32,6 +33,7 @@ struct RunRow {
   Json files;
   std::string files_blob;
   Json counts;
+  std::string value;
 };
 
 struct RunFilter {
@@ -72,7 +74,13 @@ class Reader {
   // (reader_grinds.cpp) Each is one consistent view.
   std::optional<GrindFacts> grind(GrindId id);
   std::vector<GrindFacts> grinds_before(GrindId id, std::optional<GrindState> state, int64_t limit);
+  // The grinds of an investigation in order: the first, and up to 200 of the latest.
+  std::vector<GrindFacts> investigation(GrindId root);
+  std::vector<Machine> fleet();
   std::optional<Spec> spec(GrindId id);
+
+  // (reader_history.cpp) Of the baselines of the plain grinds with this name, or of one test case in them.
+  History history(const std::string& name, const std::optional<std::string>& test_case);
 
   // (reader_runs.cpp) In order.
   std::vector<RunRow> runs(GrindId grind, const RunFilter& filter);
@@ -90,6 +98,7 @@ class Reader {
 
  private:
   GrindFacts read_grind(Query& row);
+  void read_evidence(GrindFacts& grind);
   void read_details(GrindFacts& grind);
 
   std::string directory_;

@@ -11,7 +11,8 @@ constexpr int max_cases_shown = 100;
 
 std::string select_grinds(std::string_view condition) {
   return std::string("SELECT ") + record_columns +
-         ", spec, created_at, rerun_of, changes, lost_attempts, error_attempts, late_failures FROM grinds " +
+         ", spec, created_at, rerun_of, changes, lost_attempts, error_attempts, late_failures, root, build FROM "
+         "grinds " +
          std::string(condition);
 }
 
@@ -31,6 +32,20 @@ void read_groups(Database& database, GrindFacts& grind) {
       group.cells.push_back({cell.small(), cell.integer(), cell.integer()});
     }
     grind.groups.push_back(std::move(group));
+  }
+}
+
+void read_runs_ahead(Database& database, GrindFacts& grind) {
+  if (grind.record.state == GrindState::done) return;
+  for (Query row = database.query(
+           "SELECT variant, machine, signature, COUNT(*) FROM runs WHERE grind = ?1 AND outcome <= 3 AND run > ("
+           "SELECT MIN(run) FROM (SELECT MIN(run) AS run FROM open_runs WHERE grind = ?1 UNION ALL "
+           "SELECT MIN(run) FROM runs INDEXED BY runs_not_passed WHERE ?2 AND grind = ?1 AND outcome <> 0 AND outcome "
+           "= 6 AND attempts > 0"
+           ")) GROUP BY 1, 2, 3",
+           grind.record.id, grind.record.cancelling);
+       row.next();) {
+    grind.ahead.push_back({row.small(), row.integer(), row.text(), row.integer()});
   }
 }
 
@@ -66,6 +81,8 @@ GrindFacts Reader::read_grind(Query& row) {
                    row.integer(),
                    row.integer(),
                    row.integer()};
+  grind.root = row.integer();
+  grind.build = row.integer();
   const GrindId id = grind.record.id;
   for (Query cell = database_.query("SELECT variant, machine, outcome, runs, leaking_runs FROM rollups WHERE grind = ? "
                                     "ORDER BY variant, machine",
@@ -86,11 +103,17 @@ GrindFacts Reader::read_grind(Query& row) {
   return grind;
 }
 
-void Reader::read_details(GrindFacts& grind) {
+void Reader::read_evidence(GrindFacts& grind) {
   for (const auto& cell : grind.cells) {
     if (cell.machine != 0 && !grind.machines.contains(cell.machine))
       grind.machines[cell.machine] = machine(cell.machine);
   }
+  read_groups(database_, grind);
+  read_runs_ahead(database_, grind);
+}
+
+void Reader::read_details(GrindFacts& grind) {
+  read_evidence(grind);
   for (Query row = database_.query("SELECT text FROM warnings WHERE grind = ?", grind.record.id); row.next();) {
     grind.warnings.push_back(row.text());
   }
@@ -98,7 +121,6 @@ void Reader::read_details(GrindFacts& grind) {
     grind.first_failure =
         runs(grind.record.id, {.limit = 1, .outcomes = {Outcome::fail, Outcome::crash, Outcome::timeout}}).at(0).run;
   }
-  read_groups(database_, grind);
   read_cases(database_, grind);
   read_measures(database_, grind);
 }
@@ -122,6 +144,29 @@ std::vector<GrindFacts> Reader::grinds_before(GrindId id, std::optional<GrindSta
     grinds.push_back(read_grind(row));
   }
   return grinds;
+}
+
+std::vector<GrindFacts> Reader::investigation(GrindId root) {
+  const Transaction view(database_, Database::Access::read);
+  std::vector<GrindFacts> members;
+  for (Query row = database_.query(
+           select_grinds(
+               "WHERE id = ?1 OR id IN (SELECT id FROM grinds WHERE root = ?1 ORDER BY id DESC LIMIT 200) ORDER BY id"),
+           root);
+       row.next();) {
+    read_evidence(members.emplace_back(read_grind(row)));
+  }
+  return members;
+}
+
+std::vector<Machine> Reader::fleet() {
+  std::vector<Machine> machines;
+  for (Query row =
+           database_.query("SELECT description FROM agents JOIN machines m ON m.id = machine WHERE NOT is_private");
+       row.next();) {
+    machines.push_back(read_machine(row));
+  }
+  return machines;
 }
 
 std::optional<Spec> Reader::spec(GrindId id) {

@@ -6,7 +6,8 @@ namespace {
 
 std::string select_runs(std::string_view index, std::string_view condition) {
   return "SELECT run, variant, machine, m.name, outcome, exit_code, signal, seed, seconds, cpu_seconds, peak_bytes, "
-         "leaked, attempts, ended_at, reason, signature, log_offset, log_size, tests, files, files_blob, counts FROM "
+         "leaked, attempts, ended_at, reason, signature, log_offset, log_size, tests, files, files_blob, counts, value "
+         "FROM "
          "runs " +
          (index.empty() ? "" : "INDEXED BY " + std::string(index)) +
          " LEFT JOIN machines m ON m.id = machine WHERE grind = ?1 AND " + std::string(condition);
@@ -43,7 +44,8 @@ std::vector<RunRow> read_runs(Query row) {
                     json_or_null(row),
                     json_or_null(row),
                     row.text(),
-                    json_or_null(row)});
+                    json_or_null(row),
+                    row.text()});
   }
   return runs;
 }

@@ -37,14 +37,14 @@ class ResultWriter {
     const RunResult& result = run.result;
     const Judgement& judgement = result.judgement;
     const LogPlace log = logs_.append(run.grind, result.packed_log);
-    database_.run("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                  run.grind, run.number, run.variant, run.round, run.machine, judgement.outcome, result.exit_code,
-                  result.signal, run.seed, result.seconds, result.cpu_seconds, result.peak_bytes, result.leaked,
-                  run.attempts, run.serial, run.ended_at, unless_empty(judgement.reason),
-                  unless_empty(judgement.signature), log.offset, log.size,
-                  unless_empty(judgement.tests ? to_json(*judgement.tests).dump() : ""),
-                  unless_empty(result.files.empty() ? "" : to_json(result.files).dump()),
-                  unless_empty(result.files_blob), unless_empty(result.profile ? totals_json(*result.profile) : ""));
+    database_.run(
+        "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        run.grind, run.number, run.variant, run.round, run.machine, judgement.outcome, result.exit_code, result.signal,
+        run.seed, result.seconds, result.cpu_seconds, result.peak_bytes, result.leaked, run.attempts, run.serial,
+        run.ended_at, unless_empty(judgement.reason), unless_empty(judgement.signature), log.offset, log.size,
+        unless_empty(judgement.tests ? to_json(*judgement.tests).dump() : ""),
+        unless_empty(result.files.empty() ? "" : to_json(result.files).dump()), unless_empty(result.files_blob),
+        unless_empty(result.profile ? totals_json(*result.profile) : ""), unless_empty(run.value));
 
     const MachineId machine = run.machine.value_or(0);
     Rollup& rollup = rollups_[{run.grind, run.variant, machine, day_of(run.ended_at), judgement.outcome}];

@@ -27,26 +27,30 @@ void write_agents(Database& database, const Changes& changes) {
 
 void write_new_grind(Database& database, const NewGrind& grind, const GrindRecord& record) {
   database.run(
-      "INSERT INTO grinds (id, key, owner, name, spec, created_at, rerun_of, changes, idempotency_key, request_hash) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT INTO grinds (id, key, owner, name, spec, created_at, rerun_of, changes, idempotency_key, request_hash, "
+      "root, build) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       grind.id, record.key, record.owner, grind.spec.name, grind.spec.given.dump(), grind.created_at, grind.rerun_of,
-      grind.changes.dump(), unless_empty(grind.idempotency_key), grind.request_hash);
+      grind.changes.dump(), unless_empty(grind.idempotency_key), grind.request_hash, grind.root.value_or(grind.id),
+      grind.build.value_or(grind.id));
 }
 
 void write_record(Database& database, const GrindRecord& record) {
   database.run(
       "UPDATE grinds SET state = ?, cancelling = ?, stopped_by = ?, waiting = ?, started_at = ?, ended_at = ?, "
-      "planned = ?, shares_dealt = ?, last_run = ?, last_round = ?, issued = ? WHERE id = ?",
+      "planned = ?, shares_dealt = ?, last_run = ?, last_round = ?, issued = ?, observed = ?, findings = ? WHERE id = "
+      "?",
       record.state, record.cancelling, record.stopped_by, record.waiting, record.started_at, record.ended_at,
       record.planned, record.shares_dealt, record.last_run, record.last_round,
-      Json(Json::Array(record.issued.begin(), record.issued.end())).dump(), record.id);
+      Json(Json::Array(record.issued.begin(), record.issued.end())).dump(), record.observed, record.findings.dump(),
+      record.id);
   if (record.ended_at) database.run("DELETE FROM shares WHERE grind = ?", record.id);
 }
 
 void write_open_run(Database& database, GrindId grind, const OpenRun& run) {
-  database.run("REPLACE INTO open_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", grind, run.number, run.variant,
-               run.round, run.serial, run.state, run.agent, run.machine, run.attempts, run.errors, run.losses,
-               unless_empty(run.erred_on.empty() ? "" : Json(run.erred_on).dump()), run.problem);
+  database.run("REPLACE INTO open_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", grind, run.number,
+               run.variant, run.round, run.serial, run.state, run.agent, run.machine, run.attempts, run.errors,
+               run.losses, unless_empty(run.erred_on.empty() ? "" : Json(run.erred_on).dump()), run.problem, run.value);
 }
 
 void load_runs_and_shares(Database& database, SavedGrind& grind) {
@@ -64,14 +68,27 @@ void load_runs_and_shares(Database& database, SavedGrind& grind) {
   }
   for (Query row =
            database.query("SELECT run, variant, round, serial, state, agent, machine, attempts, errors, losses, "
-                          "problem, erred_on FROM open_runs WHERE grind = ?",
+                          "problem, value, erred_on FROM open_runs WHERE grind = ?",
                           id);
        row.next();) {
     OpenRun run{row.integer(), row.small(),   row.integer(), row.small(), static_cast<RunState>(row.integer()),
                 row.text(),    row.integer(), row.small(),   row.small(), row.small()};
     run.problem = row.text();
+    run.value = row.text();
     if (!row.skip_null()) run.erred_on = Field(Json::parse(row.text())).texts();
     grind.open_runs.push_back(std::move(run));
+  }
+}
+
+void load_observations(Database& database, SavedGrind& grind) {
+  const bool is_search = grind.spec.search.chooses_runs();
+  if (!is_search && grind.spec.variants.size() == 1) return;
+  for (Query row = database.query("SELECT run, variant, round, name, outcome, attempts, signature, value FROM runs "
+                                  "LEFT JOIN machines m ON m.id = machine WHERE grind = ? AND run > ?",
+                                  grind.record.id, is_search ? 0 : grind.record.observed);
+       row.next();) {
+    grind.observations.push_back({row.integer(), row.small(), row.integer(), row.text(),
+                                  static_cast<Outcome>(row.integer()), row.integer() > 0, row.text(), row.text()});
   }
 }
 
@@ -109,6 +126,8 @@ GrindRecord read_record(Query& row) {
                      row.integer()};
   const Json issued = Json::parse(row.text());
   for (const Json& count : issued.items()) record.issued.push_back(count.integer());
+  record.observed = row.integer();
+  record.findings = Json::parse(row.text());
   return record;
 }
 
@@ -128,6 +147,7 @@ SavedState load_state(Database& database) {
        row.next();) {
     state.grinds.push_back({read_record(row), parse_spec(Json::parse(row.text()))});
     load_runs_and_shares(database, state.grinds.back());
+    load_observations(database, state.grinds.back());
   }
   return state;
 }

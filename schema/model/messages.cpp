@@ -42,13 +42,21 @@ Budget parse_budget(const Field& field) {
 }
 
 Json to_json(const AssignedRun& run) {
-  return Json::object(
-      {{"run", run.run}, {"serial", run.serial}, {"variant", run.variant}, {"round", run.round}, {"seed", run.seed}});
+  return Json::object({{"run", run.run},
+                       {"serial", run.serial},
+                       {"variant", run.variant},
+                       {"round", run.round},
+                       {"seed", run.seed},
+                       {"value", run.value}});
 }
 
 AssignedRun parse_assigned_run(const Field& field) {
-  return {whole(field["run"]), small(field["serial"]), static_cast<int>(field["variant"].integer(0, max_variants - 1)),
-          whole(field["round"]), field["seed"].integer(lowest_run_seed, highest_run_seed)};
+  return {whole(field["run"]),
+          small(field["serial"]),
+          static_cast<int>(field["variant"].integer(0, max_variants - 1)),
+          whole(field["round"]),
+          field["seed"].integer(lowest_run_seed, highest_run_seed),
+          field["value"] ? field["value"].text() : ""};
 }
 
 Json to_json(const AttemptReport& report) {

@@ -75,6 +75,7 @@ struct AssignedRun {
   int variant = 0;
   int64_t round = 0;
   int64_t seed = 0;
+  std::string value;  // What a search tries: a candidate, or a Selection.
 };
 
 struct Assign {

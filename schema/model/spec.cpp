@@ -67,12 +67,35 @@ Variant variant_from(std::string_view name, const Json& fields) {
           .noise = fields["noise"].flag()};
 }
 
+void check_search(const Spec& spec) {
+  const WorkspaceSpec& workspace = spec.variants[0].workspace;
+  if (spec.stop.decided && spec.variants.size() == 1)
+    throw BadInput("stop.decided", "it needs a variant to decide about; add --vs");
+  if (spec.search.kind != Search::Kind::none && spec.variants.size() > 1)
+    throw BadInput("variants", "verify, bisect and narrow run one variant");
+  if (spec.search.chooses_runs() && spec.each) throw BadInput("spread", "a search chooses its own agents");
+  if (spec.search.over_commits && workspace.git.empty())
+    throw BadInput("git", "a bisection of commits needs the repository");
+  if (spec.builds_each_value() && !workspace.dir.empty() && workspace.dir.find("{{value}}") == std::string::npos) {
+    throw BadInput("setup", "one directory cannot be set up for several values at once; use --ship, or --before");
+  }
+}
+
 }  // namespace
 
 // With a PATH of its own it may bring its own Valgrind.
 bool Variant::can_run_on(const Machine& machine) const {
   return tool.empty() || env.contains("PATH") ||
          std::find(machine.tools.begin(), machine.tools.end(), "valgrind") != machine.tools.end();
+}
+
+bool Spec::builds_each_value() const {
+  const WorkspaceSpec& workspace = variants[0].workspace;
+  const auto has_value = [](const auto& download) { return download.second.find("{{value}}") != std::string::npos; };
+  return search.kind == Search::Kind::bisect &&
+         (search.over_commits || workspace.dir.find("{{value}}") != std::string::npos ||
+          workspace.setup.find("GRINDER_VALUE") != std::string::npos ||
+          std::any_of(workspace.downloads.begin(), workspace.downloads.end(), has_value));
 }
 
 int64_t Spec::seed_for(int64_t round) const {
@@ -93,8 +116,12 @@ Spec parse_spec(const Json& document) {
   spec.command = texts_in(given["command"]);
   spec.name = given["name"].is_null() ? shortened(shell_words(spec.command), 1000) : given["name"].text();
   spec.stop = {number_in<int64_t>(given["stop"]["failures"]), number_in<int64_t>(given["stop"]["passes"]),
-               number_in<Seconds>(given["stop"]["seconds"])};
-  spec.runs = number_in<int64_t>(given["runs"]).value_or(spec.stop.any() ? default_runs_with_stop_rule : default_runs);
+               number_in<Seconds>(given["stop"]["seconds"]), given["stop"]["decided"].flag()};
+  spec.search = parse_search(Field(given)["search"]);
+  spec.runs = number_in<int64_t>(given["runs"])
+                  .value_or(spec.search.kind != Search::Kind::none ? default_search_runs
+                            : spec.stop.any()                      ? default_runs_with_stop_rule
+                                                                   : default_runs);
   spec.on = given["on"].text();
   if (!spec.on.empty()) spec.placement = LabelExpression::parse(spec.on);
   spec.queue = given["queue"].flag();
@@ -116,6 +143,7 @@ Spec parse_spec(const Json& document) {
     spec.variants.back().inherits_timeout = own["timeout"].is_null();
     spec.variants.back().inherits_silence = own["silence"].is_null();
   }
+  check_search(spec);
   const auto lacks_tool = [](const Variant& variant) { return variant.tool.empty(); };
   for (const Variant& variant : spec.variants) {
     // The baseline may hold arguments for the tools of its variants.

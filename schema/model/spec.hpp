@@ -8,6 +8,7 @@
 #include "schema/base/clock.hpp"
 #include "schema/base/json.hpp"
 #include "schema/model/label_expression.hpp"
+#include "schema/model/search.hpp"
 
 namespace grinder {
 
@@ -56,8 +57,9 @@ struct StopRules {
   std::optional<int64_t> failures;
   std::optional<int64_t> passes;
   std::optional<Seconds> seconds;
+  bool decided = false;
 
-  bool any() const { return failures || passes || seconds; }
+  bool any() const { return failures || passes || seconds || decided; }
 };
 
 struct Spec {
@@ -84,6 +86,10 @@ struct Spec {
   std::map<std::string, std::string> pins;  // A download's URL to its blob.
   std::vector<Variant> variants;            // The baseline first.
 
+  Search search;
+
+  // Each candidate of the bisection needs a workspace of its own.
+  bool builds_each_value() const;
   int64_t seed_for(int64_t round) const;
   // Variants that differ in -j or --noise take turns in blocks, each with the agent to itself.
   bool runs_in_blocks() const;

@@ -11,6 +11,7 @@
 #include "schema/base/error.hpp"
 #include "schema/model/duration.hpp"
 #include "schema/model/label_expression.hpp"
+#include "schema/model/search.hpp"
 #include "schema/model/seeds.hpp"
 
 namespace grinder {
@@ -94,6 +95,11 @@ Json tool(const Field& field) {
   field.refuse("this version of grinder does not support it");
 }
 
+Json search(const Field& field) {
+  parse_search(field);
+  return field.json();
+}
+
 Json stop_rules(const Field& field) {
   Json rules = Json::object();
   for (const auto& [name, rule] : field.members()) {
@@ -103,9 +109,9 @@ Json stop_rules(const Field& field) {
     } else if (name == "seconds") {
       rules.set(name, duration(rule));
     } else if (name == "decided") {
-      not_supported(rule);
+      rules.set(name, rule.flag());
     } else {
-      rule.refuse("unknown field; the stop rules are failures, passes and seconds");
+      rule.refuse("unknown field; the stop rules are failures, passes, seconds and decided");
     }
   }
   return rules;
@@ -192,7 +198,8 @@ constexpr auto rules = std::to_array<Rule>({
     {"pins", Scope::grind, pins},
     {"variants", Scope::grind, variants},
     {"target", Scope::grind, not_supported},
-    {"same_build", Scope::grind, not_supported},
+    {"same_build", Scope::grind, flag},
+    {"search", Scope::grind, search},
     {"secrets", Scope::grind, not_supported},
     {"parallel", Scope::variant, integer<1, max_slots>},
     {"timeout", Scope::variant, duration},
@@ -205,6 +212,7 @@ constexpr auto rules = std::to_array<Rule>({
     {"isolate_net", Scope::variant, flag},
     {"dir", Scope::variant, text},
     {"ship", Scope::variant, blob},
+    {"shipped_from", Scope::variant, text},
     {"git", Scope::variant, git_word},
     {"ref", Scope::variant, git_word},
     {"commit", Scope::variant, git_word},
@@ -251,8 +259,8 @@ void drop_replaced_source(Json& spec, const Json& changes) {
   const auto drop = [&](std::initializer_list<std::string_view> names) {
     for (const std::string_view name : names) spec.erase(name);
   };
-  if (changed("dir") || changed("ship")) drop({"dir", "ship", "git", "ref", "commit", "tree"});
-  if (changed("git")) drop({"dir", "ship"});
+  if (changed("dir") || changed("ship")) drop({"dir", "ship", "shipped_from", "git", "ref", "commit", "tree"});
+  if (changed("git")) drop({"dir", "ship", "shipped_from"});
   if (changed("git") || changed("ref") || changed("commit")) drop({"commit", "tree"});
 }
 
@@ -323,7 +331,7 @@ Json with_changes(Json spec, const Json& changes) {
     Json merged = value;
     if (name == "variants") {
       merged = merged_variants(spec[name], value);
-    } else if (value.as<Json::Object>() != nullptr) {
+    } else if (value.as<Json::Object>() != nullptr && name != "search") {
       merged = merged_objects(spec[name], value);
     } else if (value.as<Json::Array>() != nullptr && name != "command") {
       Json::Array items = spec[name].items();
@@ -349,6 +357,7 @@ Json rerun_of(Json spec, const Json& request) {
   Json changes = request;
   for (const char* name : {"unset", "where_failed", "run"}) changes.erase(name);
   spec.erase("seed");
+  spec.erase("same_build");
   if (!changes["seed"].is_null()) spec.erase("run_seed");
   return with_changes(std::move(spec), checked_fields(changes));
 }
@@ -356,7 +365,7 @@ Json rerun_of(Json spec, const Json& request) {
 Json differences(const Json& before, const Json& after) {
   Json found = Json::array();
   for (const Rule& rule : rules) {
-    if (before[rule.name] == after[rule.name]) continue;
+    if (rule.name == "search" || before[rule.name] == after[rule.name]) continue;
     found.push(Json::object({{"field", rule.name}, {"from", before[rule.name]}, {"to", after[rule.name]}}));
   }
   return found;

@@ -39,11 +39,17 @@ CREATE TABLE grinds (
   last_run INTEGER NOT NULL DEFAULT 0,
   last_round INTEGER NOT NULL DEFAULT 0,
   issued TEXT NOT NULL DEFAULT '[]',
+  observed INTEGER NOT NULL DEFAULT 0,
+  findings TEXT NOT NULL DEFAULT 'null',
+  root INTEGER NOT NULL, -- The first grind of its investigation.
+  build INTEGER NOT NULL, -- The first grind known to have tested the same build, where nothing pins that.
   lost_attempts INTEGER NOT NULL DEFAULT 0,
   error_attempts INTEGER NOT NULL DEFAULT 0,
   late_failures INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX grinds_by_state ON grinds (state, id);
+CREATE INDEX grinds_by_root ON grinds (root, id);
+CREATE INDEX grinds_by_name ON grinds (name, id);
 
 CREATE TABLE warnings (
   grind INTEGER NOT NULL REFERENCES grinds,
@@ -78,6 +84,7 @@ CREATE TABLE open_runs (
   losses INTEGER NOT NULL,
   erred_on TEXT,
   problem TEXT NOT NULL,
+  value TEXT NOT NULL,
   PRIMARY KEY (grind, run)
 ) WITHOUT ROWID;
 
@@ -107,6 +114,7 @@ CREATE TABLE runs (
   files TEXT,
   files_blob TEXT,
   counts TEXT,
+  value TEXT,
   PRIMARY KEY (grind, run)
 ) WITHOUT ROWID;
 -- Partial, so that an ordinary passing run costs no index entry.

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "coordinator/analysis/breakdown.hpp"
+#include "coordinator/analysis/investigation.hpp"
 #include "coordinator/analysis/summary.hpp"
 #include "tests/simulation/world.hpp"
 
@@ -270,6 +271,25 @@ TEST(Losses, AFailureThatComesTooLateIsNotCountedButForbidsAPass) {
   EXPECT_EQ(grind.total().failures(), 0);
   EXPECT_EQ(grind.late_failures, 1);
   EXPECT_EQ(verdict_of(grind), "flaky");
+}
+
+TEST(LaunchOrder, ConclusionsLeaveOutWhatFinishedAheadOfASlowRunAndARestartChangesNothing) {
+  World world;
+  world.script = [](const std::string&, const Task& task) {
+    return task.run.run == 7 ? Behaviour{Outcome::timeout, 60} : Behaviour{Outcome::pass, 1};
+  };
+  world.add_agent("a", 2);
+  const GrindId id = world.submit(R"({"runs": 10, "variants": [{"name": "x"}]})");
+  world.run_for(30);
+  const GrindFacts waiting = world.facts(id);
+  EXPECT_EQ(waiting.total().runs(), 19);
+  EXPECT_EQ(trials_by_agent(waiting, 0).at("a").runs + trials_by_agent(waiting, 1).at("a").runs, 6);
+  const auto rounds_paired = [](const GrindFacts& grind) {
+    return grind.record.findings["pairs"].items().at(0).items().at(2).integer();
+  };
+  EXPECT_EQ(rounds_paired(waiting), 3);
+  world.restart_coordinator();
+  EXPECT_EQ(rounds_paired(world.finish(id)), 10);
 }
 
 void cause_trouble(World& world) {

@@ -17,7 +17,7 @@ namespace {
 using testing::HasSubstr;
 
 TEST(Rates, MatchTheReferenceValues) {
-  const Json reference = Json::parse(read_file(test::fixture("intervals.json")));
+  const Json reference = Json::parse(read_file(test::fixture("statistics-vectors.json")));
   ASSERT_GT(reference["intervals"].items().size(), 10);
   const auto expect_close = [](double value, const Json& wanted) {
     EXPECT_NEAR(value, wanted.number(), 1e-6 * wanted.number() + 1e-12);
@@ -28,7 +28,7 @@ TEST(Rates, MatchTheReferenceValues) {
     if (row["k"].integer() > 0) expect_close(interval.high, row["clopper_pearson_95"].items()[1]);
   }
   for (const Json& row : reference["zero_bound"].items())
-    expect_close(rate_interval(0, row["n"].integer()).high, row["bound"]);
+    if (row["alpha"].number() == 0.05) expect_close(rate_interval(0, row["n"].integer()).high, row["bound"]);
 }
 
 TEST(Rates, ReadAsPeopleWouldSayThem) {

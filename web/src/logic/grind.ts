@@ -13,6 +13,7 @@ export function statusOf({ state, verdict }: GrindBrief) {
 
 export function describeProgress(grind: GrindBrief): string {
   const finished = plural(grind.finished_runs, "run");
+  if (grind.stopped_by === "decided") return `${finished}, stopped once decided`;
   if (grind.stopped_by) return `${finished}, stopped by its limit on ${grind.stopped_by}`;
   if (grind.finished_runs === grind.planned_runs) return finished;
   const most = grind.spec.stop ? "at most " : "";

@@ -17,6 +17,11 @@ export function Summary({ grind }: { grind: Grind }) {
     <section class="panel summary" aria-label="Summary">
       <div class={`conclusion ${toneOf(status)}`}>
         <p class="sentence">{grind.summary}</p>
+        {grind.conclusions.map(({ text, command }) => (
+          <p key={text} class="finding">
+            {text !== grind.summary && text} {command && <code>{command}</code>}
+          </p>
+        ))}
         <div class="status-line">
           <span role="status">
             <Badge status={status} />

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "coordinator/analysis/grind_facts.hpp"
+
+// One test over all its grinds. Days count from 1970, in UTC.
+namespace grinder {
+
+struct GroupHistory {
+  std::string signature;
+  std::string title;
+  int64_t runs = 0;
+  int64_t first_day = 0;
+  int64_t last_day = 0;
+};
+
+struct History {
+  std::map<int64_t, std::vector<Cell<Tally>>> cells;  // By day, and within a day in the order of their grinds.
+  std::map<MachineId, Machine> machines;
+  std::vector<GroupHistory> groups;
+};
+
+// By day: "ub18-390-1: kernel 4.15.0-20 -> 4.15.0-99", where an agent's facts differ from when it last ran the test.
+std::map<int64_t, Strings> fact_changes(const History& history);
+
+}  // namespace grinder

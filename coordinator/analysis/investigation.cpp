@@ -1,0 +1,112 @@
+#include "coordinator/analysis/investigation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "schema/base/bytes.hpp"
+
+namespace grinder {
+namespace {
+
+std::optional<GrindId> build_of(const GrindFacts& grind, const Variant& variant) {
+  return is_pinned(variant) ? std::nullopt : std::optional(grind.build);
+}
+
+// A rerun that changes the baseline's own fields has no name for the change, so it is called by its grind.
+std::string arm_name(const Investigation& so_far, const GrindFacts& grind, const Variant& variant) {
+  const bool is_taken =
+      std::any_of(so_far.arms.begin(), so_far.arms.end(), [&](const Arm& arm) { return arm.name == variant.name; });
+  if (!is_taken) return variant.name;
+  Strings flags = variant.jit;
+  const Strings& first = so_far.arms[0].sources[0].first->spec.variants[0].jit;
+  std::erase_if(flags,
+                [&](const std::string& flag) { return std::find(first.begin(), first.end(), flag) != first.end(); });
+  return fmt::format("{} of grind {}{}", variant.name, grind.record.id,
+                     flags.empty() ? "" : " (" + join(flags, " ") + ")");
+}
+
+}  // namespace
+
+std::string fingerprint(const Spec& spec, const Variant& variant) {
+  const WorkspaceSpec& workspace = variant.workspace;
+  std::map<std::string, std::string> downloads = workspace.downloads;
+  for (auto& [name, url] : downloads) {
+    // With a label in it, the URL stands for all that it became.
+    const std::string fixed_part = url.substr(0, url.find("{{"));
+    for (const auto& [pinned, hash] : spec.pins) url += pinned.starts_with(fixed_part) ? " " + hash : "";
+  }
+  return sha256_hex(
+      Json(Json::Array{spec.command,    spec.reports,    spec.fail_on,    spec.require,      variant.parallel,
+                       variant.timeout, variant.silence, variant.env,     variant.clean_env, variant.isolate_net,
+                       variant.before,  variant.after,   variant.wrap,    variant.tool,      variant.tool_args,
+                       variant.jit,     variant.cpus,    variant.noise,   workspace.dir,     workspace.blob,
+                       downloads,       workspace.setup, workspace.shared})
+          .dump());
+}
+
+bool is_pinned(const Variant& variant) {
+  return !variant.workspace.blob.empty() || !variant.workspace.downloads.empty();
+}
+
+std::map<std::string, Trials> trials_by_agent(const GrindFacts& grind, int variant, const FailureGroup* group) {
+  std::map<std::string, Trials> agents;
+  for (const auto& cell : grind.cells) {
+    if (cell.variant != variant || cell.counts.runs() == 0) continue;
+    agents[grind.machines.at(cell.machine).name] += {group == nullptr ? cell.counts.failures() : 0, cell.counts.runs()};
+  }
+  for (const auto& cell : group != nullptr ? group->cells : std::vector<Cell<int64_t>>()) {
+    if (cell.variant == variant) agents[grind.machines.at(cell.machine).name].failures += cell.counts;
+  }
+  for (const RunsAhead& ahead : grind.ahead) {
+    if (ahead.variant != variant) continue;
+    const bool counts = !ahead.signature.empty() && (group == nullptr || ahead.signature == group->signature);
+    agents[grind.machines.at(ahead.machine).name] += {counts ? -ahead.runs : 0, -ahead.runs};
+  }
+  std::erase_if(agents, [](const auto& entry) { return entry.second.runs == 0; });
+  return agents;
+}
+
+const Arm* Investigation::arm_of(GrindId grind, int variant) const {
+  for (const Arm& arm : arms) {
+    for (const auto& source : arm.sources) {
+      if (source.first->record.id == grind && source.second == variant) return &arm;
+    }
+  }
+  return nullptr;
+}
+
+const Arm* Investigation::baseline_for(const GrindFacts& grind) const {
+  const std::optional<GrindId> build = build_of(grind, grind.spec.variants[0]);
+  const auto found = std::find_if(arms.begin(), arms.end(), [&](const Arm& arm) { return arm.build == build; });
+  return found == arms.end() ? nullptr : &*found;
+}
+
+Investigation pool(const std::vector<GrindFacts>& members) {
+  Investigation investigation;
+  std::map<std::pair<std::string, int64_t>, GrindId> first_with_seed;
+  for (const GrindFacts& grind : members) {
+    // A search varies what it runs, and `verify` stops at a failure.
+    if (grind.spec.search.kind != Search::Kind::none) continue;
+    for (size_t index = 0; index < grind.spec.variants.size(); ++index) {
+      const Variant& variant = grind.spec.variants[index];
+      const std::optional<GrindId> build = build_of(grind, variant);
+      const std::string key = fmt::format("{} {}", fingerprint(grind.spec, variant), build.value_or(0));
+      if (grind.spec.run_seed || !first_with_seed.try_emplace({key, grind.spec.seed}, grind.record.id).second) {
+        const bool is_twin = !grind.spec.run_seed && first_with_seed.at({key, grind.spec.seed}) == grind.record.id;
+        auto& left_out = investigation.repeated_seeds;
+        if (!is_twin && (left_out.empty() || left_out.back() != grind.record.id)) left_out.push_back(grind.record.id);
+        continue;
+      }
+      auto& arms = investigation.arms;
+      auto arm = std::find_if(arms.begin(), arms.end(), [&](const Arm& known) { return known.key == key; });
+      if (arm == arms.end()) arm = arms.insert(arm, {arm_name(investigation, grind, variant), key, build});
+      arm->sources.emplace_back(&grind, index);
+      for (const auto& [agent, trials] : trials_by_agent(grind, static_cast<int>(index))) arm->agents[agent] += trials;
+    }
+  }
+  return investigation;
+}
+
+}  // namespace grinder

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "coordinator/analysis/change_point.hpp"
+#include "coordinator/analysis/suspects.hpp"
+#include "coordinator/scheduling/records.hpp"
+
+namespace grinder {
+
+// How every search begins: it runs the candidate that is known to be bad until one group of failures has shown twice.
+// From then on only that group counts, and only the agents that have shown it are used, since a pass anywhere else
+// proves nothing.
+class Reproduction {
+ public:
+  explicit Reproduction(std::string group) : group_(std::move(group)) {}
+
+  void observe(const Observation& run);
+  bool is_done() const { return seen().failures >= 2; }
+  bool wants(const std::string& agent) const { return !is_done() || has_failed_on(agent); }
+
+  // Whether a later run shows the failure. Nothing if it cannot tell: another failure may have come first.
+  std::optional<bool> verdict_on(const Observation& run);
+
+  // Tells the beliefs what was seen of the bad candidate.
+  void teach(ChangePoint& beliefs, size_t bad_candidate) const;
+  // "group", "agents", "other_failures" and "reproduced".
+  Json findings() const;
+
+ private:
+  bool has_failed_on(const std::string& agent) const {
+    return agents_.contains(agent) && agents_.at(agent).failures > 0;
+  }
+  Trials seen() const;
+
+  std::string group_;
+  std::map<std::string, Trials> agents_;
+  int64_t other_failures_ = 0;
+};
+
+// The candidate where a run is expected to tell most, of those allowed; nothing if none is.
+std::optional<size_t> most_telling(const ChangePoint& beliefs, const std::vector<bool>& allowed);
+
+}  // namespace grinder

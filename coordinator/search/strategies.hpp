@@ -1,0 +1,14 @@
+#pragma once
+
+#include "coordinator/scheduling/strategy.hpp"
+
+namespace grinder {
+
+std::unique_ptr<Strategy> make_strategy(const Spec& spec, const Json& findings);
+
+// Sets each variant against the baseline, round by round.
+std::unique_ptr<Strategy> make_pairing(const Spec& spec, const Json& findings);
+std::unique_ptr<Strategy> make_bisection(const Spec& spec);
+std::unique_ptr<Strategy> make_narrowing(const Spec& spec);
+
+}  // namespace grinder
