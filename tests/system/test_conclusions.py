@@ -1,0 +1,312 @@
+"""Suspects, investigations, comparisons, verification and history, and the sentences that state them."""
+
+import datetime
+import html
+import json
+import re
+import shlex
+
+import jsonschema
+import pytest
+from farm import ROOT, by_name, counts, sh
+from scripted_agent import ScriptedAgent
+
+OPENAPI = json.loads((ROOT / "schema/openapi.json").read_text())
+FLEET = {
+    "ub16-390-1": ["ub16", "s390x", "z14"],
+    "ub18-390-1": ["ub18", "s390x", "z15"],
+    "ub18-ppcle-1": ["ub18", "ppcle"],
+    "ub18-x86-1": ["ub18", "x86"],
+}
+TIE = ["ub18 && s390x", "ub18-390-1", "z15"]
+# On one machine it fails 4 of 5, or 2 of 5 with a flag.
+SUMS = """[ "$GRINDER_AGENT" = ub18-390-1 ] || exit 0
+    [ -n "$1" ] && failures=2 || failures=4
+    [ $(((GRINDER_RUN - 1) % 5)) -ge $failures ] || { echo "error: wrong sum"; exit 1; }
+"""
+TWO_KINDS = """case $GRINDER_AGENT in
+    ub18-390-1) echo "error: wrong sum"; exit 1;;
+    ub18-x86-1) [ $((GRINDER_RUN % 7)) = 0 ] || { echo "error: connection refused"; exit 2; };;
+    esac
+"""
+
+
+def described(reply, schema="Grind"):
+    """The reply, once it is known to match the API's description."""
+    resolver = jsonschema.RefResolver.from_schema(OPENAPI)
+    jsonschema.Draft202012Validator({"$ref": f"#/components/schemas/{schema}"}, resolver=resolver).validate(reply)
+    return reply
+
+
+def said(grind):
+    return "\n".join(conclusion["text"] for conclusion in grind["conclusions"])
+
+
+def rerun(farm, grind, **changes):
+    return described(farm.finish(farm.api("POST", f"/grinds/{grind['id']}/rerun", changes, expect=201)))
+
+
+def ground(farm, command, **spec):
+    return described(farm.finish(farm.submit(command, **spec)))
+
+
+def follow_advice(farm, command):
+    program, action, *arguments = shlex.split(command)
+    assert program == "grinder"
+    return described(farm.json(action, *arguments, expect=None))
+
+
+@pytest.fixture(scope="module")
+def fleet(shared_farm):
+    shared_farm.agents(FLEET)
+    return shared_farm
+
+
+def sums_by_machine(farm):
+    """Five small grinds, of which only the third fails."""
+    grinds = [ground(farm, sh(SUMS, "{{jit}}"), runs=10, on="ub16-390-1")]
+    for runs, on in (30, "ub16-390-1"), (5, "ub18-390-1"), (5, "ub18-ppcle-1"), (5, "ub18-x86-1"):
+        grinds.append(rerun(farm, grinds[-1], runs=runs, on=on, same_build=True))
+    assert [grind["total"]["failures"] for grind in grinds] == [0, 0, 4, 0, 0]
+    return grinds
+
+
+def test_seven_small_grinds_add_up_to_a_tie_and_an_unproven_flag(fleet):
+    grinds = sums_by_machine(fleet)
+    assert [grind["suspects"]["finding"] for grind in grinds] == ["no_evidence"] * 5
+    pooled = grinds[-1]["investigation"]
+    assert pooled["grinds"] == [grind["id"] for grind in grinds]
+    suspects = pooled["suspects"]
+    assert (suspects["finding"], sorted(suspects["tie"]), suspects["next"]) == ("named", TIE, None)
+    assert "4 of 5 there, 0 of 50 elsewhere" in suspects["text"]
+    assert all(explanation in said(grinds[-1]) for explanation in TIE)
+    assert "follow" in suspects["text"] and "cause" not in suspects["text"]
+
+    flag = ["--same-build", "--jit=-Xjit:disableZ15"]
+    astray = fleet.cli("rerun", grinds[2]["id"], "--json", "--on", "ub16-390-1", *flag)
+    assert re.search(r"Warning: .*cannot reach any machine .*ub18-390-1", astray.stderr)
+    astray = described(json.loads(astray.stdout))
+    assert any("cannot reach any machine" in warning for warning in astray["warnings"])
+    (comparison,) = astray["investigation"]["comparisons"]
+    assert comparison["finding"] == "no_evidence"
+    assert "no evidence" in said(astray) and "never failed" in said(astray)
+
+    placed = follow_advice(fleet, comparison["command"])
+    assert counts(placed["by_agent"]) == {"ub18-390-1": (2, 5)}
+    assert not any("cannot reach" in warning for warning in placed["warnings"])
+    (comparison,) = placed["investigation"]["comparisons"]
+    assert (comparison["finding"], comparison["interleaved"]) == ("no_evidence", False)
+    for words in "still fails, no evidence of a change", "2 of 5 against 4 of 5", "p = 0.52", "weaker evidence":
+        assert words in said(placed)
+    assert sorted(placed["investigation"]["suspects"]["tie"]) == TIE
+
+
+def test_advice_about_the_baseline_can_be_followed(fleet):
+    grinds = sums_by_machine(fleet)
+    flagged = rerun(fleet, grinds[2], jit=["-Xjit:disableZ15"], same_build=True)
+    for grind in grinds[-1], flagged:
+        if command := grind["investigation"]["suspects"]["command"]:
+            assert not follow_advice(fleet, command)["spec"].get("jit")
+        assert sorted(grind["investigation"]["suspects"]["tie"]) == TIE
+
+
+def test_an_idle_agent_that_breaks_the_tie_is_next(farm):
+    farm.serve()
+    farm.agents(FLEET | {"ub18-390-2": ["ub18", "s390x", "z15"]})
+    suspects = sums_by_machine(farm)[-1]["investigation"]["suspects"]
+    assert (sorted(suspects["tie"]), suspects["next"]) == (TIE, "ub18-390-2")
+    tried = follow_advice(farm, suspects["command"])
+    assert counts(tried["by_agent"]) == {"ub18-390-2": (0, 5)}
+    suspects = rerun(farm, tried, runs=10, same_build=True)["investigation"]["suspects"]
+    assert (suspects["finding"], suspects["tie"]) == ("named", ["ub18-390-1"])
+
+
+def test_machines_that_are_alike_are_not_blamed(fleet):
+    grind = ground(fleet, sh('[ "$GRINDER_SEED" -gt 370000000 ]'), runs=15, spread="each", seed=1)
+    assert grind["verdict"] == "flaky"
+    assert (grind["suspects"]["finding"], grind["suspects"]["tie"]) == ("no_evidence", [])
+    assert "no evidence that the 4 agents differ" in said(grind)
+
+
+def test_each_group_has_its_own_suspects_and_every_format_says_the_same(fleet):
+    grind = ground(fleet, sh(TWO_KINDS), runs=12, spread="each")
+    ties = {group["title"].rpartition(": ")[2]: sorted(group["suspects"]["tie"]) for group in grind["groups"]}
+    assert ties == {"wrong sum": TIE, "connection refused": ["ub18-x86-1", "x86"]}
+    assert len(grind["conclusions"]) == 3
+    assert fleet.json("show", grind["id"])["conclusions"] == grind["conclusions"]
+    text = fleet.cli("show", grind["id"]).stdout
+    markdown = html.unescape(re.sub(r"\\(\W|_)", r"\1", fleet.cli("show", grind["id"], "--markdown").stdout))
+    for conclusion in grind["conclusions"]:
+        for words in conclusion["text"], conclusion["command"]:
+            assert words is None or (words in text and words in markdown)
+
+
+def test_an_unpinned_build_is_pooled_only_on_a_promise(fleet):
+    first = ground(fleet, sh(SUMS), runs=5, on="ub18-390-1")
+    apart = rerun(fleet, first, runs=30, on="x86")
+    assert apart["investigation"]["suspects"]["finding"] == "no_evidence"
+    assert "--same-build" in said(apart)
+    promised = rerun(fleet, first, runs=25, on="x86", same_build=True)
+    assert "4 of 5 there, 0 of 25 elsewhere" in said(promised)
+
+
+def test_a_shipped_build_is_pooled_until_it_changes_and_repeated_seeds_never(fleet, tmp_path):
+    (tmp_path / "test.sh").write_text(SUMS)
+    first = fleet.grind("-n5", "--seed", 1, "--on", "ub18-390-1", "--ship", tmp_path, "--", "sh", "test.sh", expect=1)
+    assert "repeats seeds" in said(rerun(fleet, first, seed=1))
+    assert "repeats seeds" in said(rerun(fleet, first, run=1))
+    (tmp_path / "test.sh").write_text(SUMS + "# changed\n")
+    fleet.cli("rerun", first["id"], "--ship", tmp_path, expect=1)
+    assert "4 of 5 there, 0 of 25 elsewhere" in said(rerun(fleet, first, runs=25, on="x86"))
+
+
+def variants(*names):
+    return [{"name": name} for name in names]
+
+
+def test_variants_are_compared_with_the_baseline(fleet):
+    script = 'case $GRINDER_VARIANT in cured) ;; worse) exit 1;; *) [ "$GRINDER_SEED" -gt 550000000 ];; esac'
+    grind = ground(fleet, sh(script), runs=24, seed=1, on="x86", variants=variants("cured", "worse", "same"))
+    findings = {row["variant"]: row["finding"] for row in grind["comparisons"]}
+    assert findings == {"cured": "lower", "worse": "higher", "same": "no_evidence"}
+    assert "cured: fails less often" in said(grind) and "same: still fails, no evidence of a change" in said(grind)
+    assert "weaker" not in said(grind)
+
+
+def test_until_decided_stops_at_seven_pairs_to_none(fleet):
+    options = ["-n", 500, "--on", "x86", "--until-decided", "--vs", "cured", "--env", "CURED=1"]
+    grind = described(fleet.grind(*options, "--", *sh('[ -n "$CURED" ]'), expect=1))
+    assert grind["comparisons"][0]["finding"] == "lower"
+    assert re.search(r"\(.*\b7\b.*\b(0|no|none)\b.*\)", said(grind))
+    assert 14 <= grind["total"]["runs"] < 100
+
+
+def test_until_decided_needs_a_variant(fleet):
+    assert "--vs" in fleet.cli("run", "--until-decided", "-n2", "--", "true", expect=2).stderr
+
+
+def test_failures_that_vanish_at_one_slot_suggest_a_shared_port(farm):
+    script = sh('[ "$GRINDER_VARIANT" = alone ]')
+    grind = described(farm.grind("-n12", "-j2", "--vs", "alone", "-j1", "--", *script, expect=1))
+    assert grind["comparisons"][0]["finding"] == "lower"
+    assert "share a port or path" in said(grind)
+    other = farm.grind("-n12", "-j2", "--vs", "alone", "--env", "A=1", "--", *script, expect=1)
+    assert other["comparisons"][0]["finding"] == "lower" and "port" not in said(other)
+
+
+@pytest.fixture
+def broken(fleet, tmp_path):
+    """A grind of tmp_path/test.sh that failed 4 of 5 on one agent, and never on another."""
+    (tmp_path / "test.sh").write_text(SUMS)
+    first = fleet.grind("-n5", "--on", "ub18-390-1", "--ship", tmp_path, "--", "sh", "test.sh", expect=1)
+    return rerun(fleet, first, on="x86")
+
+
+def test_verify_says_the_need_first_and_runs_the_new_files_where_it_failed(fleet, broken, tmp_path):
+    (tmp_path / "test.sh").write_text("true")
+    result = fleet.cli("verify", broken["id"], "--json")
+    assert "demands 8 clean runs" in result.stderr.splitlines()[0]
+    grind = described(json.loads(result.stdout))
+    assert (grind["search"]["finding"], grind["search"]["needed_runs"]) == ("fixed", 8)
+    assert counts(grind["by_agent"]) == {"ub18-390-1": (0, 8)}
+    assert re.search(r"Fixed: 8 clean runs.*4 of 5.*below 31", fleet.cli("show", grind["id"]).stdout)
+
+
+@pytest.mark.parametrize(
+    ("script", "finding"),
+    [(SUMS + "# no fix\n", "still_fails"), ('echo "error: no such table"; exit 3', "other_failure")],
+    ids=["same", "other"],
+)
+def test_verify_ends_at_a_failure(fleet, broken, tmp_path, script, finding):
+    (tmp_path / "test.sh").write_text(script)
+    grind = described(fleet.json("verify", broken["id"], expect=1))
+    assert grind["search"]["finding"] == finding
+    assert grind["total"]["runs"] < 8
+    assert grind["search"]["command"].endswith(f" {grind['id']} 1")
+
+
+def test_verify_refuses_an_unchanged_build_unless_told(fleet, broken):
+    assert "have not changed" in fleet.cli("verify", broken["id"], expect=2).stderr
+    assert fleet.json("verify", broken["id"], "--same-build", expect=1)["search"]["finding"] == "still_fails"
+
+
+def test_verify_refuses_a_baseline_or_a_place_without_failures(fleet, broken):
+    clean = ground(fleet, ["true"], runs=3)
+    assert "no failure" in fleet.cli("verify", clean["id"], expect=2).stderr
+    assert "no failure" in fleet.cli("verify", broken["id"], "--on", "x86", "--", "true", expect=2).stderr
+
+
+def test_runs_of_no_test_verify_nothing(fleet, broken):
+    grind = described(fleet.json("verify", broken["id"], "--require", "tests ran", "--", "true", expect=3))
+    assert grind["search"]["finding"] == "undecided"
+
+
+def test_verify_over_budget_suggests_more_failures(fleet):
+    rare = ground(fleet, sh('[ "$GRINDER_RUN" != 3 ]'), runs=10, on="x86")
+    result = fleet.cli("verify", rare["id"], "--json", "-n", 5, "--", "true", expect=3)
+    assert "990 clean runs, more than the budget" in result.stderr
+    search = described(json.loads(result.stdout))["search"]
+    assert (search["finding"], search["needed_runs"]) == ("undecided", 990)
+    assert search["command"].startswith(f"grinder rerun {rare['id']} ") and "--until-failures" in search["command"]
+
+
+def test_verify_takes_a_variant(fleet):
+    failing = [{"name": "small", "env": {"HEAP": "small"}}]
+    grind = ground(fleet, sh('[ "$HEAP" != small ]'), runs=5, on="x86", variants=failing)
+    assert "--variant" in fleet.cli("verify", grind["id"], expect=2).stderr
+    assert "no such variant" in fleet.cli("verify", grind["id"], "--variant", "big", expect=2).stderr
+    assert fleet.json("verify", grind["id"], "--variant", "small", expect=1)["search"]["finding"] == "still_fails"
+    fixed = fleet.json("verify", grind["id"], "--variant", "small", "--", *sh('[ "$HEAP" = small ]'))
+    assert fixed["search"]["finding"] == "fixed"
+
+
+def test_verify_takes_a_group(fleet):
+    grind = ground(fleet, sh(TWO_KINDS), runs=5, spread="each")
+    (sums,) = [group["signature"] for group in grind["groups"] if "wrong sum" in group["title"]]
+    half_fixed = sh(TWO_KINDS.replace("ub18-390-1", "nowhere"))
+    fixed = fleet.json("verify", grind["id"], "--group", sums[:8], "--", *half_fixed)
+    assert fixed["search"]["finding"] == "fixed" and list(counts(fixed["by_agent"])) == ["ub18-390-1"]
+    assert fleet.json("verify", grind["id"], "--", *half_fixed, expect=1)["search"]["finding"] == "still_fails"
+    assert "no group" in fleet.cli("verify", grind["id"], "--group", "zz", expect=2).stderr
+
+
+def test_verify_works_locally(farm):
+    (farm.cwd / "test.sh").write_text('[ "$GRINDER_RUN" = 5 ]')
+    grind = farm.grind("-n5", "--", "sh", "test.sh", expect=1)
+    (farm.cwd / "test.sh").write_text("true")
+    fixed = farm.json("verify", grind["id"])
+    assert (fixed["search"]["finding"], fixed["total"]["runs"]) == ("fixed", 8)
+
+
+def test_history_adds_up_a_name_by_day_label_and_case(fleet):
+    script = """echo 1..2; echo ok 1 - steady
+        [ "$GRINDER_AGENT" = ub18-390-1 ] && printf 'not '; echo ok 2 - sums"""
+    days = {datetime.datetime.now(datetime.timezone.utc).date().isoformat()}
+    for runs in 2, 3:
+        ground(fleet, sh(script), name="nightly sums", runs=runs, spread="each", reports=["-"])
+    days.add(datetime.datetime.now(datetime.timezone.utc).date().isoformat())
+    history = described(fleet.json("history", "nightly sums"), "History")
+    assert (history["total"]["failures"], history["total"]["runs"]) == (5, 20)
+    assert set(by_name(history["by_day"])) <= days and sum(day["runs"] for day in history["by_day"]) == 20
+    assert counts(history["by_label"]).items() >= {"z15": (5, 5), "s390x": (5, 10), "x86": (0, 5)}.items()
+    (group,) = history["groups"]
+    assert group["count"] == 5 and {group["first_seen"], group["last_seen"]} <= days
+    for case, failures in ("steady", 0), ("sums", 5):
+        total = described(fleet.json("history", "nightly sums", "--case", case), "History")["total"]
+        assert (total["failures"], total["runs"]) == (failures, 20)
+    assert re.search(r"z15 +5 of 5", fleet.cli("history", "nightly sums").stdout)
+    assert "nightly sumz" in fleet.cli("history", "nightly sumz", expect=2).stderr
+
+
+def test_history_marks_a_changed_fact(farm):
+    farm.serve()
+    for kernel, outcome in ("4.15", "pass"), ("5.4", "fail"):
+        with ScriptedAgent(farm) as agent:
+            agent.join("box", machine={"name": "box", "facts": {"kernel": kernel}}, session=kernel)
+            grind = farm.submit(["true"], name="nightly", runs=1)
+            agent.report(agent.take(), outcome)
+            farm.finish(grind)
+        farm.wait_for_agent("box", "offline")
+    history = described(farm.json("history", "nightly"), "History")
+    assert history["by_day"][-1]["changes"] == ["box: kernel 4.15 -> 5.4"]
+    assert "box: kernel 4.15 -> 5.4" in farm.cli("history", "nightly").stdout
