@@ -281,10 +281,10 @@ def test_verify_works_locally(farm):
 def test_history_adds_up_a_name_by_day_label_and_case(fleet):
     script = """echo 1..2; echo ok 1 - steady
         [ "$GRINDER_AGENT" = ub18-390-1 ] && printf 'not '; echo ok 2 - sums"""
-    days = {datetime.datetime.now(datetime.timezone.utc).date().isoformat()}
+    days = {datetime.datetime.now(datetime.UTC).date().isoformat()}
     for runs in 2, 3:
         ground(fleet, sh(script), name="nightly sums", runs=runs, spread="each", reports=["-"])
-    days.add(datetime.datetime.now(datetime.timezone.utc).date().isoformat())
+    days.add(datetime.datetime.now(datetime.UTC).date().isoformat())
     history = described(fleet.json("history", "nightly sums"), "History")
     assert (history["total"]["failures"], history["total"]["runs"]) == (5, 20)
     assert set(by_name(history["by_day"])) <= days and sum(day["runs"] for day in history["by_day"]) == 20

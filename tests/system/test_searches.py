@@ -221,3 +221,8 @@ def test_a_search_can_be_posted(fleet):
     grind = described(fleet.finish(fleet.submit(script, search={"kind": "bisect", "range": [9, 0]})))
     assert outcome(grind) == ("found", "3")
     assert json.loads(fleet.cli("show", grind["id"], "--spec").stdout)["search"]["range"] == [9, 0]
+
+
+def test_a_run_of_a_search_is_replayed_and_not_rerun(fleet):
+    grind = search(fleet, "bisect", "--range", "36..37", "--", *sh(ALWAYS_FROM_37))
+    assert "grinder replay" in fleet.cli("rerun", grind["id"], "--run", 1, expect=2).stderr
