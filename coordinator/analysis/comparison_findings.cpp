@@ -38,9 +38,9 @@ struct Verdict {
 
 Verdict weigh(const ComparisonEvidence& evidence, const std::vector<HostComparison>& hosts) {
   const PairVerdict paired = judge_pairs(evidence.pairs, evidence.comparisons);
-  const Verdict by_pairs{paired, fmt::format("where only one of a pair failed, it was the baseline {} and this {}",
-                                             count_of(evidence.pairs.baseline_only, "time"),
-                                             count_of(evidence.pairs.variant_only, "time"))};
+  const Verdict by_pairs{paired,
+                         fmt::format("judged on {} in which only the baseline failed, and {} in which only this did",
+                                     count_of(evidence.pairs.baseline_only, "pair"), evidence.pairs.variant_only)};
   if (evidence.interleaved && !evidence.one_look) return by_pairs;
   const Tails tails = *test_within_hosts(hosts);
   const std::string p = tails.p() < 0.0001 ? "p < 0.0001" : fmt::format("p = {:.2g}", tails.p());

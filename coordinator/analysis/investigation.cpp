@@ -19,12 +19,18 @@ std::string arm_name(const Investigation& so_far, const GrindFacts& grind, const
   const bool is_taken =
       std::any_of(so_far.arms.begin(), so_far.arms.end(), [&](const Arm& arm) { return arm.name == variant.name; });
   if (!is_taken) return variant.name;
-  Strings flags = variant.jit;
-  const Strings& first = so_far.arms[0].sources[0].first->spec.variants[0].jit;
-  std::erase_if(flags,
-                [&](const std::string& flag) { return std::find(first.begin(), first.end(), flag) != first.end(); });
-  return fmt::format("{} of grind {}{}", variant.name, grind.record.id,
-                     flags.empty() ? "" : " (" + join(flags, " ") + ")");
+  const Variant& first = so_far.arms[0].sources[0].first->spec.variants[0];
+  Strings changes = variant.jit;
+  std::erase_if(changes, [&](const std::string& flag) {
+    return std::find(first.jit.begin(), first.jit.end(), flag) != first.jit.end();
+  });
+  for (const auto& [name, value] : variant.env) {
+    if (!first.env.contains(name) || first.env.at(name) != value) changes.push_back(join({name, value}, "="));
+  }
+  if (variant.tool != first.tool) changes.push_back(variant.tool);
+  if (variant.workspace.blob != first.workspace.blob) changes.emplace_back("another build");
+  return fmt::format("{} (grind {})", changes.empty() ? variant.name : shortened(join(changes, " "), 100),
+                     grind.record.id);
 }
 
 }  // namespace

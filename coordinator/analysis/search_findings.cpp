@@ -16,8 +16,7 @@ Json verification(const GrindFacts& grind, Json json) {
   const Search& search = grind.spec.search;
   const Tally total = grind.total();
   const GrindId id = grind.record.id;
-  const std::string baseline = fmt::format("grind {} failed {} there", search.baseline,
-                                           k_of_n({search.baseline_failures, search.baseline_runs}));
+  const std::string baseline = "the baseline failed " + k_of_n({search.baseline_failures, search.baseline_runs});
   json.set("needed_runs", search.needed_runs);
   for (const FailureGroup& group : grind.groups) {
     if (std::find(search.signatures.begin(), search.signatures.end(), group.signature) == search.signatures.end())
@@ -39,9 +38,8 @@ Json verification(const GrindFacts& grind, Json json) {
     json.set("confidence", 0.99);
     return finding(
         json, "fixed",
-        fmt::format(
-            "Fixed: {} on the agents that failed, where {}. The rate is now below {}; a rarer failure could remain.",
-            count_of(clean, "clean run"), baseline, percent(rate_interval(0, clean).high)));
+        fmt::format("Fixed: {} on the agents where {}. The rate is now below {}; a rarer failure could remain.",
+                    count_of(clean, "clean run"), baseline, percent(rate_interval(0, clean).high)));
   }
   const std::string need = fmt::format("{} are needed, since {}", count_of(search.needed_runs, "clean run"), baseline);
   if (search.needed_runs <= grind.spec.runs)
@@ -137,12 +135,21 @@ Json search_finding(const GrindFacts& grind) {
 
   const Tally total = grind.total();
   const bool gave_up = grind.record.state == GrindState::done && total.runs() > 0;
-  const std::string start = kind == Search::Kind::narrow ? "the whole file" : grind.spec.search.values.back();
-  return finding(
-      json, gave_up ? "not_reproduced" : "undecided",
-      fmt::format("{}: with {} it failed {}, and the search needs the same failure twice.",
-                  gave_up ? "Not reproduced" : "Undecided", start, rate_text(total.failures(), total.runs())),
-      gave_up ? more_runs(grind) : "");
+  const std::string start = kind == Search::Kind::narrow ? "the whole file"
+                                                         : (grind.spec.search.over_commits ? "commit " : "value ") +
+                                                               grind.spec.search.values.back();
+  if (total.runs() == 0) {
+    const std::string why = grind.first_unusable_reason.empty() ? "" : " (" + grind.first_unusable_reason + ")";
+    return finding(json, "undecided",
+                   total.unusable() > 0 ? "Undecided: " + start + " could not be run" + why + "."
+                                        : "Undecided: no run has finished.");
+  }
+  return finding(json, gave_up ? "not_reproduced" : "undecided",
+                 fmt::format("{}: with {} it failed {}, and the search needs {} twice.",
+                             gave_up ? "Not reproduced" : "Undecided", start, rate_text(total.failures(), total.runs()),
+                             grind.spec.search.group.empty() ? "the same failure"
+                                                             : "a failure of group " + grind.spec.search.group),
+                 gave_up ? more_runs(grind) : "");
 }
 
 }  // namespace grinder

@@ -86,15 +86,19 @@ Json SuspectFinder::find(const std::map<std::string, Trials>& agents, const std:
 
   const Suspects suspects = explanations_.weigh(results);
   if (suspects.finding == Suspects::Finding::no_evidence) {
-    return with_words(json, fmt::format("{} show no evidence that the {} agents differ ({} in all).", subject,
-                                        agents.size(), k_of_n(all)));
+    return with_words(
+        json,
+        fmt::format("{} show no evidence that the {} agents differ ({} in all).", subject, agents.size(), k_of_n(all)),
+        all.failures < 10 ? fmt::format("grinder rerun {} --each -n {}", grind_,
+                                        std::min<int64_t>(100'000, 5 * all.runs / std::ssize(agents)))
+                          : "");
   }
   Json leaders = Json::array();
   Strings leading;
   for (const Tie& tie : suspects.leaders) {
     if (tie.share < 0.01) break;
     leaders.push(Json::object({{"tie", tie.explanations}, {"share", tie.share}}));
-    leading.push_back(fmt::format("{} ({})", either(tie.explanations), percent(tie.share)));
+    leading.push_back(fmt::format("{} ({})", either(tie.explanations), percent(std::min(0.999, tie.share))));
   }
   const bool is_named = suspects.finding == Suspects::Finding::named;
   json.set("finding", is_named ? "named" : "differ").set("leaders", leaders).set("facts", differing_facts(results));
@@ -103,13 +107,20 @@ Json SuspectFinder::find(const std::map<std::string, Trials>& agents, const std:
       subject + " " +
       (is_named ? named_text(suspects, all)
                 : "differ between agents, but no one explanation leads yet: " + join(leading, "; ") + ".");
+  if (!is_named && suspects.leaders[0].explanations.empty() && suspects.leaders[0].share >= 0.95) {
+    Strings failing;
+    for (const auto& [agent, trials] : agents) {
+      if (trials.failures > 0) failing.push_back(agent + " " + k_of_n(trials));
+    }
+    text = subject + " differ between agents, and follow no label: " + list_some(failing, 5) + ".";
+  }
   Strings facts;
   for (const Json& fact : json["facts"].items()) {
     facts.push_back(fmt::format("{} {} (clean: {})", fact["fact"].text(), list_some(Field(fact["failing"]).texts(), 3),
                                 list_some(Field(fact["clean"]).texts(), 3)));
   }
   if (!facts.empty()) text += " The failing machines have " + join(facts, "; ") + ".";
-  if (!suspects.next) return with_words(json, text, fmt::format("grinder rerun {} --where-failed", grind_));
+  if (!suspects.next) return with_words(json, text);
   const std::string& next = hosts_[*suspects.next].name;
   return with_words(json.set("next", next), text,
                     fmt::format("grinder rerun {} --on {}", grind_, shell_words({quote_label(next)})));

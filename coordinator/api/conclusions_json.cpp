@@ -116,7 +116,8 @@ class Conclusions {
   Json suspects(std::optional<SuspectFinder>& finder, const std::vector<const GrindFacts*>& grinds,
                 const std::map<std::string, Trials>& agents, const std::string& subject) {
     if (!is_telling(agents)) return SuspectFinder(grind_.record.id, {}).find(agents, subject);
-    if (!finder) finder.emplace(grind_.record.id, hosts_of(grinds, fleet_()));
+    // The advice is to rerun one of these grinds, since a rerun of another would add nothing to their evidence.
+    if (!finder) finder.emplace(grinds.back()->record.id, hosts_of(grinds, fleet_()));
     return finder->find(agents, subject);
   }
 
@@ -146,7 +147,7 @@ class Conclusions {
                                        [&](const auto& source) { return source.first->record.id == grind_.record.id; });
       const bool is_news = is_ours && sources.starts_with("grinds") &&
                            sum_of(baseline.agents).failures + sum_of(arm.agents).failures > 0;
-      comparisons.push(is_news ? shown(found, "Over " + sources + ", ") : found);
+      comparisons.push(is_news ? shown(found, "Over " + sources + ": ") : found);
     }
     return comparisons;
   }
@@ -159,8 +160,9 @@ class Conclusions {
     }
     if (grind_.rerun_of && grind_.build == grind_.record.id && baseline != nullptr && baseline->build) {
       notes.emplace_back(
-          "Nothing pins this build, so its runs are not added to the earlier grinds'. If it is unchanged, rerun with "
-          "--same-build.");
+          "Nothing pins this build, so its runs are not added to the earlier grinds'. If it is unchanged, say so: "
+          "grinder rerun " +
+          std::to_string(*grind_.rerun_of) + " --same-build");
     }
     for (const std::string& note : notes) shown(with_words(Json::object(), note));
     return notes;

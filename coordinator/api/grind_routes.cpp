@@ -78,8 +78,8 @@ Answer get_history(const ApiCall& call) {
   if (!name) throw BadInput("name", "it is missing");
   const History history = call.api.readers.borrow()->history(*name, call.text_parameter("case"));
   if (history.cells.empty())
-    throw HttpError(
-        404, "no run is stored under that name" + std::string(call.text_parameter("case") ? " and test case" : ""));
+    throw HttpError(404, fmt::format("no run is stored under the name \"{}\"{}; grinder list shows the names", *name,
+                                     call.text_parameter("case") ? " with that test case" : ""));
   return json_response(history_json(history).set("name", *name).set("case", call.text_parameter("case")));
 }
 

@@ -133,6 +133,12 @@ std::string groups_text(const Json& grind) {
 
 }  // namespace
 
+Json standalone_spec(Json spec) {
+  spec.erase("same_build");
+  if (spec["search"]["kind"].text() == "verify") spec.erase("search");
+  return spec;
+}
+
 std::string markdown_report(const Json& grind, const std::map<MachineId, Machine>& machines) {
   const int64_t id = grind["id"].integer();
   std::string text = fmt::format("## Grind {}: {}\n\n**{}**\n", id, escaped(shortened(grind["name"].text(), 200)),
@@ -157,7 +163,7 @@ std::string markdown_report(const Json& grind, const std::map<MachineId, Machine
   Strings commands = {fmt::format("grinder rerun {}", id)};
   if (!grind["first_failure"].is_null())
     commands.push_back(fmt::format("grinder replay {} {}", id, grind["first_failure"].integer()));
-  commands.push_back("# Without this history: " + shell_words({"printf", "%s", grind["spec"].dump()}) +
+  commands.push_back("# Without this history: " + shell_words({"printf", "%s", standalone_spec(grind["spec"]).dump()}) +
                      " | grinder run --spec -");
   if (!grind["local"].flag()) commands.push_back("# " + grind["url"].text());
   return text + machines_text(machines) + heading("To run it again") + fenced(commands);

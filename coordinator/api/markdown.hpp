@@ -7,6 +7,9 @@
 
 namespace grinder {
 
+// A grind's spec without what only means something in its investigation, so that `run --spec` takes it.
+Json standalone_spec(Json spec);
+
 // A grind's JSON as a report to paste into a bug. Users' text cannot become markup, a link or a mention in it.
 std::string markdown_report(const Json& grind, const std::map<MachineId, Machine>& machines);
 

@@ -106,6 +106,7 @@ Json rerun_spec(const ApiCall& call, const GrindFacts& old, Reader& reader) {
     given.set("on", on_agents(names, body["on"].text()));
   }
   if (request["run"]) {
+    if (old.spec.search.chooses_runs()) request["run"].refuse("a run of a search is repeated with grinder replay");
     const std::optional<RunRow> run = reader.run(id, request["run"].integer(1, INT64_MAX));
     if (!run || !run->agent) request["run"].refuse(fmt::format("no agent has finished such a run in grind {}", id));
     given.set("run_seed", run->seed);

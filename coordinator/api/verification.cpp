@@ -110,7 +110,7 @@ Json verification_spec(const GrindFacts& baseline, const std::vector<GrindFacts>
   const Evidence evidence = evidence_of(baseline, investigation, variant, fields);
   const Trials seen = sum_of(evidence.agents);
   const std::optional<int64_t> needed = clean_runs_needed(seen, false_fixed_chance);
-  if (!needed) {
+  if (!needed || baseline.total_of(variant).failures() == 0) {
     throw BadInput("", fmt::format("grind {} has no failure{} to verify against, so clean runs would prove nothing",
                                    baseline.record.id, fields["on"] ? " on those agents" : ""));
   }

@@ -15,7 +15,7 @@ constexpr bool variant = true;
 
 // clang-format off
 constexpr auto options = std::to_array<GrindOption>({
-    {"-n,--runs", "N", integer, "runs", whole, "Runs per variant (100; with a stop rule, 1,000,000)"},
+    {"-n,--runs", "N", integer, "runs", whole, "Runs per variant (100; with a stop rule, 1,000,000; in a search, 10,000)"},
     {"--name", "NAME", text, "name", whole, "What to list it under (the command)"},
     {"--on", "EXPR", text, "on", whole, "Which agents, as a Jenkins label expression (any)"},
     {"--each", "", each, "spread", whole, "N runs on every matching agent, not N in all"},

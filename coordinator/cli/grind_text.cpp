@@ -87,7 +87,7 @@ std::string rates_text(const Json& grind, const Style& style) {
 }
 
 std::string candidates_text(const Json& search, const Style& style) {
-  std::vector<Strings> rows = {{"Candidate", "Failed", "First bad"}};
+  std::vector<Strings> rows = {{"Candidate", "Failed", "Chance of being the first bad"}};
   for (const Json& candidate : search["candidates"].items()) {
     if (candidate["probability"].number() < 0.005 && candidate["runs"].integer() < 5) continue;
     rows.push_back({text_of(candidate["value"]),

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "coordinator/api/markdown.hpp"
 #include "coordinator/cli/commands.hpp"
 #include "coordinator/cli/grind_text.hpp"
 #include "coordinator/fetch/subprocess.hpp"
@@ -36,15 +37,16 @@ void for_each_page(Session& session, const std::string& path, const std::functio
 
 void print_run_table(const Json::Array& runs) {
   const Style style = Style::for_stream(STDOUT_FILENO);
-  std::vector<Strings> rows = {{"Run", "Variant", "Agent", "Outcome", "Seed", "Time", "CPU", "Memory", ""}};
+  std::vector<Strings> rows = {{"Run", "Variant", "Agent", "Outcome", "Seed", "Time", "CPU", "Memory",
+                                !runs.empty() && !runs[0]["value"].is_null() ? "Tried" : "", ""}};
   for (const Json& run : runs) {
     rows.push_back({run["run"].dump(), printable(run["variant"].text()), printable(run["agent"].text()),
                     coloured_verdict(run["outcome"].text(), run["outcome"].text(), style), run["seed"].dump(),
                     format_duration(run["seconds"].number()), format_duration(run["cpu_seconds"].number()),
-                    fmt::format("{:.1f} MiB", run["peak_bytes"].number() / (1 << 20)),
+                    fmt::format("{:.1f} MiB", run["peak_bytes"].number() / (1 << 20)), printable(run["value"].text()),
                     printable(run["reason"].text())});
   }
-  print(table(rows, "rlllrrrrl", style));
+  print(table(rows, "rlllrrrrll", style));
 }
 
 std::string setup_log_path(Session& session, const Invocation& invocation) {
@@ -102,7 +104,7 @@ int show_grind(const Invocation& invocation) {
   }
   const Json grind = session.get(grind_path(invocation.grind));
   if (invocation.has("spec")) {
-    print(grind["spec"].dump_pretty() + "\n");
+    print(standalone_spec(grind["spec"]).dump_pretty() + "\n");
   } else {
     print_grind(session, grind, invocation);
   }

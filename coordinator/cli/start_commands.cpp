@@ -100,9 +100,9 @@ void announce(Session& session, const Json& grind, const Invocation& invocation)
   if (const Json& search = grind["spec"]["search"]; invocation.command == "verify") {
     const int64_t needed = search["needed_runs"].integer();
     tell(printable(fmt::format(
-        "Grind {} verifies grind {}, which failed {} of {} on {}. That demands {}{}.", id, search["baseline"].integer(),
-        search["failures"].integer(), search["runs"].integer(), grind["spec"]["on"].text(),
-        count_of(needed, "clean run"),
+        "Grind {} verifies grind {}. The baseline failed {} of {} on {}. That demands {}{}.", id,
+        search["baseline"].integer(), search["failures"].integer(), search["runs"].integer(),
+        grind["spec"]["on"].text(), count_of(needed, "clean run"),
         needed > grind["spec"]["runs"].integer() ? ", more than the budget, so it cannot end as fixed" : "")));
     std::fputs(changes_text(grind).c_str(), stderr);
   }

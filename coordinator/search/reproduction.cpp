@@ -4,12 +4,19 @@ namespace grinder {
 
 void Reproduction::observe(const Observation& run) {
   if (!is_counted(run.outcome)) return;
-  if (is_failure(run.outcome) && group_.empty()) group_ = run.signature;
-  if (is_failure(run.outcome) && !run.signature.starts_with(group_)) {
-    ++other_failures_;
-  } else {
-    agents_[run.agent] += {is_failure(run.outcome) ? 1 : 0, 1};
+  if (!is_failure(run.outcome)) {
+    ++agents_[run.agent].runs;
+    return;
   }
+  ++other_failures_;
+  if (!run.signature.starts_with(group_)) return;
+  Strings& agents = sightings_[run.signature];
+  agents.push_back(run.agent);
+  if (agents.size() < 2) return;
+  group_ = run.signature;
+  for (const std::string& agent : agents) agents_[agent] += {1, 1};
+  other_failures_ -= 2;
+  done_ = true;
 }
 
 Trials Reproduction::seen() const {

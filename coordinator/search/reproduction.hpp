@@ -17,7 +17,7 @@ class Reproduction {
   explicit Reproduction(std::string group) : group_(std::move(group)) {}
 
   void observe(const Observation& run);
-  bool is_done() const { return seen().failures >= 2; }
+  bool is_done() const { return done_; }
   bool wants(const std::string& agent) const { return !is_done() || has_failed_on(agent); }
 
   // Whether a later run shows the failure. Nothing if it cannot tell: another failure may have come first.
@@ -36,6 +36,8 @@ class Reproduction {
 
   std::string group_;
   std::map<std::string, Trials> agents_;
+  std::map<std::string, Strings> sightings_;  // Until then: the agents on which each group has shown.
+  bool done_ = false;
   int64_t other_failures_ = 0;
 };
 

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import re
+import urllib.parse
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
@@ -17,7 +18,7 @@ OPERATIONS = [
     (method.upper(), path) for path, item in OPENAPI["paths"].items() for method in item if method != "parameters"
 ]
 OPEN_TO_ALL = {"/healthz", "/api/v1/openapi.json", "/api/v1/session"}
-OPEN_TO_AGENTS = re.compile("/api/v1/agent/|/blobs/|/replay$")
+OPEN_TO_AGENTS = re.compile("/api/v1/agent/|/blobs/|/replay$|/candidate$")
 BLOB = b"some bytes"
 BLOB_HASH = hashlib.sha256(BLOB).hexdigest()
 SPEC = {"command": ["true"], "runs": 1, "on": "a"}
@@ -86,6 +87,12 @@ def test_a_real_reply_fits_the_description(fleet, rich, method, template):
         "/api/v1/grinds/{id}/rerun": {"runs": 1, "where_failed": True, "unset": ["variants"]},
         "/api/v1/agent/files": {"grind": 1, "run": 1, "signature": "abc", "bytes": 10},
     }
+    if template.endswith("/history"):
+        path += "?" + urllib.parse.urlencode({"name": rich["name"]})
+    if template.endswith("/candidate"):
+        search = {"kind": "bisect", "range": [1, 2]}
+        bisection = fleet.finish(fleet.submit(["false"], on="a", setup="echo $GRINDER_VALUE", search=search))
+        path, bodies[template] = template.format(id=bisection["id"]), {"value": "1", "machine": {"name": "a"}}
     body = {"POST": bodies.get(template, {}), "PUT": BLOB}.get(method)
     if method == "POST" and template in bodies:
         request = OPENAPI["paths"][template]["post"]["requestBody"]["content"]["application/json"]
@@ -245,10 +252,10 @@ BAD_FIELDS = [
     ({"variants": [{"name": f"v{n}"} for n in range(32)]}, "variants", "32"),
     ({"variants": [{"name": "b"}, {"name": "b"}]}, "variants[1].name", "two"),
     ({"variants": [{"name": "b", "runs": 5}]}, "variants[0].runs", "whole grind"),
-    ({"command": ["echo", "{{items}}"]}, "command", "not support"),
+    ({"command": ["echo", "{{items}}"]}, "command", "only for narrow"),
     ({"secrets": ["KEY"]}, "secrets", "not support"),
     ({"target": "nightly"}, "target", "not support"),
-    ({"stop": {"decided": True}}, "stop.decided", "not support"),
+    ({"stop": {"decided": True}}, "stop.decided", "needs a variant"),
 ]
 
 
@@ -275,7 +282,7 @@ BAD_REQUESTS = {
     "deep": ("POST", "/grinds", b"[" * 100_000, 400, "32"),
     "large": ("POST", "/grinds", SPEC | {"before": "x" * (1 << 20)}, 413, "1 MiB"),
     "no-match": ("POST", "/grinds", SPEC | {"on": "vax"}, 422, "pool"),
-    "placeholder": ("POST", "/grinds", SPEC | {"env": {"A": "{{value}}"}}, 400, "not support"),
+    "placeholder": ("POST", "/grinds", SPEC | {"env": {"A": "{{value}}"}}, 400, "only for bisect"),
     "rerun-field": ("POST", "/grinds/ID/rerun", {"where": True}, 400, "where"),
     "wait": ("GET", "/grinds/ID?wait=long", None, 400, "wait"),
     "limit": ("GET", "/grinds?limit=0", None, 400, "limit"),

@@ -246,7 +246,7 @@ def test_rerun_of_one_run_repeats_its_seed_on_its_agent(fleet):
         ("run --on a --vs other --on b -- true", "--on.*whole grind"),
         ("run --secret KEY -- true", "--secret.*not support"),
         ("run --target nightly", "--target.*not support"),
-        ("run --until-decided -- true", "--until-decided.*not support"),
+        ("run --until-decided -- true", "needs a variant"),
         ("run -- ./test", "--ship"),
         ("run --spec absent.json", "absent.json"),
         ("rerun ID --unset colour", "colour"),
