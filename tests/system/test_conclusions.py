@@ -102,9 +102,10 @@ def test_seven_small_grinds_add_up_to_a_tie_and_an_unproven_flag(fleet):
 
 
 def test_advice_about_the_baseline_can_be_followed(fleet):
-    grinds = sums_by_machine(fleet)
-    flagged = rerun(fleet, grinds[2], jit=["-Xjit:disableZ15"], same_build=True)
-    for grind in grinds[-1], flagged:
+    failed = ground(fleet, sh(SUMS, "{{jit}}"), runs=5, on="z15")
+    clean = rerun(fleet, failed, runs=8, on="!z15", spread="each", same_build=True)
+    flagged = rerun(fleet, failed, jit=["-Xjit:disableZ15"], same_build=True)
+    for grind in clean, flagged:
         if command := grind["investigation"]["suspects"]["command"]:
             assert not follow_advice(fleet, command)["spec"].get("jit")
         assert sorted(grind["investigation"]["suspects"]["tie"]) == TIE
@@ -196,10 +197,11 @@ def test_failures_that_vanish_at_one_slot_suggest_a_shared_port(farm):
 
 @pytest.fixture
 def broken(fleet, tmp_path):
-    """A grind of tmp_path/test.sh that failed 4 of 5 on one agent, and never on another."""
+    """A grind of tmp_path/test.sh that failed 4 of 5 on one agent. Its rerun on another was clean."""
     (tmp_path / "test.sh").write_text(SUMS)
     first = fleet.grind("-n5", "--on", "ub18-390-1", "--ship", tmp_path, "--", "sh", "test.sh", expect=1)
-    return rerun(fleet, first, on="x86")
+    rerun(fleet, first, on="x86")
+    return first
 
 
 def test_verify_says_the_need_first_and_runs_the_new_files_where_it_failed(fleet, broken, tmp_path):
@@ -231,7 +233,7 @@ def test_verify_refuses_an_unchanged_build_unless_told(fleet, broken):
 
 
 def test_verify_refuses_a_baseline_or_a_place_without_failures(fleet, broken):
-    clean = ground(fleet, ["true"], runs=3)
+    clean = rerun(fleet, broken, on="ppcle")
     assert "no failure" in fleet.cli("verify", clean["id"], expect=2).stderr
     assert "no failure" in fleet.cli("verify", broken["id"], "--on", "x86", "--", "true", expect=2).stderr
 
