@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
-BIN = Path(os.environ.get("GRINDER_BIN_DIR", ROOT / "build/check/bin"))
+BIN = Path(os.environ.get("GRINDER_BIN_DIR", ROOT / "build/check/bin")).resolve()
 PATIENCE = 120
 
 
