@@ -1,7 +1,7 @@
 // One function for each route that the dashboard uses.
 import { type RunFilter, withQuery } from "../logic/routes";
 import { getJson, request, write } from "./http";
-import type { Agent, Attempt, Grind, GrindBrief, Page, RerunInput, Run, SetupList } from "./types";
+import type { Agent, Attempt, Grind, GrindBrief, Page, RerunInput, Run, SetupPage } from "./types";
 
 const API = "/api/v1";
 const PAGE_SIZE = 25;
@@ -18,7 +18,7 @@ export const closeSession = () => write("DELETE", `${API}/session`);
 
 export const listAgents = () => getJson<Page<Agent>>(`${API}/agents`);
 export const getGrind = (id: number) => getJson<Grind>(grindUrl(id));
-export const listSetups = (id: number) => getJson<SetupList>(`${grindUrl(id)}/setups`);
+export const listSetups = (id: number) => getJson<SetupPage>(`${grindUrl(id)}/setups?limit=1000`);
 export const cancelGrind = (id: number) => write("POST", `${grindUrl(id)}/cancel`);
 
 export function listGrinds(cursor?: string): Promise<Page<GrindBrief>> {

@@ -78,3 +78,6 @@ export function labelsOfCase({ by_label }: Case) {
     })),
   );
 }
+
+/** A bisection or narrowing runs different candidates, so a rate over all its runs would mean nothing. */
+export const mixesCandidates = ({ spec }: GrindBrief) => spec.search !== undefined && spec.search.kind !== "verify";

@@ -1,6 +1,6 @@
 import { getGrind } from "../../api/client";
 import { Loaded } from "../../components/Loaded";
-import { isLive, statusOf } from "../../logic/grind";
+import { isLive, mixesCandidates, statusOf } from "../../logic/grind";
 import type { RunFilter } from "../../logic/routes";
 import { POLL_LIVE_MS, useResource } from "../../state/use-resource";
 import { useTitle } from "../../state/use-title";
@@ -26,7 +26,7 @@ export function GrindPage({ id, filter }: { id: number; filter: RunFilter }) {
         <>
           <Heading grind={grind} onCancelled={resource.reload} />
           <Summary grind={grind} />
-          <Rates grind={grind} />
+          {!mixesCandidates(grind) && <Rates grind={grind} />}
           <Groups grind={grind} />
           <Cases grind={grind} />
           <Runs grind={grind} filter={filter} />
