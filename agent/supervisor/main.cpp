@@ -125,9 +125,9 @@ void shrink() {
     for (const ElfW(Phdr) & segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
       const uintptr_t start = (object->dlpi_addr + segment.p_vaddr + page - 1) / page * page;
       const uintptr_t end = (object->dlpi_addr + segment.p_vaddr + segment.p_memsz) / page * page;
+      if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) != 0 || end <= start) continue;
       // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
-      if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0 && end > start)
-        madvise(reinterpret_cast<void*>(start), end - start, MADV_DONTNEED);
+      madvise(reinterpret_cast<void*>(start), end - start, MADV_DONTNEED);
     }
     return 0;
   };

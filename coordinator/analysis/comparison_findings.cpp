@@ -38,9 +38,8 @@ struct Verdict {
 
 Verdict weigh(const ComparisonEvidence& evidence, const std::vector<HostComparison>& hosts) {
   const PairVerdict paired = judge_pairs(evidence.pairs, evidence.comparisons);
-  const Verdict by_pairs{paired,
-                         fmt::format("judged on {} in which only the baseline failed, and {} in which only this did",
-                                     count_of(evidence.pairs.baseline_only, "pair"), evidence.pairs.variant_only)};
+  Verdict by_pairs{paired, fmt::format("judged on {} in which only the baseline failed, and {} in which only this did",
+                                       count_of(evidence.pairs.baseline_only, "pair"), evidence.pairs.variant_only)};
   if (evidence.interleaved && !evidence.one_look) return by_pairs;
   const Tails tails = *test_within_hosts(hosts);
   const std::string p = tails.p() < 0.0001 ? "p < 0.0001" : fmt::format("p = {:.2g}", tails.p());
@@ -49,7 +48,7 @@ Verdict weigh(const ComparisonEvidence& evidence, const std::vector<HostComparis
   return paired == PairVerdict::similar ? by_pairs : Verdict{PairVerdict::undecided, p};
 }
 
-Json without_informative_host(Json json, const ComparisonEvidence& evidence, const HostComparison& common) {
+Json without_informative_host(const Json& json, const ComparisonEvidence& evidence, const HostComparison& common) {
   const std::string opening = evidence.name + ": no evidence. ";
   if (common.baseline.failures > 0) {
     return with_words(json, opening + fmt::format("It fails every time, like the baseline ({} against {}).",

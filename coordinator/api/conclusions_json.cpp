@@ -76,6 +76,7 @@ class Conclusions {
     if (baseline == nullptr) return json;
 
     std::vector<const GrindFacts*> sources;
+    sources.reserve(baseline->sources.size());
     for (const auto& source : baseline->sources) sources.push_back(source.first);
     std::optional<SuspectFinder> finder;
     const Json found = suspects(finder, sources, baseline->agents, "Over " + grinds_text({baseline}) + ", failures");
