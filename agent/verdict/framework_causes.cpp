@@ -66,7 +66,7 @@ MaybeCause java_exception(const Match& heading) {
 }
 
 MaybeCause python_exception(const Match& heading) {
-  static const Pattern last_line{R"(^(?:  +\| )?([A-Za-z_][\w.<>]*)(?:: (.*)|:?)$)"};
+  static const Pattern last_line{R"(^(?:  +\| )?([A-Za-z_](?:[\w.<>]*\w)?)(?:: (.*)|:?)$)"};
   const Match raised = last_line.first_in(heading.after);
   if (!raised) return std::nullopt;
   Stack stack = leading_stack(raised.before, python_frame, 2, 8);

@@ -63,6 +63,7 @@ class CaseCollector : public pugi::xml_tree_walker {
     while (!suites_.empty() && suites_.back().depth >= depth()) suites_.pop_back();
     if (node.type() != pugi::node_element) return true;
     const std::string_view tag = tag_of(node);
+    ends_with_case = tag == "testcase";
     if (tag == "testsuite" || tag == "testsuites") {
       saw_suite = true;
       suites_.push_back({depth(), case_name(node.attribute("name").value())});
@@ -76,6 +77,7 @@ class CaseCollector : public pugi::xml_tree_walker {
 
   Report report;
   bool saw_suite = false;
+  bool ends_with_case = false;
 
  private:
   struct Suite {
@@ -111,7 +113,7 @@ bool ends_by_closing(std::string_view bytes, std::string_view root) {
 // Whether a document that ends before its first suite may have been the start of a report.
 bool may_open_report(std::string_view bytes, const pugi::xml_node& root) {
   if (root) return std::string_view("testsuites").starts_with(tag_of(root)) && !root.first_child();
-  return trimmed(bytes).starts_with('<');
+  return trimmed(without_bom(bytes)).starts_with('<');
 }
 
 }  // namespace
@@ -128,6 +130,10 @@ std::optional<Report> read_junit(std::string_view bytes) {
   if (!is_junit) return std::nullopt;
 
   Report report = std::move(collector.report);
+  // A case whose own tag is broken has half a name and no result, and would count as passed.
+  const bool broken_tag =
+      parsed.status == pugi::status_bad_attribute || parsed.status == pugi::status_bad_start_element;
+  if (broken_tag && collector.ends_with_case) report.cases.pop_back();
   if (parsed || report.flaw != Flaw::none) return report;
   if (ends_by_closing(bytes, root.name())) {
     report.flaw = Flaw::unreadable;

@@ -43,7 +43,7 @@ std::string case_detail(std::string_view bytes) {
 
 Report read_report(std::string_view bytes) {
   if (bytes.size() > max_report_bytes) return flawed(Flaw::unreadable, "is larger than 256 MiB");
-  if (trimmed(bytes).empty()) return flawed(Flaw::blank, "is empty");
+  if (trimmed(without_bom(bytes)).empty()) return flawed(Flaw::blank, "is empty");
   try {
     if (auto report = read_either(bytes)) return std::move(*report);
     return flawed(Flaw::not_a_report, "is neither JUnit XML nor TAP");
