@@ -1,0 +1,52 @@
+# The agent's libraries in a fully static build; see scripts/dist. GRINDER_STATIC_LIBRARIES holds Debian's -dev
+# packages for the target, unpacked. Their own CMake files describe shared libraries, so the targets are made here.
+set(static_root ${GRINDER_STATIC_LIBRARIES}/usr)
+set(triplet ${CMAKE_LIBRARY_ARCHITECTURE})
+find_package(Threads REQUIRED)
+include_directories(SYSTEM ${static_root}/include ${static_root}/include/${triplet})
+add_compile_options(-ffunction-sections -fdata-sections -fstack-protector-strong -D_FORTIFY_SOURCE=2 -Wno-psabi)
+add_link_options(-static -s -Wl,--gc-sections)
+
+function(static_library target)
+  list(TRANSFORM ARGN REPLACE ".+" "${static_root}/lib/${triplet}/lib\\0.a" OUTPUT_VARIABLE archives)
+  add_library(${target} INTERFACE IMPORTED)
+  target_link_libraries(${target} INTERFACE ${archives})
+endfunction()
+
+static_library(OpenSSL::Crypto crypto)
+static_library(OpenSSL::SSL ssl crypto)
+static_library(PkgConfig::zstd zstd)
+static_library(PkgConfig::re2 re2)
+static_library(pugixml pugixml)
+static_library(Boost::url boost_url)
+set(BOOST_URL_LIBRARY Boost::url)
+# Without libxml2, and so without ICU: only the xar format needs it, and the agent never asks for that.
+static_library(LibArchive::LibArchive archive nettle acl lzma zstd lz4 bz2 z)
+
+# The rest is headers, which are the same for every architecture. Debian's cross compilers look in /usr/include last.
+add_library(Boost::headers INTERFACE IMPORTED)
+add_library(CLI11::CLI11 INTERFACE IMPORTED)
+
+# Debian has no static fmt, spdlog or toml++. The two that several files use are compiled once.
+add_library(static_fmt STATIC agent/static/fmt_library.cpp)
+add_library(fmt::fmt ALIAS static_fmt)
+add_library(spdlog::spdlog ALIAS static_fmt)
+add_library(static_toml STATIC agent/static/toml_library.cpp)
+target_compile_definitions(static_toml PUBLIC TOML_HEADER_ONLY=0 TOML_ENABLE_FORMATTERS=0)
+add_library(tomlplusplus::tomlplusplus ALIAS static_toml)
+
+# Reading these headers is half the cost of most files.
+file(CONFIGURE OUTPUT common_headers.cpp CONTENT "")
+add_library(common_headers OBJECT ${PROJECT_BINARY_DIR}/common_headers.cpp)
+target_precompile_headers(common_headers PRIVATE <algorithm> <array> <cmath> <functional> <map> <memory> <mutex>
+  <optional> <set> <span> <string> <system_error> <variant> <vector> <fmt/core.h>)
+function(reuse_common_headers)
+  foreach(directory schema agent)
+    get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
+    list(FILTER targets INCLUDE REGEX "^grinder_")
+    foreach(target IN LISTS targets)
+      target_precompile_headers(${target} REUSE_FROM common_headers)
+    endforeach()
+  endforeach()
+endfunction()
+cmake_language(DEFER CALL reuse_common_headers)
