@@ -1,8 +1,18 @@
 import { readFileSync } from "node:fs";
 import { expect } from "@playwright/test";
-import { button, openLog, panel, rateRows, shell, test } from "./support/fixtures";
-
-const MARKUP = "<img src=x onerror=alert(1)><b id=injected>bold</b>";
+import {
+  button,
+  expectNoMarkup,
+  link,
+  MARKUP,
+  openLog,
+  panel,
+  rateRows,
+  runRows,
+  shell,
+  test,
+  title,
+} from "./support/fixtures";
 
 test.beforeEach(({ farm }) => farm.startAgents({ one: ["linux"] }));
 
@@ -15,26 +25,20 @@ test("markup in a name or a log stays text", async ({ farm, page, open }) => {
   await expect(page.getByRole("heading", { level: 1 })).toHaveText(`#1 ${MARKUP}`);
   await expect(panel(page, "How it fails").getByRole("figure")).toContainText(`error: ${MARKUP}`);
   await expect(panel(page, "How it fails").getByRole("figure")).not.toContainText("starting");
-  await expect(await openLog(page, 2)).toHaveText(`starting\nerror: ${MARKUP}\nbyte \ufffd\n`);
-  await expect(page.locator("main img, #injected")).toHaveCount(0);
-});
+  await expectNoMarkup(page);
 
-test("a long log opens at its end, and the whole of it is a click away", async ({ farm, page, open }) => {
-  await farm.grind({ command: shell("seq 100000; exit 1"), runs: 1 });
-  await open("/grinds/1");
-  const log = await openLog(page, 1);
-  await expect(log).toContainText("99999 100000");
-  await expect(panel(page, "Runs")).toContainText("The last 128 KiB of 575.1 KiB");
-  expect(await log.evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight)).toBeLessThan(2);
-
-  const href = await page.getByRole("link", { name: "Open the whole log" }).getAttribute("href");
-  expect(await (await page.request.get(farm.url + String(href))).text()).toMatch(/^1\n2\n3\n/);
+  const log = await openLog(page, 2);
+  await expect(log.locator(".log-row")).toHaveText(["starting", `error: ${MARKUP}`, "byte \ufffd"]);
+  await expect(log.locator(".ansi-red")).toHaveText(`error: ${MARKUP}`);
+  await expect(log.locator(".marked")).toHaveText([`error: ${MARKUP}`, "byte \ufffd"]);
+  await expect(panel(page, "Command")).toContainText(`TEXT='${MARKUP}'`);
+  await expectNoMarkup(page);
 });
 
 test("more failing runs come a page at a time", async ({ farm, page, open }) => {
   await farm.grind({ command: ["false"], runs: 30 });
   await open("/grinds/1");
-  const rows = panel(page, "Runs").locator("summary");
+  const rows = runRows(page);
   await expect(rows).toHaveCount(25);
   await button(page, "Show more").click();
   await expect(rows).toHaveText(Array.from({ length: 30 }, (_, index) => new RegExp(`^Run ${index + 1} `)));
@@ -43,15 +47,25 @@ test("more failing runs come a page at a time", async ({ farm, page, open }) => 
 
 test("a flaky test case is named, and its run's files can be downloaded", async ({ farm, page, open }) => {
   const script = `[ $GRINDER_RUN = 3 ] && result='not ok' || result=ok
-    printf '1..2\\nok 1 - steady\\n%s 2 - wobbly\\n' "$result" > "$GRINDER_OUT/report.tap"`;
+    printf '1..2\\nok 1 - steady\\n%s 2 - wobbly\\n' "$result" > "$GRINDER_OUT/<img src=x>.tap"`;
   await farm.grind({ command: shell(script), runs: 5 });
   await open("/grinds/1");
   await expect(panel(page, "Test cases").getByRole("rowheader")).toHaveText([/wobbly/]);
   await expect(panel(page, "Test cases")).toContainText("1 of 5 on linux");
 
+  await link(page, "History of this case").click();
+  await expect(title(page)).toContainText("wobbly");
+  await expect(panel(page, "Summary")).toContainText("Failed 1 of 5");
+  await page.goBack();
+  await panel(page, "Test cases").getByRole("link", { name: "1 of 5" }).click();
+  await expect(panel(page, "Runs")).toContainText(/in which .*wobbly failed/);
+  await expect(runRows(page)).toHaveText([/^Run 3 /]);
+
   await openLog(page, 3);
-  await expect(panel(page, "Runs")).toContainText("It printed nothing.");
-  await expect(panel(page, "Runs")).toContainText(/1 passed, 1 failed, 0 skipped.*report\.tap/s);
+  await expect(panel(page, "Log")).toContainText("It printed nothing.");
+  await expect(panel(page, "Summary")).toContainText("1 passed, 1 failed, 0 skipped");
+  await expect(panel(page, "Kept files")).toContainText("out/<img src=x>.tap");
+  await expectNoMarkup(page);
   const download = page.waitForEvent("download");
   await page.getByRole("link", { name: "Download as .tar.zst" }).click();
   const zstdMagic = "28b52ffd";
@@ -73,4 +87,29 @@ test("the log of a failed set-up can be read", async ({ farm, page, open }) => {
   await open("/grinds/1");
   await panel(page, "Set-up").locator("summary", { hasText: "Error" }).first().click();
   await expect(panel(page, "Log of set-up")).toContainText("no compiler here");
+});
+
+test("a grind is copied as Markdown, and its runs are exported", async ({ farm, page, open }) => {
+  await farm.grind({ name: "exported", command: shell("[ $GRINDER_RUN != 2 ]"), runs: 3 });
+  await open("/grinds/1");
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  const report = await (await page.request.get(`${farm.url}/api/v1/grinds/1/report`)).text();
+  const clipboard = () => page.evaluate(() => navigator.clipboard.readText());
+  await button(page, "Copy as Markdown").click();
+  await expect.poll(clipboard).toBe(report);
+
+  // Over plain HTTP, browsers offer no clipboard API.
+  await page.evaluate(() => Object.defineProperty(window, "isSecureContext", { value: false }));
+  await button(page, "Copy").click();
+  await expect.poll(clipboard).toBe("grinder replay 1 2");
+
+  for (const [name, content] of Object.entries({
+    CSV: /^run,(.*\r?\n){4}$/,
+    "JSON Lines": /^(\{.*\n){3}$/,
+    JUnit: /<testsuite/,
+  })) {
+    const download = page.waitForEvent("download");
+    await link(page, name).click();
+    expect(readFileSync(await (await download).path(), "utf8")).toMatch(content);
+  }
 });

@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { panel, test } from "./support/fixtures";
+import { expectNoMarkup, field, link, MARKUP, panel, rateRows, shell, test } from "./support/fixtures";
 
 test("an empty list says how to begin, and fills without a reload", async ({ farm, page, open }) => {
   await open("/");
@@ -26,15 +26,36 @@ test("older grinds are a page away", async ({ farm, page, open }) => {
   await expect(page.getByRole("rowheader").first()).toHaveText(/^#27 t/);
 });
 
-test("an agent is listed with its labels, and seen to leave", async ({ farm, page, open }) => {
-  await farm.startAgents({ "ub18-390-1": ["ub18", "z15"] });
+test("grinds are found by name and verdict, and a flaky one leads to its history", async ({ farm, page, open }) => {
+  await farm.startAgents({ one: ["linux"] });
+  await farm.grind({ name: "Steady", command: ["true"], runs: 2 });
+  for (const runs of [2, 4]) await farm.grind({ name: MARKUP, command: shell("[ $GRINDER_RUN != 1 ]"), runs });
+  await farm.start({ name: "Waiting", command: ["true"], on: "absent", queue: true });
   await open("/");
-  await page.getByRole("link", { name: "Agents" }).click();
-  const row = page.getByRole("row", { name: "ub18-390-1" });
-  await expect(row).toContainText(/Online.*0 of 1 busy/);
-  await expect(row.getByRole("listitem")).toContainText(["ub18", "z15"]);
-  await farm.stopAgent("ub18-390-1");
-  await expect(row).toContainText("Offline");
+  await expect(panel(page, "Running and queued").getByRole("row", { name: "Waiting" })).toContainText(
+    /Queued.*by admin/,
+  );
+  await expect(panel(page, "Fleet")).toContainText(/0 of 1 slot busy.*Online 1/);
+
+  const listed = panel(page, "Grinds").getByRole("rowheader");
+  await field(page, "Search by name").fill("steady");
+  await expect(listed).toHaveText([/^#1 Steady/]);
+  await page.reload();
+  await expect(field(page, "Search by name")).toHaveValue("steady");
+  await link(page, "Flaky").click();
+  await expect(panel(page, "Grinds")).toContainText("No grind matches.");
+  await field(page, "Search by name").clear();
+  await expect(listed).toHaveText([/^#3 /, /^#2 /]);
+
+  await link(page, "Clear the filters").click();
+  await expect(rateRows(page, "test")).toContainText(["2 of 6:"]);
+  await link(page, "Tests").click();
+  await link(page, MARKUP).click();
+  await expect(panel(page, "Summary")).toContainText("Failed 2 of 6");
+  await expect(rateRows(page, "label")).toHaveText([/^linux.*2 of 6:/]);
+  await expect(rateRows(page, "day").first()).toHaveText(/^\d{4}-\d\d-\d\d/);
+  await expect(panel(page, "Latest grinds").getByRole("rowheader")).toHaveText([/^#3 /, /^#2 /]);
+  await expectNoMarkup(page);
 });
 
 test("a grind that does not exist is said not to", async ({ page, open, expectedErrors }) => {

@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { button, openLog, panel, rateRows, shell, test } from "./support/fixtures";
+import { button, panel, rateRows, runRows, shell, test } from "./support/fixtures";
 
 test.describe("while a grind runs", () => {
   test.beforeEach(async ({ farm, page, open }) => {
@@ -11,20 +11,19 @@ test.describe("while a grind runs", () => {
     await expect(rateRows(page, "label")).toContainText(["1 of 1:"]);
   });
 
-  test("new results arrive without disturbing an open log", async ({ farm, page }) => {
-    const log = await openLog(page, 1);
-    await expect(log).toContainText("200");
-    await log.focus();
-    await log.evaluate((box) => box.scrollTo(0, 300));
-    const top = async () => (await log.boundingBox())?.y ?? NaN;
+  test("new results move neither the focus nor what is being read", async ({ farm, page }) => {
+    await page.setViewportSize({ width: 1000, height: 300 });
+    const row = runRows(page).first();
+    await row.focus();
+    await row.evaluate((element) => element.scrollIntoView());
+    const top = async () => (await row.boundingBox())?.y ?? NaN;
     const topBefore = await top();
 
-    farm.release(2, 3, 4);
-    await expect(rateRows(page, "label")).toContainText(["2 of 4:"]);
-    await expect(panel(page, "Runs").locator("summary")).toHaveText([/^Run 1 /, /^Run 3 /]);
-    await expect(panel(page, "Summary").getByRole("status")).toHaveText("Flaky");
-    await expect(log).toBeFocused();
-    expect(await log.evaluate((box) => box.scrollTop)).toBe(300);
+    farm.release(2, 3);
+    await expect(rateRows(page, "label")).toContainText(["2 of 3:"]);
+    await expect(runRows(page)).toHaveText([/^Run 1 /, /^Run 3 /]);
+    await expect(row).toBeFocused();
+    expect(await page.evaluate(() => scrollY)).toBeGreaterThan(0);
     expect(Math.abs((await top()) - topBefore)).toBeLessThan(2);
   });
 
@@ -45,6 +44,7 @@ test.describe("while a grind runs", () => {
     await farm.startCoordinator();
     farm.release(2, 3, 4);
     await expect(rateRows(page, "label")).toContainText(["2 of 4:"]);
+    await expect(panel(page, "Summary").getByRole("status")).toHaveText("Flaky");
     await expect(page.getByRole("alert")).toHaveCount(0);
   });
 });

@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { expectRates, panel, rateRows, test } from "./support/fixtures";
+import { expectRates, link, panel, rateRows, runRows, test, title } from "./support/fixtures";
 import { ALL_OF_5, FAILS_ON_ONE, MACHINES, NONE_OF_5 } from "./support/openj9";
 
 test.beforeEach(({ farm }) => farm.startAgents(MACHINES));
@@ -13,6 +13,7 @@ test("rates are shown by label and by agent, worst first", async ({ farm, page, 
   await expectRates(rateRows(page, "label"), [
     "s390x 5 of 10: 50% (19% to 81%)",
     "ub18 5 of 15: 33% (12% to 62%)",
+    // Equal counts, but on three different machines.
     ...["ppc64le", "ub16", "x86"].map((label) => `${label} ${NONE_OF_5}`),
   ]);
   await expectRates(rateRows(page, "agent"), [
@@ -25,16 +26,25 @@ test("rates are shown by label and by agent, worst first", async ({ farm, page, 
   expect((await widthOf("rate")) / (await widthOf("track"))).toBeCloseTo(0.5);
 });
 
-test("an agent's rate leads to its runs", async ({ farm, page, open }) => {
+test("rates and the strip lead to their runs", async ({ farm, page, open }) => {
   await open(`/grinds/${(await farm.grind(FAILS_ON_ONE)).id}`);
   const runs = panel(page, "Runs");
-  await expect(runs.locator("summary")).toHaveText(Array<RegExp>(5).fill(/Fail ub18-390-1/));
+  await expect(runRows(page)).toHaveText(Array<RegExp>(5).fill(/Fail ub18-390-1/));
 
-  await page.getByRole("link", { name: "ub16-390-1" }).click();
-  await expect(runs).toContainText("No failing runs.");
-  await runs.getByRole("link", { name: "Passing" }).click();
+  await link(rateRows(page, "agent"), "ub16-390-1").click();
   await page.reload();
-  await expect(runs.locator("summary")).toHaveText(Array<RegExp>(5).fill(/Pass ub16-390-1/));
+  await expect(runRows(page)).toHaveText(Array<RegExp>(5).fill(/Pass ub16-390-1/));
+  await expect(runs.getByRole("heading")).toBeInViewport();
+
+  await link(rateRows(page, "label"), "s390x").click();
+  await link(runs, "All").click();
+  await expect(runRows(page)).toHaveText(Array<RegExp>(10).fill(/ub1[68]-390-1/));
+
+  const failures = page.getByRole("group", { name: "Runs in order" }).getByRole("link", { name: /^Run \d+: failed$/ });
+  await expect(failures).toHaveCount(5);
+  await failures.last().click();
+  await expect(title(page)).toHaveText(/^Run \d+$/);
+  await expect(panel(page, "Summary")).toContainText(/Fail.*on ub18-390-1/);
 });
 
 test("variants are never pooled", async ({ farm, page, open }) => {
@@ -43,27 +53,15 @@ test("variants are never pooled", async ({ farm, page, open }) => {
     on: "ub18-390-1",
     variants: [{ name: "fix", env: { FIXED: "1" } }],
   });
-  const variant = (name: string) => page.getByRole("group", { name: `Variant ${name}` });
   await open("/");
-  await expect(page.getByRole("row", { name: "#1" })).toContainText(`default ${ALL_OF_5}fix ${NONE_OF_5}`);
+  await expect(panel(page, "Latest grinds")).toContainText(`default ${ALL_OF_5}fix ${NONE_OF_5}`);
 
   await page.goto(`${farm.url}/grinds/${grind.id}`);
-  await expectRates(rateRows(page, "variant"), [`default ${ALL_OF_5}`, `fix ${NONE_OF_5}`]);
-  await expectRates(rateRows(variant("default"), "agent"), [`ub18-390-1 ${ALL_OF_5}`]);
-  await expectRates(rateRows(variant("fix"), "agent"), [`ub18-390-1 ${NONE_OF_5}`]);
-  await expect(variant("fix")).toContainText("env FIXED=1");
+  await expectRates(rateRows(page, "variant"), [`default the baseline ${ALL_OF_5}`, `fix env FIXED=1 ${NONE_OF_5}`]);
+  await expectRates(rateRows(page, "agent"), [`ub18-390-1 ${ALL_OF_5}`]);
+  await link(page.getByRole("navigation", { name: "Variant" }), "fix").click();
+  await expectRates(rateRows(page, "agent"), [`ub18-390-1 ${NONE_OF_5}`]);
+  await expectRates(rateRows(page, "variant and label"), ["s390x, ub18 100% 5 of 5 0% 0 of 5"]);
+  await expect(panel(page, "Time and memory").getByRole("row", { name: /^fix/ })).toContainText("×");
   await expect(page.getByRole("main")).not.toContainText("5 of 10");
-});
-
-test("every page fits a phone", async ({ farm, page, open }) => {
-  const { id } = await farm.grind({ ...FAILS_ON_ONE, name: "Long".repeat(40) });
-  await page.setViewportSize({ width: 360, height: 740 });
-  await open("/");
-  for (const path of ["/", "/agents", `/grinds/${id}`]) {
-    await page.goto(farm.url + path);
-    await expect(page.getByRole("rowheader").first()).toBeVisible();
-    const rightEdge = () =>
-      Math.max(...[...document.querySelectorAll("main *")].map((part) => part.getBoundingClientRect().right));
-    expect(await page.evaluate(rightEdge), path).toBeLessThanOrEqual(360);
-  }
 });

@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { button, expectRates, panel, rateRows, test } from "./support/fixtures";
+import { button, expectRates, field, link, panel, rateRows, test, title } from "./support/fixtures";
 import { ALL_OF_5, FAILS_ON_ONE, MACHINES, NONE_OF_5 } from "./support/openj9";
 
 test.beforeEach(async ({ farm, open }) => {
@@ -12,7 +12,7 @@ test("Rerun keeps the label expression", async ({ farm, page }) => {
 
   await expect(page).toHaveURL(`${farm.url}/grinds/2`);
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("#2 DoubleAccumulatorTest");
-  await expect(panel(page, "Summary")).toContainText("Runs ons390x && !x86");
+  await expect(panel(page, "What was run")).toContainText("Runs ons390x && !x86");
   await expect(panel(page, "Summary").getByRole("link", { name: "#1" })).toBeVisible();
   await expectRates(rateRows(page, "agent"), [`ub18-390-1 ${ALL_OF_5}`, `ub16-390-1 ${NONE_OF_5}`]);
   expect((await farm.finished(2)).spec.on).toBe("s390x && !x86");
@@ -38,4 +38,82 @@ test("pressing Rerun again after a lost reply starts no second grind", async ({ 
 
   await button(page, "Rerun").click();
   await expect(page).toHaveURL(`${farm.url}/grinds/2`);
+});
+
+test("More runs shows what differs before it starts", async ({ farm, page }) => {
+  await link(page, "More runs…").click();
+  await expect(panel(page, "What will run")).toContainText("runs from 5 to 25");
+  await field(page, "Runs").fill("many");
+  await expect(panel(page, "What will run")).toContainText("Runs: expected a whole number");
+  await field(page, "Runs").fill("6");
+  await expect(panel(page, "What will run")).toContainText("runs from 5 to 6");
+  await expect(page).toHaveURL(`${farm.url}/grinds/1/rerun?runs=6`);
+  await page.keyboard.press("Enter");
+  await expect(rateRows(page, "agent")).toContainText(["6 of 6:", "0 of 6:"]);
+});
+
+test("the form matches agents as it is typed, and warns of a pointless experiment", async ({
+  farm,
+  page,
+  expectedErrors,
+}) => {
+  expectedErrors.push(/status of 400/);
+  const preview = panel(page, "What will run");
+  const matching = page.getByRole("group", { name: "Matching agents" }).getByRole("listitem");
+  await link(page, "Add a variant…").click();
+  await expect(matching).toHaveText(["ub16-390-1", "ub18-390-1"]);
+  await expect(preview.getByRole("note")).toHaveCount(0);
+
+  await field(page, "Agents").fill("ub16");
+  await expect(matching).toHaveText(["ub16-390-1"]);
+  await expect(preview.getByRole("note")).toContainText("ub18-390-1");
+  await field(page, "Agents").fill("ub18 &&");
+  await expect(preview.getByRole("note")).toHaveText(/^on: /);
+  await field(page, "Agents").fill("sparc");
+  await expect(preview).toContainText("0 agents match");
+  expect(await farm.countGrinds()).toBe(1);
+
+  await field(page, "Agents").fill("ub18 && s390x");
+  await field(page, "Variant name").fill("fix");
+  await field(page, "Its environment").fill("FIXED=1");
+  await expect(preview).toContainText("variants from unset to fix (env FIXED=1)");
+  await button(page, "Start the rerun").click();
+  await expect(rateRows(page, "variant")).toContainText([ALL_OF_5, NONE_OF_5]);
+});
+
+test("a fix is verified where the test failed", async ({ page }) => {
+  await link(page, "Verify a fix…").click();
+  await field(page, "Environment").fill("FIXED=1");
+  await expect(panel(page, "What will run")).toContainText("env from unset to FIXED=1");
+  await expect(page.getByRole("group", { name: "Matching agents" }).getByRole("listitem")).toHaveText(["ub18-390-1"]);
+  await button(page, "Start verifying").click();
+  await expect(panel(page, "Summary")).toContainText(/^Fixed/);
+});
+
+test("a link fills the form in, hides nothing and starts nothing", async ({ farm, page }) => {
+  await page.goto(`${farm.url}/grinds/1/rerun?env=FIXED%3D1&where_failed=true&start=now`);
+  await expect(field(page, "Environment")).toBeVisible();
+  await expect(field(page, "Only where it failed")).toBeChecked();
+  await expect(panel(page, "What will run")).toContainText(/no such field: start.*env from unset to FIXED=1/);
+  expect(await farm.countGrinds()).toBe(1);
+});
+
+test("one run is repeated with its seed, on its agent", async ({ farm, page }) => {
+  await panel(page, "Summary")
+    .getByRole("link", { name: /^run \d+$/ })
+    .click();
+  const seed = await panel(page, "Command").locator("dd").first().innerText();
+  await link(page, "Repeat this run…").click();
+  await button(page, "Start the rerun").click();
+  await expect(title(page)).toContainText("#2");
+  expect((await farm.finished(2)).spec).toMatchObject({ run_seed: Number(seed), on: "ub18-390-1" });
+});
+
+test("the suggested next step opens as a form", async ({ farm, page, open }) => {
+  await farm.startAgents({ "ub18-390-2": ["ub18", "s390x"] });
+  await open(`/grinds/${(await farm.grind({ ...FAILS_ON_ONE, runs: 12, on: "!ub18-390-2" })).id}`);
+  await expect(panel(page, "Summary")).toContainText(/WhereFailures follow.*Nextgrinder rerun 2 --on ub18-390-2/);
+  await link(page, "Set this up").click();
+  await expect(field(page, "Agents")).toHaveValue("ub18-390-2");
+  await expect(field(page, "The build is unchanged")).toBeChecked();
 });

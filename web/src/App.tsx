@@ -1,64 +1,128 @@
+import { getCaller } from "./api/client";
 import { Link } from "./components/Link";
-import { Loading } from "./components/Loaded";
+import { Loaded, Loading } from "./components/Loaded";
 import { Notice } from "./components/Notice";
 import { parseRoute, type Route } from "./logic/routes";
-import { AgentsPage } from "./pages/AgentsPage";
+import { AgentPage } from "./pages/agents/AgentPage";
+import { AgentsPage } from "./pages/agents/AgentsPage";
 import { GrindPage } from "./pages/grind/GrindPage";
-import { GrindsPage } from "./pages/GrindsPage";
+import { HistoryPage } from "./pages/history/HistoryPage";
+import { TestsPage } from "./pages/history/TestsPage";
+import { HomePage } from "./pages/home/HomePage";
 import { NotFoundPage } from "./pages/NotFoundPage";
+import { RerunPage } from "./pages/rerun/RerunPage";
+import { RunPage } from "./pages/run/RunPage";
 import { SignInPage } from "./pages/SignInPage";
+import { BuildPage } from "./pages/targets/BuildPage";
+import { EditTargetPage } from "./pages/targets/EditTargetPage";
+import { TargetPage } from "./pages/targets/TargetPage";
+import { TargetsPage } from "./pages/targets/TargetsPage";
 import { address } from "./state/address";
-import { session, signOut } from "./state/session";
+import { CallerContext, offerSignIn, session, signOut, useCaller } from "./state/session";
 import { useAction } from "./state/use-action";
+import { useResource } from "./state/use-resource";
+
+const SECTIONS: { name: string; path: string; pages: Route["page"][] }[] = [
+  { name: "Grinds", path: "/", pages: ["home", "grind", "run", "rerun", "verify"] },
+  { name: "Tests", path: "/history", pages: ["tests", "history"] },
+  { name: "Targets", path: "/targets", pages: ["targets", "target", "edit-target"] },
+  { name: "Agents", path: "/agents", pages: ["agents", "agent"] },
+];
 
 export function App() {
   const current = session.use();
-  const route = parseRoute(address.use());
-  if (current.state === "following-link") return <Loading />;
-  if (current.state === "signed-out") return <SignInPage problem={current.problem} />;
-  return <Shell route={route} />;
+  if (current.state === "signing-in") return <SignInPage problem={current.problem} isOptional={current.isOptional} />;
+  return current.state === "open" ? <Identified /> : <Loading />;
 }
 
-function Shell({ route }: { route: Route }) {
+function Identified() {
+  return (
+    <Loaded resource={useResource(getCaller)}>
+      {(caller) => (
+        <CallerContext.Provider value={caller}>
+          <Shell />
+        </CallerContext.Provider>
+      )}
+    </Loaded>
+  );
+}
+
+function Shell() {
+  const { url, visit } = address.use();
+  const route = parseRoute(url);
+  const caller = useCaller();
   const leaving = useAction();
   return (
     <>
-      <a class="skip-link" href="#main">
+      <a class="skip-link" href="#main" onClick={skipToContent}>
         Skip to the content
       </a>
       <header class="top-bar">
-        <Link class="brand" href="/">
+        <Link class="brand" href="/" aria-label="grinder">
           <img src="/assets/icon.svg" alt="" width="24" height="24" />
-          grinder
+          <span>grinder</span>
         </Link>
         <nav aria-label="Main">
-          <Link href="/" aria-current={route.page === "grinds" ? "page" : route.page === "grind"}>
-            Grinds
-          </Link>
-          <Link href="/agents" aria-current={route.page === "agents" && "page"}>
-            Agents
-          </Link>
+          {SECTIONS.map(({ name, path, pages }) => (
+            <Link key={name} href={path} aria-current={pages.includes(route.page)}>
+              {name}
+            </Link>
+          ))}
         </nav>
-        <button class="quiet" onClick={() => leaving.start(signOut)}>
-          Sign out
-        </button>
+        {caller.name === null ? (
+          <button onClick={offerSignIn}>Sign in</button>
+        ) : (
+          <>
+            <span class="caller muted">
+              {caller.name === caller.role ? caller.name : `${caller.name} (${caller.role})`}
+            </span>
+            <button class="quiet" onClick={() => leaving.start(signOut)}>
+              Sign out
+            </button>
+          </>
+        )}
       </header>
       <main id="main" tabIndex={-1}>
         {leaving.problem && <Notice kind="error">You are still signed in. {leaving.problem}</Notice>}
-        <CurrentPage route={route} />
+        <CurrentPage route={route} visit={visit} />
       </main>
     </>
   );
 }
 
-function CurrentPage({ route }: { route: Route }) {
+/** Following the link itself would count as a new visit, and empty a form. */
+function skipToContent(event: Event) {
+  event.preventDefault();
+  document.getElementById("main")?.focus();
+}
+
+function CurrentPage({ route, visit }: { route: Route; visit: number }) {
   switch (route.page) {
-    case "grinds":
-      return <GrindsPage key={route.cursor} cursor={route.cursor} />;
+    case "home":
+      return <HomePage filter={route.filter} />;
     case "grind":
-      return <GrindPage key={route.id} id={route.id} filter={route.filter} />;
+      return <GrindPage key={route.id} {...route} />;
+    case "run":
+      return <RunPage key={`${route.id}/${route.run}`} id={route.id} run={route.run} />;
+    case "rerun":
+    case "verify":
+      return <RerunPage key={visit} kind={route.page} id={route.id} linked={route.values} />;
+    case "tests":
+      return <TestsPage />;
+    case "history":
+      return <HistoryPage key={visit} name={route.name} testCase={route.testCase} />;
     case "agents":
-      return <AgentsPage />;
+      return <AgentsPage on={route.on} state={route.state} />;
+    case "agent":
+      return <AgentPage key={route.name} name={route.name} />;
+    case "targets":
+      return <TargetsPage />;
+    case "target":
+      return <TargetPage key={visit} name={route.name} linked={route.values} />;
+    case "edit-target":
+      return <EditTargetPage key={visit} name={route.name} />;
+    case "build":
+      return <BuildPage key={visit} job={route.job} build={route.build} />;
     case "unknown":
       return <NotFoundPage what="page at this address" />;
   }

@@ -2,7 +2,8 @@ import { expect, test } from "@playwright/test";
 import type { NamedTally, Spec } from "../src/api/types";
 import { formatBytes, formatCommand, formatDuration } from "../src/logic/format";
 import { describePlan, otherSettings } from "../src/logic/grind";
-import { decodeLog, plainText } from "../src/logic/log-text";
+import { heatRows, mergeLabels } from "../src/logic/labels";
+import { whyNot, whyNotCancel } from "../src/logic/permissions";
 import { axisEnd, rowsToShow, splitTallyText } from "../src/logic/rates";
 import { parseRoute, runsPath, tokenInFragment } from "../src/logic/routes";
 
@@ -58,17 +59,6 @@ test("a tally's wording is split without losing a word", () => {
   expect(splitTallyText("not run")).toEqual({ counts: "", rate: "not run", interval: "" });
 });
 
-test("a log loses its terminal codes and keeps its text", () => {
-  expect(plainText("\x1b[1;31mred\x1b(B\x1b[m\r\n\x1b]0;title\x07a\tb\r100%\0")).toBe("red\na\tb\n100%\ufffd");
-  expect(decodeLog(Uint8Array.of(0x61, 0xff, 0x62), false)).toBe("a\ufffdb");
-});
-
-test("a tail starts at a whole line, if it has one", () => {
-  const encode = (text: string) => new TextEncoder().encode(text);
-  expect(decodeLog(encode("lf a line\nwhole\n"), true)).toBe("whole\n");
-  expect(decodeLog(encode("one long line\n"), true)).toBe("one long line\n");
-});
-
 test("a filter survives the address bar", () => {
   const filter = { agent: "a&b #1+", variant: "é=?" };
   expect(routeOf(runsPath(12, filter))).toEqual({ page: "grind", id: 12, filter });
@@ -99,4 +89,57 @@ test("a spec is put in words, and no field of it is hidden", () => {
     ["env", "'A=b c'"],
     ["novel", '{"x":1}'],
   ]);
+});
+
+test("Jenkins links are understood as people paste them", () => {
+  const pasted = (path: string) => parseRoute(new URL(`http://localhost${path}`));
+  expect(pasted("//job/My%20Job/parambuild/?A=x+y&amp;B=&C=1%2B1")).toEqual({
+    page: "target",
+    name: "My Job",
+    values: { A: "x y", B: "", C: "1+1" },
+  });
+  expect(pasted("/job/J/")).toEqual({ page: "target", name: "J", values: {} });
+  expect(pasted("/job/J/7/console")).toEqual({ page: "build", job: "J", build: "7" });
+  expect(pasted("/job/J/lastBuild/")).toEqual({ page: "build", job: "J", build: "lastBuild" });
+  for (const path of ["/job/J/7/stop", "/job/J/..%2F..%2Fx/", "/job/%zz/"])
+    expect(pasted(path)).toEqual({ page: "unknown" });
+});
+
+test("labels share a row only if they select the same machines", () => {
+  const fleet = [
+    { name: "a", labels: ["linux", "z15", "new"], aliases: [] },
+    { name: "b", labels: ["linux", "x86", "moved"], aliases: [] },
+    { name: "c", labels: ["linux", "ppc", "moved"], aliases: [] },
+  ];
+  const by_agent = [tally("a", 4, 5), tally("b", 0, 5), tally("c", 0, 5)];
+  const by_label = [
+    tally("linux", 4, 15),
+    tally("z15", 4, 5),
+    tally("new", 4, 5),
+    tally("x86", 0, 5),
+    tally("ppc", 0, 5),
+    tally("moved", 0, 5),
+  ];
+  const rows = mergeLabels({ runs: 15, by_agent, by_label }, fleet);
+  expect(rows.map(({ name, alike = [] }) => [name, ...alike].join())).toEqual([
+    "linux",
+    "z15,new",
+    "x86",
+    "ppc",
+    "moved",
+  ]);
+
+  expect(heatRows([rows, rows])[0]).toEqual({ name: "z15", alike: ["new"] });
+  expect(heatRows([rows, [tally("z15", 0, 9), tally("new", 0, 3)]])[0]).toEqual({ name: "z15", alike: [] });
+});
+
+test("a role is told what it lacks", () => {
+  const trigger = { name: "ci", role: "trigger", version: "" } as const;
+  expect(whyNot(trigger, "start a target")).toBeUndefined();
+  expect(whyNot(trigger, "rerun or verify")).toBe("It takes the user role to rerun or verify, and yours is trigger.");
+  expect(whyNotCancel(trigger, { started_by: "ci" })).toBeUndefined();
+  expect(whyNotCancel(trigger, { started_by: "admin" })).toContain("user role");
+  expect(whyNotCancel({ name: null, role: "viewer", version: "" }, { started_by: null })).toBe(
+    "Sign in to cancel a grind.",
+  );
 });

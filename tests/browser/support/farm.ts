@@ -28,11 +28,14 @@ export class Farm {
   private coordinator?: ChildProcess;
 
   /** A second start takes the port of the first, so that agents and open pages find it again. */
-  async startCoordinator(): Promise<void> {
+  async startCoordinator(config?: object): Promise<void> {
     const urlFile = join(this.data, "url");
     rmSync(urlFile, { force: true });
     const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
-    this.coordinator = this.spawn("grinder", ["serve", "--data", this.data, "--listen", listen]);
+    const configFile = join(this.directory, "config.json");
+    if (config) writeFileSync(configFile, JSON.stringify(config));
+    const options = ["--data", this.data, "--listen", listen, ...(config ? ["--config", configFile] : [])];
+    this.coordinator = this.spawn("grinder", ["serve", ...options]);
     const readUrl = () => (existsSync(urlFile) ? readFileSync(urlFile, "utf8").trim() : "");
     await expect.poll(readUrl, "the coordinator writes its URL").toMatch(/^http:.*:\d+$/);
     this.url = readUrl();
@@ -61,6 +64,18 @@ export class Farm {
 
   token(role: "admin" | "agent"): string {
     return readFileSync(join(this.data, `${role}.token`), "utf8").trim();
+  }
+
+  async newToken(name: string, role: string): Promise<string> {
+    return (await this.call<{ token: string }>("/tokens", { name, role })).token;
+  }
+
+  async saveTarget(name: string, target: object): Promise<void> {
+    await this.call(`/targets/${name}`, target, "PUT");
+  }
+
+  async countGrinds(): Promise<number> {
+    return (await this.call<Page<Grind>>("/grinds")).items.length;
   }
 
   start(spec: SpecInput): Promise<Grind> {
@@ -92,9 +107,9 @@ export class Farm {
     rmSync(this.directory, { recursive: true, force: true, maxRetries: 5 });
   }
 
-  private async call<Reply>(path: string, body?: object): Promise<Reply> {
+  async call<Reply>(path: string, body?: object, method = body ? "POST" : "GET"): Promise<Reply> {
     const reply = await fetch(`${this.url}/api/v1${path}`, {
-      method: body ? "POST" : "GET",
+      method,
       headers: { Authorization: `Bearer ${this.token("admin")}`, "Content-Type": "application/json" },
       body: body && JSON.stringify(body),
     });

@@ -4,7 +4,7 @@ import { Farm } from "./farm";
 interface Fixtures {
   farm: Farm;
   /** Signs in through a link, and opens this path. */
-  open: (path: string) => Promise<void>;
+  open: (path: string, token?: string) => Promise<void>;
   /** Any console error fails a test, unless the test has added a pattern for it here. */
   expectedErrors: RegExp[];
 }
@@ -24,8 +24,9 @@ export const test = base.extend<Fixtures>({
   },
 
   open: async ({ farm, page }, use) => {
-    await use(async (path) => {
-      await page.goto(`${farm.url}${path}#token=${farm.token("admin")}`);
+    await use(async (path, token = farm.token("admin")) => {
+      await page.goto("about:blank");
+      await page.goto(`${farm.url}${path}#token=${token}`);
       await expect(page.getByRole("button", { name: "Sign out" })).toBeVisible();
     });
   },
@@ -51,7 +52,7 @@ export const panel = (page: Page, name: string) => page.getByRole("region", { na
 export const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 
 /** Each row of a rate table, as its name followed by its figures. */
-export const rateRows = (within: Page | Locator, noun: "label" | "agent" | "variant") =>
+export const rateRows = (within: Page | Locator, noun: string) =>
   within.getByRole("table", { name: `Failures by ${noun}` }).locator("tbody tr");
 
 export async function expectRates(rows: Locator, expected: string[]): Promise<void> {
@@ -59,7 +60,19 @@ export async function expectRates(rows: Locator, expected: string[]): Promise<vo
   await expect.poll(read).toEqual(expected);
 }
 
-/** Opens a row of the list of runs, and returns its log. */
+export const link = (within: Page | Locator, name: string) => within.getByRole("link", { name, exact: true });
+
+export const field = (page: Page, label: string) => page.getByLabel(label, { exact: true });
+
+export const title = (page: Page) => page.getByRole("heading", { level: 1 });
+
+export const runRows = (page: Page) => panel(page, "Runs").getByRole("link", { name: /^Run \d/ });
+
+export const MARKUP = "<img src=x onerror=alert(1)><b id=injected>bold</b>";
+
+export const expectNoMarkup = (page: Page) => expect(page.locator("main img, #injected")).toHaveCount(0);
+
+/** Follows a row of the list of runs, and returns that run's log. */
 export async function openLog(page: Page, run: number): Promise<Locator> {
   await panel(page, "Runs").getByText(`Run ${run}`, { exact: true }).click();
   return panel(page, `Log of run ${run}`);

@@ -1,43 +1,100 @@
 // One function for each route that the dashboard uses.
-import { type RunFilter, withQuery } from "../logic/routes";
+import { type GrindFilter, type RunFilter, withQuery } from "../logic/routes";
 import { getJson, request, write } from "./http";
-import type { Agent, Attempt, Grind, GrindBrief, Page, RerunInput, Run, SetupPage } from "./types";
+import type * as Api from "./types";
 
 const API = "/api/v1";
 const PAGE_SIZE = 25;
+const STRIP_AGENTS = 12;
 
 const grindUrl = (id: number) => `${API}/grinds/${id}`;
+const runUrl = (id: number, run: number) => `${grindUrl(id)}/runs/${run}`;
+const targetUrl = (name: string) => `${API}/targets/${encodeURIComponent(name)}`;
+const itemsAt = async <Item>(url: string) => (await getJson<{ items: Item[] }>(url)).items;
 
-export const runLogUrl = (id: number, run: number) => `${grindUrl(id)}/runs/${run}/log`;
-export const runFilesUrl = (id: number, run: number) => `${grindUrl(id)}/runs/${run}/files`;
+export const runLogUrl = (id: number, run: number) => `${runUrl(id, run)}/log`;
+export const runFilesUrl = (id: number, run: number) => `${runUrl(id, run)}/files`;
 export const attemptLogUrl = (id: number, attempt: number) => `${grindUrl(id)}/attempts/${attempt}/log`;
 export const setupLogUrl = (id: number, setup: number) => `${grindUrl(id)}/setups/${setup}/log`;
+export const exportUrl = (id: number, format: string) => withQuery(`${grindUrl(id)}/runs`, { format });
 
+export const getCaller = () => getJson<Api.Caller>(`${API}/session`);
 export const openSession = (token: string) => write("POST", `${API}/session`, { token });
 export const closeSession = () => write("DELETE", `${API}/session`);
 
-export const listAgents = () => getJson<Page<Agent>>(`${API}/agents`);
-export const getGrind = (id: number) => getJson<Grind>(grindUrl(id));
-export const listSetups = (id: number) => getJson<SetupPage>(`${grindUrl(id)}/setups?limit=1000`);
+export const listAgents = (on?: string) => itemsAt<Api.Agent>(withQuery(`${API}/agents`, { on }));
+export const listPools = () => itemsAt<Api.Pool>(`${API}/pools`);
+
+export function directAgent(name: string, order: "drain" | "resume"): Promise<Response> {
+  return write("POST", `${API}/agents/${encodeURIComponent(name)}/${order}`);
+}
+
+export const listTargets = () => itemsAt<Api.Target>(`${API}/targets`);
+export const getTarget = (name: string) => getJson<Api.Target>(targetUrl(name));
+export const saveTarget = (name: string, target: object) => write("PUT", targetUrl(name), target);
+export const deleteTarget = (name: string) => write("DELETE", targetUrl(name));
+
+export async function grindOfBuild(job: string, build: string): Promise<number> {
+  return (await getJson<Api.JenkinsBuild>(`/job/${encodeURIComponent(job)}/${build}/api/json`)).grind;
+}
+
+export function listFlakyTests(days: number, limit: number): Promise<Api.FlakyTest[]> {
+  return itemsAt(withQuery(`${API}/tests`, { days, limit }));
+}
+
+export function getHistory(name: string, testCase?: string): Promise<Api.History> {
+  return getJson(withQuery(`${API}/history`, { name, case: testCase }));
+}
+
+export function listGrinds(filter: GrindFilter, limit = PAGE_SIZE): Promise<Api.Page<Api.GrindBrief>> {
+  return getJson(withQuery(`${API}/grinds`, { ...filter, limit }));
+}
+
+export const getGrind = (id: number) => getJson<Api.Grind>(grindUrl(id));
+export const getReport = async (id: number) => (await request(`${grindUrl(id)}/report`)).text();
+export const listSetups = (id: number) => getJson<Api.SetupPage>(`${grindUrl(id)}/setups?limit=1000`);
+export const listRunning = (id: number) => itemsAt<Api.HeldRun>(`${grindUrl(id)}/running`);
 export const cancelGrind = (id: number) => write("POST", `${grindUrl(id)}/cancel`);
 
-export function listGrinds(cursor?: string): Promise<Page<GrindBrief>> {
-  return getJson(withQuery(`${API}/grinds`, { limit: PAGE_SIZE, cursor }));
+export function getStrip(id: number, variant: string, cursor?: string): Promise<Api.StripPage> {
+  return getJson(withQuery(`${grindUrl(id)}/strip`, { variant, limit: STRIP_AGENTS, cursor }));
 }
 
-export function listRuns(id: number, filter: RunFilter, cursor?: string): Promise<Page<Run>> {
-  return getJson(withQuery(`${grindUrl(id)}/runs`, { ...filter, limit: PAGE_SIZE, cursor }));
+export function listRuns(
+  id: number,
+  filter: RunFilter,
+  cursor?: string,
+  limit = PAGE_SIZE,
+): Promise<Api.Page<Api.Run>> {
+  return getJson(withQuery(`${grindUrl(id)}/runs`, { ...filter, limit, cursor }));
 }
 
-export function listAttempts(id: number, cursor?: string): Promise<Page<Attempt>> {
+export function listAttempts(id: number, cursor?: string): Promise<Api.Page<Api.Attempt>> {
   return getJson(withQuery(`${grindUrl(id)}/attempts`, { limit: PAGE_SIZE, cursor }));
 }
 
-export async function rerunGrind(id: number, changes: RerunInput, idempotencyKey: string): Promise<Grind> {
-  const reply = await write("POST", `${grindUrl(id)}/rerun`, changes, { "Idempotency-Key": idempotencyKey });
-  return (await reply.json()) as Grind;
+export const getRun = (id: number, run: number) => getJson<Api.RunDetail>(runUrl(id, run));
+export const getMarks = (id: number, run: number) => getJson<Api.Marks>(`${runUrl(id, run)}/marks`);
+export const getLog = async (url: string) => new Uint8Array(await (await request(url)).arrayBuffer());
+
+export function getLiveOutput(id: number, run: number, offset: number): Promise<Api.LiveOutput> {
+  return getJson(withQuery(`${runUrl(id, run)}/live`, { offset }));
 }
 
-export async function getLog(url: string): Promise<Uint8Array> {
-  return new Uint8Array(await (await request(url)).arrayBuffer());
+/** A request for a new grind, which can be previewed or started. */
+export type Submission =
+  | { kind: "new"; body: Api.SpecInput }
+  | { kind: "rerun"; of: number; body: Api.RerunInput }
+  | { kind: "verify"; of: number; body: Api.VerifyInput };
+
+const urlOf = (submission: Submission) =>
+  submission.kind === "new" ? `${API}/grinds` : `${grindUrl(submission.of)}/${submission.kind}`;
+
+export async function previewGrind(submission: Submission): Promise<Api.Preview> {
+  return (await (await write("POST", `${urlOf(submission)}?dry_run=true`, submission.body)).json()) as Api.Preview;
+}
+
+export async function startGrind(submission: Submission, idempotencyKey: string): Promise<Api.Grind> {
+  const reply = await write("POST", urlOf(submission), submission.body, { "Idempotency-Key": idempotencyKey });
+  return (await reply.json()) as Api.Grind;
 }

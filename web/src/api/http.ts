@@ -1,7 +1,10 @@
 // The only file that calls fetch. Every way a request can go wrong becomes an ApiError.
+import { BadEntry } from "../logic/typed-text";
 import type { Problem } from "./types";
 
-const TIMEOUT_MS = 20_000;
+const TIMEOUT_MS = 60_000;
+// Starting a grind may first fetch a repository or an archive.
+const WRITE_TIMEOUT_MS = 600_000;
 const NO_REPLY = 0;
 
 export class ApiError extends Error {
@@ -19,6 +22,7 @@ export class ApiError extends Error {
 }
 
 export function asApiError(error: unknown): ApiError {
+  if (error instanceof BadEntry) return new ApiError(400, error.message);
   return error instanceof ApiError ? error : new ApiError(NO_REPLY, "The coordinator cannot be reached.");
 }
 
@@ -46,6 +50,7 @@ export async function getJson<Reply>(url: string): Promise<Reply> {
 export function write(method: string, url: string, body: object = {}, headers = {}): Promise<Response> {
   return request(url, {
     method,
+    signal: AbortSignal.timeout(WRITE_TIMEOUT_MS),
     headers: { "Content-Type": "application/json", ...headers },
     body: JSON.stringify(body),
   });

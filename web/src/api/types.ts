@@ -1,26 +1,45 @@
 // Short names for the types that `npm run types` generates from schema/openapi.json.
-import type { components } from "../../generated/api";
+import type { components, paths } from "../../generated/api";
 
 type Schemas = components["schemas"];
 
 export type Agent = Schemas["Agent"];
 export type Attempt = Schemas["Attempt"];
 export type Case = Schemas["Case"];
+export type Count = Schemas["Count"];
+export type FlakyTest = Schemas["FlakyTest"];
 export type Grind = Schemas["Grind"];
 export type GrindBrief = Schemas["GrindBrief"];
 export type Group = Schemas["Group"];
+export type HeldRun = Schemas["HeldRun"];
+export type History = Schemas["History"];
+export type JenkinsBuild = Schemas["JenkinsBuild"];
+export type LiveOutput = Schemas["LiveOutput"];
 export type NamedTally = Schemas["NamedTally"];
 export type Outcome = Schemas["Outcome"];
+export type Parameter = Schemas["Parameter"];
+export type Pool = Schemas["Pool"];
+export type Preview = Schemas["Preview"];
 export type Problem = Schemas["Problem"];
+export type Profile = Schemas["Profile"];
 export type RerunInput = Schemas["RerunInput"];
 export type Run = Schemas["Run"];
+export type RunDetail = Schemas["RunDetail"];
 export type SetupPage = Schemas["SetupPage"];
 export type Spec = Schemas["Spec"];
 export type SpecInput = Schemas["SpecInput"];
+export type StripCell = Schemas["StripCell"];
+export type StripPage = Schemas["StripPage"];
 export type Tally = Schemas["Tally"];
+export type Target = Schemas["Target"];
 export type VariantTally = Schemas["VariantTally"];
+export type VerifyInput = Schemas["VerifyInput"];
 
 export interface Page<Item> {
   items: Item[];
   next_cursor: Schemas["Cursor"];
 }
+
+export type Caller = paths["/api/v1/session"]["get"]["responses"][200]["content"]["application/json"];
+export type Marks =
+  paths["/api/v1/grinds/{id}/runs/{run}/marks"]["get"]["responses"][200]["content"]["application/json"];

@@ -24,6 +24,8 @@ const LOOKS: Record<Status, [Tone, IconName]> = {
   late: ["plain", "clock"],
   ready: ["good", "tick"],
   online: ["good", "tick"],
+  draining: ["busy", "clock"],
+  benched: ["warn", "warning"],
   offline: ["plain", "barred"],
 };
 

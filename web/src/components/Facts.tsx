@@ -2,10 +2,13 @@ import type { ComponentChildren } from "preact";
 
 export type Fact = [name: string, value: ComponentChildren];
 
+/** A fact with no value is left out. */
 export function Facts({ facts }: { facts: Fact[] }) {
+  const known = facts.filter(([, value]) => value);
+  if (known.length === 0) return null;
   return (
     <dl class="facts">
-      {facts.map(([name, value]) => (
+      {known.map(([name, value]) => (
         <div key={name}>
           <dt>{name}</dt>
           <dd>{value}</dd>

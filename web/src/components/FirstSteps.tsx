@@ -1,13 +1,14 @@
 // What to type when there is nothing to show yet.
+import { Command } from "./Copy";
 
 export function JoinAnAgent() {
   return (
     <div class="step">
-      <h3>Join an agent</h3>
       <p>
-        Copy <code>agent.token</code> from the coordinator’s data directory to a build machine, and run this there:
+        <b>Join an agent.</b> Copy <code>agent.token</code> from the coordinator’s data directory to a build machine,
+        and run this there:
       </p>
-      <pre tabIndex={0}>grinder-agent --server {location.origin} --token-file agent.token --label linux</pre>
+      <Command text={`grinder-agent --server ${location.origin} --token-file agent.token`} />
     </div>
   );
 }
@@ -15,13 +16,13 @@ export function JoinAnAgent() {
 export function StartAGrind() {
   return (
     <div class="step">
-      <h3>Start a grind</h3>
       <p>
-        With <code>admin.token</code> from the same directory, send a test to the agents and run it 200 times:
+        <b>Start a grind.</b> With <code>admin.token</code> from the same directory, send a test to the agents and run
+        it 200 times:
       </p>
-      <pre tabIndex={0}>
-        grinder run --server {location.origin} --token-file admin.token -n 200 --ship build -- ./my-test
-      </pre>
+      <Command
+        text={`grinder run --server ${location.origin} --token-file admin.token -n 200 --ship build -- ./my-test`}
+      />
     </div>
   );
 }

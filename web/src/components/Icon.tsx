@@ -8,6 +8,10 @@ const STROKES = {
   dash: "M4 8h8",
   bolt: "M9 1.8L3.5 9H8l-1 5.2L12.5 7H8z",
   warning: "M8 2.2L1.7 13.5h12.6zM8 6.5v3M8 11.5v.01",
+  copy: "M5.5 5.5h8v8h-8zM2.5 10.5v-8h8",
+  info: "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2M8 7.5V11M8 5v.01",
+  up: "M4 10l4-4 4 4",
+  down: "M4 6l4 4 4-4",
   repeat: "M13.5 8a5.5 5.5 0 1 1-1.9-4.2L13.5 5.5M13.5 2v3.5H10",
 };
 

@@ -3,6 +3,8 @@ import { Icon } from "./Icon";
 
 const LOOKS = {
   error: { tone: "bad", icon: "warning", role: "alert" },
+  problem: { tone: "bad", icon: "warning", role: "note" },
+  note: { tone: "plain", icon: "info", role: "note" },
   warning: { tone: "warn", icon: "warning", role: "note" },
   waiting: { tone: "busy", icon: "clock", role: "status" },
 } as const;

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
-import { useId } from "preact/hooks";
+import { useId, useLayoutEffect } from "preact/hooks";
+import { showAnchor } from "../state/address";
 
 interface Props {
   title: string;
@@ -11,6 +12,10 @@ interface Props {
 
 export function Panel({ title, id, aside, children }: Props) {
   const titleId = useId();
+  // The browser looked for the anchor before there was anything to show.
+  useLayoutEffect(() => {
+    if (id && location.hash === `#${id}`) showAnchor();
+  }, []);
   return (
     <section class="panel" id={id} tabIndex={id ? -1 : undefined} aria-labelledby={titleId}>
       <header>

@@ -1,18 +1,22 @@
+import type { ComponentChildren } from "preact";
 import type { NamedTally, Tally } from "../api/types";
+import { listSome } from "../logic/format";
+import type { SharedTally } from "../logic/labels";
 import { describeUncounted, formatAxisRate, rowsToShow, splitTallyText } from "../logic/rates";
 import { Link } from "./Link";
 import { useShowAll } from "./ShowAll";
 
 const ROWS_AT_FIRST = 12;
+const ALIKE_NAMED = 3;
 
 interface Props {
-  /** What a row is: "label", "agent" or "variant". */
+  /** What a row is: "label", "agent", "variant", "test" or "day". */
   noun: string;
-  tallies: NamedTally[];
+  tallies: (SharedTally & { note?: ComponentChildren })[];
   axisEnd: number;
   /** "given" keeps the order of `tallies`. */
   order: "given" | "live" | "final";
-  linkTo?: (name: string) => string;
+  linkTo?: (tally: NamedTally) => string;
 }
 
 export function RateTable({ noun, tallies, axisEnd, order, linkTo }: Props) {
@@ -35,7 +39,11 @@ export function RateTable({ noun, tallies, axisEnd, order, linkTo }: Props) {
         <tbody>
           {rows.map((tally) => (
             <tr key={tally.name}>
-              <th scope="row">{linkTo ? <Link href={linkTo(tally.name)}>{tally.name}</Link> : tally.name}</th>
+              <th scope="row">
+                {linkTo ? <Link href={linkTo(tally)}>{tally.name}</Link> : tally.name}
+                <Alike names={tally.alike} />
+                {tally.note && <small class="muted">{tally.note}</small>}
+              </th>
               <td class="plot" aria-hidden="true">
                 <RateBar tally={tally} axisEnd={axisEnd} />
               </td>
@@ -78,6 +86,25 @@ export function TallyText({ tally }: { tally: Tally }) {
     <span class={tally.failures > 0 ? "tally failing" : "tally"}>
       <span class="counts">{counts}</span> <span class="rate">{rate}</span> <span class="muted">{interval}</span>
       {uncounted && <small class="muted"> not counted: {uncounted}</small>}
+    </span>
+  );
+}
+
+/** The other labels of a row. */
+export function Alike({ names = [] }: { names?: string[] }) {
+  if (names.length === 0) return null;
+  return (
+    <span class="muted" title={`These select the same machines: ${names.join(", ")}`}>
+      , {listSome(names, ALIKE_NAMED)}
+    </span>
+  );
+}
+
+export function Legend() {
+  return (
+    <span class="legend">
+      <RateBar tally={{ rate: 0.5, low: 0.25, high: 0.85 }} axisEnd={1} />
+      The rate seen, and its 95% interval
     </span>
   );
 }

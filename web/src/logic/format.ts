@@ -43,3 +43,17 @@ export function formatValue(value: unknown): string {
   if (value === null || value === undefined) return "unset";
   return typeof value === "string" ? value : JSON.stringify(value);
 }
+
+export const formatRatio = (ratio: number) => `${ratio >= 10 ? ratio.toFixed(0) : ratio.toFixed(2)}×`;
+
+/** Never rounds to 0% or 100% what is neither. */
+export function formatShare(share: number): string {
+  if (share > 0 && share < 0.001) return "<0.1%";
+  if (share > 0.999 && share < 1) return ">99.9%";
+  return `${Number((share * 100).toFixed(share < 0.1 || share > 0.99 ? 1 : 0))}%`;
+}
+
+export function listSome(names: string[], most: number): string {
+  const rest = names.length - most;
+  return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${formatCount(rest)} more` : "");
+}

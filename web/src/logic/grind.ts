@@ -3,6 +3,8 @@ import type { Case, Group, GrindBrief, Run, Spec } from "../api/types";
 import { formatCommand, formatCount, formatDuration, formatValue, plural } from "./format";
 
 export const FAILING_OUTCOMES = "fail,crash,timeout";
+export const EVERY_OUTCOME = "all";
+export const EXPIRED = "This grind’s logs and files have been removed by retention. Its results stay.";
 
 export const isLive = ({ state }: GrindBrief) => state === "queued" || state === "running";
 
@@ -29,6 +31,7 @@ export function describePlan({ runs, spread, stop, variants }: Spec): string {
     stop?.failures && plural(stop.failures, "failure"),
     stop?.passes && plural(stop.passes, "passing run"),
     stop?.seconds && formatDuration(stop.seconds),
+    stop?.decided && "the variants are decided",
   ].filter(Boolean);
   return [
     limits.length > 0 ? `At most ${plural(runs, "run")}` : plural(runs, "run"),
@@ -50,8 +53,11 @@ export function otherSettings(settings: object): [field: string, value: string][
 
 export function describeSetting(field: string, value: unknown): string {
   if (DURATIONS.has(field) && typeof value === "number") return formatDuration(value);
+  if (field === "variants" && Array.isArray(value)) {
+    return (value as { name: string }[]).map((variant) => `${variant.name} (${describeVariant(variant)})`).join("; ");
+  }
   if (Array.isArray(value) && value.every((word) => typeof word === "string")) return formatCommand(value);
-  if (field === "env" && typeof value === "object" && value !== null) {
+  if (["env", "parameters", "downloads", "stop"].includes(field) && typeof value === "object" && value !== null) {
     return formatCommand(Object.entries(value).map(([name, text]) => `${name}=${formatValue(text)}`));
   }
   return formatValue(value);
@@ -81,3 +87,10 @@ export function labelsOfCase({ by_label }: Case) {
 
 /** A bisection or narrowing runs different candidates, so a rate over all its runs would mean nothing. */
 export const mixesCandidates = ({ spec }: GrindBrief) => spec.search !== undefined && spec.search.kind !== "verify";
+
+/** What a variant changes, in one line. */
+export function describeVariant(variant: object): string {
+  return otherSettings(variant)
+    .map((setting) => setting.join(" "))
+    .join(", ");
+}

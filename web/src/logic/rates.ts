@@ -16,7 +16,7 @@ const byName = (a: NamedTally, b: NamedTally) => a.name.localeCompare(b.name, "e
 const worstFirst = (a: NamedTally, b: NamedTally) => (b.rate ?? -1) - (a.rate ?? -1) || byName(a, b);
 
 /** The worst rows. While the rates still move they stand in name order, or they would trade places every second. */
-export function rowsToShow(tallies: NamedTally[], most: number, live: boolean): NamedTally[] {
+export function rowsToShow<Row extends NamedTally>(tallies: Row[], most: number, live: boolean): Row[] {
   const worst = [...tallies].sort(worstFirst).slice(0, most);
   return live ? worst.sort(byName) : worst;
 }

@@ -1,44 +1,124 @@
 // The dashboard's addresses, read and written.
 
-export interface RunFilter {
-  outcome?: string;
-  agent?: string;
-  variant?: string;
-  signature?: string;
-}
+/** What a form holds, by the names that its address uses. */
+export type Values = Record<string, string>;
+
+const RUN_FILTERS = ["outcome", "agent", "label", "variant", "signature", "case", "from", "to"] as const;
+const GRIND_FILTERS = ["q", "name", "target", "verdict", "state", "cursor"] as const;
+
+export type RunFilter = Partial<Record<(typeof RUN_FILTERS)[number], string>>;
+export type GrindFilter = Partial<Record<(typeof GRIND_FILTERS)[number], string>>;
 
 export type Route =
-  | { page: "grinds"; cursor?: string }
-  | { page: "grind"; id: number; filter: RunFilter }
-  | { page: "agents" }
+  | { page: "home"; filter: GrindFilter }
+  | { page: "grind"; id: number; filter: RunFilter; shownVariant?: string }
+  | { page: "run"; id: number; run: number }
+  | { page: "rerun" | "verify"; id: number; values: Values }
+  | { page: "tests" }
+  | { page: "history"; name: string; testCase?: string }
+  | { page: "agents"; on?: string; state?: string }
+  | { page: "agent"; name: string }
+  | { page: "targets" }
+  | { page: "target"; name: string; values: Values }
+  | { page: "edit-target"; name?: string }
+  | { page: "build"; job: string; build: string }
   | { page: "unknown" };
 
 export const RUNS_ANCHOR = "runs";
+const UNKNOWN: Route = { page: "unknown" };
+
+/** Links copied from a Jenkins console have `&amp;` between their parameters. */
+function valuesIn(search: string): Values {
+  return Object.fromEntries(new URLSearchParams(search.replace(/&(amp;)+/g, "&")));
+}
+
+function pick<Name extends string>(values: Values, names: readonly Name[]) {
+  const given = names.filter((name) => values[name]);
+  return Object.fromEntries(given.map((name) => [name, values[name]])) as Partial<Record<Name, string>>;
+}
+
+const numberIn = (text = "") => (/^[1-9]\d{0,14}$/.test(text) ? Number(text) : undefined);
+
+function grindRoute([first, part, last, ...more]: string[], values: Values): Route {
+  const id = numberIn(first);
+  const run = numberIn(last);
+  if (!id || more.length > 0) return UNKNOWN;
+  if (!part) return { page: "grind", id, filter: pick(values, RUN_FILTERS), shownVariant: values.show };
+  if (part === "runs" && run) return { page: "run", id, run };
+  return (part === "rerun" || part === "verify") && !last ? { page: part, id, values } : UNKNOWN;
+}
+
+function targetRoute([name, ...rest]: string[], values: Values): Route {
+  if (!name) return { page: "new" in values ? "edit-target" : "targets" };
+  if (rest.length === 0) return { page: "target", name, values };
+  return rest.join("/") === "edit" ? { page: "edit-target", name } : UNKNOWN;
+}
+
+function jenkinsRoute([name, part, ...rest]: string[], values: Values): Route {
+  if (!name) return { page: "targets" };
+  if (!part || ["parambuild", "build"].includes(part)) return { page: "target", name, values };
+  const isBuild = /^(\d+|(first|last)[A-Za-z]*Build)$/.test(part) && /^(console(Full)?)?$/.test(rest.join("/"));
+  return isBuild ? { page: "build", job: name, build: part } : UNKNOWN;
+}
+
+function segmentsOf(path: string): string[] | null {
+  try {
+    return path.split("/").filter(Boolean).map(decodeURIComponent);
+  } catch {
+    return null;
+  }
+}
 
 export function parseRoute(url: URL): Route {
-  const query = (name: string) => url.searchParams.get(name) || undefined;
-  if (url.pathname === "/") return { page: "grinds", cursor: query("cursor") };
-  if (url.pathname === "/agents") return { page: "agents" };
-  const id = /^\/grinds\/([1-9]\d{0,14})\/?$/.exec(url.pathname)?.[1];
-  if (!id) return { page: "unknown" };
-  const filter = {
-    outcome: query("outcome"),
-    agent: query("agent"),
-    variant: query("variant"),
-    signature: query("signature"),
-  };
-  return { page: "grind", id: Number(id), filter };
+  const segments = segmentsOf(url.pathname);
+  if (!segments) return UNKNOWN;
+  const [section, ...rest] = segments;
+  const values = valuesIn(url.search);
+  switch (section) {
+    case undefined:
+      return { page: "home", filter: pick(values, GRIND_FILTERS) };
+    case "grinds":
+      return grindRoute(rest, values);
+    case "history":
+      return values.name
+        ? { page: "history", name: values.name, testCase: values.case || undefined }
+        : { page: "tests" };
+    case "agents":
+      return rest[0] ? { page: "agent", name: rest.join("/") } : { page: "agents", ...pick(values, ["on", "state"]) };
+    case "targets":
+      return targetRoute(rest, values);
+    case "job":
+      return jenkinsRoute(rest, values);
+    default:
+      return UNKNOWN;
+  }
 }
 
 export function withQuery(path: string, query: Record<string, string | number | undefined>): string {
   const pairs = Object.entries(query).flatMap(([name, value]) =>
-    value === undefined ? [] : [`${name}=${encodeURIComponent(value)}`],
+    value === undefined ? [] : [`${encodeURIComponent(name)}=${encodeURIComponent(value)}`],
   );
   return pairs.length > 0 ? `${path}?${pairs.join("&")}` : path;
 }
 
+export const homePath = (filter: GrindFilter) => withQuery("/", filter);
 export const grindPath = (id: number) => `/grinds/${id}`;
-export const runsPath = (id: number, filter: RunFilter) => `${withQuery(grindPath(id), { ...filter })}#${RUNS_ANCHOR}`;
+export const runPath = (id: number, run: number) => `${grindPath(id)}/runs/${run}`;
+export const runsPath = (id: number, filter: RunFilter) => `${withQuery(grindPath(id), filter)}#${RUNS_ANCHOR}`;
+export const rerunPath = (id: number, values: Values = {}) => withQuery(`${grindPath(id)}/rerun`, values);
+export const verifyPath = (id: number, values: Values = {}) => withQuery(`${grindPath(id)}/verify`, values);
+export const historyPath = (name: string, testCase?: string) => withQuery("/history", { name, case: testCase });
+export const agentPath = (name: string) => `/agents/${encodeURIComponent(name)}`;
+export const agentsPath = (filter: { on?: string; state?: string }) => withQuery("/agents", filter);
+export const targetPath = (name: string, values: Values = {}) =>
+  withQuery(`/targets/${encodeURIComponent(name)}`, values);
+
+/** The runs behind a rate: its failures, or its passes if it has none. */
+export function runsBehind(id: number, { failures }: { failures: number }, filter: RunFilter): string {
+  return runsPath(id, { ...filter, outcome: failures > 0 ? undefined : "pass" });
+}
+
+export const lineInFragment = (fragment: string) => numberIn(/^#L(\d+)$/.exec(fragment)?.[1]);
 
 /** The token of a sign-in link. It travels in the fragment, which browsers send to no server or log. */
 export function tokenInFragment(fragment: string): string | null {

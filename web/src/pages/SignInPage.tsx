@@ -1,12 +1,12 @@
 import { useState } from "preact/hooks";
 import { Notice } from "../components/Notice";
-import { signIn } from "../state/session";
+import { showPages, signIn } from "../state/session";
 import { useAction } from "../state/use-action";
 import { useTitle } from "../state/use-title";
 
 const focus = (input: HTMLInputElement | null) => input?.focus();
 
-export function SignInPage({ problem }: { problem?: string }) {
+export function SignInPage({ problem, isOptional }: { problem?: string; isOptional?: boolean }) {
   useTitle("Sign in");
   const [token, setToken] = useState("");
   const action = useAction();
@@ -34,13 +34,19 @@ export function SignInPage({ problem }: { problem?: string }) {
             onInput={(event) => setToken(event.currentTarget.value)}
           />
           <p id="token-hint" class="muted">
-            The coordinator keeps it in <code>admin.token</code>, in its data directory.
+            An admin can make you one with <code>grinder token</code>. The first is <code>admin.token</code>, in the
+            coordinator’s data directory.
           </p>
         </div>
         {problem && !action.busy && <Notice kind="error">{problem}</Notice>}
         <button class="primary" aria-disabled={action.busy}>
           Sign in
         </button>
+        {isOptional && (
+          <button type="button" class="quiet" onClick={showPages}>
+            Go on without signing in
+          </button>
+        )}
       </form>
     </main>
   );

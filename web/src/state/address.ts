@@ -1,22 +1,39 @@
 // The address bar, which decides what page is shown.
 import { createStore } from "./store";
 
-export const address = createStore(new URL(location.href));
+/** `visit` counts the links followed. A page that only writes its own state into the address does not change it. */
+export const address = createStore({ url: new URL(location.href), visit: 0 });
 
-const readAddress = () => address.set(new URL(location.href));
+const readAddress = (visits: number) =>
+  address.set({ url: new URL(location.href), visit: address.get().visit + visits });
 
-addEventListener("popstate", readAddress);
+// Joined as text: resolved against the origin, a path that starts with two slashes would name a host.
+const absolute = (path: string) => location.origin + path;
+
+addEventListener("popstate", () => readAddress(1));
 
 export function navigate(path: string): void {
   const before = location.pathname;
-  if (new URL(path, location.href).href !== location.href) history.pushState(null, "", path);
-  readAddress();
+  if (absolute(path) !== location.href) history.pushState(null, "", absolute(path));
+  readAddress(1);
   if (location.hash) {
-    focusOn(location.hash.slice(1))?.scrollIntoView();
-  } else {
-    if (location.pathname !== before) focusOn("main");
+    showAnchor();
+  } else if (location.pathname !== before) {
+    focusOn("main");
     scrollTo(0, 0);
   }
+}
+
+/** Changes the address without a new step in the history, and without moving the page. */
+export function replaceAddress(path: string): void {
+  history.replaceState(null, "", absolute(path));
+  readAddress(0);
+}
+
+export const replaceFragment = (fragment: string) => replaceAddress(location.pathname + location.search + fragment);
+
+export function showAnchor(): void {
+  focusOn(location.hash.slice(1))?.scrollIntoView();
 }
 
 /** Keyboards and screen readers follow a link only if the focus moves with it. */
@@ -24,9 +41,4 @@ function focusOn(id: string): HTMLElement | null {
   const element = document.getElementById(id);
   element?.focus({ preventScroll: true });
   return element;
-}
-
-export function dropFragment(): void {
-  history.replaceState(null, "", location.pathname + location.search);
-  readAddress();
 }

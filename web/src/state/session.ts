@@ -1,16 +1,25 @@
-// Whether this browser is signed in. Scripts cannot see the cookie, so it is taken to be until a request is refused.
+// Who is using this browser. Scripts cannot see the cookie, so the coordinator is asked.
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
 import { closeSession, openSession } from "../api/client";
 import { asApiError, refusals } from "../api/http";
+import type { Caller } from "../api/types";
 import { tokenInFragment } from "../logic/routes";
-import { dropFragment } from "./address";
+import { replaceFragment } from "./address";
 import { createStore } from "./store";
+import { forgetReplies } from "./use-resource";
 
-type Session = { state: "signed-in" } | { state: "following-link" } | { state: "signed-out"; problem?: string };
+/** "open" shows the pages, until the coordinator refuses a request. */
+type Session = { state: "open" | "changing" } | { state: "signing-in"; problem?: string; isOptional?: boolean };
 
-export const session = createStore<Session>({ state: "signed-in" });
+export const session = createStore<Session>({ state: "open" });
+
+export const CallerContext = createContext<Caller>({ name: null, role: "viewer", version: "" });
+export const useCaller = () => useContext(CallerContext);
 
 refusals.addEventListener("unauthorized", () => {
-  if (session.get().state === "signed-in") session.set({ state: "signed-out" });
+  forgetReplies();
+  if (session.get().state === "open") session.set({ state: "signing-in" });
 });
 
 function explainRefusal(error: unknown): string {
@@ -20,24 +29,28 @@ function explainRefusal(error: unknown): string {
   return message;
 }
 
+export const offerSignIn = () => session.set({ state: "signing-in", isOptional: true });
+export const showPages = () => session.set({ state: "open" });
+
 export async function signIn(token: string): Promise<void> {
   try {
     await openSession(token.trim());
-    session.set({ state: "signed-in" });
+    showPages();
   } catch (error) {
-    session.set({ state: "signed-out", problem: explainRefusal(error) });
+    session.set({ ...session.get(), state: "signing-in", problem: explainRefusal(error) });
   }
 }
 
 export async function signOut(): Promise<void> {
   await closeSession();
-  session.set({ state: "signed-out" });
+  // Loading afresh drops everything that was read, and finds out whether anyone may read.
+  location.reload();
 }
 
 export function followSignInLink(): void {
   const token = tokenInFragment(location.hash);
   if (token === null) return;
-  dropFragment();
-  session.set({ state: "following-link" });
+  replaceFragment("");
+  session.set({ state: "changing" });
   void signIn(token);
 }

@@ -8,12 +8,13 @@ export interface GrowingList<Item> extends Resource<Page<Item>> {
 
 /**
  * The first pages of a list whose items never change. Runs finish out of order, so a new item can push an old one
- * off the last page; the old one is kept, as someone may be reading its log.
+ * off the last page; the old one is kept, as someone may be reading it.
  */
 export function useGrowingList<Item>(
   loadPage: (cursor?: string) => Promise<Page<Item>>,
   numberOf: (item: Item) => number,
   version: string | number,
+  rememberAs?: string,
 ): GrowingList<Item> {
   const [pages, setPages] = useState(1);
   const seen = useRef(new Map<number, Item>()).current;
@@ -29,5 +30,8 @@ export function useGrowingList<Item>(
     return { items: [...seen.values()].sort((a, b) => numberOf(a) - numberOf(b)), next_cursor: cursor };
   }
 
-  return { ...useResource(loadPages, { version: `${version}/${pages}` }), showMore: () => setPages(pages + 1) };
+  return {
+    ...useResource(loadPages, { version: `${version}/${pages}`, rememberAs }),
+    showMore: () => setPages(pages + 1),
+  };
 }

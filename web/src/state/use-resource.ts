@@ -3,9 +3,13 @@ import { type ApiError, asApiError } from "../api/http";
 import { createPoller } from "./poller";
 
 const RETRY_MS = 1500;
+const REMEMBERED_REPLIES = 20;
+// A page waits this many times as long as its last request took, so that it cannot keep a busy coordinator busy.
+const REST_FACTOR = 3;
 
 export const POLL_LIVE_MS = 1000;
-export const POLL_IDLE_MS = 3000;
+export const POLL_IDLE_MS = 4000;
+export const POLL_RARE_MS = 30_000;
 
 export interface Resource<Data> {
   /** The last good reply. It outlives errors and reloads, so that the page never blanks or jumps. */
@@ -19,6 +23,18 @@ interface Options<Data> {
   version?: string | number;
   /** How long to wait before loading again; null for never. */
   pollMs?: (data: Data) => number | null;
+  /** Names the reply. Going back to a page shows it at once, so the browser can restore the scroll position. */
+  rememberAs?: string;
+}
+
+const replies = new Map<string | undefined, unknown>();
+
+export const forgetReplies = () => replies.clear();
+
+function remember(name: string, data: unknown): void {
+  replies.delete(name);
+  replies.set(name, data);
+  if (replies.size > REMEMBERED_REPLIES) replies.delete(replies.keys().next().value);
 }
 
 /**
@@ -26,16 +42,22 @@ interface Options<Data> {
  * temporary error. To load a different thing, give the component a different key.
  */
 export function useResource<Data>(load: () => Promise<Data>, options: Options<Data> = {}): Resource<Data> {
-  const [result, setResult] = useState<Omit<Resource<Data>, "reload">>({});
+  const [result, setResult] = useState<Omit<Resource<Data>, "reload">>({
+    data: replies.get(options.rememberAs) as Data | undefined,
+  });
   const latest = useRef({ load, options });
   latest.current = { load, options };
 
   const [poller] = useState(() =>
     createPoller(async () => {
+      const began = performance.now();
+      const { rememberAs } = latest.current.options;
       try {
         const data = await latest.current.load();
         setResult({ data });
-        return latest.current.options.pollMs?.(data) ?? null;
+        if (rememberAs) remember(rememberAs, data);
+        const wait = latest.current.options.pollMs?.(data) ?? null;
+        return wait === null ? null : Math.max(wait, Math.min(POLL_RARE_MS, REST_FACTOR * (performance.now() - began)));
       } catch (thrown) {
         const error = asApiError(thrown);
         setResult(({ data }) => ({ data, error }));

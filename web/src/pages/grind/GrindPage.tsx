@@ -1,22 +1,34 @@
-import { getGrind } from "../../api/client";
 import { Loaded } from "../../components/Loaded";
 import { isLive, mixesCandidates, statusOf } from "../../logic/grind";
 import type { RunFilter } from "../../logic/routes";
-import { POLL_LIVE_MS, useResource } from "../../state/use-resource";
+import { useGrind } from "../../state/use-grind";
+import { POLL_LIVE_MS } from "../../state/use-resource";
 import { useTitle } from "../../state/use-title";
 import { NotFoundPage } from "../NotFoundPage";
+import { Candidates } from "./Candidates";
 import { Cases } from "./Cases";
+import { Costs } from "./Costs";
+import { Counts } from "./Counts";
 import { Groups } from "./Groups";
 import { Heading } from "./Heading";
 import { NotCounted } from "./NotCounted";
+import { Profiles } from "./Profiles";
 import { Rates } from "./Rates";
+import { Request } from "./Request";
+import { Running } from "./Running";
 import { Runs } from "./Runs";
 import { Setups } from "./Setups";
 import { Summary } from "./Summary";
 
+interface Props {
+  id: number;
+  filter: RunFilter;
+  shownVariant?: string;
+}
+
 /** Answers in order: is it flaky, where, how does it fail, and which runs show it. */
-export function GrindPage({ id, filter }: { id: number; filter: RunFilter }) {
-  const resource = useResource(() => getGrind(id), { pollMs: (grind) => (isLive(grind) ? POLL_LIVE_MS : null) });
+export function GrindPage({ id, filter, shownVariant }: Props) {
+  const resource = useGrind(id, POLL_LIVE_MS);
   const { data } = resource;
   useTitle(data ? `#${id} ${statusOf(data).replace("_", " ")}: ${data.name}` : `#${id}`);
   if (resource.error?.status === 404) return <NotFoundPage what={`grind #${id}`} />;
@@ -26,10 +38,19 @@ export function GrindPage({ id, filter }: { id: number; filter: RunFilter }) {
         <>
           <Heading grind={grind} onCancelled={resource.reload} />
           <Summary grind={grind} />
-          {!mixesCandidates(grind) && <Rates grind={grind} />}
+          {mixesCandidates(grind) ? (
+            <Candidates grind={grind} />
+          ) : (
+            <Rates grind={grind} shown={shownVariant ?? filter.variant} />
+          )}
           <Groups grind={grind} />
           <Cases grind={grind} />
+          <Costs grind={grind} />
+          <Counts grind={grind} />
+          <Profiles grind={grind} />
+          <Request grind={grind} />
           <Runs grind={grind} filter={filter} />
+          {isLive(grind) && <Running grind={grind} />}
           <NotCounted grind={grind} />
           <Setups grind={grind} />
         </>

@@ -1,14 +1,11 @@
-import { runLogUrl } from "../../api/client";
 import type { Grind, Group } from "../../api/types";
-import { Disclosure } from "../../components/Disclosure";
 import { Link } from "../../components/Link";
-import { LogView } from "../../components/LogView";
 import { Panel } from "../../components/Panel";
 import { useShowAll } from "../../components/ShowAll";
 import { formatCount, plural } from "../../logic/format";
 import { placesOf } from "../../logic/grind";
 import { plainText } from "../../logic/log-text";
-import { runsPath } from "../../logic/routes";
+import { runPath, runsPath } from "../../logic/routes";
 
 const GROUPS_AT_FIRST = 5;
 const AGENTS_NAMED = 4;
@@ -27,27 +24,27 @@ export function Groups({ grind }: { grind: Grind }) {
 }
 
 function GroupCard({ grind, group }: { grind: Grind; group: Group }) {
-  const logUrl = runLogUrl(grind.id, group.example);
   return (
     <article class="group">
       <header>
         <h3>{plainText(group.title)}</h3>
-        <Link href={runsPath(grind.id, { signature: group.signature })}>{plural(group.count, "run")}</Link>
+        <span class="links">
+          <Link href={runsPath(grind.id, { signature: group.signature })}>{plural(group.count, "run")}</Link>{" "}
+          <Link href={runPath(grind.id, group.example)}>Example: run {group.example}</Link>
+        </span>
       </header>
       {group.by_variant
         .filter(({ count }) => count > 0)
         .map((variant) => (
           <Places key={variant.name} variant={variant} named={grind.by_variant.length > 1} />
         ))}
+      {grind.groups.length > 1 && group.suspects?.finding === "named" && <p>{group.suspects.text}</p>}
       {group.lines.length > 0 && (
         <figure>
           <figcaption class="muted">Lines that passing runs do not print</figcaption>
           <pre>{plainText(group.lines.join("\n"))}</pre>
         </figure>
       )}
-      <Disclosure summary={`An example: the log of run ${group.example}`}>
-        <LogView key={logUrl} url={logUrl} label={`Example log, from run ${group.example}`} />
-      </Disclosure>
     </article>
   );
 }

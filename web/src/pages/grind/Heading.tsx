@@ -1,51 +1,74 @@
-import { useState } from "preact/hooks";
-import { cancelGrind, rerunGrind } from "../../api/client";
+import { cancelGrind } from "../../api/client";
 import type { Grind, RerunInput } from "../../api/types";
+import { Button, WhyNot } from "../../components/Button";
 import { Icon } from "../../components/Icon";
 import { Notice } from "../../components/Notice";
-import { isLive } from "../../logic/grind";
-import { grindPath } from "../../logic/routes";
-import { navigate } from "../../state/address";
+import { PageHeading } from "../../components/PageHeading";
+import { isLive, mixesCandidates } from "../../logic/grind";
+import { whyNotCancel, whyNotRerun } from "../../logic/permissions";
+import { rerunPath, verifyPath } from "../../logic/routes";
+import { useCaller } from "../../state/session";
 import { useAction } from "../../state/use-action";
+import { useStart } from "../../state/use-start";
 
-// crypto.randomUUID is missing on pages served over plain HTTP.
-const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+const MORE_RUNS_FACTOR = 5;
+const MOST_RUNS_SUGGESTED = 1_000_000;
 
 /** The grind's name, and what can be done with it. */
 export function Heading({ grind, onCancelled }: { grind: Grind; onCancelled: () => void }) {
   const action = useAction();
-  // A second press after a lost reply sends the same key, and so finds the grind that the first one started.
-  const [key] = useState(randomKey);
+  const start = useStart();
+  const caller = useCaller();
+  const { id, spec } = grind;
+  const refusal = whyNotRerun(caller, grind);
+  const cancelRefusal = isLive(grind) ? whyNotCancel(caller, grind) : undefined;
+  const noFailure = grind.total.failures === 0 ? "No run has failed." : undefined;
+  const moreRuns = Math.max(spec.runs, Math.min(spec.runs * MORE_RUNS_FACTOR, MOST_RUNS_SUGGESTED));
+  const rerun = (body: RerunInput) => action.start(() => start({ kind: "rerun", of: id, body }));
 
-  function rerun(kind: string, changes: RerunInput) {
-    action.start(async () => navigate(grindPath((await rerunGrind(grind.id, changes, `${key}-${kind}`)).id)));
-  }
-
+  const title = (
+    <>
+      <span class="muted">#{id}</span> {grind.name}
+    </>
+  );
   return (
     <>
-      <div class="page-heading">
-        <h1 class="clamped" title={grind.name}>
-          <span class="muted">#{grind.id}</span> {grind.name}
-        </h1>
-        <div class="actions" aria-busy={action.busy}>
-          {isLive(grind) && (
-            <button class="danger" onClick={() => action.start(() => cancelGrind(grind.id).then(onCancelled))}>
-              Cancel
-            </button>
-          )}
-          <button
-            disabled={grind.total.failures === 0}
-            title={grind.total.failures === 0 ? "No run has failed" : "Rerun on the agents where a run failed"}
-            onClick={() => rerun("where-failed", { where_failed: true })}
+      <PageHeading title={title}>
+        {isLive(grind) && (
+          <Button
+            class="danger"
+            whyNot={cancelRefusal}
+            onClick={() => action.start(() => cancelGrind(id).then(onCancelled))}
           >
-            Only where it failed
-          </button>
-          <button class="primary" title="The same test on the same labels" onClick={() => rerun("same", {})}>
-            <Icon name="repeat" />
-            Rerun
-          </button>
-        </div>
-      </div>
+            Cancel
+          </Button>
+        )}
+        <Button class="primary" whyNot={refusal} title="The same test on the same labels" onClick={() => rerun({})}>
+          <Icon name="repeat" />
+          Rerun
+        </Button>
+        <Button
+          whyNot={refusal ?? noFailure}
+          title="Rerun on the agents where a run failed"
+          onClick={() => rerun({ where_failed: true })}
+        >
+          Only where it failed
+        </Button>
+        <Button whyNot={refusal} href={rerunPath(id, { runs: String(moreRuns) })}>
+          More runs…
+        </Button>
+        {!mixesCandidates(grind) && (
+          <>
+            <Button whyNot={refusal} href={rerunPath(id, { vs: "" })}>
+              Add a variant…
+            </Button>
+            <Button whyNot={refusal ?? (spec.search ? undefined : noFailure)} href={verifyPath(id)}>
+              Verify a fix…
+            </Button>
+          </>
+        )}
+      </PageHeading>
+      <WhyNot reasons={[refusal, cancelRefusal]} />
       {action.problem && <Notice kind="error">{action.problem}</Notice>}
     </>
   );

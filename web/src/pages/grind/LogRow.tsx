@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { Disclosure } from "../../components/Disclosure";
-import { LogView } from "../../components/LogView";
+import { StoredLog } from "../../components/log/StoredLog";
 import { plainText } from "../../logic/log-text";
 
 interface Props {
@@ -11,12 +11,10 @@ interface Props {
   reason?: string;
   trailing?: ComponentChildren;
   logUrl?: string;
-  /** Shown under the log. */
-  children?: ComponentChildren;
 }
 
-/** One line for a run, an attempt or a set-up, which opens to show its log. */
-export function LogRow({ name, badge, agent, variant, reason = "", trailing, logUrl, children }: Props) {
+/** One line for an attempt or a set-up, which opens to show its log. */
+export function LogRow({ name, badge, agent, variant, reason = "", trailing, logUrl }: Props) {
   const line = (
     <>
       <b>{name}</b> {badge}{" "}
@@ -28,8 +26,11 @@ export function LogRow({ name, badge, agent, variant, reason = "", trailing, log
   );
   return (
     <Disclosure class="row" summary={line}>
-      {logUrl ? <LogView url={logUrl} label={`Log of ${name.toLowerCase()}`} /> : <p class="muted">No log was kept.</p>}
-      {children}
+      {logUrl ? (
+        <StoredLog url={logUrl} label={`Log of ${name.toLowerCase()}`} />
+      ) : (
+        <p class="muted">No log was kept.</p>
+      )}
     </Disclosure>
   );
 }

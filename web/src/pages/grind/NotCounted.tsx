@@ -63,7 +63,7 @@ function Attempts({ grind, count }: { grind: Grind; count: number }) {
           variant={grind.by_variant.length > 1 ? attempt.variant : undefined}
           reason={attempt.reason}
           trailing={<Age time={attempt.ended_at} />}
-          logUrl={attempt.has_log ? attemptLogUrl(grind.id, attempt.id) : undefined}
+          logUrl={attempt.has_log && !grind.expired ? attemptLogUrl(grind.id, attempt.id) : undefined}
         />
       )}
     />

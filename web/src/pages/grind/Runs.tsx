@@ -1,18 +1,27 @@
-import { listRuns } from "../../api/client";
-import type { Grind } from "../../api/types";
+import { exportUrl, listRuns } from "../../api/client";
+import type { Grind, Run } from "../../api/types";
+import { Badge } from "../../components/Badge";
 import { GrowingRows } from "../../components/GrowingRows";
 import { Link } from "../../components/Link";
 import { Panel } from "../../components/Panel";
-import { FAILING_OUTCOMES, isLive } from "../../logic/grind";
+import { Segments } from "../../components/Segments";
+import { formatDuration } from "../../logic/format";
+import { describeEnding, EVERY_OUTCOME, FAILING_OUTCOMES, isLive } from "../../logic/grind";
 import { plainText } from "../../logic/log-text";
-import { type RunFilter, RUNS_ANCHOR, runsPath } from "../../logic/routes";
+import { type RunFilter, RUNS_ANCHOR, runPath, runsPath } from "../../logic/routes";
 import { useGrowingList } from "../../state/use-growing-list";
-import { RunRow } from "./RunRow";
 
 const VIEWS = [
   { name: "Failing", outcome: undefined },
   { name: "Passing", outcome: "pass" },
   { name: "Not counted", outcome: "error,empty,cancelled" },
+  { name: "All", outcome: EVERY_OUTCOME },
+];
+
+const EXPORTS = [
+  { name: "CSV", format: "csv", ending: "csv" },
+  { name: "JSON Lines", format: "jsonl", ending: "jsonl" },
+  { name: "JUnit", format: "junit", ending: "xml" },
 ];
 
 interface Props {
@@ -21,45 +30,80 @@ interface Props {
 }
 
 export function Runs({ grind, filter }: Props) {
-  const views = (
-    <nav class="segments" aria-label="Outcome">
-      {VIEWS.map(({ name, outcome }) => (
-        <Link key={name} href={runsPath(grind.id, { ...filter, outcome })} aria-current={filter.outcome === outcome}>
-          {name}
-        </Link>
-      ))}
-    </nav>
-  );
+  const choices = VIEWS.map(({ name, outcome }) => ({
+    name,
+    path: runsPath(grind.id, { ...filter, outcome }),
+    isCurrent: filter.outcome === outcome,
+  }));
   return (
-    <Panel title="Runs" id={RUNS_ANCHOR} aside={views}>
+    <Panel title="Runs" id={RUNS_ANCHOR} aside={<Segments label="Outcome" choices={choices} />}>
       <ActiveFilter grind={grind} filter={filter} />
       <RunList key={JSON.stringify(filter)} grind={grind} filter={filter} />
+      <div class="exports muted">
+        Export every run as
+        {EXPORTS.map(({ name, format, ending }) => (
+          <a
+            key={format}
+            class="button small"
+            href={exportUrl(grind.id, format)}
+            download={`grind-${grind.id}.${ending}`}
+          >
+            {name}
+          </a>
+        ))}
+      </div>
     </Panel>
   );
 }
 
-function ActiveFilter({ grind, filter: { agent, variant, signature, outcome } }: Props) {
+function ActiveFilter({ grind, filter }: Props) {
+  const { agent, label, variant, signature, from, to, outcome } = filter;
   const failure = grind.groups.find((group) => group.signature === signature)?.title ?? signature;
-  const terms = [agent && `on ${agent}`, variant && `of ${variant}`, failure && `failing with “${plainText(failure)}”`];
-  if (!terms.some(Boolean)) return null;
+  const terms = [
+    (from ?? to) && `${from ?? 1} to ${to ?? "the last"}`,
+    agent && `on ${agent}`,
+    label && `on ${label}`,
+    variant && `of ${variant}`,
+    failure && `failing with “${plainText(failure)}”`,
+    filter.case && `in which ${filter.case} failed`,
+  ].filter(Boolean);
+  if (terms.length === 0) return null;
   return (
     <p class="active-filter">
-      Only runs {terms.filter(Boolean).join(", ")}. <Link href={runsPath(grind.id, { outcome })}>Clear the filter</Link>
+      Only runs {terms.join(", ")}. <Link href={runsPath(grind.id, { outcome })}>Clear the filter</Link>
     </p>
   );
 }
 
 function RunList({ grind, filter }: Props) {
+  const outcome = filter.outcome === EVERY_OUTCOME ? undefined : (filter.outcome ?? FAILING_OUTCOMES);
   const list = useGrowingList(
-    (cursor) => listRuns(grind.id, { ...filter, outcome: filter.outcome ?? FAILING_OUTCOMES }, cursor),
+    (cursor) => listRuns(grind.id, { ...filter, outcome }, cursor),
     ({ run }) => run,
     filter.outcome ? grind.finished_runs : grind.total.failures,
+    runsPath(grind.id, filter),
   );
   return (
     <GrowingRows
       list={list}
       whenEmpty={`No ${filter.outcome ? "such" : "failing"} runs${isLive(grind) ? " so far" : ""}.`}
-      row={(run) => <RunRow key={run.run} grindId={grind.id} run={run} showVariant={grind.by_variant.length > 1} />}
+      row={(run) => <RunRow key={run.run} grind={grind} run={run} />}
     />
+  );
+}
+
+function RunRow({ grind, run }: { grind: Grind; run: Run }) {
+  const tried = run.value ?? (grind.by_variant.length > 1 && run.variant);
+  const title = grind.groups.find(({ signature }) => signature === run.signature)?.title;
+  return (
+    <Link class="run-row" href={runPath(grind.id, run.run)}>
+      <b>Run {run.run}</b> <Badge status={run.outcome} />{" "}
+      <span class="where">
+        {run.agent ?? "no agent"} {tried && <span class="chip">{tried}</span>}{" "}
+        {run.disturbed.length > 0 && <span class="chip">disturbed</span>}
+      </span>{" "}
+      <span class="reason muted">{plainText(title ?? describeEnding(run))}</span>{" "}
+      <span class="trailing muted">{formatDuration(run.seconds)}</span>
+    </Link>
   );
 }

@@ -20,14 +20,15 @@ export function Setups({ grind }: { grind: Grind }) {
   return (
     <Panel title="Set-up" aside="What prepared each workspace">
       <div class="rows">
-        {failedFirst.slice(0, most).map(({ id, agent, variant, ok }) => (
+        {failedFirst.slice(0, most).map(({ id, agent, variant, ok, build }) => (
           <LogRow
             key={id}
             name="Set-up"
             badge={<Badge status={ok ? "ready" : "error"} />}
             agent={agent}
             variant={grind.by_variant.length > 1 ? variant : undefined}
-            logUrl={setupLogUrl(grind.id, id)}
+            reason={build ?? undefined}
+            logUrl={grind.expired ? undefined : setupLogUrl(grind.id, id)}
           />
         ))}
         {toggle}

@@ -1,87 +1,117 @@
+import { getReport } from "../../api/client";
 import type { Grind } from "../../api/types";
 import { Age } from "../../components/Age";
 import { Badge, toneOf } from "../../components/Badge";
-import { Disclosure } from "../../components/Disclosure";
-import { asCode, type Fact, Facts } from "../../components/Facts";
+import { Button } from "../../components/Button";
+import { Command, CopyButton } from "../../components/Copy";
+import { type Fact, Facts } from "../../components/Facts";
 import { Link } from "../../components/Link";
 import { Notice } from "../../components/Notice";
 import { Progress } from "../../components/Progress";
-import { formatCommand, formatDuration } from "../../logic/format";
-import { describePlan, describeSetting, otherSettings, statusOf } from "../../logic/grind";
-import { grindPath } from "../../logic/routes";
+import { useShowAll } from "../../components/ShowAll";
+import { answersOf } from "../../logic/answers";
+import { formatCount, formatDuration, plural } from "../../logic/format";
+import { EXPIRED, statusOf } from "../../logic/grind";
+import { plainText } from "../../logic/log-text";
+import { pageOfCommand } from "../../logic/rerun-form";
+import { grindPath, historyPath, runPath } from "../../logic/routes";
 
-/** The conclusion, what qualifies it, and what was asked for. */
+const WARNINGS_AT_FIRST = 4;
+const COMMANDS_SHOWN = 3;
+
+/** Is it flaky, where, how, and what next. */
 export function Summary({ grind }: { grind: Grind }) {
   const status = statusOf(grind);
+  const { most, toggle } = useShowAll(grind.warnings.length, WARNINGS_AT_FIRST, "warning");
   return (
     <section class="panel summary" aria-label="Summary">
       <div class={`conclusion ${toneOf(status)}`}>
         <p class="sentence">{grind.summary}</p>
-        {grind.conclusions.map(({ text, command }) => (
-          <p key={text} class="finding">
-            {text !== grind.summary && text} {command && <code>{command}</code>}
-          </p>
-        ))}
-        <div class="status-line">
-          <span role="status">
-            <Badge status={status} />
-          </span>
-          <Progress grind={grind} />
-          <Timing grind={grind} />
-        </div>
+        <Facts facts={answers(grind)} />
         {grind.waiting && <Notice kind="waiting">{grind.waiting}</Notice>}
-        {grind.warnings.map((warning) => (
+        {grind.expired && <Notice kind="note">{EXPIRED}</Notice>}
+        {grind.warnings.slice(0, most).map((warning) => (
           <Notice key={warning} kind="warning">
             {warning}
           </Notice>
         ))}
+        {toggle}
       </div>
-      <div class="request">
-        <Facts facts={requestFacts(grind)} />
-        <Disclosure summary="Other settings">
-          <Facts facts={otherSettings(grind.spec).map(asCode)} />
-        </Disclosure>
+      <div class="status-line">
+        <span role="status">
+          <Badge status={status} />
+        </span>
+        <Progress grind={grind} />
+        <Timing grind={grind} />
+        {grind.rerun_of !== null && (
+          <span>
+            {grind.spec.search?.kind === "verify" ? "Verifies" : "Rerun of"}{" "}
+            <Link href={grindPath(grind.rerun_of)}>#{grind.rerun_of}</Link>
+          </span>
+        )}
+        <span class="actions">
+          <Button class="quiet small" href={historyPath(grind.name)}>
+            History
+          </Button>
+          <CopyButton class="quiet small" label="Copy as Markdown" text={() => getReport(grind.id)} />
+        </span>
       </div>
     </section>
   );
 }
 
-function Timing({ grind: { created_at, started_at, ended_at } }: { grind: Grind }) {
+function answers(grind: Grind): Fact[] {
+  const { where, other, commands } = answersOf(grind);
+  const paragraphs = (texts: string[]) => texts.length > 0 && texts.map((text) => <p key={text}>{text}</p>);
+  return [
+    ["Where", paragraphs(where)],
+    ["Found", paragraphs(other)],
+    ["How", grind.groups.length > 0 && <CommonestFailure grind={grind} />],
+    [
+      "Next",
+      commands.length > 0 &&
+        commands.slice(0, COMMANDS_SHOWN).map((command) => <NextStep key={command} command={command} />),
+    ],
+  ];
+}
+
+function CommonestFailure({ grind: { id, groups, total } }: { grind: Grind }) {
+  const [group] = groups;
+  if (!group) return null;
+  const share =
+    group.count === total.failures
+      ? "every failure"
+      : `${formatCount(group.count)} of ${plural(total.failures, "failure")}`;
+  return (
+    <p>
+      <code>{plainText(group.title)}</code>{" "}
+      <span class="muted">
+        in {share}, such as <Link href={runPath(id, group.example)}>run {group.example}</Link>
+      </span>
+    </p>
+  );
+}
+
+function NextStep({ command }: { command: string }) {
+  const page = pageOfCommand(command);
+  return (
+    <Command text={command}>
+      {page && (
+        <Button class="small" href={page.path}>
+          {page.label}
+        </Button>
+      )}
+    </Command>
+  );
+}
+
+function Timing({ grind: { created_at, started_at, ended_at, started_by } }: { grind: Grind }) {
   const seconds = started_at && ended_at ? (Date.parse(ended_at) - Date.parse(started_at)) / 1000 : null;
   return (
     <span>
       {started_at ? "Started" : "Created"} <Age time={started_at ?? created_at} />
+      {started_by && ` by ${started_by}`}
       {seconds !== null && `, took ${formatDuration(seconds)}`}
     </span>
-  );
-}
-
-function requestFacts(grind: Grind): Fact[] {
-  const { spec, local, rerun_of } = grind;
-  const anywhere = local ? "The terminal that started it" : "Any agent";
-  const facts: Fact[] = [
-    asCode(["Command", formatCommand(spec.command)]),
-    ["Runs on", spec.on ? <code>{spec.on}</code> : anywhere],
-    ["Plan", describePlan(spec)],
-  ];
-  if (rerun_of !== null) facts.push(["Rerun of", <Changes original={rerun_of} changes={grind.changes} />]);
-  return facts;
-}
-
-function Changes({ original, changes }: { original: number; changes: Grind["changes"] }) {
-  return (
-    <>
-      <Link href={grindPath(original)}>#{original}</Link>, {changes.length > 0 ? "with these changes:" : "unchanged"}
-      {changes.length > 0 && (
-        <ul class="changes" aria-label="Changes">
-          {changes.map(({ field, from, to }) => (
-            <li key={field}>
-              <b>{field}</b> from <code>{describeSetting(field, from)}</code> to{" "}
-              <code>{describeSetting(field, to)}</code>
-            </li>
-          ))}
-        </ul>
-      )}
-    </>
   );
 }

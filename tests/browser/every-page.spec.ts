@@ -1,0 +1,90 @@
+import { join } from "node:path";
+import { expect, type Page } from "@playwright/test";
+import { loadAxe, overflowing, seriousFindings } from "./support/accessibility";
+import { button, field, panel, shell, test, title } from "./support/fixtures";
+import { stockFarm } from "./support/showcase";
+
+const DESKTOP = { width: 1280, height: 900 };
+const PHONE = { width: 360, height: 740 };
+
+/** What each page must show, which also says that it has loaded. */
+const CONTENT: Record<string, RegExp> = {
+  home: /Running and queued.*Flakiest tests.*JSR166TestCase.*slots busy/,
+  grind: /Failures follow.*ppc64le, power9.*Runs in order.*AssertionFailedError.*Run \d+ Fail/s,
+  variants: /Variants.*no-z15.*Time and memory.*Run \d+ Fail/s,
+  bisection: /first bad value is 11.*Chance that it is the first bad one.*?11(9\d|>99)/s,
+  profile: /Counts.*Function that varies.*Profile.*Inclusive.*KCachegrind/s,
+  run: /only in failures.*FAILED testAccumulateAndGetMT.*results\.tap/s,
+  rerun: /What will run.*ub18-390-1.*1 agent matches/s,
+  verify: /1 agent matches/,
+  tests: /JSR166TestCase.*net\/reconnect_test/,
+  history: /By day.*By label.*How it has failed.*Latest grinds.*#1 /s,
+  agents: /5 agents/,
+  agent: /Run \d+ of #7.*power9/,
+  targets: /nightly/,
+  target: /Set by the link.*PARALLEL.*5 agents match.*#6 /s,
+  "edit-target": /Definition of nightly/,
+};
+
+async function photograph(page: Page, name: string, fullPage = true): Promise<void> {
+  const directory = process.env.GRINDER_SCREENSHOTS;
+  if (directory) await page.screenshot({ path: join(directory, `${name}.png`), fullPage });
+}
+
+test("every page is accessible, light and dark, and fits a phone", async ({ farm, page, open }) => {
+  test.setTimeout(600_000);
+  const pages = await stockFarm(farm);
+  expect(Object.keys(pages)).toEqual(Object.keys(CONTENT));
+  await open("/");
+  for (const [name, content] of Object.entries(CONTENT)) {
+    await page.setViewportSize(DESKTOP);
+    await page.emulateMedia({ colorScheme: "light" });
+    await page.goto(farm.url + (pages[name] ?? ""));
+    await expect.soft(page.getByRole("main"), name).toHaveText(content);
+    await expect(page.locator(".loading")).toHaveCount(0);
+    await photograph(page, name);
+    if (name === "grind") await photograph(page, "dashboard", false);
+    await loadAxe(page);
+    expect.soft(await seriousFindings(page), name).toEqual([]);
+
+    await page.emulateMedia({ colorScheme: "dark" });
+    await photograph(page, `${name}-dark`);
+    expect.soft(await seriousFindings(page, ["color-contrast", "link-in-text-block"]), `${name}, dark`).toEqual([]);
+
+    await page.setViewportSize(PHONE);
+    expect.soft(await overflowing(page), `${name}, on a phone`).toEqual([]);
+    await photograph(page, `${name}-phone`);
+  }
+});
+
+test("the keyboard alone gets from the list to a log, and to a rerun", async ({ farm, page, open }) => {
+  await farm.startAgents({ one: [] });
+  await farm.grind({ name: "Long".repeat(40), command: shell("echo it broke; exit 1"), runs: 2 });
+  await page.setViewportSize(PHONE);
+  await open("/");
+  async function tabTo(target: ReturnType<Page["locator"]>) {
+    await expect(target).toBeVisible();
+    expect(await overflowing(page)).toEqual([]);
+    for (
+      let presses = 0;
+      presses < 40 && !(await target.evaluate((element) => element === document.activeElement));
+      presses++
+    ) {
+      await page.keyboard.press("Tab");
+    }
+    await expect(target).toBeFocused();
+  }
+
+  await tabTo(page.getByRole("link", { name: "#1 Long" }));
+  await page.keyboard.press("Enter");
+  await tabTo(panel(page, "Summary").getByRole("link", { name: "Open run 1" }));
+  await page.keyboard.press("Enter");
+  await tabTo(field(page, "Search the log"));
+  await page.keyboard.type("broke");
+  await page.keyboard.press("Enter");
+  await expect(page).toHaveURL(/runs\/1#L1$/);
+  await page.goBack();
+  await tabTo(button(page, "Rerun"));
+  await page.keyboard.press("Space");
+  await expect(title(page)).toContainText("#2");
+});

@@ -1,0 +1,31 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Page } from "@playwright/test";
+import type Axe from "../../../web/node_modules/axe-core";
+
+const AXE_SOURCE = readFileSync(join(__dirname, "../../../web/node_modules/axe-core/axe.min.js"), "utf8");
+
+/** Evaluated and not added as a script, which the page's policy would refuse. */
+export async function loadAxe(page: Page): Promise<void> {
+  await page.evaluate(AXE_SOURCE);
+}
+
+/** The serious and critical findings of all the rules, or of these. */
+export function seriousFindings(page: Page, rules?: string[]): Promise<string[]> {
+  return page.evaluate(async (runOnly) => {
+    const { axe } = window as unknown as { axe: typeof Axe };
+    const { violations } = await axe.run({ ...(runOnly && { runOnly }), resultTypes: ["violations"], preload: false });
+    return violations
+      .filter(({ impact }) => impact === "serious" || impact === "critical")
+      .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary = "" }) => `${id}: ${html} ${failureSummary}`));
+  }, rules);
+}
+
+/** The elements that reach past the window, other than those in a box that scrolls sideways. */
+export function overflowing(page: Page): Promise<string[]> {
+  return page.evaluate(() =>
+    [...document.querySelectorAll("body *:not(.scrolls *, .log-rows *, .clamped *)")]
+      .filter((part) => part.getBoundingClientRect().right > innerWidth + 0.5)
+      .map((part) => `${part.nodeName} ${part.classList.value}`),
+  );
+}

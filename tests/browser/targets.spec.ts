@@ -1,0 +1,94 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "@playwright/test";
+import { button, expectNoMarkup, field, link, MARKUP, panel, shell, test, title } from "./support/fixtures";
+
+const GREET = { spec: { command: shell('test "$WORD" = "a b"'), runs: 2 }, parameters: { WORD: "hello" } };
+
+test("a target is saved, started with parameters, edited and deleted", async ({ farm, page, open }) => {
+  await farm.startAgents({ one: [] });
+  await open("/targets");
+  await link(page, "New target").click();
+  await field(page, "Name").fill("greet");
+  await field(page, "Description").fill(MARKUP);
+  await field(page, "Parameters").fill(JSON.stringify(GREET.parameters));
+  await field(page, "Spec").fill("{");
+  await button(page, "Save").click();
+  await expect(page.getByRole("alert")).toHaveText(/^Spec: /);
+  await field(page, "Spec").fill(JSON.stringify(GREET.spec));
+  await button(page, "Save").click();
+
+  await expect(field(page, "WORD")).toHaveValue("hello");
+  await expect(page.getByRole("main")).toContainText(MARKUP);
+  await expectNoMarkup(page);
+  await field(page, "WORD").fill("a b");
+  await button(page, "Start").click();
+  await expect(panel(page, "Summary").getByRole("status")).toHaveText("Passed");
+  await link(page, "greet, with the same parameters").click();
+  await expect(field(page, "WORD")).toHaveValue("a b");
+  await expect(panel(page, "Latest grinds").getByRole("rowheader")).toHaveText([/^#1 /]);
+
+  await link(page, "Edit").click();
+  await field(page, "Parameters").fill('{"WORD": "bye"}');
+  await button(page, "Save").click();
+  await expect(field(page, "WORD")).toHaveValue("bye");
+
+  await page.goto(`${farm.url}/targets?new`);
+  await field(page, "Name").fill("greet");
+  await button(page, "Save").click();
+  await expect(page.getByRole("alert")).toHaveText("There is already a target named greet.");
+
+  await page.goto(`${farm.url}/targets/greet/edit`);
+  await button(page, "Delete…").click();
+  await button(page, "Delete it, and keep its grinds").click();
+  await expect(page.getByRole("main")).toContainText("No targets yet.");
+});
+
+test("Jenkins links lead to the target, its form and its grinds", async ({ farm, page, open }) => {
+  await farm.startAgents({ one: [] });
+  await farm.saveTarget("greet", GREET);
+  await farm.grind({ command: ["true"], runs: 1 });
+  await open("/job/greet/");
+  await expect(title(page)).toHaveText("greet");
+
+  await open("//job/greet/parambuild/?NOVEL=1&amp;WORD=a+b");
+  await expect(field(page, "WORD")).toHaveValue("a b");
+  await expect(panel(page, "What will run")).toContainText(/no such field: NOVEL.*1 agent matches/);
+  expect(await farm.countGrinds()).toBe(1);
+  await button(page, "Start").click();
+  await expect(panel(page, "Summary").getByRole("status")).toHaveText("Passed");
+
+  for (const path of ["/job/greet/1/", "//job/greet/1/console"]) {
+    await page.goto(farm.url + path);
+    await expect(page).toHaveURL(`${farm.url}/grinds/2`);
+    await expect(title(page)).toContainText("#2");
+  }
+});
+
+test("an old Rerun in Grinder link fills the form in, after signing in", async ({ farm, page, expectedErrors }) => {
+  expectedErrors.push(/status of 401/);
+  const parameters = {
+    JDK_VERSION: "11",
+    JDK_IMPL: "openj9",
+    BUILD_LIST: "openjdk",
+    PLATFORM: "s390x_linux",
+    TARGET: "jdk_custom",
+    SDK_RESOURCE: "nightly",
+    CUSTOM_TARGET: "test/jdk/java/util/concurrent/tck/JSR166TestCase.java",
+  };
+  const query = Object.entries(parameters).map((pair) => pair.join("="));
+  const address = `${farm.url}//job/Grinder/parambuild/?${query.join("&")}`;
+  await farm.saveTarget(
+    "Grinder",
+    JSON.parse(readFileSync(join(__dirname, "../../deploy/aqa/Grinder.json"), "utf8")) as object,
+  );
+  await page.goto(address);
+  await field(page, "Token").fill(farm.token("admin"));
+  await page.keyboard.press("Enter");
+
+  for (const [name, value] of Object.entries(parameters)) await expect(field(page, name)).toHaveValue(value);
+  await expect(page).toHaveURL(address);
+  await expect(page.getByRole("group", { name: "Matching agents" })).toContainText("s390x");
+  await expect(panel(page, "What will run")).not.toContainText("Ignored");
+  expect(await farm.countGrinds()).toBe(0);
+});

@@ -1,0 +1,95 @@
+import type { ComponentChildren } from "preact";
+import { useId, useState } from "preact/hooks";
+import type { Form } from "../state/use-form";
+
+interface Props {
+  form: Form;
+  name: string;
+  label: string;
+  hint?: string;
+  placeholder?: string;
+  /** Makes it a box of this many lines. */
+  lines?: number;
+  /** Makes it a menu. */
+  choices?: (string | { value: string; name: string })[];
+}
+
+export function Field({ form, name, label, hint, placeholder, lines, choices }: Props) {
+  const id = useId();
+  const value = form.values[name] ?? "";
+  const control = {
+    id,
+    value,
+    "aria-describedby": hint ? `${id}-hint` : undefined,
+    onInput: (event: { currentTarget: { value: string } }) => form.set(name, event.currentTarget.value),
+  };
+  const typed = { ...control, placeholder, spellcheck: false, autocapitalize: "off", autocomplete: "off" } as const;
+  // A one-line box would hide the line breaks in a value that came from a link.
+  const rows = lines ?? (value.includes("\n") ? 3 : undefined);
+  return (
+    <div class="field">
+      <div>
+        <label for={id}>{label}</label> {value !== form.original[name] && <span class="edited">changed</span>}
+      </div>
+      {choices ? (
+        <select {...control}>{optionsOf(choices, value)}</select>
+      ) : rows ? (
+        <textarea {...typed} rows={rows} />
+      ) : (
+        <input {...typed} />
+      )}
+      {hint && (
+        <small id={`${id}-hint`} class="muted">
+          {hint}
+        </small>
+      )}
+    </div>
+  );
+}
+
+/** A link may hold a value that is not among the choices. It is shown, because it is what would be sent. */
+function optionsOf(choices: NonNullable<Props["choices"]>, current: string) {
+  const options = choices.map((choice) => (typeof choice === "string" ? { value: choice, name: choice } : choice));
+  if (!options.some(({ value }) => value === current)) options.unshift({ value: current, name: current });
+  return options.map(({ value, name }) => <option value={value}>{name || "(not set)"}</option>);
+}
+
+export function Tick({ form, name, label, hint }: Pick<Props, "form" | "name" | "label" | "hint">) {
+  return (
+    <div class="tick">
+      <label>
+        <input
+          type="checkbox"
+          checked={form.values[name]?.toLowerCase() === "true"}
+          onChange={(event) => form.set(name, String(event.currentTarget.checked))}
+        />
+        {label}
+      </label>
+      {hint && <small class="muted">{hint}</small>}
+    </div>
+  );
+}
+
+interface GroupProps {
+  title: string;
+  /** Makes it fold away; says whether it starts open. */
+  isOpen?: boolean;
+  children: ComponentChildren;
+}
+
+export function FieldGroup({ title, isOpen, children }: GroupProps) {
+  const [startsOpen] = useState(isOpen);
+  const heading = <h2>{title}</h2>;
+  const fields = <div class="fields">{children}</div>;
+  return startsOpen === undefined ? (
+    <section class="field-group">
+      {heading}
+      {fields}
+    </section>
+  ) : (
+    <details class="field-group" open={startsOpen}>
+      <summary>{heading}</summary>
+      {fields}
+    </details>
+  );
+}

@@ -1,0 +1,66 @@
+import type { GrindBrief } from "../api/types";
+import { plural } from "../logic/format";
+import { mixesCandidates, statusOf } from "../logic/grind";
+import { grindPath } from "../logic/routes";
+import { Age } from "./Age";
+import { Badge } from "./Badge";
+import { Link } from "./Link";
+import { ListTable } from "./ListTable";
+import { Progress } from "./Progress";
+import { TallyText } from "./RateTable";
+
+const COLUMNS = ["Status", "Grind", "Failures", "Progress", "Created"];
+const VARIANTS_LISTED = 3;
+
+export function GrindTable({ grinds }: { grinds: GrindBrief[] }) {
+  return (
+    <ListTable label="Grinds" columns={COLUMNS}>
+      {grinds.map((grind) => (
+        <tr key={grind.id}>
+          <td>
+            <Badge status={statusOf(grind)} />
+          </td>
+          <th scope="row">
+            <Link class="clamped" href={grindPath(grind.id)}>
+              <span class="muted">#{grind.id}</span> {grind.name}
+            </Link>
+            <small class="muted clamped">
+              {grind.spec.search ? `${grind.spec.search.kind} ` : grind.rerun_of && `rerun of #${grind.rerun_of} `}
+              {grind.spec.on && (
+                <>
+                  on <code>{grind.spec.on}</code>
+                </>
+              )}
+            </small>
+          </th>
+          <td>
+            {mixesCandidates(grind) ? <span class="clamped">{grind.summary}</span> : <VariantRates grind={grind} />}
+          </td>
+          <td class="muted">
+            <Progress grind={grind} />
+            {grind.waiting && <small>{grind.waiting}</small>}
+          </td>
+          <td class="muted">
+            <Age time={grind.created_at} />
+            {grind.started_by && <small>by {grind.started_by}</small>}
+          </td>
+        </tr>
+      ))}
+    </ListTable>
+  );
+}
+
+function VariantRates({ grind: { by_variant: variants } }: { grind: GrindBrief }) {
+  return (
+    <>
+      {variants.slice(0, VARIANTS_LISTED).map((variant) => (
+        <div key={variant.name}>
+          {variants.length > 1 && <span class="chip">{variant.name}</span>} <TallyText tally={variant} />
+        </div>
+      ))}
+      {variants.length > VARIANTS_LISTED && (
+        <small class="muted">and {plural(variants.length - VARIANTS_LISTED, "more variant")}</small>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,56 @@
+import type { NamedTally } from "../api/types";
+import { formatCount, formatShare } from "../logic/format";
+import { heatRows, type SharedTally } from "../logic/labels";
+import { Figures } from "./Figures";
+import { Link } from "./Link";
+import { Alike } from "./RateTable";
+import { useShowAll } from "./ShowAll";
+
+const ROWS_AT_FIRST = 8;
+const SHADES = 4;
+
+interface Props {
+  label: string;
+  columns: { name: string; by_label: SharedTally[] }[];
+  linkTo?: (column: string, label: string, tally: NamedTally) => string;
+}
+
+/** Labels down the side. The shade only repeats what each cell says. */
+export function HeatMap({ label, columns, linkTo }: Props) {
+  const rows = heatRows(columns.map(({ by_label }) => by_label));
+  const { most, toggle } = useShowAll(rows.length, ROWS_AT_FIRST, "row");
+  const hottest = columns.flatMap(({ by_label }) => by_label).reduce((top, { rate }) => Math.max(top, rate ?? 0), 0);
+  if (rows.length === 0) return null;
+
+  function cell(column: Props["columns"][number], name: string) {
+    const tally = column.by_label.find((row) => row.name === name || row.alike?.includes(name));
+    if (!tally || tally.rate === null) return <td class="muted">not run</td>;
+    const figures = (
+      <>
+        <b>{formatShare(tally.rate)}</b> {formatCount(tally.failures)} of {formatCount(tally.runs)}
+      </>
+    );
+    return (
+      <td class={`heat-${tally.rate > 0 ? Math.ceil((SHADES * tally.rate) / hottest) : 0}`} title={tally.text}>
+        {linkTo ? <Link href={linkTo(column.name, name, tally)}>{figures}</Link> : figures}
+      </td>
+    );
+  }
+
+  return (
+    <div class="heat">
+      <Figures class="heat-map" label={label} columns={["Label", ...columns.map(({ name }) => name)]}>
+        {rows.slice(0, most).map(({ name, alike }) => (
+          <tr key={name}>
+            <th scope="row">
+              {name}
+              <Alike names={alike} />
+            </th>
+            {columns.map((column) => cell(column, name))}
+          </tr>
+        ))}
+      </Figures>
+      {toggle}
+    </div>
+  );
+}

@@ -1,0 +1,29 @@
+// Why the caller may not do something. The coordinator decides; this only says so before the button is pressed.
+import type { Caller, GrindBrief } from "../api/types";
+
+const RANKS: Caller["role"][] = ["viewer", "trigger", "user", "admin"];
+
+const NEEDS = {
+  "start a target": "trigger",
+  "rerun or verify": "user",
+  "cancel a grind": "trigger",
+  "cancel someone else’s grind": "user",
+  "change targets": "admin",
+  "drain or resume agents": "admin",
+} as const;
+
+export function whyNot({ name, role }: Caller, deed: keyof typeof NEEDS): string | undefined {
+  if (RANKS.indexOf(role) >= RANKS.indexOf(NEEDS[deed])) return undefined;
+  if (name === null) return `Sign in to ${deed}.`;
+  return `It takes the ${NEEDS[deed]} role to ${deed}, and yours is ${role}.`;
+}
+
+export function whyNotCancel(caller: Caller, { started_by }: Pick<GrindBrief, "started_by">): string | undefined {
+  const isOwn = caller.name === null || started_by === caller.name;
+  return whyNot(caller, isOwn ? "cancel a grind" : "cancel someone else’s grind");
+}
+
+export function whyNotRerun(caller: Caller, { id, local }: Pick<GrindBrief, "id" | "local">): string | undefined {
+  if (local) return `It ran in a terminal’s directory. Run it again there: grinder rerun ${id} --local`;
+  return whyNot(caller, "rerun or verify");
+}

@@ -1,0 +1,125 @@
+// The forms for a rerun and a verification: what they start with, and the requests that they stand for.
+import type { Grind, RerunInput, Spec, VerifyInput } from "../api/types";
+import { formatCommand } from "./format";
+import { rerunPath, runPath, type Values } from "./routes";
+import { assignments, BadEntry, linesOf, shellWords, wholeNumber } from "./typed-text";
+
+export const TOOLS = ["memcheck", "helgrind", "drd", "cachegrind", "callgrind"] as const;
+
+const blank = (...names: string[]): Values => Object.fromEntries(names.map((name) => [name, ""]));
+const flag = (isSet?: boolean) => String(isSet === true);
+
+function sharedValues(spec: Spec): Values {
+  return {
+    ...blank("env", "jit", "downloads", "parameters"),
+    command: formatCommand(spec.command),
+    ref: spec.ref ?? "",
+    timeout: String(spec.timeout),
+    same_build: flag(false),
+  };
+}
+
+/** The form of a rerun that changes nothing. */
+export function rerunValues(spec: Spec): Values {
+  // The rerun of a verification is an ordinary grind, without its plan.
+  const plan = spec.search?.kind === "verify" ? undefined : spec;
+  return {
+    ...sharedValues(spec),
+    ...blank("run", "vs", "vs_jit", "vs_env", "vs_tool", "vs_parallel"),
+    on: spec.on ?? "",
+    runs: String(spec.runs),
+    each: flag(plan?.spread === "each"),
+    until_failures: String(plan?.stop?.failures ?? ""),
+    until_decided: flag(plan?.stop?.decided),
+    where_failed: flag(false),
+    queue: flag(spec.queue),
+    vs_noise: flag(false),
+  };
+}
+
+export function verifyValues({ spec }: Grind): Values {
+  return { ...sharedValues(spec), ...blank("on", "runs", "variant", "group") };
+}
+
+export function changedValues(original: Values, values: Values): Values {
+  return Object.fromEntries(Object.entries(values).filter(([name, value]) => value !== original[name]));
+}
+
+const listOf = (text?: string) => (linesOf(text).length > 0 ? linesOf(text).map((line) => line.trim()) : undefined);
+const textOf = (text?: string) => text?.trim() || undefined;
+const flagOf = (text?: string) => (text === undefined ? undefined : text === "true");
+
+function sharedChanges(changed: Values) {
+  return {
+    on: textOf(changed.on),
+    runs: wholeNumber("Runs", changed.runs),
+    command: changed.command === undefined ? undefined : shellWords("Command", changed.command),
+    ref: textOf(changed.ref),
+    timeout: textOf(changed.timeout),
+    env: assignments("Environment", changed.env),
+    jit: listOf(changed.jit),
+    downloads: assignments("Downloads", changed.downloads),
+    parameters: assignments("Parameters", changed.parameters),
+    same_build: flagOf(changed.same_build),
+  };
+}
+
+function addedVariant(changed: Values): RerunInput["variants"] {
+  const settings = {
+    jit: listOf(changed.vs_jit),
+    env: assignments("Its environment", changed.vs_env),
+    tool: TOOLS.find((tool) => tool === changed.vs_tool),
+    parallel: wholeNumber("Its runs at once", changed.vs_parallel),
+    noise: flagOf(changed.vs_noise),
+  };
+  const name = textOf(changed.vs);
+  if (name) return [{ name, ...settings }];
+  if (Object.values(settings).some((value) => value !== undefined)) throw new BadEntry("Give the variant a name.");
+  return undefined;
+}
+
+/** The fields that a rerun clears when their box is emptied. */
+const CLEARED = { on: "on", ref: "ref", until_failures: "stop.failures" };
+
+export function rerunRequest(original: Values, values: Values): RerunInput {
+  const changed = changedValues(original, values);
+  const unset = Object.entries(CLEARED).flatMap(([name, field]) =>
+    original[name] && changed[name]?.trim() === "" ? [field] : [],
+  );
+  const failures = wholeNumber("Stop after this many failures", changed.until_failures);
+  const decided = flagOf(changed.until_decided);
+  const spread = values.each === "true" ? "each" : "even";
+  return {
+    ...sharedChanges(changed),
+    unset: unset.length > 0 ? unset : undefined,
+    spread: "each" in changed ? spread : undefined,
+    stop: failures === undefined && decided === undefined ? undefined : { failures, decided },
+    where_failed: flagOf(changed.where_failed),
+    queue: flagOf(changed.queue),
+    run: wholeNumber("Run to repeat", changed.run),
+    variants: addedVariant(changed),
+  };
+}
+
+export function verifyRequest(original: Values, values: Values): VerifyInput {
+  const changed = changedValues(original, values);
+  return { ...sharedChanges(changed), variant: textOf(changed.variant), group: textOf(changed.group) };
+}
+
+const SWITCHES = ["--each", "--where-failed", "--same-build", "--until-decided"];
+const OPTIONS = ["--on", "--runs", "--until-failures"];
+
+/** The page that does what a suggested command does, if there is one that does all of it. */
+export function pageOfCommand(command: string): { path: string; label: string } | undefined {
+  const [, id, run] = /^grinder (?:log|replay) (\d+) (\d+)$/.exec(command) ?? [];
+  if (run) return { path: runPath(Number(id), Number(run)), label: `Open run ${run}` };
+  if (!/^grinder rerun \d+( |$)/.test(command)) return undefined;
+  const [, , grind, ...words] = shellWords("Command", command);
+  const values: Values = {};
+  for (let word = words.shift(); word !== undefined; word = words.shift()) {
+    const option = word === "-n" ? "--runs" : word;
+    if (!SWITCHES.includes(option) && !OPTIONS.includes(option)) return undefined;
+    values[option.slice(2).replace("-", "_")] = SWITCHES.includes(option) ? "true" : (words.shift() ?? "");
+  }
+  return { path: rerunPath(Number(grind), values), label: "Set this up" };
+}

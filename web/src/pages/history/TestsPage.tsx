@@ -1,0 +1,49 @@
+import { useState } from "preact/hooks";
+import { FlakyTests } from "../../components/FlakyTests";
+import { PageHeading } from "../../components/PageHeading";
+import { Panel } from "../../components/Panel";
+import { Segments } from "../../components/Segments";
+import { homePath, withQuery } from "../../logic/routes";
+import { address, navigate } from "../../state/address";
+import { useTitle } from "../../state/use-title";
+
+const SPANS = [7, 14, 90, 365];
+const USUAL_SPAN = 14;
+const LISTED = 100;
+
+export function TestsPage() {
+  useTitle("Tests");
+  const [name, setName] = useState("");
+  const days = SPANS.find((span) => String(span) === address.use().url.searchParams.get("days")) ?? USUAL_SPAN;
+  const choices = SPANS.map((span) => ({
+    name: `${span} days`,
+    path: withQuery("/history", { days: span }),
+    isCurrent: span === days,
+  }));
+
+  function search(event: Event) {
+    event.preventDefault();
+    navigate(homePath({ q: name }));
+  }
+
+  return (
+    <>
+      <PageHeading title="Tests">
+        <form class="actions" role="search" onSubmit={search}>
+          <input
+            type="search"
+            required
+            aria-label="Any test’s name"
+            placeholder="Any test’s name"
+            value={name}
+            onInput={(event) => setName(event.currentTarget.value)}
+          />
+          <button>Find its grinds</button>
+        </form>
+      </PageHeading>
+      <Panel title="Flakiest tests" aside={<Segments label="Time" choices={choices} />}>
+        <FlakyTests days={days} limit={LISTED} />
+      </Panel>
+    </>
+  );
+}

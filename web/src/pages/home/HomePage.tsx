@@ -1,0 +1,153 @@
+import { listGrinds } from "../../api/client";
+import type { GrindBrief, Page } from "../../api/types";
+import { JoinAnAgent, StartAGrind } from "../../components/FirstSteps";
+import { FlakyTests } from "../../components/FlakyTests";
+import { GrindTable } from "../../components/GrindTable";
+import { Link } from "../../components/Link";
+import { Loaded } from "../../components/Loaded";
+import { PageHeading } from "../../components/PageHeading";
+import { Panel } from "../../components/Panel";
+import { SearchBox } from "../../components/SearchBox";
+import { Segments } from "../../components/Segments";
+import { isLive } from "../../logic/grind";
+import { type GrindFilter, homePath } from "../../logic/routes";
+import { replaceAddress } from "../../state/address";
+import { POLL_IDLE_MS, POLL_LIVE_MS, useResource } from "../../state/use-resource";
+import { useTitle } from "../../state/use-title";
+import { Fleet } from "./Fleet";
+
+const LIVE_LISTED = 10;
+const FLAKY_DAYS = 14;
+const FLAKY_LISTED = 5;
+
+const VIEWS: (GrindFilter & { title: string })[] = [
+  { title: "All" },
+  { title: "Running", state: "running" },
+  { title: "Queued", state: "queued" },
+  { title: "Flaky", verdict: "flaky" },
+  { title: "Failed", verdict: "failed" },
+  { title: "Passed", verdict: "passed" },
+  { title: "No verdict", verdict: "no_verdict" },
+];
+
+interface Lists {
+  filter: GrindFilter;
+  page: Page<GrindBrief>;
+  /** The running and the queued, which may be older than the whole first page. Only where nothing is filtered. */
+  live?: Page<GrindBrief>[];
+}
+
+async function loadLists(filter: GrindFilter): Promise<Lists> {
+  const isFiltered = Object.keys(filter).length > 0;
+  const states = isFiltered ? [] : ["running", "queued"];
+  const [page, ...live] = await Promise.all([
+    listGrinds(filter),
+    ...states.map((state) => listGrinds({ state }, LIVE_LISTED)),
+  ]);
+  return { filter, page, live: isFiltered ? undefined : live };
+}
+
+const isBusy = ({ page, live = [] }: Lists) =>
+  [page, ...live].some(({ items }) => items.some(({ state }) => state === "running"));
+
+export function HomePage({ filter }: { filter: GrindFilter }) {
+  useTitle("Grinds");
+  const lists = useResource(() => loadLists(filter), {
+    version: homePath(filter),
+    rememberAs: homePath(filter),
+    pollMs: (data) => (isBusy(data) ? POLL_LIVE_MS : POLL_IDLE_MS),
+  });
+  const firstPage = { ...filter, cursor: undefined };
+  const choices = VIEWS.map(({ title, state, verdict }) => ({
+    name: title,
+    path: homePath({ ...firstPage, state, verdict }),
+    isCurrent: state === filter.state && verdict === filter.verdict,
+  }));
+  return (
+    <>
+      <PageHeading title="Grinds">
+        <SearchBox
+          label="Search by name"
+          value={filter.q}
+          onSearch={(q) => replaceAddress(homePath({ ...firstPage, q }))}
+        />
+        <Segments label="Status" choices={choices} />
+      </PageHeading>
+      <Loaded resource={lists}>
+        {(data) => (data.live ? <Overview page={data.page} live={data.live} /> : <Results {...data} />)}
+      </Loaded>
+    </>
+  );
+}
+
+function Overview({ page, live }: Required<Omit<Lists, "filter">>) {
+  // A grind that starts between the two requests is in both replies.
+  const current = new Map(live.flatMap(({ items }) => items).map((grind) => [grind.id, grind]));
+  const others = page.items.filter(({ id }) => !current.has(id));
+  if (page.items.length === 0) {
+    return (
+      <>
+        <Panel title="No grinds yet" aside="A grind runs one test many times, and shows where it fails.">
+          <JoinAnAgent />
+          <StartAGrind />
+        </Panel>
+        <Fleet isBusy={false} />
+      </>
+    );
+  }
+  const isCut = live.some(({ next_cursor }) => next_cursor !== null);
+  return (
+    <>
+      {current.size > 0 && (
+        <Panel
+          title="Running and queued"
+          aside={isCut && `The newest ${LIVE_LISTED} of each. The filters above show the rest`}
+        >
+          <GrindTable grinds={[...current.values()]} />
+        </Panel>
+      )}
+      <div class="side-by-side">
+        <Panel title="Flakiest tests" aside={<Link href="/history">Last {FLAKY_DAYS} days</Link>}>
+          <FlakyTests
+            days={FLAKY_DAYS}
+            limit={FLAKY_LISTED}
+            version={page.items
+              .filter((grind) => !isLive(grind))
+              .map(({ id }) => id)
+              .join()}
+          />
+        </Panel>
+        <Fleet isBusy={current.size > 0} />
+      </div>
+      {others.length > 0 && (
+        <Panel title="Latest grinds">
+          <GrindTable grinds={others} />
+        </Panel>
+      )}
+      <Pager filter={{}} page={page} />
+    </>
+  );
+}
+
+function Results({ filter, page }: Lists) {
+  const terms = [filter.name && `named ${filter.name}`, filter.target && `of the target ${filter.target}`].filter(
+    Boolean,
+  );
+  return (
+    <>
+      <Panel title={["Grinds", ...terms].join(" ")} aside={<Link href="/">Clear the filters</Link>}>
+        {page.items.length > 0 ? <GrindTable grinds={page.items} /> : <p class="placeholder">No grind matches.</p>}
+      </Panel>
+      <Pager filter={filter} page={page} />
+    </>
+  );
+}
+
+function Pager({ filter, page }: Lists) {
+  return (
+    <nav class="pager" aria-label="Pages">
+      {filter.cursor && <Link href={homePath({ ...filter, cursor: undefined })}>Newest grinds</Link>}
+      {page.next_cursor !== null && <Link href={homePath({ ...filter, cursor: page.next_cursor })}>Older grinds</Link>}
+    </nav>
+  );
+}

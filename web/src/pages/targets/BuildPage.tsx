@@ -1,0 +1,17 @@
+import { useEffect } from "preact/hooks";
+import { grindOfBuild } from "../../api/client";
+import { Loaded, Loading } from "../../components/Loaded";
+import { grindPath } from "../../logic/routes";
+import { replaceAddress } from "../../state/address";
+import { useResource } from "../../state/use-resource";
+import { NotFoundPage } from "../NotFoundPage";
+
+/** A Jenkins link to a build leads on to its grind. */
+export function BuildPage({ job, build }: { job: string; build: string }) {
+  const grind = useResource(() => grindOfBuild(job, build));
+  useEffect(() => {
+    if (grind.data) replaceAddress(grindPath(grind.data));
+  }, [grind.data]);
+  if (grind.error?.status === 404) return <NotFoundPage what={`build ${build} of ${job}`} />;
+  return <Loaded resource={grind}>{() => <Loading />}</Loaded>;
+}

@@ -1,0 +1,82 @@
+import { useState } from "preact/hooks";
+import { getTarget } from "../../api/client";
+import type { Parameter, Target } from "../../api/types";
+import { Button } from "../../components/Button";
+import { Field, FieldGroup, Tick } from "../../components/Field";
+import { LatestGrinds } from "../../components/LatestGrinds";
+import { Loaded } from "../../components/Loaded";
+import { PageHeading } from "../../components/PageHeading";
+import { StartForm } from "../../components/StartForm";
+import { whyNot } from "../../logic/permissions";
+import { changedValues } from "../../logic/rerun-form";
+import { targetPath, type Values } from "../../logic/routes";
+import { useCaller } from "../../state/session";
+import { type Form, useForm } from "../../state/use-form";
+import { useResource } from "../../state/use-resource";
+import { useTitle } from "../../state/use-title";
+import { NotFoundPage } from "../NotFoundPage";
+
+export function TargetPage({ name, linked }: { name: string; linked: Values }) {
+  useTitle(name);
+  const caller = useCaller();
+  const target = useResource(() => getTarget(name));
+  if (target.error?.status === 404) return <NotFoundPage what={`target named ${name}`} />;
+  return (
+    <>
+      <PageHeading title={name} parent={{ name: "Targets", path: "/targets" }}>
+        <Button href={`${targetPath(name)}/edit`}>{whyNot(caller, "change targets") ? "See its spec" : "Edit"}</Button>
+      </PageHeading>
+      {target.data?.description && <p class="muted description">{target.data.description}</p>}
+      <Loaded resource={target}>{(data) => <TargetForm target={data} linked={linked} />}</Loaded>
+      {target.data && <LatestGrinds filter={{ target: name }} />}
+    </>
+  );
+}
+
+function TargetForm({ target, linked }: { target: Target; linked: Values }) {
+  const defaults = Object.fromEntries(target.form.map((parameter) => [parameter.name, parameter.default]));
+  const form = useForm(defaults, linked, (changed) => targetPath(target.name, changed));
+  const parameters = changedValues(defaults, form.values);
+  // What a link sets comes first, to be checked before anything runs. Nothing moves once the typing starts.
+  const [fromLink] = useState(() => new Set(Object.keys(linked).filter((name) => linked[name])));
+  const rest = target.form.filter(({ name }) => !fromLink.has(name));
+  const own = rest.filter(({ standard }) => !standard);
+  const groups = [
+    { title: "Set by the link", fields: target.form.filter(({ name }) => fromLink.has(name)) },
+    { title: fromLink.size > 0 ? "Its other parameters" : "Parameters", fields: own },
+    {
+      title: "Parameters that every target takes",
+      fields: rest.filter(({ standard }) => standard),
+      isOpen: own.length === 0,
+    },
+  ].filter(({ fields }) => fields.length > 0);
+  return (
+    <StartForm
+      verb="Start"
+      submission={() => ({ kind: "new", body: { target: target.name, parameters } })}
+      version={JSON.stringify(parameters)}
+      whyNot={whyNot(useCaller(), "start a target")}
+      ignored={form.ignored}
+    >
+      {groups.map(({ title, fields, isOpen }) => (
+        <FieldGroup key={title} title={title} isOpen={isOpen}>
+          {fields.map((parameter) => (
+            <ParameterField key={parameter.name} form={form} parameter={parameter} />
+          ))}
+        </FieldGroup>
+      ))}
+    </StartForm>
+  );
+}
+
+function ParameterField({
+  form,
+  parameter: { name, description, type, choices },
+}: {
+  form: Form;
+  parameter: Parameter;
+}) {
+  const shared = { form, name, label: name, hint: description };
+  if (type === "boolean") return <Tick {...shared} />;
+  return <Field {...shared} choices={type === "choice" ? [choices].flat() : undefined} />;
+}
