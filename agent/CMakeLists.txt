@@ -17,8 +17,19 @@ grinder_folder(verdict grinder_reports)
 grinder_folder(tools grinder_model grinder_reports)
 grinder_folder(workspace grinder_model grinder_wire grinder_archive grinder_process)
 grinder_folder(runner grinder_link grinder_workspace grinder_verdict grinder_tools)
-grinder_folder(daemon grinder_runner CLI11::CLI11)
+grinder_folder(daemon grinder_runner grinder_config CLI11::CLI11)
 
 add_executable(grinder-agent main.cpp)
 target_link_libraries(grinder-agent PRIVATE grinder_daemon)
-install(TARGETS grinder-agent)
+install(TARGETS grinder-agent COMPONENT agent)
+
+if(GRINDER_STATIC_LIBRARIES)
+  target_sources(grinder-agent PRIVATE static/host_system.cpp)
+  set_source_files_properties(static/host_system.cpp PROPERTIES COMPILE_DEFINITIONS GRINDER_TRIPLET="${triplet}")
+  foreach(name setlocale nl_langinfo iconv_open confstr X509_get_default_cert_file)
+    target_link_options(grinder-agent PRIVATE -Wl,--wrap=${name})
+  endforeach()
+  # The agent serves nothing, and this is among the slowest files to compile.
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/schema/wire/server.cpp
+    TARGET_DIRECTORY grinder_wire PROPERTIES HEADER_FILE_ONLY ON)
+endif()

@@ -1,10 +1,10 @@
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
 
 #include "agent/daemon/daemon.hpp"
 #include "agent/daemon/identity.hpp"
 #include "agent/daemon/options.hpp"
+#include "agent/daemon/work_directory.hpp"
+#include "agent/process/test_user.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/log.hpp"
 #include "schema/base/startup.hpp"
@@ -19,22 +19,19 @@ std::function<wire::Address()> coordinator_address(const AgentOptions& options) 
   if (!options.server_file.empty())
     return [path = options.server_file] { return wire::parse_base_url(read_file(path)); };
   if (options.server.empty()) throw BadInput("--server", "give the coordinator's URL, or set GRINDER_SERVER");
-  return [address = wire::parse_base_url(options.server)] { return address; };
+  return [address = wire::parse_base_url(options.server, options.ca_file)] { return address; };
 }
 
-// Two agents in one directory would send each other's results.
-Fd claim_work_directory(const std::string& directory) {
-  const std::string lock_path = directory + "/agent.lock";
-  make_directories(directory);
-  const bool is_ours = path_exists(lock_path);
-  for (const char* name : {"/grinds", "/slots", "/cache", "/spool"}) {
-    if (!is_ours && path_exists(directory + name))
-      throw BadInput("--work", directory + name + " exists and is not an agent's");
+// Running tests as another user protects nothing that this user can read.
+void check_hidden_from_tests(const AgentOptions& options) {
+  Strings paths = {options.token_file};
+  for (const std::string& name : options.secrets.empty() ? Strings() : list_directory(options.secrets))
+    paths.push_back(options.secrets + "/" + name);
+  const FileRights rights(FileRights::tests);
+  for (const std::string& path : paths) {
+    if (try_read_file(path, 1))
+      throw BadInput("--run-as", "that user can read " + path + "; make it root's, with mode 600");
   }
-  Fd lock = open_file(lock_path, O_RDWR | O_CREAT);
-  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) throw BadInput("--work", "another agent is using " + directory);
-  remove_tree(directory + "/grinds");
-  return lock;
 }
 
 int run_agent(const AgentOptions& options) {
@@ -43,14 +40,22 @@ int run_agent(const AgentOptions& options) {
   const auto address = coordinator_address(options);
   const std::string token = read_token(options.token_file);
   const CoordinatorClient coordinator(address, token, options.replay ? 0 : patience_with_coordinator);
+  if (!options.secrets.empty() && !is_directory(options.secrets))
+    throw BadInput("--secrets", options.secrets + " is not a directory");
+  if (!options.run_as.empty()) {
+    set_test_user(find_user(options.run_as));
+    check_hidden_from_tests(options);
+  }
   Environment inherited = prepare_to_supervise(token);
   const SystemReadings system = read_system();
   Machine machine = describe_machine(options.name.empty() ? system.hostname : options.name, options.labels,
                                      !options.no_auto_labels, system);
 
+  if (options.aqa_labels) machine = with_aqa_labels(std::move(machine), options.labels);
+  machine.targets_only = options.targets_only && !options.replay;
   machine.facts["slots"] = std::to_string(options.slots);
   machine.tools = tools_in(from_environment("PATH"));
-  machine.environment = hashed_environment(inherited, token);
+  machine.environment = hashed_environment(inherited);
 
   std::optional<TemporaryDirectory> scratch;
   std::string work = options.work;
@@ -61,8 +66,9 @@ int run_agent(const AgentOptions& options) {
   const Fd lock = claim_work_directory(work);
 
   BlobCache cache(work + "/cache", options.cache_bytes, coordinator);
-  const Site site{std::move(machine), std::move(inherited), work, options.slots, coordinator, cache};
-  return options.replay ? replay(site, *options.replay) : run_daemon(site, options.private_key);
+  const Site site{std::move(machine), std::move(inherited), work, options.slots, coordinator, cache, options.secrets,
+                  temporary};
+  return options.replay ? replay(site, *options.replay) : run_daemon(site, options);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "agent/daemon/conditions.hpp"
 #include "agent/daemon/slot_pool.hpp"
 #include "agent/link/link.hpp"
 #include "schema/base/bytes.hpp"
@@ -22,19 +23,19 @@ constexpr Seconds parting_time = 3;
 // Joins the link to a real socket, clock and slots. One lock covers the link and the pool.
 class Daemon final : LinkHost {
  public:
-  Daemon(const Site& site, const std::string& private_key)
+  Daemon(const Site& site, const AgentOptions& options)
       : site_(site),
-        is_private_(!private_key.empty()),
+        options_(options),
+        is_private_(!options.private_key.empty()),
+        conditions_(options.conditions, site.work_directory),
         spool_(site.work_directory + "/spool"),
-        link_({site.machine, site.slots, random_hex(8), private_key, {}}, *this, spool_, clock_),
-        pool_(site, mutex_, [this](const Task& task, RunResult result) {
-          link_.finish(task, std::move(result));
-          proceed();
-        }) {}
+        link_({site.machine, site.slots, random_hex(8), options.private_key, {}}, *this, spool_, clock_),
+        pool_(site, mutex_, [this](const Task& task, RunResult result) { on_result(task, std::move(result)); }) {}
 
   int run() {
     loop_.on_signals({SIGINT, SIGTERM, SIGHUP}, [this] { locked([this] { leave(); }); });
     if (is_private_) loop_.when_readable(STDIN_FILENO, [this] { locked([this] { leave(); }); });
+    locked([] {});
     connect();
     loop_.run();
     return exit_code_;
@@ -53,9 +54,45 @@ class Daemon final : LinkHost {
     proceed();
   }
 
+  void on_result(const Task& task, RunResult result) {
+    last_worked_ = steady_now();
+    conditions_.look(last_worked_, is_failure(result.judgement.outcome));
+    result.disturbances = conditions_.disturbances_since(last_worked_ - result.slot_seconds);
+    link_.finish(task, std::move(result));
+    proceed();
+  }
+
+  void update_pause(Seconds now) {
+    conditions_.look(now, false);
+    const bool is_retiring = options_.retire_after && now - started_ >= *options_.retire_after;
+    const Pause pause = is_retiring ? Pause{Pause::Kind::retiring, "its time is nearly up"} : conditions_.pause();
+    if (std::exchange(pause_, pause) != pause)
+      log::info(pause.reason.empty() ? "taking runs again" : "taking no runs; " + pause.reason);
+    link_.set_pause(pause);
+  }
+
+  // An agent from a pool takes its spool with it, so it stays a good while for the coordinator to take its results.
+  bool has_nothing_left(Seconds now) const {
+    constexpr Seconds patience_for_delivery = 600;
+    const std::optional<Seconds> limit = pause_.kind == Pause::Kind::retiring ? 0 : options_.idle_exit;
+    return limit && pool_.idle() &&
+           now - last_worked_ >= *limit + (link_.all_acknowledged() ? 0 : patience_for_delivery);
+  }
+
+  // An idle agent with nothing to watch for sets no timer at all.
+  void keep_watch() {
+    const bool is_needed = !pool_.idle() || conditions_.is_watchful() || options_.idle_exit || options_.retire_after;
+    if (!is_needed || std::exchange(watching_, true)) return;
+    loop_.after(Conditions::interval, [this] { locked([this] { watching_ = false; }); });
+  }
+
   // Whatever has just happened, this is what follows from it.
   void proceed() {
+    const Seconds now = steady_now();
+    update_pause(now);
     pool_.fill([this] { return link_.start_next(); });
+    if (has_nothing_left(now)) leave();
+    keep_watch();
     if (leaving_ && pool_.idle() && !link_.welcomed()) loop_.stop();
     if (leaving_ && pool_.idle() && link_.all_acknowledged() && socket_) std::exchange(socket_, nullptr)->close();
     const std::optional<Seconds> deadline = link_.next_deadline();
@@ -102,6 +139,7 @@ class Daemon final : LinkHost {
       const CoordinatorMessage message = parse_coordinator_message(text);
       if (const auto* refused = std::get_if<Refused>(&message)) return on_refused(*refused);
       if (std::holds_alternative<Welcome>(message)) on_welcome();
+      if (const auto* peek = std::get_if<Peek>(&message)) send(encode(AgentMessage(pool_.peek(*peek))));
       link_.on_message(message);
     } catch (const BadInput& error) {
       refusal_ = std::string("its message cannot be read: ") + error.what();
@@ -131,9 +169,10 @@ class Daemon final : LinkHost {
   void on_close(const std::string& reason, int status) {
     socket_.reset();
     link_.on_disconnected();
-    if (status == 401 || status == 403)
-      give_up(status == 401 ? "the coordinator refused the token"
-                            : "the coordinator refused the token: an agent needs the one in agent.token");
+    if (status == 401) give_up("the coordinator refused the token");
+    if (status == 403)
+      give_up("the coordinator refused the token: an agent needs one with the role agent, as in agent.token");
+    if (status == 421) give_up("the coordinator does not answer to this host name; add it to its `hosts`");
     if (leaving_) return;
     const std::string complaint = !refusal_.empty() ? std::exchange(refusal_, "")
                                   : status != 0     ? fmt::format("HTTP {}", status)
@@ -146,7 +185,13 @@ class Daemon final : LinkHost {
   }
 
   const Site& site_;
+  const AgentOptions& options_;
   bool is_private_;
+  Conditions conditions_;
+  Pause pause_;
+  Seconds started_ = steady_now();
+  Seconds last_worked_ = started_;
+  bool watching_ = false;
   SystemClock clock_;
   wire::EventLoop loop_;
   std::mutex mutex_;
@@ -165,8 +210,8 @@ class Daemon final : LinkHost {
 
 }  // namespace
 
-int run_daemon(const Site& site, const std::string& private_key) {
-  return Daemon(site, private_key).run();
+int run_daemon(const Site& site, const AgentOptions& options) {
+  return Daemon(site, options).run();
 }
 
 }  // namespace grinder

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "agent/daemon/options.hpp"
 #include "agent/runner/site.hpp"
 
 namespace grinder {
@@ -9,6 +10,6 @@ namespace grinder {
 // Serves the coordinator until told to stop, and returns the exit code.
 // With a `private_key` it is a local command's agent: it writes a line to stdout once it has joined, and stops when
 // its stdin ends, which is when the command has died.
-int run_daemon(const Site& site, const std::string& private_key);
+int run_daemon(const Site& site, const AgentOptions& options);
 
 }  // namespace grinder

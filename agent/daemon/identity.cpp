@@ -129,13 +129,11 @@ Strings tools_in(const std::string& path) {
   return found;
 }
 
-std::map<std::string, std::string> hashed_environment(const std::map<std::string, std::string>& environment,
-                                                      const std::string& key) {
+std::map<std::string, std::string> hashed_environment(const std::map<std::string, std::string>& environment) {
   std::map<std::string, std::string> hashes;
   for (const auto& [name, value] : environment) {
     // Every run gets its own of these two.
-    if (name != "PWD" && name != "TMPDIR")
-      hashes[printable(name)] = hmac_hex(key, join({name, value}, "=")).substr(0, 8);
+    if (name != "PWD" && name != "TMPDIR") hashes[printable(name)] = sha256_hex(join({name, value}, "=")).substr(0, 8);
   }
   return hashes;
 }
@@ -178,6 +176,45 @@ Machine describe_machine(const std::string& name, const Strings& given_labels, b
     return std::find(machine.labels.begin(), machine.labels.end(), alias) != machine.labels.end();
   });
   // This is the coordinator's own check, made early. It also sorts.
+  return parse_machine(Field(to_json(machine)));
+}
+
+Machine with_aqa_labels(Machine machine, const Strings& given_labels) {
+  constexpr auto architectures = std::to_array<Synonym>({{"x86", "x86"},
+                                                         {"s390x", "s390x"},
+                                                         {"ppcle", "ppc64le"},
+                                                         {"ppc64le", "ppc64le"},
+                                                         {"ppc64", "ppc64"},
+                                                         {"arm64", "aarch64"},
+                                                         {"aarch64", "aarch64"},
+                                                         {"armv7l", "aarch32"},
+                                                         {"riscv64", "riscv"}});
+  Strings added = {"ci.role.test"};
+  for (const auto& [ours, theirs] : architectures) {
+    if (machine.answers_to(ours)) added.push_back("hw.arch." + std::string(theirs));
+  }
+  added.emplace_back(machine.answers_to("i686") || machine.answers_to("armv7l") ? "hw.bits.32" : "hw.bits.64");
+  std::string os = machine.label_value("os").value_or("");
+  for (const Strings* list : {&machine.labels, &machine.aliases}) {
+    for (const std::string& label : *list) {
+      if (is_prefix_and_number(label, "z") && machine.answers_to("s390x")) added.push_back("hw.arch.s390x." + label);
+      if (is_prefix_and_number(label, "ub")) os = "ubuntu" + label.substr(2);
+    }
+  }
+  const size_t digits = std::min(os.find_first_of("0123456789"), os.size());
+  const std::string system = os.substr(0, digits);
+  // Programs built for glibc do not run on Alpine, so AQAvit does not call it Linux.
+  added.emplace_back(system == "alpine" ? "sw.os.alpine-linux" : "sw.os.linux");
+  if (!system.empty() && system != "alpine") added.push_back("sw.os." + system);
+  if (digits < os.size()) added.push_back("sw.os." + system + "." + os.substr(digits, os.find('.') - digits));
+
+  std::erase_if(machine.labels, [&](const std::string& label) {
+    const bool is_replaced = (label.starts_with("arch=") || label.starts_with("os=")) &&
+                             std::find(given_labels.begin(), given_labels.end(), label) == given_labels.end();
+    if (is_replaced) machine.aliases.push_back(label);
+    return is_replaced;
+  });
+  machine.labels.insert(machine.labels.end(), added.begin(), added.end());
   return parse_machine(Field(to_json(machine)));
 }
 

@@ -25,11 +25,13 @@ SystemReadings read_system();
 Machine describe_machine(const std::string& name, const Strings& given_labels, bool detect,
                          const SystemReadings& system);
 
+// Lists its architecture and system in AQAvit's schema instead, with the role that PLATFORM's expressions ask for.
+Machine with_aqa_labels(Machine machine, const Strings& given_labels);
+
 // The tools that grinder can use which are in this PATH.
 Strings tools_in(const std::string& path);
 
-// For Machine::environment. All agents have the same token, so with it as the key their hashes can be compared.
-std::map<std::string, std::string> hashed_environment(const std::map<std::string, std::string>& environment,
-                                                      const std::string& key);
+// For Machine::environment. The coordinator hashes these again, with a key, before it stores them.
+std::map<std::string, std::string> hashed_environment(const std::map<std::string, std::string>& environment);
 
 }  // namespace grinder

@@ -31,6 +31,7 @@ void SlotPool::fill(const std::function<std::optional<Task>()>& next_task) {
     }
     Worker& worker = *workers_[index];
     worker.interrupt.clear();
+    worker.slot.live.clear();
     worker.task = std::move(task);
     worker.wake.notify_one();
   }
@@ -45,6 +46,13 @@ void SlotPool::interrupt(std::optional<GrindKey> grind) {
 // Removing a built tree can take a while, and must not hold up the connection.
 void SlotPool::forget(GrindKey grind) {
   if (auto entry = grinds_.extract(grind)) janitor_.post([last = std::move(entry.mapped())] {});
+}
+
+Output SlotPool::peek(const Peek& request) {
+  for (const auto& worker : workers_) {
+    if (worker->task && worker->task->ticket() == request.ticket) return worker->slot.live.answer(request);
+  }
+  return {request.request};
 }
 
 bool SlotPool::idle() const {

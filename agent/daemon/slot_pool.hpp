@@ -26,6 +26,7 @@ class SlotPool {
   void interrupt(std::optional<GrindKey> grind);
   void forget(GrindKey grind);
   bool idle() const;
+  Output peek(const Peek& request);
 
  private:
   struct Worker {

@@ -1,6 +1,7 @@
 #include "agent/link/link.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "schema/base/error.hpp"
 #include "schema/base/log.hpp"
@@ -35,6 +36,7 @@ void Link::on_connected() {
   hello.held = backlog_.tickets();
   for (const Outgoing& outgoing : outbox_) hello.held.push_back(outgoing.ticket);
   sent_ = 0;
+  connected_ = true;
   host_.send(encode(AgentMessage(std::move(hello))));
 }
 
@@ -64,7 +66,7 @@ void Link::on_assign(const Assign& assign) {
   }
   backlog_.set_budget(assign.budget);
   backlog_.add_runs(key, assign.runs, clock_.now().steady);
-  if (leaving_) give_back(backlog_.give_back_all());
+  if (is_resting()) give_back(backlog_.give_back_all());
 }
 
 void Link::on_stop(const Stop& stop) {
@@ -102,6 +104,12 @@ void Link::finish(const Task& task, RunResult result) {
   // Waiting to batch is free only while there is work in hand.
   if (backlog_.is_paused(key) || backlog_.queued(key) < static_cast<size_t>(identity_.slots)) flush();
   for (const GrindKey ended : backlog_.forget_ended()) host_.forget(ended);
+}
+
+void Link::set_pause(const Pause& pause) {
+  if (std::exchange(identity_.pause, pause) == pause) return;
+  if (connected_) host_.send(encode(AgentMessage(pause)));
+  if (is_resting()) give_back(backlog_.give_back_all());
 }
 
 void Link::leave() {

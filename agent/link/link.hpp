@@ -27,11 +27,13 @@ class Link {
 
   void on_connected();
   void on_message(const CoordinatorMessage& message);
-  void on_disconnected() { welcomed_ = false; }
+  void on_disconnected() { connected_ = welcomed_ = false; }
 
-  std::optional<Task> start_next() { return leaving_ ? std::nullopt : backlog_.start_next(); }
+  std::optional<Task> start_next() { return is_resting() ? std::nullopt : backlog_.start_next(); }
   void finish(const Task& task, RunResult result);
 
+  // While paused it starts no runs, and gives back those that it is handed.
+  void set_pause(const Pause& pause);
   // Takes no more runs, and gives back those that have not started.
   void leave();
 
@@ -49,6 +51,7 @@ class Link {
     std::string encoded;
   };
 
+  bool is_resting() const { return leaving_ || identity_.pause.kind != Pause::Kind::none; }
   void on_assign(const Assign& assign);
   void on_stop(const Stop& stop);
   void on_ack(const Ack& ack);
@@ -62,6 +65,7 @@ class Link {
   Spool& spool_;
   const Clock& clock_;
   Backlog backlog_;
+  bool connected_ = false;
   bool welcomed_ = false;
   bool leaving_ = false;
   std::deque<Outgoing> outbox_;

@@ -20,6 +20,7 @@ using Kind = SupervisorRequest::Kind;
 std::string why_not_started(const SupervisorReply& reply, const Command& command) {
   const std::string error = std::strerror(reply.error);
   if (reply.failure == SupervisorReply::Failure::network) return "cannot isolate the network: " + error;
+  if (reply.failure == SupervisorReply::Failure::user) return "cannot change to the test's user: " + error;
   if (reply.failure == SupervisorReply::Failure::directory) return "cannot enter " + command.directory + ": " + error;
   const std::string& program = command.arguments[0];
   const bool is_shell_text = reply.error == ENOENT && program.find(' ') != std::string::npos;

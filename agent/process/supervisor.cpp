@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
@@ -15,6 +16,7 @@
 #include <set>
 
 #include "agent/process/process_tree.hpp"
+#include "agent/process/test_user.hpp"
 #include "schema/base/embedded.hpp"
 #include "schema/base/error.hpp"
 
@@ -40,6 +42,7 @@ std::string supervisor_path() {
 }
 
 pid_t spawn_supervisor(const std::string& network, const Fd& socket) {
+  const FileRights rights(FileRights::agent);
   const std::string path = supervisor_path();
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -47,7 +50,12 @@ pid_t spawn_supervisor(const std::string& network, const Fd& socket) {
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   Strings words = {"grinder-agent", supervisor_flag, network};
-  const std::array<char*, 4> arguments = {words[0].data(), words[1].data(), words[2].data(), nullptr};
+  if (const std::optional<User>& user = test_user()) {
+    words.push_back(std::to_string(user->id));
+    for (const gid_t group : user->groups) words.push_back(std::to_string(group));
+  }
+  std::vector<char*> arguments(words.size() + 1);
+  std::transform(words.begin(), words.end(), arguments.begin(), [](std::string& word) { return word.data(); });
   pid_t pid = 0;
   const std::lock_guard lock(supervisors_mutex);
   const int error = posix_spawn(&pid, path.c_str(), &actions, nullptr, arguments.data(), environ);
@@ -136,9 +144,16 @@ Environment prepare_to_supervise(const std::string& token) {
     const auto& [name, value] = variable;
     const bool is_token = (name.starts_with("GRINDER_") && name.find("TOKEN") != std::string::npos) ||
                           value.find(token) != std::string::npos;
-    if (is_token) unsetenv(name.c_str());
-    return is_token;
+    if (!is_token) return false;
+    // Unsetting alone would leave it where `ps e` reads.
+    if (char* original = getenv(name.c_str())) explicit_bzero(original, std::strlen(original));
+    unsetenv(name.c_str());
+    return true;
   });
+  if (const std::optional<User>& user = test_user()) {
+    inherited["HOME"] = user->home;
+    inherited["USER"] = inherited["LOGNAME"] = user->name;
+  }
   return inherited;
 }
 

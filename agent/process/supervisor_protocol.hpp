@@ -9,6 +9,7 @@
 namespace grinder {
 
 // The argument after the flag is "host", "isolated", or the id of a supervisor whose isolated network to join.
+// If processes are to run as another user, its id and its groups follow.
 inline constexpr const char* supervisor_flag = "--supervisor";
 inline constexpr int supervisor_socket_fd = 3;
 
@@ -28,7 +29,7 @@ struct SupervisorRequest {
 
 // One for each spawn, when the process and whatever it left are gone.
 struct SupervisorReply {
-  enum class Failure : uint8_t { none, network, directory, program };
+  enum class Failure : uint8_t { none, network, user, directory, program };
 
   Failure failure = Failure::none;
   int error = 0;  // The errno of the failure.

@@ -10,6 +10,7 @@
 #include "agent/runner/kept_files.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/model/limit_scale.hpp"
+#include "schema/reports/log_lines.hpp"
 
 namespace grinder {
 namespace {
@@ -28,6 +29,17 @@ Strings shell(const std::string& script) {
   return {"/bin/sh", "-c", script};
 }
 
+// A set-up that fetches "the latest" can say what it got, so that agents which got something else are noticed.
+std::string build_named_in(std::string_view log) {
+  constexpr std::string_view heading = "grinder-build:";
+  std::string build;
+  while (!log.empty()) {
+    const std::string_view line = take_line(log);
+    if (line.starts_with(heading)) build = shortened(printable(trimmed(line.substr(heading.size()))), 200);
+  }
+  return build;
+}
+
 }  // namespace
 
 Attempt::Attempt(Slot& slot, const Task& task, GrindSite& grind, const Interrupt& interrupt, const ReplayHooks* replay)
@@ -38,7 +50,9 @@ Attempt::Attempt(Slot& slot, const Task& task, GrindSite& grind, const Interrupt
       grind_(grind),
       interrupt_(interrupt),
       replay_(replay),
-      place_{slot.site_.machine, task.run, slot.number_, slot.ports_->first, slot.out_.path, slot.tmp_.path},
+      secrets_(spec_.secrets, slot.site_),
+      place_{slot.site_.machine, task.run,       slot.number_, slot.ports_->first,
+             slot.out_.path,     slot.tmp_.path, "",           &variant_.parameters},
       timeout_(variant_.timeout),
       silence_(variant_.silence) {}
 
@@ -59,7 +73,8 @@ RunResult Attempt::run() {
   if (Workspaces::needed_by(variant_)) {
     const auto set_up = [this](const std::string& directory) { return run_setup(directory); };
     const Workspace workspace = grind_.workspaces.prepare(task_.run, slot_.number_, set_up, interrupt_);
-    if (workspace.ran_setup) result_.setup = {workspace.problem.empty(), compress(workspace.setup->log)};
+    if (workspace.ran_setup)
+      result_.setup = {workspace.problem.empty(), compress(workspace.setup->log), build_named_in(workspace.setup->log)};
     if (!workspace.problem.empty()) {
       log_ = workspace.setup->log;
       give_up(workspace.problem);
@@ -72,10 +87,28 @@ RunResult Attempt::run() {
     slot_.cwd_.known_empty = false;
   }
   if (spec_.search.kind == Search::Kind::narrow) write_items();
-  command_.environment = environment_for(variant_, place_, slot_.site_.inherited, command_.directory);
+  command_.environment = environment_in(command_.directory);
   if (variant_.isolate_net) isolated_.emplace(Supervisor::on_own_network());
   run_with_hooks();
   return finish();
+}
+
+Environment Attempt::environment_in(const std::string& directory) const {
+  Environment environment = environment_for(variant_, place_, slot_.site_.inherited, directory);
+  for (const auto& [name, value] : secrets_.variables()) environment[name] = value;
+  return environment;
+}
+
+Execution Attempt::execute_into(const Command& command, Watch watch, const OutputSink& sink) {
+  const OutputSink to_all = [this, &sink](std::string_view bytes) {
+    sink(bytes);
+    slot_.live.add(bytes);
+    if (replay_ != nullptr) replay_->on_output(bytes);
+  };
+  watch.on_output = [this, &to_all](std::string_view bytes) { secrets_.pass_on(bytes, to_all); };
+  Execution execution = execute(supervisor(), command, std::move(watch));
+  secrets_.flush(to_all);
+  return execution;
 }
 
 void Attempt::write_items() {
@@ -90,15 +123,10 @@ void Attempt::write_items() {
 
 SetupResult Attempt::run_setup(const std::string& directory) {
   BoundedLog log(log_head_bytes, log_tail_bytes);
-  const Command command{shell(variant_.workspace.setup),
-                        environment_for(variant_, place_, slot_.site_.inherited, directory), directory};
-  const auto on_output = [&](std::string_view bytes) {
-    log.add(bytes);
-    if (replay_ != nullptr) replay_->on_output(bytes);
-  };
-  const Execution execution = execute(
-      supervisor(), command,
-      {.timeout = std::max(variant_.timeout, least_setup_timeout), .interrupt = &interrupt_, .on_output = on_output});
+  const Execution execution =
+      execute_into({shell(variant_.workspace.setup), environment_in(directory), directory},
+                   {.timeout = std::max(variant_.timeout, least_setup_timeout), .interrupt = &interrupt_},
+                   [&](std::string_view bytes) { log.add(bytes); });
   if (execution.end == End::interrupted) throw std::runtime_error("interrupted");
   return {execution.succeeded() ? "" : "the set-up " + execution.description(), log.take()};
 }
@@ -114,8 +142,10 @@ std::string Attempt::run_hook(const std::string& name, const std::string& script
   // Cleaning up is what --after is for, so it gets a moment even after a cancel.
   if (interrupt_.raised()) watch = {.timeout = after_timeout_when_cancelled, .output_file = output.get()};
   const Execution execution = execute(*hooks_, {shell(script), command_.environment, command_.directory, true}, watch);
-  const int64_t start = std::max<int64_t>(0, size_of(output) - static_cast<int64_t>(hook_log_bytes));
-  append_to_log("output of --" + name, read_at(output, start, hook_log_bytes));
+  // More is masked than is kept, so that the cut cannot leave half of a secret.
+  const int64_t start = std::max<int64_t>(0, size_of(output) - static_cast<int64_t>(2 * hook_log_bytes));
+  const std::string text = secrets_.masked(read_at(output, start, 2 * hook_log_bytes));
+  append_to_log("output of --" + name, text.substr(text.size() - std::min(text.size(), hook_log_bytes)));
   return execution.succeeded() ? "" : "the --" + name + " script " + execution.description();
 }
 
@@ -157,7 +187,6 @@ void Attempt::run_test() {
   const auto on_output = [&](std::string_view bytes) {
     log.add(bytes);
     scanner.add(bytes);
-    if (replay_ != nullptr) replay_->on_output(bytes);
   };
   const auto take_stacks = [&] {
     evidence_.stacks = stacks_under(supervisor(), {slot_.site_.inherited, &interrupt_, launch_.vgdb_prefix});
@@ -170,13 +199,13 @@ void Attempt::run_test() {
   Watch watch{timeout_,
               silence_,
               &interrupt_,
-              on_output,
+              nullptr,
               reports_->stdout_sink(),
               -1,
               take_stacks,
               variant_.tool.empty() ? grace : grace_under_valgrind};
   if (task_.run.variant > 0) watch.revise = [this](Watch& limits) { scale_limits(limits); };
-  execution_ = execute(supervisor(), command, std::move(watch));
+  execution_ = execute_into(command, std::move(watch), on_output);
   log_ = log.take();
   evidence_.output = scanner.finish();
 }
@@ -214,6 +243,7 @@ void Attempt::read_tools() {
 }
 
 void Attempt::judge_run() {
+  secrets_.mask(evidence_);
   evidence_.only_lists_tests = std::count(launch_.arguments.begin(), launch_.arguments.end(), "--gtest_list_tests") > 0;
   evidence_.exit_code = execution_.exit_code;
   evidence_.signal = execution_.signal;
@@ -223,7 +253,8 @@ void Attempt::judge_run() {
     std::tie(evidence_.limit, evidence_.limit_seconds) = std::pair(Limit::silence, *silence_);
   evidence_.log = log_;
   evidence_.run_specific = {place_.out, place_.tmp, command_.directory, slot_.directory_, place_.machine.name};
-  result_.judgement = tools_.error.empty() ? judge(evidence_) : result_of(Outcome::error, tools_.error).judgement;
+  result_.judgement =
+      tools_.error.empty() ? judge(evidence_) : result_of(Outcome::error, secrets_.masked(tools_.error)).judgement;
   Strings& warnings = result_.judgement.warnings;
   for (const std::string& warning : tools_.warnings)
     warnings.push_back(spec_.variants.size() == 1 ? warning : variant_.name + ": " + warning);
@@ -267,7 +298,7 @@ void Attempt::examine_crash() {
 void Attempt::keep_files() {
   if (!evidence_.stacks.empty())
     write_all(open_file(slot_.own_.path + "/stacks.txt", O_WRONLY | O_CREAT).get(), evidence_.stacks);
-  KeptFiles files;
+  KeptFiles files(secrets_);
   if (result_.profile) files.add(result_.profile->raw_files, slot_.tools_.path);
   if (is_failure(result_.judgement.outcome)) add_failure_files(files);
   slot_.own_.known_empty = false;
@@ -288,7 +319,7 @@ void Attempt::add_failure_files(KeptFiles& files) {
 
 void Attempt::append_to_log(const std::string& heading, std::string_view text) {
   if (text.empty() || appendix_.size() + text.size() > max_appendix_bytes) return;
-  const std::string section = log_section(heading, text);
+  const std::string section = log_section(heading, secrets_.masked(text));
   appendix_ += section;
   if (replay_ != nullptr) replay_->on_output(section);
 }
@@ -296,6 +327,26 @@ void Attempt::append_to_log(const std::string& heading, std::string_view text) {
 void Attempt::give_up(const std::string& problem) {
   result_.judgement =
       (interrupt_.raised() ? result_of(Outcome::cancelled, "cancelled") : result_of(Outcome::error, problem)).judgement;
+}
+
+std::string Attempt::launch_json() const {
+  Strings words = wrap_for(variant_, place_);
+  words.insert(words.end(), launch_.arguments.begin(), launch_.arguments.end());
+  Environment own;
+  for (const auto& [name, value] : launch_.environment) {
+    const auto inherited = slot_.site_.inherited.find(name);
+    const bool is_inherited = inherited != slot_.site_.inherited.end();
+    if (secrets_.variables().contains(name)) {
+      own[name] = "***";
+    } else if (!is_inherited || variant_.env.contains(name) || variant_.parameters.contains(name)) {
+      own[name] = secrets_.masked(value);
+    } else if (inherited->second != value) {
+      // What is inherited is never stored, even where a tool's options were added to it.
+      own[name] = Masker({name.ends_with("OPTIONS") ? inherited->second : ""}).masked(value);
+    }
+  }
+  std::string json = Json::object({{"command", words}, {"directory", command_.directory}, {"env", own}}).dump();
+  return json.size() <= max_launch_bytes ? json : "";
 }
 
 RunResult Attempt::finish() {
@@ -310,7 +361,10 @@ RunResult Attempt::finish() {
   result_.peak_bytes = execution_.peak_bytes;
   result_.leaked = execution_.leaked;
   if (outcome == Outcome::error && log_.empty()) log_ = "[grinder: " + result_.judgement.reason + "]\n";
-  if (outcome != Outcome::pass || task_.keep_passing_log) result_.packed_log = compress(log_ += appendix_);
+  if (outcome != Outcome::pass || task_.keep_passing_log) {
+    result_.packed_log = compress(log_ += appendix_);
+    if (!launch_.arguments.empty()) result_.launch = launch_json();
+  }
   return std::move(result_);
 }
 

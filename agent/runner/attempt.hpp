@@ -5,6 +5,7 @@
 #include "agent/runner/kept_files.hpp"
 #include "agent/runner/launch_plan.hpp"
 #include "agent/runner/report_files.hpp"
+#include "agent/runner/secrets.hpp"
 #include "agent/runner/slot.hpp"
 #include "agent/verdict/judge.hpp"
 
@@ -20,6 +21,9 @@ class Attempt {
  private:
   void empty_directories();
   void write_items();
+  Environment environment_in(const std::string& directory) const;
+  // Runs a process whose output is the log's.
+  Execution execute_into(const Command& command, Watch watch, const OutputSink& sink);
   SetupResult run_setup(const std::string& directory);
   // Why it failed, or nothing.
   std::string run_hook(const std::string& name, const std::string& script);
@@ -34,6 +38,7 @@ class Attempt {
   void keep_files();
   void add_failure_files(KeptFiles& files);
   void append_to_log(const std::string& heading, std::string_view text);
+  std::string launch_json() const;
   RunResult finish();
   void give_up(const std::string& problem);
   Supervisor& supervisor() { return isolated_ ? *isolated_ : *slot_.supervisor_; }
@@ -45,6 +50,7 @@ class Attempt {
   GrindSite& grind_;
   const Interrupt& interrupt_;
   const ReplayHooks* replay_;
+  Secrets secrets_;
   RunPlace place_;
   Seconds timeout_;
   std::optional<Seconds> silence_;

@@ -1,5 +1,6 @@
 #include "agent/runner/kept_files.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,7 +14,9 @@ constexpr int64_t max_bytes_per_run = int64_t{4} << 30;
 void KeptFiles::add(const Strings& paths, const std::string& base, const std::string& prefix) {
   for (const std::string& path : paths) {
     struct stat status {};
-    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || access(path.c_str(), R_OK) != 0) continue;
+    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
+        !Fd(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)))
+      continue;
     const std::string real = absolute_path(path);
     const bool inside = path.starts_with(base + "/") && path.find("/../") == std::string::npos;
     if (!taken_.insert(real).second) continue;
@@ -21,6 +24,10 @@ void KeptFiles::add(const Strings& paths, const std::string& base, const std::st
     while (!taken_.insert(name).second) name += "_";
     if (entries_.size() == max_kept_files || bytes_ + status.st_size > max_bytes_per_run) {
       overflowed_ = true;
+      continue;
+    }
+    if (secrets_.appear_in_file(path)) {
+      withheld_ = true;
       continue;
     }
     bytes_ += status.st_size;
@@ -34,6 +41,7 @@ void KeptFiles::deliver(const Site& site, GrindSite& grind, const Task& task, co
   Judgement& judgement = result.judgement;
   const Ticket ticket = task.ticket();
   if (overflowed_) judgement.warnings.emplace_back("some files were not kept: a run keeps up to 1,000 files and 4 GiB");
+  if (withheld_) judgement.warnings.emplace_back("some files were not kept, because a secret is in them");
   if (entries_.empty() || (!result.profile && grind.refusals.covers(judgement.signature, ticket.run))) return;
   try {
     const Json offer = Json::object({{"grind", ticket.grind},

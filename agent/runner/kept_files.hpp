@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "agent/link/backlog.hpp"
+#include "agent/runner/secrets.hpp"
 #include "agent/runner/site.hpp"
 #include "schema/archive/archive.hpp"
 
@@ -13,7 +14,9 @@ namespace grinder {
 // The files to keep from one run.
 class KeptFiles {
  public:
-  // Named by the path below `base`, after `prefix`. Files past the limits are left out.
+  explicit KeptFiles(const Secrets& secrets) : secrets_(secrets) {}
+
+  // Named by the path below `base`, after `prefix`. Files past the limits, or with a secret in them, are left out.
   void add(const Strings& paths, const std::string& base, const std::string& prefix = "");
 
   // Offers them to the coordinator, uploads them if it wants them, and notes that in the result.
@@ -21,11 +24,13 @@ class KeptFiles {
                const Interrupt& interrupt, RunResult& result) const;
 
  private:
+  const Secrets& secrets_;
   std::vector<TreeEntry> entries_;
   std::vector<KeptFile> listing_;
   std::set<std::string> taken_;
   int64_t bytes_ = 0;
   bool overflowed_ = false;
+  bool withheld_ = false;
 };
 
 }  // namespace grinder

@@ -18,12 +18,16 @@ std::optional<std::string> run_value(std::string_view name, const RunPlace& plac
   if (name == "slot") return std::to_string(place.slot);
   if (name == "value") return place.run.value;
   if (name == "items") return place.items;
+  if (place.parameters != nullptr && place.parameters->contains(std::string(name)))
+    return place.parameters->at(std::string(name));
   return label_placeholder(name, place.machine);
 }
 
 Strings each_with_run_values(const Strings& words, const RunPlace& place) {
   Strings expanded;
   for (const std::string& word : words) expanded.push_back(with_run_values(word, place));
+  // A flag whose parameter is unset is no flag.
+  std::erase(expanded, "");
   return expanded;
 }
 
@@ -102,6 +106,13 @@ Environment environment_for(const Variant& variant, const RunPlace& place, const
   if (variant.counts_events()) {
     for (const char* name : {"GRINDER_RUN", "GRINDER_SLOT"}) pad(environment, name, 9);
     for (const char* name : {"GRINDER_AGENT", "GRINDER_VARIANT"}) pad(environment, name, 200);
+  }
+  for (const auto& [name, value] : variant.parameters) {
+    if (value.empty()) {
+      environment.erase(name);
+    } else {
+      environment[name] = value;
+    }
   }
   for (const auto& [name, value] : variant.env) environment[name] = with_all_values(value, variant, place);
   return environment;

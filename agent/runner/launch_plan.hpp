@@ -18,6 +18,7 @@ struct RunPlace {
   std::string out;
   std::string tmp;
   std::string items;  // For narrow: the file of the lines to try.
+  const Parameters* parameters = nullptr;
 };
 
 // Where the variant has JIT flags, {{jit}} gives them, and `jit_placed` says whether it stood anywhere.

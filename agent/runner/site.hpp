@@ -21,6 +21,8 @@ struct Site {
   int slots = 1;
   const CoordinatorClient& coordinator;
   BlobCache& cache;
+  std::string secrets_directory;
+  bool has_callers_environment = false;  // A local grind or a replay, whose secrets may come from there.
 };
 
 // The groups whose files the coordinator no longer wants, so that it is not asked again at every failure.

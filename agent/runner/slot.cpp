@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "agent/process/test_user.hpp"
 #include "agent/runner/attempt.hpp"
 
 namespace grinder {
@@ -44,6 +45,7 @@ void Slot::PrivateDirectory::make_empty() {
 }
 
 RunResult Slot::run(const Task& task, GrindSite& grind, const Interrupt& interrupt, const ReplayHooks* replay) {
+  const FileRights rights(FileRights::tests);
   const Seconds began = steady_now();
   // While the slot was idle, a clean-up job may have removed its directories.
   if (began - last_used_ > 0.1) {
@@ -51,6 +53,8 @@ RunResult Slot::run(const Task& task, GrindSite& grind, const Interrupt& interru
   }
   RunResult result;
   try {
+    if (site_.machine.targets_only && !task.grind->spec.as_saved)
+      throw std::runtime_error(site_.machine.name + " runs only saved targets");
     if (!ports_) ports_ = reserve_ports();
     if (!supervisor_) supervisor_.emplace(Supervisor::on_host_network());
     result = Attempt(*this, task, grind, interrupt, replay).run();

@@ -6,6 +6,7 @@
 #include "agent/link/backlog.hpp"
 #include "agent/process/execution.hpp"
 #include "agent/process/machine_lock.hpp"
+#include "agent/runner/live_output.hpp"
 #include "agent/runner/site.hpp"
 
 namespace grinder {
@@ -23,6 +24,8 @@ class Slot {
 
   // Never throws: what goes wrong here is an `error`, and an interrupt gives `cancelled`.
   RunResult run(const Task& task, GrindSite& grind, const Interrupt& interrupt, const ReplayHooks* replay = nullptr);
+
+  LiveOutput live;
 
  private:
   friend class Attempt;

@@ -83,9 +83,23 @@ struct Child {
   int output;
   int errors;
   pid_t agent;
+  std::span<const uint32_t> user;  // Its id and then its groups; empty to stay as it is.
   volatile Failure failure = Failure::none;
   volatile int error = 0;
 };
+
+// Not through glibc, whose wrappers would look for threads in the memory that the child only borrows.
+bool change_user(std::span<const uint32_t> user) {
+  return syscall(SYS_setgroups, user.size() - 1, &user[1]) == 0 &&
+         syscall(SYS_setresgid, user[1], user[1], user[1]) == 0 &&
+         syscall(SYS_setresuid, user[0], user[0], user[0]) == 0;
+}
+
+[[noreturn]] void give_up(Child& child, Failure failure, int error) {
+  child.error = error;
+  child.failure = failure;
+  _exit(127);
+}
 
 [[noreturn]] void become(Child& child) {
   setpgid(0, 0);
@@ -97,19 +111,14 @@ struct Child {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
-  if (chdir(child.directory) != 0) {
-    child.error = errno;
-    child.failure = Failure::directory;
-    _exit(127);
-  }
+  if (!child.user.empty() && !change_user(child.user)) give_up(child, Failure::user, errno);
+  if (chdir(child.directory) != 0) give_up(child, Failure::directory, errno);
   int error = ENOENT;
   for (const std::string& candidate : child.candidates) {
     execve(candidate.c_str(), child.arguments.data(), child.environment.data());
     if (errno != ENOENT && errno != ENOTDIR) error = errno;
   }
-  child.error = error;
-  child.failure = Failure::program;
-  _exit(127);
+  give_up(child, Failure::program, error);
 }
 
 [[gnu::noinline]] pid_t launch(Child& child) {
@@ -138,7 +147,8 @@ void shrink() {
 
 class SupervisorLoop {
  public:
-  explicit SupervisorLoop(std::string_view network) {
+  SupervisorLoop(std::string_view network, std::span<char*> user) {
+    for (const char* number : user) user_.push_back(static_cast<uint32_t>(std::stoul(number)));
     for (const std::string& name : list_directory("/proc/self/fd")) {
       if (const int fd = std::stoi(name); fd > supervisor_socket_fd) close(fd);
     }
@@ -204,7 +214,8 @@ class SupervisorLoop {
     if (network_error_ != 0) return fail(Failure::network, network_error_);
     if (spawn.request.dump_core != dumps_core_) allow_core(spawn.request.dump_core);
 
-    Child child{&spawn.request, spawn.payload.data(), {}, {}, {}, spawn.output[0].get(), spawn.output[1].get(), agent_};
+    Child child{&spawn.request,        spawn.payload.data(),  {},     {},   {},
+                spawn.output[0].get(), spawn.output[1].get(), agent_, user_};
     for (size_t at = std::strlen(child.directory) + 1; at < spawn.payload.size();
          at += std::strlen(&spawn.payload[at]) + 1) {
       (child.arguments.size() < spawn.request.arguments ? child.arguments : child.environment)
@@ -298,6 +309,7 @@ class SupervisorLoop {
   }
 
   pid_t agent_ = getppid();
+  std::vector<uint32_t> user_;
   Fd signals_;
   bool is_subreaper_ = false;
   int network_error_ = 0;
@@ -318,7 +330,7 @@ class SupervisorLoop {
 }  // namespace grinder
 
 int main(int argc, char** argv) {
-  if (argc != 3) return 2;
-  grinder::SupervisorLoop(argv[2]).run();
+  if (argc < 3) return 2;
+  grinder::SupervisorLoop(argv[2], {argv + 3, argv + argc}).run();
   return 0;
 }

@@ -16,7 +16,4 @@ CaseResult counted_result(const TestCase& test);
 // Sets `tests` and `cases` to the sum of the reports, and warns of what was left out.
 void count_cases(const std::vector<ReportFile>& reports, Judgement& judgement);
 
-// "Suite.name"; a case without a name goes by its position in the report.
-std::string qualified_name(const Report& report, const TestCase& test);
-
 }  // namespace grinder

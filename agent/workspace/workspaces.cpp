@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "agent/process/test_user.hpp"
 #include "schema/archive/archive.hpp"
 #include "schema/model/placeholders.hpp"
 
@@ -15,6 +16,11 @@ Workspaces::Workspaces(std::string directory, const Spec& spec, const Machine& m
       cache_(cache),
       pin_candidate_(std::move(pin_candidate)) {}
 
+Workspaces::~Workspaces() {
+  const FileRights rights(FileRights::tests);
+  remove_tree(directory_);
+}
+
 bool Workspaces::needed_by(const Variant& variant) {
   return variant.workspace != WorkspaceSpec();
 }
@@ -26,7 +32,8 @@ int Workspaces::first_variant_like(int variant) const {
   const bool environment_matters = !wanted.workspace.setup.empty() && wanted.workspace.dir.empty();
   for (int earlier = 0; earlier < variant; ++earlier) {
     const Variant& other = spec_.variants[earlier];
-    const bool same_environment = other.env == wanted.env && other.clean_env == wanted.clean_env;
+    const bool same_environment =
+        other.env == wanted.env && other.parameters == wanted.parameters && other.clean_env == wanted.clean_env;
     if (other.workspace == wanted.workspace && (same_environment || !environment_matters)) return earlier;
   }
   return variant;
@@ -40,6 +47,14 @@ Workspace Workspaces::prepare(const AssignedRun& run, int slot, const RunSetup& 
   while (path.empty()) {
     std::unique_lock lock(mutex_);
     const auto [entry, is_new] = known_.try_emplace(key);
+    // The coordinator probes a benched agent every so often, and what failed may have been mended by then.
+    constexpr Seconds failure_lifetime = 25;
+    if (entry->second && !entry->second->problem.empty() && !per_value &&
+        steady_now() - entry->second->built_at > failure_lifetime) {
+      if (entry->second->path.starts_with(directory_ + "/")) remove_tree(entry->second->path);
+      known_.erase(entry);
+      continue;
+    }
     if (entry->second) return *entry->second;
     // The names have a fixed width, because the length of a path moves instruction counts.
     if (is_new) path = fmt::format("{}/{:06}", directory_, ++built_);

@@ -22,6 +22,7 @@ struct Workspace {
   std::string problem;               // If runs cannot start here.
   std::optional<SetupResult> setup;  // For the one caller that ran it, and for all if it failed.
   bool ran_setup = false;
+  Seconds built_at = steady_now();
 };
 
 // The directories that one grind's runs start in. Each is built once, by the first slot that needs it, at the path
@@ -37,7 +38,7 @@ class Workspaces {
              PinCandidate pin_candidate);
   Workspaces(const Workspaces&) = delete;
   Workspaces& operator=(const Workspaces&) = delete;
-  ~Workspaces() { remove_tree(directory_); }
+  ~Workspaces();
 
   // False if the variant's runs start in an empty directory.
   static bool needed_by(const Variant& variant);

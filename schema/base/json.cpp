@@ -156,6 +156,11 @@ class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonB
   }
 
   bool add(Json value) {
+    // A value takes twenty times the memory of its shortest text.
+    if (++values_ > 4'000'000) {
+      problem = "it holds more than 4 million values";
+      return false;
+    }
     if (open_.empty()) {
       result = std::move(value);
     } else if (auto* members = std::get_if<Json::Object>(&open_.back().value_)) {
@@ -167,6 +172,7 @@ class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonB
   }
 
   std::vector<Json> open_;
+  size_t values_ = 0;
 };
 
 Json Json::parse(std::string_view text) {
@@ -192,7 +198,9 @@ namespace {
 
 template <class Writer>
 void write_text(Writer& writer, const std::string& bytes) {
-  const std::string text = valid_utf8(bytes);
+  const bool is_ascii = std::all_of(bytes.begin(), bytes.end(), [](unsigned char byte) { return byte < 0x80; });
+  const std::string repaired = is_ascii ? "" : valid_utf8(bytes);
+  const std::string& text = is_ascii ? bytes : repaired;
   writer.String(text.data(), static_cast<rapidjson::SizeType>(text.size()));
 }
 

@@ -61,4 +61,19 @@ std::string format_duration(Seconds duration) {
   return two_units(whole / 86400, 'd', whole % 86400 / 3600, 'h');
 }
 
+std::optional<int64_t> parse_size(std::string_view text) {
+  const std::string typed = lower_case(trimmed(text));
+  const size_t digits = std::min(typed.find_first_not_of("0123456789"), typed.size());
+  const std::string_view unit = trimmed(std::string_view(typed).substr(digits));
+  const std::optional<int64_t> number = to_integer(typed.substr(0, digits));
+  int shift = 0;
+  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
+    if (number && *number <= (INT64_MAX >> shift) &&
+        (unit == prefix || unit == prefix + "b" || (shift > 0 && unit == prefix + "ib")))
+      return *number << shift;
+    shift += 10;
+  }
+  return std::nullopt;
+}
+
 }  // namespace grinder

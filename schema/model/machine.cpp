@@ -38,12 +38,14 @@ MachineId id_of(const Machine& machine) {
 }
 
 Json to_json(const Machine& machine) {
-  return Json::object({{"name", machine.name},
-                       {"labels", machine.labels},
-                       {"aliases", machine.aliases},
-                       {"facts", machine.facts},
-                       {"tools", machine.tools},
-                       {"environment", machine.environment}});
+  Json json = Json::object({{"name", machine.name},
+                            {"labels", machine.labels},
+                            {"aliases", machine.aliases},
+                            {"facts", machine.facts},
+                            {"tools", machine.tools},
+                            {"environment", machine.environment}});
+  if (machine.targets_only) json.set("targets_only", true);
+  return json;
 }
 
 std::string parse_name(const Field& field) {
@@ -57,6 +59,7 @@ Machine parse_machine(const Field& field) {
   if (field["facts"]) machine.facts = field["facts"].text_map();
   if (field["facts"].json().dump().size() > 65536) field["facts"].refuse("the limit is 64 KiB");
   machine.tools = parse_labels(field["tools"]);
+  machine.targets_only = field["targets_only"] && field["targets_only"].flag();
   if (field["environment"]) machine.environment = field["environment"].text_map();
   if (field["environment"].json().dump().size() > (1 << 20)) field["environment"].refuse("the limit is 1 MiB");
   return machine;

@@ -21,6 +21,8 @@ struct Machine {
   // The variables that tests inherit there, each with a keyed hash: enough to say which differ, and no more.
   std::map<std::string, std::string> environment;
 
+  bool targets_only = false;  // Its owner lets it run saved targets, and nothing else.
+
   // Its name is a label too.
   bool answers_to(std::string_view label) const;
   // The VALUE of its label KEY=VALUE.

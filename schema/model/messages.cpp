@@ -1,7 +1,10 @@
 #include "schema/model/messages.hpp"
 
 #include <fmt/core.h>
+#include <algorithm>
+#include <array>
 
+#include "schema/base/bytes.hpp"
 #include "schema/model/seeds.hpp"
 #include "schema/model/spec_fields.hpp"
 
@@ -72,6 +75,39 @@ Json list_json(const std::vector<Item>& items) {
   return list;
 }
 
+constexpr std::array<std::string_view, 4> pause_kinds = {"none", "busy", "unfit", "retiring"};
+
+Json message_json(const Pause& pause) {
+  return Json::object(
+      {{"type", "pause"}, {"kind", pause_kinds[static_cast<size_t>(pause.kind)]}, {"reason", pause.reason}});
+}
+
+Pause parse_pause(const Field& field) {
+  if (!field) return {};
+  const auto* kind = std::find(pause_kinds.begin(), pause_kinds.end(), field["kind"].text());
+  if (kind == pause_kinds.end()) field["kind"].expected("none, busy, unfit or retiring");
+  return {static_cast<Pause::Kind>(kind - pause_kinds.begin()),
+          shortened(printable(field["reason"].text()), max_reason_bytes)};
+}
+
+Json message_json(const Output& output) {
+  return Json::object({{"type", "output"},
+                       {"request", output.request},
+                       {"running", output.running},
+                       {"offset", output.offset},
+                       {"bytes", to_base64(output.bytes)}});
+}
+
+Json message_json(const Peek& peek) {
+  Json json = to_json(peek.ticket);
+  json.set("type", "peek").set("request", peek.request).set("offset", peek.offset);
+  return json;
+}
+
+Json message_json(const Unknown& /*unknown*/) {
+  return Json::object({{"type", "unknown"}});
+}
+
 Json message_json(const Hello& hello) {
   Json json = Json::object({{"type", "hello"},
                             {"protocol", protocol_version},
@@ -80,6 +116,7 @@ Json message_json(const Hello& hello) {
                             {"session", hello.session},
                             {"held", list_json(hello.held)}});
   if (!hello.private_key.empty()) json.set("private_key", hello.private_key);
+  if (hello.pause != Pause()) json.set("pause", message_json(hello.pause));
   return json;
 }
 
@@ -118,9 +155,9 @@ Hello parse_hello(const Field& field) {
   if (protocol < 1 || protocol > protocol_version) {
     field["protocol"].refuse(fmt::format("this coordinator speaks version {}, not {}", protocol_version, protocol));
   }
-  return {parse_machine(field["machine"]), static_cast<int>(field["slots"].integer(1, max_slots)),
-          parse_name(field["session"]), field["private_key"] ? parse_name(field["private_key"]) : "",
-          list_of(field["held"], parse_ticket)};
+  return {parse_machine(field["machine"]),      static_cast<int>(field["slots"].integer(1, max_slots)),
+          parse_name(field["session"]),         field["private_key"] ? parse_name(field["private_key"]) : "",
+          list_of(field["held"], parse_ticket), parse_pause(field["pause"])};
 }
 
 }  // namespace
@@ -153,7 +190,11 @@ AgentMessage parse_agent_message(std::string_view text) {
   if (type == "reports") return Reports{whole(field["sequence"]), list_of(field["items"], parse_report)};
   if (type == "hello") return parse_hello(field);
   if (type == "goodbye") return Goodbye{};
-  field["type"].expected("hello, reports or goodbye");
+  if (type == "pause") return parse_pause(field);
+  if (type == "output")
+    return Output{whole(field["request"]), field["running"].flag(), whole(field["offset"]),
+                  from_base64(field["bytes"].text(2 * live_output_bytes))};
+  field["type"].expected("hello, reports, goodbye, pause or output");
 }
 
 CoordinatorMessage parse_coordinator_message(std::string_view text) {
@@ -167,7 +208,8 @@ CoordinatorMessage parse_coordinator_message(std::string_view text) {
   if (type == "stop") return Stop{whole(field["grind"]), field["kill"].flag(), field["ended"].flag()};
   if (type == "welcome") return Welcome{};
   if (type == "refused") return Refused{field["reason"].text(), field["final"].flag()};
-  field["type"].expected("welcome, refused, assign, stop or ack");
+  if (type == "peek") return Peek{whole(field["request"]), parse_ticket(field), whole(field["offset"])};
+  return Unknown{};
 }
 
 }  // namespace grinder

@@ -31,12 +31,21 @@ struct Ticket {
   auto operator<=>(const Ticket&) const = default;
 };
 
+// Why an agent takes no runs for now, by its own account.
+struct Pause {
+  enum class Kind : uint8_t { none, busy, unfit, retiring };
+  Kind kind = Kind::none;
+  std::string reason;
+  bool operator==(const Pause&) const = default;
+};
+
 struct Hello {
   Machine machine;
   int slots = 1;
   std::string session;       // New each time the agent starts.
   std::string private_key;   // Set by a local command's agent, which serves that command's grind alone.
   std::vector<Ticket> held;  // Queued, running or spooled.
+  Pause pause;
 };
 
 struct AttemptReport {
@@ -52,7 +61,16 @@ struct Reports {
 // The agent is stopping, and takes no more runs. Its last reports follow.
 struct Goodbye {};
 
-using AgentMessage = std::variant<Hello, Reports, Goodbye>;
+// The answer to a Peek.
+struct Output {
+  int64_t request = 0;
+  bool running = false;
+  int64_t offset = 0;  // Of `bytes`: later than was asked for, if that part is no longer kept.
+  std::string bytes;
+};
+inline constexpr size_t live_output_bytes = 256 << 10;
+
+using AgentMessage = std::variant<Hello, Reports, Goodbye, Pause, Output>;
 
 struct Welcome {};
 
@@ -98,7 +116,17 @@ struct Ack {
   std::vector<Budget> budgets;
 };
 
-using CoordinatorMessage = std::variant<Welcome, Refused, Assign, Stop, Ack>;
+// Asks what a run has printed. Output travels only like this, so it costs nothing while nobody watches.
+struct Peek {
+  int64_t request = 0;
+  Ticket ticket;
+  int64_t offset = 0;
+};
+
+// Of a type that only a newer coordinator knows.
+struct Unknown {};
+
+using CoordinatorMessage = std::variant<Welcome, Refused, Assign, Stop, Ack, Peek, Unknown>;
 
 std::string encode(const AgentMessage& message);
 std::string encode(const CoordinatorMessage& message);

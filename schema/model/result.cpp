@@ -67,6 +67,14 @@ std::string_view test_output_in(std::string_view log) {
   return log.substr(0, log.find(section_start));
 }
 
+Strings disturbance_names(int bits) {
+  Strings names;
+  for (const auto& [bit, name] : {std::pair(machine_busy, "busy"), {memory_short, "memory"}, {disk_short, "disk"}}) {
+    if ((bits & bit) != 0) names.emplace_back(name);
+  }
+  return names;
+}
+
 RunResult result_of(Outcome outcome, std::string_view reason) {
   RunResult result;
   result.judgement.outcome = outcome;
@@ -112,8 +120,12 @@ Json to_json(const RunResult& result) {
   if (!result.files_blob.empty()) json.set("files_blob", result.files_blob).set("files", to_json(result.files));
   if (result.profile) json.set("profile", to_json(*result.profile));
   if (result.setup) {
-    json.set("setup", Json::object({{"ok", result.setup->ok}, {"log", to_base64(result.setup->packed_log)}}));
+    json.set("setup", Json::object({{"ok", result.setup->ok},
+                                    {"log", to_base64(result.setup->packed_log)},
+                                    {"build", result.setup->build}}));
   }
+  if (result.disturbances != 0) json.set("disturbances", result.disturbances);
+  if (!result.launch.empty()) json.set("launch", Json::parse(result.launch));
   return json;
 }
 
@@ -138,7 +150,16 @@ RunResult parse_result(const Field& field) {
     }
   }
   if (const Field profile = field["profile"]) result.profile = parse_profile(profile);
-  if (const Field setup = field["setup"]) result.setup = {setup["ok"].flag(), parse_log(setup["log"])};
+  if (const Field setup = field["setup"])
+    result.setup = {setup["ok"].flag(), parse_log(setup["log"]), text_or_empty(setup["build"], 200)};
+  result.disturbances = static_cast<int>(count_or_zero(field["disturbances"], 255));
+  if (const Field launch = field["launch"]) {
+    result.launch = Json::object({{"command", launch["command"].texts()},
+                                  {"directory", launch["directory"].text()},
+                                  {"env", launch["env"].text_map()}})
+                        .dump();
+    if (result.launch.size() > max_launch_bytes) result.launch.clear();
+  }
   return result;
 }
 

@@ -16,6 +16,7 @@ inline constexpr size_t log_tail_bytes = 4 << 20;
 // Head, tail, and what the agent adds: the note of the cut, stacks and tool reports.
 inline constexpr size_t max_log_bytes = 8 << 20;
 inline constexpr size_t max_kept_files = 1000;
+inline constexpr size_t max_launch_bytes = 256 << 10;
 
 // After the test's own output, a log may have sections that the agent adds, such as stacks.
 std::string log_section(std::string_view heading, std::string_view text);
@@ -29,7 +30,12 @@ struct KeptFile {
 struct SetupLog {
   bool ok = false;
   std::string packed_log;
+  std::string build;  // What the script said that it had fetched or built.
 };
+
+// What else can happen on a machine during a run, and make it fail. The bits are stored, so they never change.
+enum Disturbance : uint8_t { machine_busy = 1, memory_short = 2, disk_short = 4 };
+Strings disturbance_names(int bits);
 
 // All that is known of one finished attempt.
 struct RunResult {
@@ -49,6 +55,8 @@ struct RunResult {
   std::vector<KeptFile> files;
   std::optional<Profile> profile;
   std::optional<SetupLog> setup;  // If this attempt had to set up its workspace first.
+  int disturbances = 0;
+  std::string launch;  // Beside a log: its command, directory and own variables, as JSON.
 };
 
 // A result for a run that nothing measured.

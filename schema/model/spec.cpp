@@ -31,24 +31,37 @@ std::string blob_in(const Json& json) {
   return json.is_null() ? "" : json.text().substr(blob_prefix.size());
 }
 
-WorkspaceSpec workspace_from(const Json& fields) {
+// It reaches git as an argument, so a parameter must not make it look like an option.
+std::string git_word(const Json& fields, const char* name, const Parameters& parameters) {
+  std::string word = with_parameters(fields[name].text(), parameters);
+  if (word.starts_with('-')) throw BadInput(name, "it cannot start with a dash");
+  return word;
+}
+
+WorkspaceSpec workspace_from(const Json& fields, const Parameters& parameters) {
+  std::map<std::string, std::string> downloads = map_in(fields["downloads"]);
+  for (auto& [name, url] : downloads) url = with_parameters(url, parameters);
+  // A download whose parameter is unset is left out.
+  std::erase_if(downloads, [](const auto& download) { return download.second.empty(); });
   for (const char* name : {"ref", "commit", "tree"}) {
     if (fields["git"].is_null() && !fields[name].is_null()) throw BadInput(name, "it needs a repository, in git");
   }
   if (!fields["dir"].is_null() && !fields["downloads"].members().empty()) {
     throw BadInput("downloads", "they are not unpacked into an existing dir; use ship or git instead of dir");
   }
-  return {.dir = fields["dir"].text(),
+  return {.dir = with_parameters(fields["dir"].text(), parameters),
           .blob = blob_in(fields["git"].is_null() ? fields["ship"] : fields["tree"]),
-          .git = fields["git"].text(),
-          .ref = fields["ref"].text(),
+          .git = git_word(fields, "git", parameters),
+          .ref = git_word(fields, "ref", parameters),
           .commit = fields["commit"].text(),
-          .downloads = map_in(fields["downloads"]),
+          .downloads = std::move(downloads),
           .setup = fields["setup"].text(),
           .shared = fields["shared"].flag() || !fields["dir"].is_null()};
 }
 
 Variant variant_from(std::string_view name, const Json& fields) {
+  const Parameters parameters = map_in(fields["parameters"]);
+  check_no_parameter_in_shell_text(fields, parameters);
   return {.name = std::string(name),
           .parallel = number_in<int>(fields["parallel"]),
           .timeout = number_in<Seconds>(fields["timeout"]).value_or(default_timeout),
@@ -59,12 +72,13 @@ Variant variant_from(std::string_view name, const Json& fields) {
           .before = fields["before"].text(),
           .after = fields["after"].text(),
           .wrap = texts_in(fields["wrap"]),
-          .workspace = workspace_from(fields),
+          .workspace = workspace_from(fields, parameters),
           .tool = fields["tool"].text(),
           .tool_args = texts_in(fields["tool_args"]),
           .jit = texts_in(fields["jit"]),
           .cpus = number_in<int>(fields["cpus"]),
-          .noise = fields["noise"].flag()};
+          .noise = fields["noise"].flag(),
+          .parameters = parameters};
 }
 
 void check_search(const Spec& spec) {
@@ -131,6 +145,9 @@ Spec parse_spec(const Json& document) {
   spec.priority = given["priority"].integer();
   spec.seed = given["seed"].integer();
   spec.run_seed = number_in<int64_t>(given["run_seed"]);
+  spec.target = given["target"].text();
+  spec.as_saved = given["as_saved"].flag();
+  spec.secrets = texts_in(given["secrets"]);
   spec.reports = texts_in(given["reports"]);
   spec.keep = texts_in(given["keep"]);
   spec.fail_on = texts_in(given["fail_on"]);

@@ -8,6 +8,7 @@
 #include "schema/base/clock.hpp"
 #include "schema/base/json.hpp"
 #include "schema/model/label_expression.hpp"
+#include "schema/model/parameters.hpp"
 #include "schema/model/search.hpp"
 
 namespace grinder {
@@ -47,6 +48,7 @@ struct Variant {
   // Limits that it has from the baseline follow its slowdown.
   bool inherits_timeout = false;
   bool inherits_silence = false;
+  Parameters parameters;
 
   bool counts_events() const { return tool == "cachegrind" || tool == "callgrind"; }
   bool can_run_on(const Machine& machine) const;
@@ -87,7 +89,14 @@ struct Spec {
   std::vector<Variant> variants;            // The baseline first.
 
   Search search;
+  std::string target;
+  bool as_saved = false;  // The coordinator's word that it runs nothing but what its target says.
+  Strings secrets;
 
+  // By its labels, and by what its owner allows.
+  bool may_run_on(const Machine& machine) const {
+    return (as_saved || !machine.targets_only) && placement.matches(machine);
+  }
   // Each candidate of the bisection needs a workspace of its own.
   bool builds_each_value() const;
   int64_t seed_for(int64_t round) const;

@@ -11,6 +11,7 @@
 #include "schema/base/error.hpp"
 #include "schema/model/duration.hpp"
 #include "schema/model/label_expression.hpp"
+#include "schema/model/parameters.hpp"
 #include "schema/model/search.hpp"
 #include "schema/model/seeds.hpp"
 
@@ -91,8 +92,20 @@ Json tool(const Field& field) {
   field.expected("memcheck, helgrind, drd, cachegrind or callgrind");
 }
 
-[[noreturn]] Json not_supported(const Field& field) {
-  field.refuse("this version of grinder does not support it");
+Json parameters(const Field& field) {
+  return parse_parameters(field);
+}
+
+Json secrets(const Field& field) {
+  Json names = list(field);
+  for (const Json& name : names.items()) {
+    if (const std::string problem = problem_with_parameter(name.text()); !problem.empty()) field.refuse(problem);
+  }
+  return names;
+}
+
+Json target_name(const Field& field) {
+  return parse_name(field);
 }
 
 Json search(const Field& field) {
@@ -197,10 +210,11 @@ constexpr auto rules = std::to_array<Rule>({
     {"require", Scope::grind, list},
     {"pins", Scope::grind, pins},
     {"variants", Scope::grind, variants},
-    {"target", Scope::grind, not_supported},
+    {"target", Scope::grind, target_name},
+    {"as_saved", Scope::grind, flag},
     {"same_build", Scope::grind, flag},
     {"search", Scope::grind, search},
-    {"secrets", Scope::grind, not_supported},
+    {"secrets", Scope::grind, secrets},
     {"parallel", Scope::variant, integer<1, max_slots>},
     {"timeout", Scope::variant, duration},
     {"silence", Scope::variant, duration},
@@ -220,7 +234,7 @@ constexpr auto rules = std::to_array<Rule>({
     {"downloads", Scope::variant, downloads},
     {"setup", Scope::variant, text},
     {"shared", Scope::variant, flag},
-    {"parameters", Scope::variant, not_supported},
+    {"parameters", Scope::variant, parameters},
     {"tool", Scope::variant, tool},
     {"tool_args", Scope::variant, list},
     {"jit", Scope::variant, list},
@@ -262,6 +276,16 @@ void drop_replaced_source(Json& spec, const Json& changes) {
   if (changed("dir") || changed("ship")) drop({"dir", "ship", "shipped_from", "git", "ref", "commit", "tree"});
   if (changed("git")) drop({"dir", "ship", "shipped_from"});
   if (changed("git") || changed("ref") || changed("commit")) drop({"commit", "tree"});
+}
+
+// A checkout that was pinned for one value of a parameter is not the one for another.
+void drop_pins_of_parameters(Json& spec, const Json& old_parameters, const Json& changes) {
+  const std::string source = spec["git"].text() + " " + spec["ref"].text();
+  for (const auto& [name, value] : changes["parameters"].members()) {
+    if (value == old_parameters[name] || source.find("{{" + name + "}}") == std::string::npos) continue;
+    spec.erase("commit");
+    spec.erase("tree");
+  }
 }
 
 Json merged_objects(const Json& old, const Json& changes) {
@@ -327,6 +351,7 @@ Json checked_fields(const Json& document) {
 Json with_changes(Json spec, const Json& changes) {
   drop_replaced_source(spec, changes);
   if (!changes["git"].is_null()) drop_inherited_pins(spec);
+  drop_pins_of_parameters(spec, Json(spec["parameters"]), changes);
   for (const auto& [name, value] : changes.members()) {
     Json merged = value;
     if (name == "variants") {
@@ -358,6 +383,10 @@ Json rerun_of(Json spec, const Json& request) {
   for (const char* name : {"unset", "where_failed", "run"}) changes.erase(name);
   spec.erase("seed");
   spec.erase("same_build");
+  // The variants' own pins may rest on the parameters too. Pinning them again costs only a fetch.
+  Json::Array variants = spec["variants"].items();
+  for (Json& variant : variants) drop_pins_of_parameters(variant, spec["parameters"], changes);
+  if (!variants.empty()) spec.set("variants", variants);
   if (!changes["seed"].is_null()) spec.erase("run_seed");
   return with_changes(std::move(spec), checked_fields(changes));
 }
@@ -365,7 +394,7 @@ Json rerun_of(Json spec, const Json& request) {
 Json differences(const Json& before, const Json& after) {
   Json found = Json::array();
   for (const Rule& rule : rules) {
-    if (rule.name == "search" || before[rule.name] == after[rule.name]) continue;
+    if (rule.name == "search" || rule.name == "as_saved" || before[rule.name] == after[rule.name]) continue;
     found.push(Json::object({{"field", rule.name}, {"from", before[rule.name]}, {"to", after[rule.name]}}));
   }
   return found;

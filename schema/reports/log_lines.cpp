@@ -133,4 +133,19 @@ Strings distinctive_lines(const Strings& failing_logs, const Strings& passing_lo
   return lines;
 }
 
+std::vector<int64_t> lines_unlike(std::string_view log, const Strings& passing_logs, size_t most) {
+  std::unordered_set<std::string> usual;
+  for (const std::string& passing : passing_logs) usual.merge(masked_lines(passing));
+  std::vector<int64_t> numbers;
+  for (int64_t number = 1; !log.empty() && numbers.size() < most; ++number) {
+    const std::string text = plain_text(take_line(log));
+    const auto is_unusual = [&](std::string_view part) {
+      return std::any_of(part.begin(), part.end(), is_word_byte) && !usual.contains(masked(part));
+    };
+    const auto parts = split(text, '\n');
+    if (std::any_of(parts.begin(), parts.end(), is_unusual)) numbers.push_back(number);
+  }
+  return numbers;
+}
+
 }  // namespace grinder

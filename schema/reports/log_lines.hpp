@@ -22,4 +22,7 @@ std::string masked(std::string_view line);
 // failing log, in its order, and safe for a terminal.
 Strings distinctive_lines(const Strings& failing_logs, const Strings& passing_logs, size_t most);
 
+// The numbers, from 1 and by line feeds, of the lines of a log that no passing log prints.
+std::vector<int64_t> lines_unlike(std::string_view log, const Strings& passing_logs, size_t most);
+
 }  // namespace grinder

@@ -37,4 +37,7 @@ struct Report {
 // JUnit XML or TAP, told apart by content. Never throws.
 Report read_report(std::string_view bytes);
 
+// "Suite.name"; a case without a name goes by its position in the report.
+std::string qualified_name(const Report& report, const TestCase& test);
+
 }  // namespace grinder

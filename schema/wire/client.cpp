@@ -16,10 +16,12 @@ awaitable<Stream> dial(Address address) {
   const auto executor = co_await asio::this_coro::executor;
   Tcp::resolver resolver(executor);
   const auto endpoints = co_await resolver.async_resolve(address.host, address.port, use_awaitable);
-  Stream stream(executor);
+  Stream stream{Tcp::socket(executor)};
   stream.expires_after(std::chrono::seconds(10));
-  co_await stream.async_connect(endpoints, use_awaitable);
+  co_await stream.connect(endpoints);
   stream.socket().set_option(Tcp::no_delay(true));
+  stream.expires_after(stall_limit);
+  if (address.tls) co_await stream.secure_as_client(address.tls, address.host);
   co_return stream;
 }
 

@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "schema/wire/tls.hpp"
+
 // HTTP and WebSocket as the rest of the product sees them.
 namespace grinder::wire {
 
@@ -21,6 +23,8 @@ struct Request {
   std::map<std::string, std::string> query;    // Decoded.
   std::map<std::string, std::string> headers;  // Names in lower case.
   std::string body;
+  std::string raw_query;
+  bool secure = false;  // It came over TLS.
 
   std::string header(const std::string& name) const { return value_in(headers, name); }
   std::string parameter(const std::string& name) const { return value_in(query, name); }
@@ -67,18 +71,23 @@ struct Address {
   std::string port;
   std::string prefix;  // The path that a proxy serves the coordinator under.
 
+  std::shared_ptr<Tls> tls;  // Null for plain HTTP.
+
   std::string authority() const;
 };
 
-// Both throw BadInput. One takes "http://host:port", the other "host:port".
-Address parse_base_url(std::string_view url);
+// Both throw BadInput. One takes "http://host:port" or the same with https, the other "host:port".
+Address parse_base_url(std::string_view url, const std::string& ca_file = "");
 Address parse_listen_address(std::string_view text);
 
 // Fills in `path` and `query`. False if the target is malformed.
 bool parse_target(std::string_view target, Request& request);
+// The fields of a query or a form's body, in order.
+Headers parse_form(std::string_view text);
 std::string percent_encoded(std::string_view text);
 
 // The host that a URL names, in lower case; empty if it names none.
 std::string host_of(std::string_view url);
+bool names_an_address(std::string_view url);
 
 }  // namespace grinder::wire

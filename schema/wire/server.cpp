@@ -11,6 +11,7 @@
 
 #include "schema/base/log.hpp"
 #include "schema/base/text.hpp"
+#include "schema/wire/places.hpp"
 
 namespace grinder::wire {
 namespace {
@@ -19,13 +20,25 @@ struct Server {
   Tcp::acceptor acceptor;
   Workers* workers;
   ServerHooks hooks;
+  std::shared_ptr<Tls> tls;
+  std::shared_ptr<Places> places = std::make_shared<Places>(hooks.max_connections);
+  // For those that are only being told that there is no room.
+  std::shared_ptr<Places> standing_room = std::make_shared<Places>(64);
 };
 
 struct Connection {
   Stream stream;
   beast::flat_buffer buffer;
   std::shared_ptr<Server> server;
+  std::shared_ptr<Places::Place> place;
+
+  void expect_request() {
+    place->idle([this] { stream.close(); });
+  }
 };
+
+// After its first half minute, a body must keep up this many bytes a second.
+constexpr uint64_t slowest_body = 4096;
 
 using Parser = http::request_parser<http::buffer_body>;
 
@@ -126,7 +139,10 @@ awaitable<bool> read_body(Connection* connection, Parser* parser, const Accept* 
     const std::string go_on = "HTTP/1.1 100 Continue\r\n\r\n";
     co_await write(connection, go_on);
   }
+  const auto began = std::chrono::steady_clock::now();
   for (uint64_t size = 0; !parser->is_done();) {
+    if (std::chrono::steady_clock::now() > began + stall_limit + std::chrono::seconds(size / slowest_body))
+      throw boost::system::system_error(asio::error::timed_out);
     const std::string piece = co_await read_piece(&connection->stream, &connection->buffer, parser);
     size += piece.size();
     if (size > limit) co_return false;
@@ -155,6 +171,7 @@ awaitable<bool> serve_request(Connection* connection) {
   parser.body_limit(UINT64_MAX);
   beast::error_code error;
   connection->stream.expires_after(stall_limit);
+  connection->expect_request();
   co_await http::async_read_header(connection->stream, connection->buffer, parser,
                                    asio::redirect_error(use_awaitable, error));
   const bool unreadable = error.category() == make_error_code(http::error::bad_method).category();
@@ -168,14 +185,18 @@ awaitable<bool> serve_request(Connection* connection) {
     co_return false;
   }
   const bool head_only = request->method == "HEAD";
+  request->secure = connection->server->tls != nullptr;
   Admission admission = hooks.admit(*request);
   if (auto* events = std::get_if<SocketEvents>(&admission)) {
-    accept_socket(connection->stream.release_socket(), http::request<http::empty_body>(parser.get().base()),
-                  std::move(*events));
+    connection->place->in_use();
+    accept_socket(connection->stream, http::request<http::empty_body>(parser.get().base()), std::move(*events),
+                  connection->place);
     co_return false;
   }
   const Accept* accept = std::get_if<Accept>(&admission);
   bool wanted = accept != nullptr;
+  // Anyone may send a small body, so sending one slowly must not hold a place.
+  if (wanted && accept->max_body_bytes > small_body_bytes) connection->place->in_use();
   if (wanted) wanted = co_await read_body(connection, &parser, accept, &*request);
   if (!wanted) {
     Response response = accept != nullptr ? accept->too_large : std::get<Response>(admission);
@@ -183,18 +204,28 @@ awaitable<bool> serve_request(Connection* connection) {
     co_return false;
   }
 
+  connection->place->in_use();
   const auto promise = std::make_shared<Promise<Response>>(connection->stream.get_executor());
   accept->handle(std::move(*request), [promise](Response response) { promise->keep(std::move(response)); });
   Response response = co_await promise->wait();
+  if (accept->max_body_bytes <= small_body_bytes) connection->expect_request();
   const bool keep_alive = parser.keep_alive() && parser.get().version() == 11;
   co_await send(connection, std::move(response), head_only, keep_alive);
   co_return keep_alive;
 }
 
 awaitable<void> serve_connection(Tcp::socket socket, std::shared_ptr<Server> server) {
-  Connection connection{Stream(std::move(socket)), beast::flat_buffer(), std::move(server)};
+  std::shared_ptr<Places::Place> place = server->places->take();
+  const bool has_room = place != nullptr;
+  if (!has_room) place = server->standing_room->take();
+  if (!place) co_return;
+  Connection connection{Stream(std::move(socket)), beast::flat_buffer(), std::move(server), std::move(place)};
   try {
     connection.stream.socket().set_option(Tcp::no_delay(true));
+    connection.expect_request();
+    connection.stream.expires_after(stall_limit);
+    if (connection.server->tls) co_await connection.stream.secure_as_server(connection.server->tls);
+    if (!has_room) co_await refuse(&connection, connection.server->hooks.too_many_connections, false);
     for (bool more = true; more;) more = co_await serve_request(&connection);
   } catch (const boost::system::system_error&) {
     // The client went away or stalled.
@@ -225,7 +256,8 @@ awaitable<void> accept_connections(std::shared_ptr<Server> server) {
 Address listen(EventLoop& loop, Workers& workers, const Address& address, ServerHooks hooks) {
   try {
     const Tcp::endpoint endpoint = *Tcp::resolver(loop.context()).resolve(address.host, address.port).begin();
-    auto server = std::make_shared<Server>(Server{Tcp::acceptor(loop.context(), endpoint), &workers, std::move(hooks)});
+    auto server = std::make_shared<Server>(
+        Server{Tcp::acceptor(loop.context(), endpoint), &workers, std::move(hooks), address.tls});
     Address bound{address.host, std::to_string(server->acceptor.local_endpoint().port()), ""};
     asio::co_spawn(loop.context(), accept_connections(std::move(server)), asio::detached);
     return bound;

@@ -10,6 +10,9 @@ namespace grinder::wire {
 // Sends the response. Call it once, from any thread.
 using Respond = std::function<void(Response)>;
 
+// The most that a request without a token may send. Such a connection may be cut to make room for another.
+inline constexpr int64_t small_body_bytes = 4096;
+
 // Read the body, then handle the request. `handle` is called on the event loop's thread and must not block.
 struct Accept {
   int64_t max_body_bytes = 0;
@@ -24,6 +27,8 @@ using Admission = std::variant<Response, Accept, SocketEvents>;
 struct ServerHooks {
   std::function<Admission(const Request& head)> admit;
   std::function<Response(const std::string& problem)> malformed;
+  Response too_many_connections;
+  size_t max_connections = 10'000;
 };
 
 // Listens at once, and returns the address that it got. Throws std::runtime_error.

@@ -22,18 +22,20 @@ std::string Address::authority() const {
   return (host.find(':') == std::string::npos ? host : "[" + host + "]") + ":" + port;
 }
 
-Address parse_base_url(std::string_view url) {
+Address parse_base_url(std::string_view url, const std::string& ca_file) {
   const auto parsed = urls::parse_uri(trimmed(url));
-  if (parsed && parsed->scheme_id() == urls::scheme::https) {
-    throw BadInput("--server", "this version of grinder-agent does not support https");
-  }
-  if (!parsed || parsed->scheme_id() != urls::scheme::http || parsed->encoded_host().empty() ||
+  const bool secure = parsed && parsed->scheme_id() == urls::scheme::https;
+  if (!parsed || (!secure && parsed->scheme_id() != urls::scheme::http) || parsed->encoded_host().empty() ||
       (parsed->has_port() && !has_valid_port(*parsed))) {
-    throw BadInput("--server", "expected a URL such as http://host:7420, got \"" + std::string(url) + "\"");
+    throw BadInput("--server", "expected a URL such as https://host:7420, got \"" + std::string(url) + "\"");
   }
   std::string prefix(parsed->encoded_path());
   while (prefix.ends_with('/')) prefix.pop_back();
-  return {parsed->host_address(), parsed->has_port() ? std::string(parsed->port()) : "80", prefix};
+  return {parsed->host_address(),
+          parsed->has_port() ? std::string(parsed->port())
+          : secure           ? "443"
+                             : "80",
+          prefix, secure ? tls_for_client(ca_file) : nullptr};
 }
 
 Address parse_listen_address(std::string_view text) {
@@ -46,17 +48,32 @@ Address parse_listen_address(std::string_view text) {
 }
 
 bool parse_target(std::string_view target, Request& request) {
-  const auto parsed = urls::parse_origin_form(target);
+  const size_t question = std::min(target.find('?'), target.size());
+  const auto parsed = urls::parse_origin_form(target.substr(0, question));
   if (!parsed) return false;
   for (const std::string& segment : parsed->segments()) {
     if (!segment.empty()) request.path.push_back(segment);
   }
-  urls::encoding_opts form;
-  form.space_as_plus = true;
-  for (const auto& parameter : parsed->encoded_params()) {
-    request.query[parameter.key.decode(form)] = parameter.value.decode(form);
-  }
+  request.raw_query = target.substr(std::min(question + 1, target.size()));
+  for (auto& [name, value] : parse_form(request.raw_query)) request.query[name] = std::move(value);
   return true;
+}
+
+// Browsers and curl leave characters such as | unencoded, which a strict parser of URLs would refuse.
+Headers parse_form(std::string_view text) {
+  const auto decoded = [](std::string_view part) {
+    urls::encoding_opts form;
+    form.space_as_plus = true;
+    const auto encoded = urls::make_pct_string_view(part);
+    return encoded ? encoded->decode(form) : std::string(part);
+  };
+  Headers fields;
+  for (const std::string_view field : split(text, '&')) {
+    const size_t equals = std::min(field.find('='), field.size());
+    if (!field.empty())
+      fields.emplace_back(decoded(field.substr(0, equals)), decoded(field.substr(std::min(equals + 1, field.size()))));
+  }
+  return fields;
 }
 
 std::string percent_encoded(std::string_view text) {
@@ -66,6 +83,11 @@ std::string percent_encoded(std::string_view text) {
 std::string host_of(std::string_view url) {
   const auto parsed = urls::parse_uri(url);
   return parsed ? lower_case(parsed->host_address()) : "";
+}
+
+bool names_an_address(std::string_view url) {
+  const auto parsed = urls::parse_uri(url);
+  return parsed && (parsed->host_type() == urls::host_type::ipv4 || parsed->host_type() == urls::host_type::ipv6);
 }
 
 }  // namespace grinder::wire

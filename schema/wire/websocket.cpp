@@ -17,7 +17,9 @@ constexpr size_t max_queued_bytes = 128 << 20;
 
 class WebSocket final : public Socket, public std::enable_shared_from_this<WebSocket> {
  public:
-  WebSocket(Tcp::socket socket, size_t max_message_bytes) : stream(std::move(socket)) {
+  WebSocket(Stream connection, size_t max_message_bytes) : stream(std::move(connection)) {
+    // Beast keeps the deadlines from here on.
+    stream.next_layer().expires_never();
     // Each side pings after half the limit of silence, so a dead peer is noticed even when nothing is being said.
     stream.set_option(websocket::stream_base::timeout{stall_limit, stall_limit, true});
     stream.read_message_max(max_message_bytes);
@@ -42,12 +44,11 @@ class WebSocket final : public Socket, public std::enable_shared_from_this<WebSo
 
   void cut() {
     closing_ = true;
-    beast::error_code ignored;
-    stream.next_layer().close(ignored);
+    stream.next_layer().close();
   }
 
-  // Beast keeps the deadlines itself, so this lies on the bare socket. Leaving out deflate halves the build time.
-  websocket::stream<Tcp::socket, false> stream;
+  // Leaving out deflate halves the build time.
+  websocket::stream<Stream, false> stream;
 
  private:
   // Beast allows one write at a time.
@@ -86,8 +87,10 @@ awaitable<void> read_messages(std::shared_ptr<WebSocket> socket, const SocketEve
   }
 }
 
-awaitable<void> serve_socket(Tcp::socket tcp, http::request<http::empty_body> request, SocketEvents events) {
-  const auto socket = std::make_shared<WebSocket>(std::move(tcp), events.max_message_bytes);
+awaitable<void> serve_socket(Stream stream, http::request<http::empty_body> request, SocketEvents events,
+                             std::shared_ptr<void> place) {
+  const std::shared_ptr<void> held = std::move(place);
+  const auto socket = std::make_shared<WebSocket>(std::move(stream), events.max_message_bytes);
   try {
     co_await socket->stream.async_accept(request, use_awaitable);
     co_await read_messages(socket, &events);
@@ -102,7 +105,7 @@ awaitable<void> open_socket(Address address, std::string path, Headers headers, 
   websocket::response_type response;
   try {
     Stream stream = co_await dial(address);
-    socket = std::make_shared<WebSocket>(stream.release_socket(), events.max_message_bytes);
+    socket = std::make_shared<WebSocket>(std::move(stream), events.max_message_bytes);
     socket->stream.set_option(websocket::stream_base::decorator([headers](websocket::request_type& request) {
       for (const auto& [name, value] : headers) request.set(name, value);
     }));
@@ -124,9 +127,11 @@ void rethrow(const std::exception_ptr& failure) {
 
 }  // namespace
 
-void accept_socket(Tcp::socket socket, http::request<http::empty_body> request, SocketEvents events) {
-  const auto executor = socket.get_executor();
-  asio::co_spawn(executor, serve_socket(std::move(socket), std::move(request), std::move(events)), rethrow);
+void accept_socket(Stream stream, http::request<http::empty_body> request, SocketEvents events,
+                   std::shared_ptr<void> place) {
+  const auto executor = stream.get_executor();
+  asio::co_spawn(executor, serve_socket(std::move(stream), std::move(request), std::move(events), std::move(place)),
+                 rethrow);
 }
 
 void connect_socket(EventLoop& loop, const Address& address, const std::string& path, const Headers& headers,

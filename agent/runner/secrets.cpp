@@ -1,0 +1,80 @@
+#include "agent/runner/secrets.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include "agent/process/test_user.hpp"
+
+namespace grinder {
+namespace {
+
+constexpr size_t max_secret_bytes = 64 << 10;
+
+std::string value_of(const std::string& name, const Site& site) {
+  const auto missing = [&](const std::string& why) {
+    return std::runtime_error(fmt::format("{} has no secret {}: {}", site.machine.name, name, why));
+  };
+  if (site.secrets_directory.empty()) {
+    if (site.has_callers_environment && site.inherited.contains(name)) return site.inherited.at(name);
+    throw missing(site.has_callers_environment ? "it is not in the environment"
+                                               : "its agent was started without --secrets");
+  }
+  const FileRights rights(FileRights::agent);
+  const std::optional<std::string> content = try_read_file(site.secrets_directory + "/" + name, max_secret_bytes + 1);
+  if (!content) throw missing("there is no such file to read in " + site.secrets_directory);
+  if (content->size() > max_secret_bytes) throw missing("its file is past the limit of 64 KiB");
+  if (content->find('\0') != std::string::npos)
+    throw missing("its file holds a NUL, as UTF-16 does, and no variable can");
+  const std::string_view text = without_bom(*content);
+  return std::string(text.substr(0, text.find_last_not_of("\r\n") + 1));
+}
+
+Environment read_all(const Strings& names, const Site& site) {
+  Environment variables;
+  for (const std::string& name : names) variables[name] = value_of(name, site);
+  return variables;
+}
+
+Strings values_in(const Environment& variables) {
+  Strings values;
+  for (const auto& [name, value] : variables) values.push_back(value);
+  return values;
+}
+
+}  // namespace
+
+Secrets::Secrets(const Strings& names, const Site& site)
+    : variables_(read_all(names, site)), masker_(values_in(variables_)) {}
+
+void Secrets::mask(Evidence& evidence) const {
+  if (!masker_.has_secrets()) return;
+  std::vector<std::string*> texts = {&evidence.stacks, &evidence.output.tool_finding};
+  for (Strings* list : {&evidence.crash_files, &evidence.report_problems}) {
+    for (std::string& text : *list) texts.push_back(&text);
+  }
+  for (ReportFile& file : evidence.reports) {
+    texts.insert(texts.end(), {&file.name, &file.report.problem, &file.report.detail});
+    for (TestCase& test : file.report.cases) texts.insert(texts.end(), {&test.suite, &test.name, &test.detail});
+  }
+  for (std::string* text : texts) *text = masked(*text);
+}
+
+bool Secrets::appear_in_file(const std::string& path) const {
+  if (!masker_.has_secrets()) return false;
+  Masker search(values_in(variables_));
+  search.add(path + "\n");
+  const Fd file = open_file(path, O_RDONLY);
+  for (std::string chunk = "."; !chunk.empty() && !search.has_masked();) search.add(chunk = read_up_to(file, 1 << 20));
+  search.finish();
+  return search.has_masked();
+}
+
+void Secrets::pass_on(std::string_view bytes, const OutputSink& sink) {
+  masker_.has_secrets() ? sink(masker_.add(bytes)) : sink(bytes);
+}
+
+void Secrets::flush(const OutputSink& sink) {
+  if (masker_.has_secrets()) sink(masker_.finish());
+}
+
+}  // namespace grinder
