@@ -22,8 +22,7 @@ skipping { next }
 
 /^[A-Z].*:$/ {
   in_examples = /^Example/
-  heading = $0 == "Options:" ? "" : substr($0, 1, length($0) - 1)
-  if (heading != "") print ".SS " escaped(heading)
+  if (headings++ > 0 || $0 != "Options:") print ".SS " escaped(substr($0, 1, length($0) - 1))
   next
 }
 
