@@ -9,11 +9,14 @@ grinder_embed(grinder_store migration_files ${migrations})
 
 grinder_folder(fetch grinder_store grinder_wire grinder_archive CURL::libcurl)
 
-grinder_folder(api grinder_service grinder_fetch grinder_reports)
+grinder_folder(text grinder_analysis)
+grinder_folder(targets grinder_analysis)
+grinder_folder(pools grinder_fetch grinder_config)
+grinder_folder(api grinder_service grinder_fetch grinder_reports grinder_text grinder_targets)
 grinder_embed(grinder_api site_files ${WEB_FILES} ${PROJECT_SOURCE_DIR}/schema/openapi.json)
 add_dependencies(grinder_api dashboard)
 
-grinder_folder(serve grinder_api tomlplusplus::tomlplusplus)
+grinder_folder(serve grinder_api grinder_pools)
 grinder_folder(cli grinder_serve CLI11::CLI11)
 
 add_executable(grinder main.cpp)

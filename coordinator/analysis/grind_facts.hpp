@@ -94,6 +94,15 @@ struct RunsAhead {
   int64_t runs = 0;
 };
 
+struct DisturbedRuns {
+  Disturbance kind = machine_busy;
+  int64_t runs = 0;
+  int64_t failures = 0;
+};
+
+// What set-up scripts said that they had fetched or built, with the agents that said so.
+using NamedBuilds = std::map<std::string, Strings>;
+
 struct GrindFacts {
   GrindRecord record;
   Spec spec;
@@ -110,10 +119,16 @@ struct GrindFacts {
 
   GrindId root = 0;
   GrindId build = 0;
+  std::string started_by;
+  int64_t target_build = 0;
+  bool expired = false;
 
   // Not read for lists of grinds.
   std::vector<RunsAhead> ahead;
   Strings warnings;
+  std::vector<DisturbedRuns> disturbed;
+  std::map<int, NamedBuilds> named_builds;  // By variant.
+  NamedBuilds earlier_builds;               // Of the baseline of the grind that it repeats.
   std::optional<RunNumber> first_failure;
   int64_t group_count = 0;
   std::vector<FailureGroup> groups;  // The largest.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "coordinator/analysis/scheduling_parameters.hpp"
 #include "schema/base/bytes.hpp"
 
 namespace grinder {
@@ -27,6 +28,10 @@ std::string arm_name(const Investigation& so_far, const GrindFacts& grind, const
   for (const auto& [name, value] : variant.env) {
     if (!first.env.contains(name) || first.env.at(name) != value) changes.push_back(join({name, value}, "="));
   }
+  for (const auto& [name, value] : variant.parameters) {
+    if (!is_scheduling_parameter(name) && (!first.parameters.contains(name) || first.parameters.at(name) != value))
+      changes.push_back(join({name, value}, "="));
+  }
   if (variant.tool != first.tool) changes.push_back(variant.tool);
   if (variant.workspace.blob != first.workspace.blob) changes.emplace_back("another build");
   return fmt::format("{} (grind {})", changes.empty() ? variant.name : shortened(join(changes, " "), 100),
@@ -43,12 +48,17 @@ std::string fingerprint(const Spec& spec, const Variant& variant) {
     const std::string fixed_part = url.substr(0, url.find("{{"));
     for (const auto& [pinned, hash] : spec.pins) url += pinned.starts_with(fixed_part) ? " " + hash : "";
   }
+  // Those that only say how often and where to run change nothing about one run.
+  Parameters parameters = variant.parameters;
+  std::erase_if(parameters, [&](const auto& parameter) {
+    return parameter.second.empty() || (!spec.target.empty() && is_scheduling_parameter(parameter.first));
+  });
   return sha256_hex(
-      Json(Json::Array{spec.command,    spec.reports,    spec.fail_on,    spec.require,      variant.parallel,
-                       variant.timeout, variant.silence, variant.env,     variant.clean_env, variant.isolate_net,
-                       variant.before,  variant.after,   variant.wrap,    variant.tool,      variant.tool_args,
-                       variant.jit,     variant.cpus,    variant.noise,   workspace.dir,     workspace.blob,
-                       downloads,       workspace.setup, workspace.shared})
+      Json(Json::Array{spec.command,    spec.reports,    spec.fail_on,     spec.require,      variant.parallel,
+                       variant.timeout, variant.silence, variant.env,      variant.clean_env, variant.isolate_net,
+                       variant.before,  variant.after,   variant.wrap,     variant.tool,      variant.tool_args,
+                       variant.jit,     variant.cpus,    variant.noise,    workspace.dir,     workspace.blob,
+                       downloads,       workspace.setup, workspace.shared, parameters,        spec.secrets})
           .dump());
 }
 
@@ -98,7 +108,13 @@ Investigation pool(const std::vector<GrindFacts>& members) {
     for (size_t index = 0; index < grind.spec.variants.size(); ++index) {
       const Variant& variant = grind.spec.variants[index];
       const std::optional<GrindId> build = build_of(grind, variant);
-      const std::string key = fmt::format("{} {}", fingerprint(grind.spec, variant), build.value_or(0));
+      std::string key = fmt::format("{} {}", fingerprint(grind.spec, variant), build.value_or(0));
+      // Variants that share a workspace share its set-up, which is listed under one of them.
+      const auto named = grind.named_builds.contains(static_cast<int>(index))
+                             ? grind.named_builds.find(static_cast<int>(index))
+                             : grind.named_builds.begin();
+      for (const auto& name : named == grind.named_builds.end() ? NamedBuilds() : named->second)
+        key += "\n" + name.first;
       if (grind.spec.run_seed || !first_with_seed.try_emplace({key, grind.spec.seed}, grind.record.id).second) {
         const bool is_twin = !grind.spec.run_seed && first_with_seed.at({key, grind.spec.seed}) == grind.record.id;
         auto& left_out = investigation.repeated_seeds;

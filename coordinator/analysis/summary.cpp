@@ -40,6 +40,34 @@ std::string why_no_verdict(const GrindFacts& grind) {
   return join(parts, " and ") + (grind.first_unusable_reason.empty() ? "" : " (" + grind.first_unusable_reason + ")");
 }
 
+std::string disturbance_text(const DisturbedRuns& disturbed) {
+  const char* what = disturbed.kind == machine_busy   ? "another job had the machine"
+                     : disturbed.kind == memory_short ? "the machine was short of memory"
+                                                      : "the machine's disk was full";
+  return count_of(disturbed.runs, "run") + " ran while " + what + ", and " + with_commas(disturbed.failures) +
+         " of those failed. They are in the rates";
+}
+
+std::string builds_text(const NamedBuilds& builds) {
+  Strings parts;
+  for (const auto& [build, agents] : builds) parts.push_back(build + " on " + list_some(agents, 3));
+  return join(parts, "; ");
+}
+
+void warn_of_builds(const GrindFacts& grind, Strings& warnings) {
+  if (grind.spec.search.chooses_runs()) return;
+  for (const auto& [variant, builds] : grind.named_builds) {
+    const auto is_new = [&](const auto& build) { return !grind.earlier_builds.contains(build.first); };
+    if (builds.size() > 1)
+      warnings.push_back("the agents' builds differ, so their rates do not compare: " +
+                         shortened(builds_text(builds), 1000));
+    if (variant == 0 && !grind.earlier_builds.empty() && std::any_of(builds.begin(), builds.end(), is_new)) {
+      warnings.push_back("its build differs from that of grind " + std::to_string(*grind.rerun_of) + ": " +
+                         builds.begin()->first + ", not " + grind.earlier_builds.begin()->first);
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<std::string_view> verdict_of(const GrindFacts& grind) {
@@ -81,6 +109,8 @@ Strings warnings_of(const GrindFacts& grind) {
     const auto limit = scaled_limit(grind, static_cast<int>(variant));
     if (limit && !limit->text.empty()) warnings.push_back(limit->text);
   }
+  for (const DisturbedRuns& disturbed : grind.disturbed) warnings.push_back(disturbance_text(disturbed));
+  warn_of_builds(grind, warnings);
   if (grind.leaking_runs > 0) {
     warnings.push_back(count_of(grind.leaking_runs, "run") + " left processes running, which were killed");
   }

@@ -1,6 +1,6 @@
 #include <fcntl.h>
 
-#include "coordinator/api/api.hpp"
+#include "coordinator/api/routes.hpp"
 #include "schema/archive/archive.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/base/error.hpp"
@@ -13,12 +13,24 @@ const std::string& hash_in(const wire::Request& request) {
   return request.path.back();
 }
 
+// The blobs of the grinds that the token's agents hold runs of; nothing if they hold none.
+std::optional<std::set<std::string>> blobs_in_hand(Api& api, const Caller& caller) {
+  std::optional<std::set<std::string>> hashes;
+  api.state.call([&](Service& service) {
+    for (const auto& [id, spec] : service.scheduler().work_of(caller.name))
+      (hashes ? *hashes : hashes.emplace()).merge(blobs_named_in(spec->given));
+  });
+  return hashes;
+}
+
 // A blob on its way to disk. A failure to write is kept for the answer.
 class Upload {
  public:
-  explicit Upload(const BlobStore& blobs) : blobs_(blobs) {}
+  Upload(Api& api, Caller caller) : api_(api), blobs_(api.blobs), caller_(std::move(caller)) {}
 
   void add(std::string_view bytes) {
+    if (!allowed_) allowed_ = caller_.role != Role::agent || blobs_in_hand(api_, caller_).has_value();
+    if (!*allowed_) return;
     try {
       if (!scratch_) file_ = open_file(scratch_.emplace(blobs_.scratch_prefix()).path() + "/blob", O_WRONLY | O_CREAT);
       if (problem_.empty()) write_all(file_.get(), bytes);
@@ -30,13 +42,17 @@ class Upload {
 
   void finish(const std::string& expected_hash) {
     add("");
+    if (!*allowed_) throw HttpError(403, "an agent's token may upload only while it holds a run");
     if (!problem_.empty()) throw Unavailable("the upload cannot be stored: " + problem_);
     if (hash_.finish_hex() != expected_hash) throw BadInput("hash", "it is not the SHA-256 of the body");
     blobs_.adopt(scratch_->path() + "/blob", expected_hash);
   }
 
  private:
+  Api& api_;
   const BlobStore& blobs_;
+  Caller caller_;
+  std::optional<bool> allowed_;
   std::optional<TemporaryDirectory> scratch_;
   Fd file_;
   Sha256 hash_;
@@ -44,27 +60,6 @@ class Upload {
 };
 
 }  // namespace
-
-Answer list_agents(const ApiCall& call) {
-  std::vector<AgentStatus> agents;
-  call.api.state.call([&](Service& service) { agents = service.scheduler().agents(); });
-  const int64_t limit = call.integer_parameter("limit", 1, 10'000).value_or(10'000);
-  const std::string after = call.request.parameter("cursor");
-  Json::Array items;
-  Json cursor;
-  for (const AgentStatus& agent : agents) {
-    if (agent.machine.name <= after) continue;
-    if (std::ssize(items) == limit) {
-      cursor = items.back()["name"];
-      break;
-    }
-    Json item = to_json(agent.machine);
-    item.erase("environment");
-    items.push_back(
-        item.set("slots", agent.slots).set("running", agent.running).set("state", agent.online ? "online" : "offline"));
-  }
-  return json_response(Json::object({{"items", items}, {"next_cursor", cursor}}));
-}
 
 Answer offer_files(const ApiCall& call) {
   const Json body = call.body();
@@ -76,18 +71,28 @@ Answer offer_files(const ApiCall& call) {
                         field["variant"] ? static_cast<int>(field["variant"].integer(0, 31)) : 0,
                         field["count"] ? std::optional(field["count"].integer(0, max_event_count)) : std::nullopt};
   bool keep = false;
-  call.api.state.call([&](Service& service) { keep = service.reserve_files(offer); });
+  call.api.state.call([&](Service& service) {
+    if (!service.scheduler().holds(call.caller.name, offer.grind, offer.run))
+      throw HttpError(403, "no agent with this token holds that run");
+    keep = service.reserve_files(offer);
+  });
   return json_response(Json::object({{"keep", keep}}));
 }
 
 Answer get_blob(const ApiCall& call) {
   const std::string& hash = hash_in(call.request);
-  if (!call.api.blobs.has(hash)) throw HttpError(404, "there is no blob sha256:" + hash);
+  if (call.caller.role == Role::agent && !call.api.grants.allows(call.caller.name, hash, steady_now()) &&
+      !blobs_in_hand(call.api, call.caller).value_or(std::set<std::string>()).contains(hash)) {
+    throw HttpError(403, "an agent's token reaches only the files of the runs that it holds");
+  }
+  // A client asks like this before it names the blob in a spec, so retention must now leave it.
+  if (call.request.method == "HEAD" ? !call.api.blobs.claim(hash) : !call.api.blobs.has(hash))
+    throw HttpError(404, "there is no blob sha256:" + hash);
   return download_response(call.api.blobs.path_of(hash), hash);
 }
 
-wire::Admission put_blob(Api& api, const wire::Request& head) {
-  const auto upload = std::make_shared<Upload>(api.blobs);
+wire::Admission put_blob(Api& api, const wire::Request& head, const Caller& caller) {
+  const auto upload = std::make_shared<Upload>(api, caller);
   const auto handle = [&api, upload, hash = hash_in(head)](const wire::Request& /*request*/,
                                                            const wire::Respond& respond) {
     api.slow_workers.post([upload, hash, respond] {
@@ -103,9 +108,9 @@ wire::Admission put_blob(Api& api, const wire::Request& head) {
                       [upload](std::string_view bytes) { upload->add(bytes); }, handle};
 }
 
-wire::Admission connect_agent(Api& api, const wire::Request& head) {
+wire::Admission connect_agent(Api& api, const wire::Request& head, const Caller& caller) {
   if (lower_case(head.header("upgrade")) != "websocket") throw BadInput("Upgrade", "this route takes only a WebSocket");
-  return api.agents.events_for(api.state);
+  return api.agents.events_for(api.state, caller);
 }
 
 }  // namespace grinder::routes

@@ -1,22 +1,62 @@
 #include "coordinator/api/agent_sockets.hpp"
 
+#include "schema/base/bytes.hpp"
 #include "schema/base/error.hpp"
+
+#include <atomic>
 
 namespace grinder {
 
-wire::SocketEvents AgentSockets::events_for(StateThread& state) {
+namespace {
+
+// A connection's messages that wait for the state thread. An agent that keeps to the protocol sends a fraction of this
+// before it waits for an acknowledgement.
+struct Inbox {
+  static constexpr size_t limit = 2 * max_message_bytes;
+  static constexpr size_t bytes_per_message = 1024;
+  std::atomic<size_t> bytes = 0;
+  bool refused = false;
+};
+
+}  // namespace
+
+AgentMessage AgentSockets::checked_message(const std::string& text, const Caller& caller) const {
+  AgentMessage message = parse_agent_message(text);
+  if (auto* hello = std::get_if<Hello>(&message)) {
+    // It may have been revoked since the connection was let in.
+    const std::optional<Token> token = authenticator_.token_named(caller.name);
+    if (!token || token->hash != caller.hash || token->revoked) throw BadInput("", "its token has been revoked");
+    const bool needs_name = !caller.agent.empty() || (hello->private_key.empty() && caller.pool.empty());
+    const std::string objection =
+        needs_name ? authenticator_.objection_to_name(caller, hello->machine.name, wall_now()) : "";
+    if (!objection.empty()) throw BadInput("", objection);
+    for (auto& [name, hash] : hello->machine.environment) hash = hmac_hex(key_, hash).substr(0, 8);
+  }
+  return message;
+}
+
+wire::SocketEvents AgentSockets::events_for(StateThread& state, const Caller& caller) {
   const ConnectionId id = ++last_;
-  const auto on_open = [this, id](std::shared_ptr<wire::Socket> socket) {
+  const auto on_open = [this, id, token = caller.name](std::shared_ptr<wire::Socket> socket) {
     const std::lock_guard lock(mutex_);
-    sockets_[id] = std::move(socket);
+    sockets_[id] = {std::move(socket), token};
   };
-  const auto on_message = [&state, id](const std::string& text) {
+  const auto on_message = [this, &state, id, caller, inbox = std::make_shared<Inbox>()](const std::string& text) {
+    if (inbox->refused) return;
+    const auto refuse = [&](const std::string& reason, bool final) {
+      inbox->refused = true;
+      state.post([id, reason, final](Service& service) { service.refuse(id, reason, final); });
+    };
+    const size_t size = text.size() + Inbox::bytes_per_message;
+    if ((inbox->bytes += size) > Inbox::limit) return refuse("it sends faster than its messages can be stored", false);
     try {
-      state.post([id, message = parse_agent_message(text)](Service& service) mutable {
-        service.on_message(id, std::move(message));
+      state.post([id, inbox, size, credential = Credential{caller.name, caller.pool},
+                  message = checked_message(text, caller)](Service& service) mutable {
+        inbox->bytes -= size;
+        service.on_message(id, std::move(message), credential);
       });
     } catch (const BadInput& error) {
-      state.post([id, reason = std::string(error.what())](Service& service) { service.refuse(id, reason, true); });
+      refuse(error.what(), true);
     }
   };
   const auto on_close = [this, &state, id](const std::string& /*reason*/, int /*status*/) {
@@ -29,7 +69,7 @@ wire::SocketEvents AgentSockets::events_for(StateThread& state) {
 
 std::shared_ptr<wire::Socket> AgentSockets::find(ConnectionId connection) {
   const std::lock_guard lock(mutex_);
-  return sockets_.contains(connection) ? sockets_.at(connection) : nullptr;
+  return sockets_.contains(connection) ? sockets_.at(connection).socket : nullptr;
 }
 
 void AgentSockets::send(ConnectionId connection, std::string message) {
@@ -38,6 +78,15 @@ void AgentSockets::send(ConnectionId connection, std::string message) {
 
 void AgentSockets::close(ConnectionId connection) {
   if (const auto socket = find(connection)) socket->close();
+}
+
+std::vector<ConnectionId> AgentSockets::connections_of(const std::string& token) {
+  const std::lock_guard lock(mutex_);
+  std::vector<ConnectionId> found;
+  for (const auto& [id, open] : sockets_) {
+    if (open.token == token) found.push_back(id);
+  }
+  return found;
 }
 
 void AgentSockets::release_all() {

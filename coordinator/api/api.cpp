@@ -1,10 +1,33 @@
 #include "coordinator/api/api.hpp"
 
 #include <fmt/core.h>
+#include <algorithm>
 
 #include "schema/base/error.hpp"
 
 namespace grinder {
+
+void Api::store(const std::function<void(Catalog&)>& change) {
+  state.call([&](Service& /*service*/) {
+    try {
+      change(catalog);
+    } catch (const std::runtime_error& error) {
+      throw Unavailable(std::string("nothing can be stored: ") + error.what());
+    }
+  });
+}
+
+void Api::store_tokens(const std::function<void(Catalog&)>& change, const std::string& ended) {
+  store([&](Catalog& stored) {
+    change(stored);
+    authenticator.set_tokens(stored.tokens());
+  });
+  if (ended.empty()) return;
+  state.call([&](Service& service) {
+    for (const ConnectionId connection : agents.connections_of(ended))
+      service.refuse(connection, "its token has been revoked", true);
+  });
+}
 
 Json ApiCall::body() const {
   Json json = trimmed(request.body).empty() ? Json::object() : Json::parse(request.body);
@@ -22,8 +45,16 @@ std::optional<int64_t> ApiCall::integer_parameter(const std::string& name, int64
   return Field(to_integer(*text) ? Json(to_integer(*text)) : Json(*text), name).integer(low, high);
 }
 
+bool ApiCall::flag_parameter(const std::string& name) const {
+  const std::string word = lower_case(request.parameter(name));
+  if (!word.empty() && word != "true" && word != "false" && word != "1" && word != "0")
+    throw BadInput(name, "expected true or false");
+  return request.query.contains(name) && word != "false" && word != "0";
+}
+
 std::string ApiCall::base_url() const {
-  return (request.header("x-forwarded-proto") == "https" ? "https://" : "http://") + request.header("host");
+  return (request.secure || request.header("x-forwarded-proto") == "https" ? "https://" : "http://") +
+         request.header("host");
 }
 
 Spec ApiCall::spec_of_grind(Reader& reader) const {
@@ -37,6 +68,15 @@ RunRow ApiCall::run(Reader& reader) const {
   throw HttpError(404, fmt::format("grind {} has no finished run {}", numbers[0], numbers[1]));
 }
 
+std::optional<int> ApiCall::variant_parameter(const Spec& spec) const {
+  const auto name = text_parameter("variant");
+  if (!name) return std::nullopt;
+  const auto found =
+      std::find_if(spec.variants.begin(), spec.variants.end(), [&](const Variant& v) { return v.name == *name; });
+  if (found == spec.variants.end()) throw BadInput("variant", "this grind has no such variant");
+  return static_cast<int>(found - spec.variants.begin());
+}
+
 Json page_of(Json::Array items, int64_t limit, std::string_view cursor_field) {
   Json cursor;
   if (std::ssize(items) > limit) {
@@ -46,6 +86,21 @@ Json page_of(Json::Array items, int64_t limit, std::string_view cursor_field) {
   Json page;
   page.set("items", std::move(items)).set("next_cursor", cursor);
   return page;
+}
+
+GrindFacts brief_of(const ApiCall& call, GrindId id) {
+  if (auto grind = call.api.readers.borrow()->brief(id)) return std::move(*grind);
+  throw HttpError(404, fmt::format("there is no grind {}", id));
+}
+
+HttpError no_such_target(const std::string& name) {
+  return {404, fmt::format("there is no target \"{}\"; grinder target list shows them", shortened(name, 200))};
+}
+
+Target target_named(const ApiCall& call, const std::string& name) {
+  const std::vector<SavedTarget> found = call.api.readers.borrow()->targets(name);
+  if (!found.empty()) return parse_target(name, found[0].definition);
+  throw no_such_target(name);
 }
 
 }  // namespace grinder

@@ -6,16 +6,28 @@
 
 #include "coordinator/api/agent_sockets.hpp"
 #include "coordinator/api/auth.hpp"
+#include "coordinator/api/blob_grants.hpp"
 #include "coordinator/api/group_lines.hpp"
 #include "coordinator/api/responses.hpp"
 #include "coordinator/fetch/pinning.hpp"
+#include "coordinator/targets/target.hpp"
 #include "schema/wire/server.hpp"
 
 namespace grinder {
 
+struct ApiSettings {
+  std::string data_directory;
+  bool anonymous_read = false;
+  Strings hosts;  // In lower case.
+  Platforms platforms;
+  std::map<std::string, std::pair<std::string, int64_t>> pools;  // Each with its engine, and the most agents.
+};
+
 // What the routes work with.
 struct Api {
-  const Authenticator& authenticator;
+  ApiSettings settings;
+  Authenticator& authenticator;
+  Catalog& catalog;  // Only inside `store`.
   StateThread& state;
   AgentSockets& agents;
   ReaderPool& readers;
@@ -24,6 +36,13 @@ struct Api {
   wire::Workers& workers;
   wire::Workers& slow_workers;  // For submissions, which may wait minutes for a clone.
   GroupLines group_lines;
+  BlobGrants grants;
+  std::mutex removing;  // Held while logs and blobs are being removed, and while they must not be.
+
+  // Makes a change on the state thread. Throws Unavailable if it cannot be stored.
+  void store(const std::function<void(Catalog&)>& change);
+  // The same for tokens. Agents that joined with the one named `ended` are disconnected.
+  void store_tokens(const std::function<void(Catalog&)>& change, const std::string& ended = "");
 };
 
 // (router.cpp) Authenticates a request and finds its route.
@@ -34,16 +53,21 @@ struct ApiCall {
   Api& api;
   wire::Request request;
   std::vector<int64_t> numbers;  // Those in the path.
+  Strings names;                 // The path's other variable segments.
+  Caller caller;
   wire::Respond respond;
 
   // An empty body is an empty object.
   Json body() const;
   std::optional<int64_t> integer_parameter(const std::string& name, int64_t low, int64_t high) const;
   std::optional<std::string> text_parameter(const std::string& name) const;
+  bool flag_parameter(const std::string& name) const;
   std::string base_url() const;
   // Throws 404.
   Spec spec_of_grind(Reader& reader) const;
   RunRow run(Reader& reader) const;
+  // The one that the parameter "variant" names, if it is given.
+  std::optional<int> variant_parameter(const Spec& spec) const;
 };
 
 // A route gives nothing if it will call `respond` later.
@@ -52,47 +76,15 @@ using Answer = std::optional<wire::Response>;
 // {"items", "next_cursor"}. `items` may hold one more than `limit`, which shows that there is another page.
 Json page_of(Json::Array items, int64_t limit, std::string_view cursor_field);
 
-namespace routes {
-
-// submission_routes.cpp. These may wait for a clone or a download.
-Answer submit_grind(const ApiCall& call);
-Answer rerun_grind(const ApiCall& call);
-Answer verify_grind(const ApiCall& call);
-Answer prepare_candidate(const ApiCall& call);
-
-// grind_routes.cpp
+HttpError no_such_target(const std::string& name);
+// These throw 404.
+Target target_named(const ApiCall& call, const std::string& name);
+GrindFacts brief_of(const ApiCall& call, GrindId id);
 wire::Response grind_response(const ApiCall& call, GrindId id, int status = 200);
-Answer get_history(const ApiCall& call);
-Answer cancel_grind(const ApiCall& call);
-Answer get_grind(const ApiCall& call);
-Answer get_report(const ApiCall& call);
-Answer list_grinds(const ApiCall& call);
+Json full_json(const ApiCall& call, GrindId id);
+// Throws 403 unless the caller may cancel it.
+void cancel_as_caller(const ApiCall& call, const GrindFacts& grind);
+// Starts what a request to POST /api/v1/grinds would.
+GrindId submit(const ApiCall& call, const Json& request);
 
-// run_routes.cpp
-Answer list_runs(const ApiCall& call);
-Answer get_run(const ApiCall& call);
-Answer get_run_log(const ApiCall& call);
-Answer get_run_files(const ApiCall& call);
-Answer get_replay(const ApiCall& call);
-Answer list_attempts(const ApiCall& call);
-Answer get_attempt_log(const ApiCall& call);
-Answer list_setups(const ApiCall& call);
-Answer get_setup_log(const ApiCall& call);
-
-// agent_routes.cpp
-Answer list_agents(const ApiCall& call);
-Answer offer_files(const ApiCall& call);
-Answer get_blob(const ApiCall& call);
-wire::Admission put_blob(Api& api, const wire::Request& head);
-wire::Admission connect_agent(Api& api, const wire::Request& head);
-
-// site_routes.cpp
-Answer open_session(const ApiCall& call);
-Answer close_session(const ApiCall& call);
-Answer get_health(const ApiCall& call);
-Answer get_openapi(const ApiCall& call);
-Answer get_page(const ApiCall& call);
-Answer get_asset(const ApiCall& call);
-
-}  // namespace routes
 }  // namespace grinder

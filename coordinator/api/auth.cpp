@@ -1,6 +1,7 @@
 #include "coordinator/api/auth.hpp"
 
 #include <fmt/core.h>
+#include <algorithm>
 
 #include "coordinator/api/responses.hpp"
 #include "schema/base/bytes.hpp"
@@ -29,53 +30,96 @@ std::string token_in(const std::string& authorization) {
 }  // namespace
 
 // Cookies ignore ports, so two coordinators on one host need different names.
-Authenticator::Authenticator(std::string admin_token, std::string agent_token)
-    : admin_token_(std::move(admin_token)),
-      agent_token_(std::move(agent_token)),
-      cookie_name_("grinder_" + hmac_hex(admin_token_, "cookie name").substr(0, 8)) {}
+Authenticator::Authenticator(std::string secret)
+    : secret_(std::move(secret)), cookie_name_("grinder_" + hmac_hex(secret_, "cookie name").substr(0, 8)) {}
 
-std::optional<Role> Authenticator::role_of_token(const std::string& token) const {
-  if (same_secret(token, admin_token_)) return Role::admin;
-  if (same_secret(token, agent_token_)) return Role::agent;
-  return std::nullopt;
+void Authenticator::set_tokens(const std::vector<Token>& tokens) {
+  const std::lock_guard lock(mutex_);
+  by_hash_.clear();
+  for (const Token& token : tokens) by_hash_[token.hash] = token;
 }
 
-// It is not the token, and it ends when the token changes.
-std::string Authenticator::session_value(int64_t expires) const {
-  return fmt::format("{}.{}", expires, hmac_hex(admin_token_, fmt::format("session {}", expires)));
+std::vector<Token> Authenticator::tokens() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Token> all;
+  all.reserve(by_hash_.size());
+  for (const auto& [hash, token] : by_hash_) all.push_back(token);
+  std::sort(all.begin(), all.end(), [](const Token& a, const Token& b) { return a.name < b.name; });
+  return all;
 }
 
-bool Authenticator::has_session(const wire::Request& request, Seconds wall_now) const {
+std::optional<Token> Authenticator::token_named(const std::string& name) const {
+  const std::lock_guard lock(mutex_);
+  const auto found =
+      std::find_if(by_hash_.begin(), by_hash_.end(), [&](const auto& entry) { return entry.second.name == name; });
+  return found == by_hash_.end() ? std::nullopt : std::optional(found->second);
+}
+
+// A token is 256 random bits, so a plain hash cannot be reversed, and the time that looking it up takes tells nothing.
+Caller Authenticator::by_token(const std::string& token, Seconds wall_now) const {
+  const std::string hash = sha256_hex(token);
+  const std::lock_guard lock(mutex_);
+  const auto found = by_hash_.find(hash);
+  if (found == by_hash_.end()) throw HttpError(401, "the token was refused");
+  if (!found->second.works_at(wall_now))
+    throw HttpError(401, found->second.revoked ? "the token was refused: it has been revoked"
+                                               : "the token was refused: it has expired");
+  return found->second;
+}
+
+std::string Authenticator::objection_to_name(const Caller& caller, const std::string& agent_name,
+                                             Seconds wall_now) const {
+  if (!caller.agent.empty())
+    return caller.agent == agent_name ? "" : "its token is for the name " + caller.agent + " alone";
+  const std::lock_guard lock(mutex_);
+  const bool is_reserved = std::any_of(by_hash_.begin(), by_hash_.end(), [&](const auto& entry) {
+    return entry.second.agent == agent_name && entry.second.works_at(wall_now);
+  });
+  return is_reserved ? "the name " + agent_name + " is bound to another token" : "";
+}
+
+// It is not the token, and it ends when the token does.
+std::string Authenticator::session_value(const std::string& hash, int64_t expires) const {
+  return fmt::format("{}.{}.{}", expires, hash.substr(0, 16),
+                     hmac_hex(secret_, fmt::format("session {} {}", hash, expires)));
+}
+
+std::optional<Caller> Authenticator::by_session(const wire::Request& request, Seconds wall_now) const {
   const std::string cookies = request.header("cookie");
+  const std::lock_guard lock(mutex_);
   for (const std::string_view cookie : split(cookies, ';')) {
     if (!trimmed(cookie).starts_with(cookie_name_ + "=")) continue;
     const std::string_view value = trimmed(cookie).substr(cookie_name_.size() + 1);
-    const int64_t expires = to_integer(split(value, '.')[0]).value_or(0);
-    if (static_cast<Seconds>(expires) > wall_now && same_secret(value, session_value(expires))) return true;
+    const auto parts = split(value, '.');
+    const int64_t expires = to_integer(parts[0]).value_or(0);
+    const auto found = parts.size() == 3 ? by_hash_.lower_bound(std::string(parts[1])) : by_hash_.end();
+    if (found == by_hash_.end() || !found->second.works_at(wall_now) || static_cast<Seconds>(expires) <= wall_now)
+      continue;
+    if (same_secret(value, session_value(found->first, expires))) return found->second;
   }
-  return false;
+  return std::nullopt;
 }
 
-Role Authenticator::authenticate(const wire::Request& request, Seconds wall_now) const {
+std::optional<Caller> Authenticator::authenticate(const wire::Request& request, Seconds wall_now) const {
   const bool writes = request.method != "GET" && request.method != "HEAD";
   if (writes || !request.header("upgrade").empty()) check_origin(request);
-  if (const std::string authorization = request.header("authorization"); !authorization.empty()) {
-    if (const auto role = role_of_token(token_in(authorization))) return *role;
-    throw HttpError(401, "the token was refused");
-  }
-  if (!has_session(request, wall_now)) throw HttpError(401, "a token is needed: send Authorization: Bearer TOKEN");
+  if (const std::string authorization = request.header("authorization"); !authorization.empty())
+    return by_token(token_in(authorization), wall_now);
+  std::optional<Caller> caller = by_session(request, wall_now);
   // A form on another site can send neither of these.
-  if (writes && (request.header("origin").empty() ||
-                 !lower_case(request.header("content-type")).starts_with("application/json"))) {
+  if (caller && writes &&
+      (request.header("origin").empty() ||
+       !lower_case(request.header("content-type")).starts_with("application/json"))) {
     throw HttpError(403, "with a session cookie, a change needs an Origin header and Content-Type: application/json");
   }
-  return Role::admin;
+  return caller;
 }
 
-std::string Authenticator::open_session(const wire::Request& request, Seconds wall_now) const {
+std::string Authenticator::open_session(const Caller& caller, const wire::Request& request, Seconds wall_now) const {
   return fmt::format("{}={}{}; Max-Age={}{}", cookie_name_,
-                     session_value(static_cast<int64_t>(wall_now) + session_seconds), cookie_attributes,
-                     session_seconds, request.header("origin").starts_with("https:") ? "; Secure" : "");
+                     session_value(caller.hash, static_cast<int64_t>(wall_now) + session_seconds), cookie_attributes,
+                     session_seconds,
+                     request.secure || request.header("origin").starts_with("https:") ? "; Secure" : "");
 }
 
 std::string Authenticator::close_session() const {
@@ -88,6 +132,24 @@ void check_origin(const wire::Request& request) {
   if (!origin.empty() && origin != "http://" + host && origin != "https://" + host) {
     throw HttpError(403, "requests from other sites' pages are refused");
   }
+}
+
+void check_host(const wire::Request& request, const Strings& hosts) {
+  const std::string url = "http://" + request.header("host");
+  const std::string host = wire::host_of(url);
+  if (request.secure || wire::names_an_address(url) ||
+      (!host.empty() && std::find(hosts.begin(), hosts.end(), host) != hosts.end()))
+    return;
+  throw HttpError(
+      421,
+      fmt::format("this coordinator does not answer to the name \"{}\". If that is its own, start it with --host NAME",
+                  shortened(host, 200)));
+}
+
+std::string mint(Token& token) {
+  std::string secret = random_hex(32);
+  token.hash = sha256_hex(secret);
+  return secret;
 }
 
 }  // namespace grinder

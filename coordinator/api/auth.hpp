@@ -1,39 +1,55 @@
 #pragma once
 
+#include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 
-#include "schema/base/clock.hpp"
+#include "coordinator/store/catalog.hpp"
 #include "schema/wire/http.hpp"
 
 namespace grinder {
 
-enum class Role : uint8_t { admin, agent };
+// Who is asking. An anonymous reader is a viewer without a name.
+using Caller = Token;
 
-// This service runs commands by design, so every request is authenticated, on loopback too.
+// This service runs commands by design, so every request is authenticated, on loopback too. Threads may share it.
 class Authenticator {
  public:
-  Authenticator(std::string admin_token, std::string agent_token);
+  // Sessions are signed with `secret`. It is not in the database, so a copy of that cannot be used to forge one.
+  explicit Authenticator(std::string secret);
 
-  std::optional<Role> role_of_token(const std::string& token) const;
-
-  // By bearer token, Basic password or session cookie. Throws HttpError.
-  Role authenticate(const wire::Request& request, Seconds wall_now) const;
+  void set_tokens(const std::vector<Token>& tokens);
+  std::vector<Token> tokens() const;
+  std::optional<Token> token_named(const std::string& name) const;
+  // Throws HttpError unless it works now.
+  Caller by_token(const std::string& token, Seconds wall_now) const;
+  // By bearer token, Basic password or session cookie; nothing if there is none. Throws HttpError for a bad one.
+  std::optional<Caller> authenticate(const wire::Request& request, Seconds wall_now) const;
+  // Why an agent with this token may not have this name, or nothing.
+  std::string objection_to_name(const Caller& caller, const std::string& agent_name, Seconds wall_now) const;
 
   // Values for Set-Cookie.
-  std::string open_session(const wire::Request& request, Seconds wall_now) const;
+  std::string open_session(const Caller& caller, const wire::Request& request, Seconds wall_now) const;
   std::string close_session() const;
 
  private:
-  std::string session_value(int64_t expires) const;
-  bool has_session(const wire::Request& request, Seconds wall_now) const;
+  std::string session_value(const std::string& hash, int64_t expires) const;
+  std::optional<Caller> by_session(const wire::Request& request, Seconds wall_now) const;
 
-  std::string admin_token_;
-  std::string agent_token_;
+  std::string secret_;
   std::string cookie_name_;
+  mutable std::mutex mutex_;
+  std::map<std::string, Token> by_hash_;
 };
+
+// A new token's secret, with its hash put into `token`.
+std::string mint(Token& token);
 
 // Throws HttpError if a page of another site sent the request.
 void check_origin(const wire::Request& request);
+// Throws HttpError for a name that is not among `hosts`. Another site could point its own name at this address, and
+// its pages would then count as ours. With TLS the browser sees through that, and an address cannot be repointed.
+void check_host(const wire::Request& request, const Strings& hosts);
 
 }  // namespace grinder

@@ -138,6 +138,8 @@ Json brief_json(const GrindFacts& grind, const std::string& base_url, Seconds wa
                        {"spec", with_defaults(grind.spec)},
                        {"local", !record.owner.empty()},
                        {"rerun_of", grind.rerun_of},
+                       {"started_by", text_or_null(grind.started_by)},
+                       {"expired", grind.expired},
                        {"created_at", iso_time(grind.created_at)},
                        {"started_at", time_or_null(record.started_at)},
                        {"ended_at", time_or_null(record.ended_at)},
@@ -178,6 +180,10 @@ Json grind_json(const GrindFacts& grind, const std::string& base_url, Seconds wa
   add_measures(json, grind);
   json.set("groups", std::move(groups)).set("cases", std::move(cases));
   return json;
+}
+
+Json tally_json(const Tally& tally) {
+  return with_tally(Json::object(), tally);
 }
 
 }  // namespace grinder

@@ -11,6 +11,7 @@ inline constexpr std::array<std::string_view, 4> state_names = {"queued", "runni
 Json brief_json(const GrindFacts& grind, const std::string& base_url, Seconds wall_now);
 Json grind_json(const GrindFacts& grind, const std::string& base_url, Seconds wall_now);
 
+Json tally_json(const Tally& tally);
 Json history_json(const History& history);
 
 Json text_or_null(const std::string& text);

@@ -2,14 +2,15 @@
 
 #include <algorithm>
 
-#include "coordinator/api/api.hpp"
+#include "coordinator/analysis/summary.hpp"
 #include "coordinator/api/conclusions_json.hpp"
 #include "coordinator/api/grind_json.hpp"
-#include "coordinator/api/markdown.hpp"
+#include "coordinator/api/routes.hpp"
+#include "coordinator/text/markdown.hpp"
 #include "schema/base/error.hpp"
 #include "schema/model/duration.hpp"
 
-namespace grinder::routes {
+namespace grinder {
 namespace {
 
 constexpr Seconds longest_wait = 86400;
@@ -32,12 +33,23 @@ Json full_json(const ApiCall& call, const GrindFacts& grind) {
 
 }  // namespace
 
+Json full_json(const ApiCall& call, GrindId id) {
+  return full_json(call, facts_of(call, id));
+}
+
+void cancel_as_caller(const ApiCall& call, const GrindFacts& grind) {
+  if (call.caller.role == Role::trigger && grind.started_by != call.caller.name)
+    throw HttpError(403, "a trigger token can cancel only the grinds that it started");
+  call.api.state.call([&](Service& service) { service.cancel(grind.record.id); });
+}
+
 wire::Response grind_response(const ApiCall& call, GrindId id, int status) {
   wire::Response response = json_response(full_json(call, facts_of(call, id)), status);
   if (status == 201) response.headers.emplace_back("Location", fmt::format("{}/api/v1/grinds/{}", call.base_url(), id));
   return response;
 }
 
+namespace routes {
 namespace {
 
 // No thread waits meanwhile.
@@ -58,7 +70,7 @@ Answer respond_at_end(const ApiCall& call, Seconds patience) {
 }  // namespace
 
 Answer cancel_grind(const ApiCall& call) {
-  call.api.state.call([&](Service& service) { service.cancel(call.numbers[0]); });
+  cancel_as_caller(call, brief_of(call, call.numbers[0]));
   return respond_at_end(call, wait_for_cancel);
 }
 
@@ -83,6 +95,26 @@ Answer get_history(const ApiCall& call) {
   return json_response(history_json(history).set("name", *name).set("case", call.text_parameter("case")));
 }
 
+// By the low end of the interval, so that one failure in two runs does not outrank a hundred in a thousand.
+Answer list_flaky_tests(const ApiCall& call) {
+  const int64_t days = call.integer_parameter("days", 1, 3650).value_or(14);
+  const int64_t limit = call.integer_parameter("limit", 1, 100).value_or(10);
+  Json::Array items;
+  for (const TestRecord& test :
+       call.api.readers.borrow()->tests_with_failures(wall_now() - static_cast<Seconds>(days) * 86400)) {
+    if (test.tally[Outcome::pass] > 0)
+      items.push_back(Json::object({{"name", test.name},
+                                    {"total", tally_json(test.tally)},
+                                    {"grinds", test.grinds},
+                                    {"last_grind", test.last_grind}}));
+  }
+  std::stable_sort(items.begin(), items.end(), [](const Json& a, const Json& b) {
+    return a["total"]["low"].number() > b["total"]["low"].number();
+  });
+  items.resize(std::min(std::ssize(items), limit));
+  return json_response(Json::object({{"days", days}, {"items", items}}));
+}
+
 Answer list_grinds(const ApiCall& call) {
   const int64_t limit = call.integer_parameter("limit", 1, 200).value_or(50);
   std::optional<GrindState> state;
@@ -92,11 +124,22 @@ Answer list_grinds(const ApiCall& call) {
     state = static_cast<GrindState>(found - state_names.begin());
   }
   Json::Array items;
-  const GrindId before = call.integer_parameter("cursor", 0, INT64_MAX).value_or(INT64_MAX);
-  for (const GrindFacts& grind : call.api.readers.borrow()->grinds_before(before, state, limit + 1)) {
+  GrindFilter filter{call.integer_parameter("cursor", 0, INT64_MAX).value_or(INT64_MAX),
+                     limit + 1,
+                     state,
+                     call.text_parameter("q"),
+                     call.text_parameter("name"),
+                     call.text_parameter("target")};
+  if (const std::string verdict = lower_case(call.request.parameter("verdict")); !verdict.empty()) {
+    if (verdict != "passed" && verdict != "flaky" && verdict != "failed" && verdict != "no_verdict")
+      throw BadInput("verdict", "expected passed, flaky, failed or no_verdict");
+    filter.condition = [verdict](const GrindFacts& grind) { return verdict_of(grind) == verdict; };
+  }
+  for (const GrindFacts& grind : call.api.readers.borrow()->grinds(filter)) {
     items.push_back(brief_json(grind, call.base_url(), wall_now()));
   }
   return json_response(page_of(std::move(items), limit, "id"));
 }
 
-}  // namespace grinder::routes
+}  // namespace routes
+}  // namespace grinder

@@ -12,12 +12,16 @@
 
 namespace grinder {
 
+// Jenkins' clients read this header to tell a server that speaks its API. It is not a claim to be that release.
+constexpr const char* jenkins_version = "2.500";
+
 wire::Response response_of(int status, const std::string& content_type, std::string body) {
   return {status,
           {{"Content-Security-Policy", "sandbox; default-src 'none'"},
            {"Content-Type", content_type},
            {"X-Content-Type-Options", "nosniff"},
-           {"Cache-Control", "no-store"}},
+           {"Cache-Control", "no-store"},
+           {"X-Jenkins", jenkins_version}},
           std::move(body)};
 }
 
@@ -38,6 +42,7 @@ wire::Response problem(int status, const std::string& detail, const std::string&
                                                     {409, "Conflict"},
                                                     {413, "Content Too Large"},
                                                     {416, "Range Not Satisfiable"},
+                                                    {421, "Misdirected Request"},
                                                     {422, "Unprocessable Content"},
                                                     {500, "Internal Server Error"},
                                                     {503, "Service Unavailable"}};

@@ -1,14 +1,17 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
-#include "coordinator/api/api.hpp"
+#include "coordinator/api/routes.hpp"
 #include "schema/base/error.hpp"
 #include "schema/model/spec_fields.hpp"
 
 namespace grinder {
 namespace {
 
-enum class Access : uint8_t { anyone, admin, agent, either };
+// The least role that may use a route. What an agent's or a trigger's token reaches there, the route narrows further.
+enum class Access : uint8_t { viewer, trigger, user, admin, agent, user_or_agent, anyone };
 
 struct Route {
   std::string_view method;
@@ -16,87 +19,157 @@ struct Route {
   Access access;
   Answer (*handle)(const ApiCall&) = nullptr;
   std::string_view parameters;  // Any other is refused, since a misspelt filter would give wrong counts.
-  wire::Admission (*admit)(Api&, const wire::Request&) = nullptr;  // Instead of `handle`.
+  wire::Admission (*admit)(Api&, const wire::Request&, const Caller&) = nullptr;  // Instead of `handle`.
 };
 
 using namespace routes;
 
+constexpr std::string_view any = "*";
+constexpr std::string_view starting = "dry_run local_agent local_dir";
+
 constexpr auto table = std::to_array<Route>({
-    {"POST", "api/v1/grinds", Access::admin, submit_grind, "local_agent local_dir"},
-    {"GET", "api/v1/grinds", Access::admin, list_grinds, "limit cursor state"},
-    {"GET", "api/v1/grinds/#", Access::admin, get_grind, "wait"},
-    {"POST", "api/v1/grinds/#/rerun", Access::admin, rerun_grind, "local_agent local_dir"},
-    {"POST", "api/v1/grinds/#/verify", Access::admin, verify_grind, "local_agent local_dir"},
-    {"POST", "api/v1/grinds/#/candidate", Access::either, prepare_candidate},
-    {"POST", "api/v1/grinds/#/cancel", Access::admin, cancel_grind},
-    {"GET", "api/v1/grinds/#/report", Access::admin, get_report},
-    {"GET", "api/v1/grinds/#/runs", Access::admin, list_runs, "limit cursor outcome agent variant signature format"},
-    {"GET", "api/v1/grinds/#/runs/#", Access::admin, get_run},
-    {"GET", "api/v1/grinds/#/runs/#/log", Access::admin, get_run_log},
-    {"GET", "api/v1/grinds/#/runs/#/files", Access::admin, get_run_files},
-    {"GET", "api/v1/grinds/#/runs/#/replay", Access::either, get_replay},
-    {"GET", "api/v1/grinds/#/attempts", Access::admin, list_attempts, "limit cursor"},
-    {"GET", "api/v1/grinds/#/attempts/#/log", Access::admin, get_attempt_log},
-    {"GET", "api/v1/grinds/#/setups", Access::admin, list_setups, "limit cursor"},
-    {"GET", "api/v1/grinds/#/setups/#/log", Access::admin, get_setup_log},
-    {"GET", "api/v1/history", Access::admin, get_history, "name case"},
-    {"GET", "api/v1/agents", Access::admin, list_agents, "limit cursor"},
-    {"GET", "api/v1/blobs/*", Access::either, get_blob},
-    {"PUT", "api/v1/blobs/*", Access::either, nullptr, "", put_blob},
+    {"POST", "api/v1/grinds", Access::trigger, submit_grind, starting},
+    {"GET", "api/v1/grinds", Access::viewer, list_grinds, "limit cursor state q name verdict target"},
+    {"GET", "api/v1/grinds/#", Access::viewer, get_grind, "wait"},
+    {"POST", "api/v1/grinds/#/rerun", Access::trigger, rerun_grind, starting},
+    {"POST", "api/v1/grinds/#/verify", Access::trigger, verify_grind, starting},
+    {"POST", "api/v1/grinds/#/candidate", Access::user_or_agent, prepare_candidate},
+    {"POST", "api/v1/grinds/#/cancel", Access::trigger, cancel_grind},
+    {"GET", "api/v1/grinds/#/report", Access::viewer, get_report},
+    {"GET", "api/v1/grinds/#/strip", Access::viewer, get_strip, "variant limit cursor"},
+    {"GET", "api/v1/grinds/#/running", Access::viewer, list_running},
+    {"GET", "api/v1/grinds/#/runs", Access::viewer, list_runs,
+     "limit cursor outcome agent variant signature label case from to format"},
+    {"GET", "api/v1/grinds/#/runs/#", Access::viewer, get_run},
+    {"GET", "api/v1/grinds/#/runs/#/log", Access::viewer, get_run_log},
+    {"GET", "api/v1/grinds/#/runs/#/live", Access::viewer, get_live_output, "offset"},
+    {"GET", "api/v1/grinds/#/runs/#/marks", Access::viewer, get_log_marks},
+    {"GET", "api/v1/grinds/#/runs/#/files", Access::viewer, get_run_files},
+    {"GET", "api/v1/grinds/#/runs/#/replay", Access::user_or_agent, get_replay},
+    {"GET", "api/v1/grinds/#/attempts", Access::viewer, list_attempts, "limit cursor"},
+    {"GET", "api/v1/grinds/#/attempts/#/log", Access::viewer, get_attempt_log},
+    {"GET", "api/v1/grinds/#/setups", Access::viewer, list_setups, "limit cursor"},
+    {"GET", "api/v1/grinds/#/setups/#/log", Access::viewer, get_setup_log},
+    {"GET", "api/v1/history", Access::viewer, get_history, "name case"},
+    {"GET", "api/v1/tests", Access::viewer, list_flaky_tests, "days limit"},
+    {"GET", "api/v1/agents", Access::viewer, list_agents, "limit cursor on"},
+    {"POST", "api/v1/agents/*/drain", Access::admin, drain_agent},
+    {"POST", "api/v1/agents/*/resume", Access::admin, resume_agent},
+    {"GET", "api/v1/pools", Access::viewer, list_pools},
+    {"GET", "api/v1/targets", Access::viewer, list_targets},
+    {"GET", "api/v1/targets/*", Access::viewer, get_target},
+    {"PUT", "api/v1/targets/*", Access::admin, save_target},
+    {"DELETE", "api/v1/targets/*", Access::admin, delete_target},
+    {"GET", "api/v1/tokens", Access::admin, list_tokens},
+    {"POST", "api/v1/tokens", Access::admin, create_token},
+    {"DELETE", "api/v1/tokens/*", Access::admin, revoke_token},
+    {"POST", "api/v1/backup", Access::admin, back_up},
+    {"GET", "api/v1/blobs/*", Access::user_or_agent, get_blob},
+    {"PUT", "api/v1/blobs/*", Access::user_or_agent, nullptr, "", put_blob},
     {"GET", "api/v1/agent/connect", Access::agent, nullptr, "", connect_agent},
     {"POST", "api/v1/agent/files", Access::agent, offer_files},
+    {"GET", "api/v1/session", Access::viewer, get_session},
     {"POST", "api/v1/session", Access::anyone, open_session},
     {"DELETE", "api/v1/session", Access::anyone, close_session},
     {"GET", "api/v1/openapi.json", Access::anyone, get_openapi},
     {"GET", "healthz", Access::anyone, get_health},
+    {"GET", "metrics", Access::viewer, get_metrics},
+    // Jenkins' clients add parameters such as tree and depth, and do as well without their effect.
+    {"GET", "api/json", Access::viewer, jenkins_root, any},
+    {"GET", "me/api/json", Access::viewer, jenkins_user, any},
+    {"GET", "crumbIssuer/api/json", Access::viewer, jenkins_crumb, any},
+    {"GET", "crumbIssuer/api/xml", Access::viewer, jenkins_crumb_text, any},
+    {"GET", "job/*/api/json", Access::viewer, jenkins_job, any},
+    {"POST", "job/*/build", Access::trigger, jenkins_start, any},
+    {"POST", "job/*/buildWithParameters", Access::trigger, jenkins_start, any},
+    {"GET", "job/*/*/api/json", Access::viewer, jenkins_build, any},
+    {"GET", "job/*/*/consoleText", Access::viewer, jenkins_console, any},
+    {"GET", "job/*/*/logText/progressiveText", Access::viewer, jenkins_tail, any},
+    {"POST", "job/*/*/logText/progressiveText", Access::viewer, jenkins_tail, any},
+    {"POST", "job/*/*/stop", Access::trigger, jenkins_stop, any},
+    {"GET", "queue/api/json", Access::viewer, jenkins_queue, any},
+    {"GET", "queue/item/#/api/json", Access::viewer, jenkins_queue_item, any},
+    {"POST", "queue/cancelItem", Access::trigger, jenkins_cancel_item, any},
+    {"POST", "queue/item/#/cancelQueue", Access::trigger, jenkins_cancel_queue, any},
     // The dashboard's files hold no data, and are needed to sign in.
     {"GET", "assets/*", Access::anyone, get_asset},
     {"GET", "", Access::anyone, get_page},
-    {"GET", "agents", Access::anyone, get_page},
+    {"GET", "agents/...", Access::anyone, get_page},
     {"GET", "grinds/...", Access::anyone, get_page},
+    {"GET", "history", Access::anyone, get_page},
+    {"GET", "targets/...", Access::anyone, get_page},
+    {"GET", "job/*", Access::anyone, get_page},
+    {"GET", "job/*/parambuild", Access::anyone, get_page},
+    {"GET", "job/*/#", Access::anyone, get_page},
+    {"GET", "job/*/lastBuild", Access::anyone, get_page},
+    {"GET", "job/*/*/console", Access::anyone, get_page},
 });
 
-// The numbers in the path, if it matches.
-std::optional<std::vector<int64_t>> match(std::string_view pattern, const Strings& path) {
+struct Variables {
   std::vector<int64_t> numbers;
+  Strings names;
+};
+
+std::optional<Variables> match(std::string_view pattern, const Strings& path) {
+  Variables variables;
   size_t at = 0;
   for (const std::string_view part : split(pattern, '/')) {
     if (part.empty()) continue;
-    if (part == "...") return numbers;
+    if (part == "...") return variables;
     if (at == path.size()) return std::nullopt;
     const std::string& segment = path[at++];
     if (part == "#" && to_integer(segment).value_or(-1) >= 0) {
-      numbers.push_back(*to_integer(segment));
-    } else if (part != "*" && (part != segment || part == "#")) {
+      variables.numbers.push_back(*to_integer(segment));
+    } else if (part == "*") {
+      variables.names.push_back(segment);
+    } else if (part != segment || part == "#") {
       return std::nullopt;
     }
   }
-  return at == path.size() ? std::optional(numbers) : std::nullopt;
+  return at == path.size() ? std::optional(variables) : std::nullopt;
 }
 
-void check_access(const Api& api, Access access, const wire::Request& head) {
-  if (access == Access::anyone) return;
-  const Role role = api.authenticator.authenticate(head, wall_now());
-  if (access == Access::admin && role != Role::admin) throw HttpError(403, "an agent's token cannot do this");
-  if (access == Access::agent && role != Role::agent) throw HttpError(403, "this needs the agent token");
+bool allows(Access access, Role role) {
+  if (role == Role::agent) return access == Access::agent || access == Access::user_or_agent;
+  if (access == Access::user_or_agent) return role >= Role::user;
+  return static_cast<int>(role) >= static_cast<int>(access);
+}
+
+Caller identified(const Api& api, const wire::Request& head, bool anonymous_will_do) {
+  if (std::optional<Caller> caller = api.authenticator.authenticate(head, wall_now())) return std::move(*caller);
+  if (anonymous_will_do && api.settings.anonymous_read) return {};
+  throw HttpError(401, "a token is needed: send Authorization: Bearer TOKEN");
+}
+
+Caller authorized(const Api& api, Access access, const wire::Request& head) {
+  if (access == Access::anyone) return {};
+  Caller caller = identified(api, head, access == Access::viewer);
+  if (allows(access, caller.role)) return caller;
+  if (caller.role == Role::agent) throw HttpError(403, "an agent's token cannot do this");
+  if (access == Access::agent) throw HttpError(403, "this needs the agent token");
+  const std::string_view needed = access == Access::user_or_agent ? "user" : role_names[static_cast<size_t>(access)];
+  throw HttpError(403, fmt::format("this needs the role {}, and the token has the role {}", needed,
+                                   role_names[static_cast<size_t>(caller.role)]));
 }
 
 void check_parameters(const Route& route, const wire::Request& head) {
+  if (route.access == Access::anyone || route.parameters == any) return;
   const auto known = split(route.parameters, ' ');
   for (const auto& [name, value] : head.query) {
-    if (route.access != Access::anyone && std::find(known.begin(), known.end(), name) == known.end()) {
+    if (std::find(known.begin(), known.end(), name) == known.end())
       throw BadInput(shortened(name, 80), "unknown parameter");
-    }
   }
 }
 
-wire::Accept accept(Api& api, const Route& route, std::vector<int64_t> numbers) {
-  constexpr std::array slow = {submit_grind, rerun_grind, verify_grind, prepare_candidate};
+wire::Accept accept(Api& api, const Route& route, Variables variables, Caller caller) {
+  constexpr std::array slow = {submit_grind, rerun_grind, verify_grind, prepare_candidate, jenkins_start, back_up};
   wire::Workers& workers =
       std::find(slow.begin(), slow.end(), route.handle) != slow.end() ? api.slow_workers : api.workers;
-  const auto handle = [&api, &route, &workers, numbers = std::move(numbers)](wire::Request request,
-                                                                             wire::Respond respond) {
-    workers.post([&route, call = ApiCall{api, std::move(request), numbers, std::move(respond)}] {
+  const bool is_anonymous = caller.name.empty();
+  const auto handle = [&api, &route, &workers, variables = std::move(variables), caller = std::move(caller)](
+                          wire::Request request, wire::Respond respond) {
+    workers.post([&route, call = ApiCall{api, std::move(request), variables.numbers, variables.names, caller,
+                                         std::move(respond)}] {
       try {
         if (Answer answer = route.handle(call)) call.respond(std::move(*answer));
       } catch (const std::exception&) {
@@ -104,6 +177,8 @@ wire::Accept accept(Api& api, const Route& route, std::vector<int64_t> numbers) 
       }
     });
   };
+  if (is_anonymous)
+    return {wire::small_body_bytes, problem(413, "the limit for a request without a token is 4 KiB"), nullptr, handle};
   return {max_spec_bytes, problem(413, "the limit for a request is 1 MiB"), nullptr, handle};
 }
 
@@ -111,17 +186,20 @@ wire::Accept accept(Api& api, const Route& route, std::vector<int64_t> numbers) 
 
 wire::Admission admit(Api& api, const wire::Request& head) {
   try {
+    // Load balancers probe it under names of their own, and it tells nothing.
+    if (head.path != Strings{"healthz"}) check_host(head, api.settings.hosts);
     Strings allowed;
     for (const Route& route : table) {
-      auto numbers = match(route.path, head.path);
-      if (!numbers) continue;
+      auto variables = match(route.path, head.path);
+      if (!variables) continue;
       allowed.emplace_back(route.method);
       if (route.method != (head.method == "HEAD" ? "GET" : head.method)) continue;
-      check_access(api, route.access, head);
+      Caller caller = authorized(api, route.access, head);
       check_parameters(route, head);
-      return route.admit != nullptr ? route.admit(api, head) : accept(api, route, std::move(*numbers));
+      return route.admit != nullptr ? route.admit(api, head, caller)
+                                    : accept(api, route, std::move(*variables), std::move(caller));
     }
-    check_access(api, Access::either, head);
+    identified(api, head, true);
     if (allowed.empty()) throw HttpError(404, "there is no such route");
     wire::Response response = problem(405, "this route takes " + join(allowed, " and "));
     response.headers.emplace_back("Allow", join(allowed, ", "));

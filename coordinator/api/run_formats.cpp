@@ -53,7 +53,8 @@ Json run_json(const RunRow& run, const Spec& spec) {
                        {"reason", text_or_null(run.reason)},
                        {"ended_at", iso_time(run.ended_at)},
                        {"has_log", run.log.size.has_value()},
-                       {"files", run.files.items()}});
+                       {"files", run.files.items()},
+                       {"disturbed", disturbance_names(run.disturbances)}});
 }
 
 std::string csv_header() {

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
-#include "coordinator/api/api.hpp"
+#include "coordinator/api/grind_json.hpp"
+#include "coordinator/api/routes.hpp"
 #include "coordinator/api/run_formats.hpp"
 #include "schema/base/error.hpp"
+#include "schema/reports/log_lines.hpp"
 
 namespace grinder::routes {
 namespace {
@@ -28,12 +30,11 @@ RunFilter filter_of(const ApiCall& call, const Spec& spec) {
     if (!outcome) throw BadInput("outcome", "expected pass, fail, crash, timeout, empty, error or cancelled");
     filter.outcomes.push_back(*outcome);
   }
-  if (const auto name = call.text_parameter("variant")) {
-    const auto found =
-        std::find_if(spec.variants.begin(), spec.variants.end(), [&](const Variant& v) { return v.name == *name; });
-    if (found == spec.variants.end()) throw BadInput("variant", "this grind has no such variant");
-    filter.variant = static_cast<int>(found - spec.variants.begin());
-  }
+  filter.variant = call.variant_parameter(spec);
+  filter.label = call.text_parameter("label");
+  filter.failed_case = call.text_parameter("case");
+  filter.after = std::max(filter.after, call.integer_parameter("from", 1, INT64_MAX).value_or(1) - 1);
+  filter.last = call.integer_parameter("to", 1, INT64_MAX).value_or(INT64_MAX);
   return filter;
 }
 
@@ -55,6 +56,11 @@ wire::Response export_runs(const ApiCall& call, const Spec& spec, RunFilter filt
   return response;
 }
 
+void check_not_expired(const ApiCall& call, Reader& reader) {
+  if (reader.has_expired(call.numbers[0]))
+    throw HttpError(404, fmt::format("the logs and files of grind {} have expired; its results stay", call.numbers[0]));
+}
+
 template <class Row>
 wire::Response log_of_row(const ApiCall& call, const std::vector<Row>& from_that_id, const Reader& reader) {
   if (from_that_id.empty() || from_that_id[0].id != call.numbers[1] || !from_that_id[0].log.size)
@@ -72,7 +78,8 @@ Answer list_runs(const ApiCall& call) {
   const std::string format = lower_case(call.text_parameter("format").value_or("json"));
   if (format == "jsonl" || format == "csv") return export_runs(call, spec, filter, format == "csv");
   if (format == "junit") {
-    if (!filter.outcomes.empty() || filter.agent || filter.variant || filter.signature)
+    if (!filter.outcomes.empty() || filter.agent || filter.variant || filter.signature || filter.label ||
+        filter.failed_case || call.text_parameter("from") || call.text_parameter("to"))
       throw BadInput("format", "junit covers the whole grind, and takes no filter");
     return response_of(200, "application/xml", junit_report(*reader->grind(call.numbers[0])));
   }
@@ -87,18 +94,37 @@ Answer get_run(const ApiCall& call) {
   const auto reader = call.api.readers.borrow();
   const RunRow run = call.run(*reader);
   const Machine machine = run.machine ? reader->machine(*run.machine) : Machine();
+  Json json = run_json(run, call.spec_of_grind(*reader));
+  json.set("labels", machine.labels)
+      .set("facts", machine.facts)
+      .set("inherited", reader->inherited_names(run.machine.value_or(0)));
   return json_response(
-      run_json(run, call.spec_of_grind(*reader)).set("labels", machine.labels).set("facts", machine.facts));
+      json.set("launch", run.launch.size ? Json::parse(reader->log(call.numbers[0], run.launch)) : Json()));
 }
 
 Answer get_run_log(const ApiCall& call) {
   const auto reader = call.api.readers.borrow();
   const RunRow run = call.run(*reader);
   if (run.log.size) return log_response(reader->log(call.numbers[0], run.log), call.request.header("range"));
+  check_not_expired(call, *reader);
   throw HttpError(
       404, run.outcome == Outcome::pass
                ? fmt::format("run {} passed, and only the first few passes on each agent keep their logs", run.run)
                : fmt::format("run {} has no log: {}", run.run, run.reason));
+}
+
+Answer get_log_marks(const ApiCall& call) {
+  const auto reader = call.api.readers.borrow();
+  const RunRow run = call.run(*reader);
+  Strings passing;
+  if (is_failure(run.outcome) && run.log.size) {
+    for (const RunRow& pass : reader->passes_with_logs(call.numbers[0], run, 6))
+      passing.push_back(reader->log(call.numbers[0], pass.log));
+  }
+  const std::string log = passing.empty() ? "" : reader->log(call.numbers[0], run.log);
+  const std::vector<int64_t> lines = lines_unlike(test_output_in(log), passing, 10'000);
+  return json_response(
+      Json::object({{"lines", Json::Array(lines.begin(), lines.end())}, {"compared_with", passing.size()}}));
 }
 
 Answer get_run_files(const ApiCall& call) {
@@ -107,6 +133,7 @@ Answer get_run_files(const ApiCall& call) {
     return download_response(call.api.blobs.path_of(run.files_blob),
                              fmt::format("grind-{}-run-{}.tar.zst", call.numbers[0], run.run));
   }
+  check_not_expired(call, *call.api.readers.borrow());
   throw HttpError(
       404, fmt::format(
                "run {} has no kept files. They are kept for the first few failures of each group, if those leave any",
@@ -116,7 +143,16 @@ Answer get_run_files(const ApiCall& call) {
 Answer get_replay(const ApiCall& call) {
   const auto reader = call.api.readers.borrow();
   const RunRow run = call.run(*reader);
-  return json_response(Json::object({{"spec", call.spec_of_grind(*reader).given},
+  const Json spec = call.spec_of_grind(*reader).given;
+  if (call.caller.role == Role::agent) {
+    bool is_own = false;
+    call.api.state.call(
+        [&](Service& service) { is_own = service.scheduler().joined_with(call.caller.name, run.agent.value_or("")); });
+    if (!is_own) throw HttpError(403, "an agent's token can replay only the runs of the agents that use it");
+    call.api.grants.grant(call.caller.name, spec, steady_now());
+    call.api.grants.grant_grind(call.caller.name, call.numbers[0], steady_now());
+  }
+  return json_response(Json::object({{"spec", spec},
                                      {"variant", run.variant},
                                      {"seed", run.seed},
                                      {"value", run.value},
@@ -154,8 +190,11 @@ Answer list_setups(const ApiCall& call) {
   const Spec spec = call.spec_of_grind(*reader);
   Json::Array items;
   for (const SetupRow& row : reader->setups(call.numbers[0], cursor_of(call), limit_of(call) + 1)) {
-    items.push_back(Json::object(
-        {{"id", row.id}, {"agent", row.agent}, {"variant", spec.variants[row.variant].name}, {"ok", row.ok}}));
+    items.push_back(Json::object({{"id", row.id},
+                                  {"agent", row.agent},
+                                  {"variant", spec.variants[row.variant].name},
+                                  {"ok", row.ok},
+                                  {"build", text_or_null(row.build)}}));
   }
   return json_response(page_of(std::move(items), limit_of(call), "id"));
 }

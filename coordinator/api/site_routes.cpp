@@ -1,7 +1,9 @@
 #include <algorithm>
 
-#include "coordinator/api/api.hpp"
+#include "coordinator/api/grind_json.hpp"
+#include "coordinator/api/routes.hpp"
 #include "schema/base/embedded.hpp"
+#include "schema/base/version.hpp"
 
 namespace grinder {
 
@@ -31,10 +33,15 @@ wire::Response with_cookie(const std::string& cookie) {
 Answer open_session(const ApiCall& call) {
   check_origin(call.request);
   const Json body = call.body();
-  const auto role = call.api.authenticator.role_of_token(std::string(trimmed(Field(body)["token"].text())));
-  if (!role) throw HttpError(401, "the token was refused");
-  if (*role != Role::admin) throw HttpError(403, "an agent's token cannot sign in");
-  return with_cookie(call.api.authenticator.open_session(call.request, wall_now()));
+  const Caller caller = call.api.authenticator.by_token(std::string(trimmed(Field(body)["token"].text())), wall_now());
+  if (caller.role == Role::agent) throw HttpError(403, "an agent's token cannot sign in");
+  return with_cookie(call.api.authenticator.open_session(caller, call.request, wall_now()));
+}
+
+Answer get_session(const ApiCall& call) {
+  return json_response(Json::object({{"name", text_or_null(call.caller.name)},
+                                     {"role", role_names[static_cast<size_t>(call.caller.role)]},
+                                     {"version", version()}}));
 }
 
 Answer close_session(const ApiCall& call) {

@@ -9,6 +9,9 @@ namespace grinder {
 // start_commands.cpp
 int start_grind(const Invocation& invocation);  // run, rerun, verify, bisect and narrow
 
+// from_report.cpp
+int start_from_report(const Invocation& invocation);
+
 // search_options.cpp. Adds what those last three need to the request; `old_spec` is for verify.
 void add_search(Json& request, const Invocation& invocation, const Json& old_spec);
 
@@ -17,6 +20,10 @@ void add_search(Json& request, const Invocation& invocation, const Json& old_spe
 void catch_interrupts();
 // Shows progress until the grind ends, then prints the result. If `owned`, an interrupt cancels it.
 int follow(Session& session, Json grind, const Invocation& invocation, bool owned);
+// The same without printing. Gives the grind as it last was.
+Json await_end(Session& session, Json grind, bool owned);
+bool was_interrupted();
+int exit_code_of(const Json& grind);
 void print_grind(Session& session, const Json& grind, const Invocation& invocation);
 std::string grind_path(int64_t id);
 
@@ -30,6 +37,20 @@ int print_log(const Invocation& invocation);
 int fetch_files(const Invocation& invocation);
 int replay_run(const Invocation& invocation);
 int show_history(const Invocation& invocation);
+
+// farm_commands.cpp
 int list_agents(const Invocation& invocation);
+int drain_agent(const Invocation& invocation);
+int resume_agent(const Invocation& invocation);
+int list_tokens(const Invocation& invocation);
+int create_token(const Invocation& invocation);
+int revoke_token(const Invocation& invocation);
+int back_up(const Invocation& invocation);
+
+// target_commands.cpp
+int list_targets(const Invocation& invocation);
+int show_target(const Invocation& invocation);
+int put_target(const Invocation& invocation);
+int delete_target(const Invocation& invocation);
 
 }  // namespace grinder

@@ -4,8 +4,8 @@
 #include <csignal>
 
 #include "coordinator/cli/commands.hpp"
-#include "coordinator/cli/grind_text.hpp"
 #include "coordinator/cli/progress.hpp"
+#include "coordinator/text/grind_text.hpp"
 #include "schema/base/startup.hpp"
 #include "schema/model/result.hpp"
 
@@ -18,16 +18,6 @@ volatile std::sig_atomic_t interrupted = 0;
 void on_interrupt(int /*signal*/) {
   if (interrupted != 0) _exit(exit_interrupted);
   interrupted = 1;
-}
-
-int exit_code_of(const Json& grind) {
-  if (const std::string& found = grind["search"]["finding"].text(); !found.empty()) {
-    return found == "fixed" || found == "found"                 ? 0
-           : found == "still_fails" || found == "other_failure" ? 1
-                                                                : exit_no_verdict;
-  }
-  const std::string& verdict = grind["verdict"].text();
-  return verdict == "passed" ? 0 : verdict == "flaky" || verdict == "failed" ? 1 : exit_no_verdict;
 }
 
 // The first failure, or with none the first run that said nothing about the test.
@@ -64,6 +54,20 @@ std::string grind_path(int64_t id) {
   return "/grinds/" + std::to_string(id);
 }
 
+int exit_code_of(const Json& grind) {
+  if (const std::string& found = grind["search"]["finding"].text(); !found.empty()) {
+    return found == "fixed" || found == "found"                 ? 0
+           : found == "still_fails" || found == "other_failure" ? 1
+                                                                : exit_no_verdict;
+  }
+  const std::string& verdict = grind["verdict"].text();
+  return verdict == "passed" ? 0 : verdict == "flaky" || verdict == "failed" ? 1 : exit_no_verdict;
+}
+
+bool was_interrupted() {
+  return interrupted != 0;
+}
+
 void catch_interrupts() {
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, on_interrupt);
 }
@@ -77,7 +81,7 @@ void print_grind(Session& session, const Json& grind, const Invocation& invocati
   print(first_trouble(session, grind, style));
 }
 
-int follow(Session& session, Json grind, const Invocation& invocation, bool owned) {
+Json await_end(Session& session, Json grind, bool owned) {
   const std::string path = grind_path(grind["id"].integer());
   Progress progress;
   bool cancelling = false;
@@ -99,8 +103,13 @@ int follow(Session& session, Json grind, const Invocation& invocation, bool owne
     }
   }
   progress.clear();
-  print_grind(session, grind, invocation);
   session.outlast_restarts(nullptr);
+  return grind;
+}
+
+int follow(Session& session, Json grind, const Invocation& invocation, bool owned) {
+  grind = await_end(session, std::move(grind), owned);
+  print_grind(session, grind, invocation);
   return interrupted != 0 ? exit_interrupted : exit_code_of(grind);
 }
 

@@ -56,9 +56,9 @@ constexpr auto options = std::to_array<GrindOption>({
     {"--noise", "", flag, "noise", variant, "Compete with each run for its cores"},
     {"--until-decided", "", flag, "stop.decided", whole, "Stop once every variant is known to differ from the baseline, or not"},
     {"--same-build", "", flag, "same_build", whole, "On rerun and verify: the build is unchanged, though nothing pins it"},
-    {"--target", "NAME", text, "target", whole, ""},
-    {"--secret", "NAME", list, "secrets", whole, ""},
-    {"-p", "KEY=VALUE", pairs, "parameters", variant, ""},
+    {"--target", "NAME", text, "target", whole, "Start from this saved target"},
+    {"--secret", "NAME", list, "secrets", whole, "A variable from the agent's --secrets (here, the environment); masked"},
+    {"-p,--parameter", "KEY=VALUE", pairs, "parameters", variant, "Set a target's parameter"},
 });
 // clang-format on
 
@@ -98,7 +98,8 @@ Json field_from(const GivenOption& given) {
     if (path.size() == 2) value = Json::object({{std::string(path[1]), value}});
     Json field = Json::object({{std::string(path[0]), value}});
     // A path to ship becomes a hash only once it is uploaded.
-    return given.option->field == "ship" ? field : checked_fields(field);
+    // A target ignores parameters that it does not know, whatever their names.
+    return given.option->field == "ship" || given.option->field == "parameters" ? field : checked_fields(field);
   } catch (const BadInput& error) {
     const std::string_view problem =
         std::string_view(error.what()).substr(error.field().empty() ? 0 : error.field().size() + 2);

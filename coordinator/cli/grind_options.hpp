@@ -18,7 +18,7 @@ struct GrindOption {
   Kind kind;
   std::string_view field;  // "stop.failures" is a member of "stop".
   bool per_variant;
-  std::string_view help;  // Empty for one that is known but does not work yet, and so is hidden.
+  std::string_view help;
 };
 
 std::span<const GrindOption> grind_options();

@@ -28,12 +28,9 @@ class Parser {
     add_starting_commands();
     add_searching_commands();
     add_reading_commands();
-    CLI::App& serve = *app_.add_subcommand("serve", "Run a coordinator, with its REST API and dashboard");
-    serve.footer("Example:\n  grinder serve --data /var/lib/grinder");
-    serve.add_option("--data", result_.connection.data, "Its data ($XDG_DATA_HOME/grinder)")->type_name("DIR");
-    setting(serve, "listen", "HOST:PORT", "Where to listen; port 0 picks a free one (127.0.0.1:7420)");
-    setting(serve, "config", "FILE", "A TOML file of settings");
-    setting(serve, "temporary", "", "")->group("");
+    add_farm_commands();
+    add_target_commands();
+    add_token_commands();
   }
 
   std::variant<Invocation, int> parse(Strings arguments) {
@@ -49,9 +46,9 @@ class Parser {
       app_.parse(arguments);
     } catch (const CLI::ExtrasError&) {
       const std::string extra = app_.remaining(true).at(0);
-      const bool is_command = app_.get_subcommands().empty() && !extra.starts_with('-');
+      const bool is_command = !chosen().get_subcommands({}).empty() && !extra.starts_with('-');
       const std::string problem = (is_command ? "unknown command \"" : "unexpected argument \"") + extra + "\"";
-      const bool starts = !app_.get_subcommands().empty() && starting_.contains(app_.get_subcommands()[0]);
+      const bool starts = starting_.contains(&chosen());
       throw BadInput("", problem + (starts ? ". The test's own command goes after --" : ". See grinder --help"));
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? 0 : exit_bad_usage;
@@ -60,8 +57,9 @@ class Parser {
       std::fputs(app_.help().c_str(), stderr);
       return exit_bad_usage;
     }
-    const CLI::App& command = *app_.get_subcommands()[0];
+    const CLI::App& command = chosen();
     result_.command = command.get_name();
+    if (command.get_parent() != &app_) result_.command = command.get_parent()->get_name() + " " + result_.command;
     if (starting_.contains(&command)) {
       collect_changes(command, test_command);
     } else if (!test_command.empty()) {
@@ -71,11 +69,20 @@ class Parser {
   }
 
  private:
+  const CLI::App& chosen() const {
+    const CLI::App* command = &app_;
+    while (!command->get_subcommands().empty()) command = command->get_subcommands()[0];
+    return *command;
+  }
+
   void add_connection_options(CLI::App& command) {
     ConnectionOptions& connection = result_.connection;
     const std::string group = "Connection";
     command.add_option("--server", connection.server, "A coordinator (GRINDER_SERVER)")->type_name("URL")->group(group);
     command.add_option("--token-file", connection.token_file, "Holds its token (GRINDER_TOKEN)")
+        ->type_name("FILE")
+        ->group(group);
+    command.add_option("--ca-file", connection.ca_file, "Who signed its certificate (GRINDER_CA_FILE)")
         ->type_name("FILE")
         ->group(group);
     command.add_flag("--local", connection.local, "Use this machine, whatever GRINDER_SERVER says")->group(group);
@@ -95,8 +102,8 @@ class Parser {
 
   // `takes` has I for a grind's number, R for a run's, and J for --json.
   CLI::App& add_command(const std::string& name, std::string_view takes, const std::string& help,
-                        const std::string& examples) {
-    CLI::App& command = *app_.add_subcommand(name, help);
+                        const std::string& examples, CLI::App* parent = nullptr) {
+    CLI::App& command = *(parent != nullptr ? *parent : app_).add_subcommand(name, help);
     command.footer("Examples:\n" + examples);
     const auto number = [&](const char* title, int64_t& place) {
       const auto read = [title, &place](const std::string& text) {
@@ -111,16 +118,18 @@ class Parser {
     return command;
   }
 
-  void add_grind_options(CLI::App& command) {
+  // `hidden` are the fields that this command refuses, with a better message than "unexpected argument".
+  void add_grind_options(CLI::App& command, const Strings& hidden) {
     starting_.insert(&command);
-    command.add_flag("--detach", result_.detach, "Return as soon as the grind is accepted");
+    if (command.get_parent() == &app_)
+      command.add_flag("--detach", result_.detach, "Return as soon as the grind is accepted");
     for (const GrindOption& option : grind_options()) {
       const std::string names(option.names);
       CLI::Option* added = option.value_name.empty()
                                ? command.add_flag(names)->disable_flag_override()
                                : command.add_option(names)->type_name(std::string(option.value_name));
       added->description(std::string(option.help))->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-      added->group(option.help.empty()  ? ""
+      added->group(std::count(hidden.begin(), hidden.end(), split(option.field, '.')[0]) > 0 ? ""
                    : option.per_variant ? "For the whole grind, or after --vs for one variant"
                                         : "For the whole grind");
       grind_options_[added] = &option;
@@ -137,7 +146,10 @@ class Parser {
                                 "  grinder run -n 20 --ladder hotspot -- java Test\n"
                                 "  grinder run --on s390x --each -n 30 --git URL --setup make -- ./test");
     run.add_option("--spec", result_.spec_file, "Start from a JSON spec; - is stdin")->type_name("FILE");
-    add_grind_options(run);
+    setting(run, "from-report", "FILE", "With --target: a grind for each case that failed in this JUnit or TAP report");
+    setting(run, "max-cases", "N", "The most grinds that --from-report starts (10)");
+    setting(run, "case-parameter", "KEY", "The parameter that takes the case (the target's choice, or CASE)");
+    add_grind_options(run, {"same_build"});
 
     CLI::App& rerun = add_command("rerun", "IJ", "Run a grind again, placement included, with any changes",
                                   "  grinder rerun 12\n"
@@ -149,7 +161,7 @@ class Parser {
     rerun.add_option("--unset", unset_, "Clear a field: on, env.NAME, variants.NAME")
         ->type_name("FIELD")
         ->allow_extra_args(false);
-    add_grind_options(rerun);
+    add_grind_options(rerun, {"target"});
   }
 
   void add_searching_commands() {
@@ -172,7 +184,8 @@ class Parser {
     setting(narrow, "items", "FILE", "The lines; each run gets some of them, in the file {{items}}")->required();
     for (CLI::App* command : {&verify, &bisect, &narrow}) {
       setting(*command, "group", "SIG", "Hold to this group of failures; the start of its signature will do");
-      add_grind_options(*command);
+      add_grind_options(*command, command == &verify ? Strings{"spread", "variants", "stop", "target"}
+                                                     : Strings{"spread", "variants", "same_build"});
     }
   }
 
@@ -185,6 +198,8 @@ class Parser {
     CLI::App& list = add_command("list", "J", "List grinds, newest first", "  grinder list --state running");
     setting(list, "limit", "N", "How many, up to 200 (20)");
     setting(list, "state", "STATE", "queued, running, done or cancelled");
+    setting(list, "verdict", "VERDICT", "passed, flaky, failed or no_verdict");
+    setting(list, "target", "NAME", "Only this target's");
     setting(list, "cursor", "ID", "Only those before this one");
     CLI::App& show =
         add_command("show", "IJ", "Show a grind's rates and failures",
@@ -198,6 +213,8 @@ class Parser {
     setting(runs, "format", "FORMAT", "table, jsonl, csv or junit (table)");
     setting(runs, "outcome", "LIST", "Only these outcomes, separated by commas");
     setting(runs, "agent", "NAME", "Only this agent's");
+    setting(runs, "label", "LABEL", "Only those of agents with this label");
+    setting(runs, "case", "CASE", "Only those in which this test case failed");
     setting(runs, "variant", "NAME", "Only this variant's");
     setting(runs, "signature", "SIG", "Only this group's");
     CLI::App& log = add_command("log", "IR", "Print a run's output, byte for byte", "  grinder log 12 17");
@@ -208,10 +225,84 @@ class Parser {
     CLI::App& replay = add_command("replay", "IR", "Run one run again in this terminal",
                                    "  grinder replay 12 17\n  grinder replay 12 17 --shell");
     setting(replay, "shell", "", "Open a shell in its directory and environment instead");
-    CLI::App& agents =
-        add_command("agents", "J", "List the agents and their labels", "  grinder agents --server http://ci:7420");
-    for (CLI::App* command : {&list, &show, &wait, &cancel, &runs, &log, &fetch, &replay, &agents})
+
+    for (CLI::App* command : {&list, &show, &wait, &cancel, &runs, &log, &fetch, &replay})
       add_connection_options(*command);
+  }
+
+  CLI::App& add_action(CLI::App& parent, const std::string& name, const std::string& help, const std::string& example,
+                       bool is_named = true) {
+    CLI::App& action = add_command(name, "J", help, "  grinder " + parent.get_name() + " " + example, &parent);
+    if (is_named) action.add_option("NAME", result_.name)->required();
+    return action;
+  }
+
+  void add_farm_commands() {
+    CLI::App& agents = add_command("agents", "J", "List the agents and their labels; drain or resume one",
+                                   "  grinder agents --on s390x\n  grinder agents drain ub18-390-1 --wait");
+    setting(agents, "on", "EXPR", "Only those that match");
+    CLI::App& drain =
+        add_action(agents, "drain", "Let an agent finish its runs, and give it no more", "drain ub18-390-1 --wait");
+    setting(drain, "wait", "", "Return once its runs have ended");
+    CLI::App& resume = add_action(agents, "resume", "Give it runs again, also if it is benched", "resume ub18-390-1");
+    CLI::App& backup = add_command("backup", "J", "Copy the database, logs and files into one new file, while serving",
+                                   "  grinder backup grinder.backup");
+    for (CLI::App* command : {&agents, &drain, &resume, &backup}) add_connection_options(*command);
+
+    CLI::App& restore = add_command("restore", "", "Make a new data directory from a backup",
+                                    "  grinder restore grinder.backup --data /var/lib/grinder");
+    for (CLI::App* command : {&backup, &restore}) command->add_option("FILE", result_.name)->required();
+    CLI::App& serve = add_command("serve", "", "Run a coordinator, with its REST API and dashboard",
+                                  "  grinder serve --data /var/lib/grinder");
+    for (CLI::App* command : {&serve, &restore})
+      command->add_option("--data", result_.connection.data, "Its data ($XDG_DATA_HOME/grinder)")->type_name("DIR");
+    setting(serve, "listen", "HOST:PORT", "Where to listen; port 0 picks a free one (127.0.0.1:7420)");
+    setting(serve, "config", "FILE", "A TOML file of settings");
+    setting(serve, "tls-cert", "FILE", "Serve https, with this certificate chain in PEM");
+    setting(serve, "tls-key", "FILE", "Its private key");
+    setting(serve, "allow-plain-http", "", "Listen beyond loopback without TLS");
+    serve.add_option("--host", result_.hosts, "A name that clients reach it by without TLS; may be repeated")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
+    setting(serve, "anonymous-read", "", "Let anyone read results without a token");
+    setting(serve, "temporary", "", "")->group("");
+  }
+
+  void add_target_commands() {
+    CLI::App& target = add_command("target", "J", "List, show, save and delete saved targets",
+                                   "  grinder target put nightly -n 50 -p SUITE=all --git URL -- make "
+                                   "check-{{SUITE}}\n  grinder run --target nightly -p SUITE=net");
+    CLI::App& put = add_action(target, "put",
+                               "Save a target: from the options of run, where -p declares a parameter, or from a file",
+                               "put Grinder --file Grinder.json");
+    put.alias("save");
+    setting(put, "file", "FILE", "The whole target as JSON; - is stdin");
+    put.add_option("--spec", result_.spec_file, "Its spec as JSON; - is stdin")->type_name("FILE");
+    setting(put, "description", "TEXT", "What it is for");
+    setting(put, "gate", "", "Report failures to Jenkins as FAILURE, not UNSTABLE");
+    setting(put, "case-parameter", "KEY", "The parameter that run --from-report puts a case in");
+    add_grind_options(put, {"target", "same_build"});
+    for (CLI::App* command : {&target, &add_action(target, "list", "List the targets", "list", false),
+                              &add_action(target, "show", "Print a target as JSON", "show nightly"),
+                              &add_action(target, "delete", "Delete a target; its grinds stay", "delete nightly")}) {
+      add_connection_options(*command);
+    }
+  }
+
+  void add_token_commands() {
+    CLI::App& token =
+        add_command("token", "J", "List, create and revoke tokens",
+                    "  grinder token create jenkins --role trigger > jenkins.token\n  grinder token revoke jenkins");
+    CLI::App& create = add_action(token, "create", "Make a token and print it, this once",
+                                  "create ub18-390-1 --role agent --agent ub18-390-1");
+    setting(create, "role", "ROLE", "viewer, trigger, user, admin or agent")->required();
+    setting(create, "agent", "NAME", "The one agent name that it may join as");
+    setting(create, "expires", "TIME", "How long it works, such as 90d (for ever)");
+    for (CLI::App* command :
+         {&token, &create, &add_action(token, "list", "List the tokens", "list", false),
+          &add_action(token, "revoke", "End a token, with its sessions and connections", "revoke jenkins")}) {
+      add_connection_options(*command);
+    }
   }
 
   void collect_changes(const CLI::App& command, const Strings& test_command) {

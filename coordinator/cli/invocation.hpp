@@ -13,13 +13,14 @@ namespace grinder {
 struct ConnectionOptions {
   std::string server;
   std::string token_file;
+  std::string ca_file;
   std::string data;
   bool local = false;
 };
 
 // A command line, understood.
 struct Invocation {
-  std::string command;
+  std::string command;  // With its action, if it has any: "target put".
   ConnectionOptions connection;
   int64_t grind = 0;
   int64_t run = 0;
@@ -29,7 +30,8 @@ struct Invocation {
   // For the commands that start a grind: spec fields, and for rerun also where_failed, run and unset.
   Json changes = Json::object();
   std::string spec_file;
-  std::string name;  // For history.
+  std::string name;  // Of a test, agent, target, token or file.
+  Strings hosts;
 
   // The other options by their long names, such as "format". A flag's value is "true".
   std::map<std::string, std::string> settings;

@@ -47,7 +47,7 @@ void LocalCoordinator::launch() {
 std::string LocalCoordinator::url() {
   for (const Seconds deadline = steady_now() + 60; steady_now() < deadline; sleep_for(0.001)) {
     if (lock_.is_held_by_another(Flag::ready)) {
-      if (const auto url = try_read_file(directory_ + "/url")) return std::string(trimmed(*url));
+      if (const auto url = try_read_file(directory_ + "/local.url")) return std::string(trimmed(*url));
     }
     int status = 0;
     if (launched_ != 0 && waitpid(launched_, &status, WNOHANG) != 0) launched_ = 0;
@@ -65,7 +65,7 @@ PrivateAgent::PrivateAgent(LocalCoordinator& coordinator, int slots, bool quiet)
   Pipe lifeline = make_pipe();
   Pipe news = make_pipe();
   coordinator.url();
-  pid_ = start({{agent_program(), "--private", key_, "--server-file", data + "/url", "--token-file",
+  pid_ = start({{agent_program(), "--private", key_, "--server-file", data + "/local.url", "--token-file",
                  data + "/agent.token", "--slots", std::to_string(slots)},
                 {},
                 lifeline.read.get(),

@@ -2,10 +2,10 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "coordinator/api/markdown.hpp"
 #include "coordinator/cli/commands.hpp"
-#include "coordinator/cli/grind_text.hpp"
 #include "coordinator/fetch/subprocess.hpp"
+#include "coordinator/text/grind_text.hpp"
+#include "coordinator/text/markdown.hpp"
 #include "schema/archive/archive.hpp"
 #include "schema/base/error.hpp"
 #include "schema/model/duration.hpp"
@@ -69,7 +69,8 @@ std::string setup_log_path(Session& session, const Invocation& invocation) {
 
 int list_grinds(const Invocation& invocation) {
   Session session(invocation.connection);
-  const Json page = session.get("/grinds?limit=20" + query_from(invocation, {"limit", "state", "cursor"}));
+  const Json page =
+      session.get("/grinds?limit=20" + query_from(invocation, {"limit", "state", "verdict", "target", "cursor"}));
   if (invocation.json) {
     print(page.dump_pretty() + "\n");
     return 0;
@@ -132,7 +133,7 @@ int list_runs(const Invocation& invocation) {
   if (invocation.json && invocation.has("format")) throw BadInput("--json", "it does not go with --format");
   Session session(invocation.connection);
   const std::string path = grind_path(invocation.grind) + "/runs?limit=1000" +
-                           query_from(invocation, {"outcome", "agent", "variant", "signature"});
+                           query_from(invocation, {"outcome", "agent", "label", "case", "variant", "signature"});
   if (format != "table") {
     session.stream(path + "&format=" + format, print);
     return 0;
@@ -185,6 +186,7 @@ int replay_run(const Invocation& invocation) {
   if (session.local() != nullptr) session.local()->keep_across_exec();
   Strings words = {agent_program(), "replay",     std::to_string(invocation.grind), std::to_string(invocation.run),
                    "--server",      session.url()};
+  if (!session.ca_file().empty()) words.insert(words.end(), {"--ca-file", session.ca_file()});
   if (invocation.has("shell")) words.emplace_back("--shell");
   setenv("GRINDER_TOKEN", session.token().c_str(), 1);
   replace_process(words);
@@ -195,31 +197,6 @@ int show_history(const Invocation& invocation) {
   const Json history =
       session.get("/history?name=" + wire::percent_encoded(invocation.name) + query_from(invocation, {"case"}));
   print(invocation.json ? history.dump_pretty() + "\n" : history_text(history, Style::for_stream(STDOUT_FILENO)));
-  return 0;
-}
-
-int list_agents(const Invocation& invocation) {
-  Session session(invocation.connection);
-  const Json page = session.get("/agents");
-  if (invocation.json) {
-    print(page.dump_pretty() + "\n");
-    return 0;
-  }
-  if (page["items"].items().empty()) {
-    print("No agent has joined. Start one with: grinder-agent --server URL --token-file FILE\n");
-    return 0;
-  }
-  const Style style = Style::for_stream(STDOUT_FILENO);
-  std::vector<Strings> rows = {{"Agent", "State", "Busy", "Labels"}};
-  for (const Json& agent : page["items"].items()) {
-    const std::string& state = agent["state"].text();
-    Strings labels;
-    for (const Json& label : agent["labels"].items()) labels.push_back(quote_label(label.text()));
-    rows.push_back({printable(agent["name"].text()), state == "online" ? style.good(state) : style.doubtful(state),
-                    fmt::format("{} of {}", agent["running"].integer(), agent["slots"].integer()),
-                    printable(join(labels, " "))});
-  }
-  print(table(rows, "llrl", style));
   return 0;
 }
 

@@ -53,8 +53,11 @@ Session::Session(const ConnectionOptions& options) {
       throw BadInput("--server", "expected a URL such as http://host:7420, got \"" + url_ + "\"");
     }
     token_ = read_token(options.token_file);
+    ca_file_ = options.ca_file.empty() ? from_environment("GRINDER_CA_FILE") : options.ca_file;
+    if (!ca_file_.empty() && !try_read_file(ca_file_, 1)) throw BadInput("--ca-file", "cannot read " + ca_file_);
     if (!options.server.empty()) arguments = {"--server", options.server};
     if (!options.token_file.empty()) arguments.insert(arguments.end(), {"--token-file", options.token_file});
+    if (!options.ca_file.empty()) arguments.insert(arguments.end(), {"--ca-file", options.ca_file});
   }
   if (!arguments.empty()) arguments_ = " " + shell_words(arguments);
 }
@@ -65,6 +68,7 @@ void Session::outlast_restarts(std::function<void(const std::string&)> on_outage
 
 HttpReply Session::send(const std::string& path, HttpRequest request) {
   request.headers.push_back("Authorization: Bearer " + token_);
+  request.ca_file = ca_file_;
   // What has been streamed cannot be taken back.
   const bool may_repeat = (local_ || on_outage_) && !request.sink;
   for (std::optional<Seconds> deadline;; sleep_for(0.1)) {
@@ -94,8 +98,18 @@ Json Session::post(const std::string& path, const Json& body) {
   return json_in(accepted(send(path, {.method = "POST", .headers = headers, .body = body.dump()})));
 }
 
-void Session::stream(const std::string& path, const std::function<void(std::string_view)>& sink) {
-  accepted(send(path, {.sink = sink}));
+Json Session::put(const std::string& path, const Json& body) {
+  return json_in(
+      accepted(send(path, {.method = "PUT", .headers = {"Content-Type: application/json"}, .body = body.dump()})));
+}
+
+void Session::remove(const std::string& path) {
+  accepted(send(path, {.method = "DELETE"}));
+}
+
+void Session::stream(const std::string& path, const std::function<void(std::string_view)>& sink,
+                     const std::string& method) {
+  accepted(send(path, {.method = method, .sink = sink}));
 }
 
 std::string Session::upload(const std::string& path) {

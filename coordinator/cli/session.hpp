@@ -19,7 +19,10 @@ class Session {
   Json get(const std::string& path);
   // Safe to repeat, because it carries an idempotency key.
   Json post(const std::string& path, const Json& body);
-  void stream(const std::string& path, const std::function<void(std::string_view)>& sink);
+  Json put(const std::string& path, const Json& body);
+  void remove(const std::string& path);
+  void stream(const std::string& path, const std::function<void(std::string_view)>& sink,
+              const std::string& method = "GET");
   // Uploads the file unless the coordinator has it, and returns its hash.
   std::string upload(const std::string& path);
 
@@ -28,6 +31,7 @@ class Session {
 
   LocalCoordinator* local() { return local_ ? &*local_ : nullptr; }
   const std::string& url() const { return url_; }
+  const std::string& ca_file() const { return ca_file_; }
   const std::string& token() const { return token_; }
   // What a later command must be given to reach the same coordinator.
   const std::string& connection_arguments() const { return arguments_; }
@@ -38,6 +42,7 @@ class Session {
   std::optional<LocalCoordinator> local_;
   std::string url_;
   std::string token_;
+  std::string ca_file_;
   std::string arguments_;
   HttpClient client_;
   std::function<void(const std::string&)> on_outage_;

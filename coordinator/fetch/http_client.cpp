@@ -78,19 +78,24 @@ HttpReply HttpClient::perform(const HttpRequest& request) {
   curl_easy_setopt(handle, CURLOPT_WRITEDATA, &transfer);
   // A proxy's loopback is not ours, and it has no business seeing a local token.
   if (is_loopback(wire::host_of(request.url))) curl_easy_setopt(handle, CURLOPT_NOPROXY, "*");
+  if (!request.ca_file.empty()) {
+    curl_easy_setopt(handle, CURLOPT_CAINFO, request.ca_file.c_str());
+    curl_easy_setopt(handle, CURLOPT_CAPATH, nullptr);
+  }
   if (request.method == "GET") {
     // A submission may be silent for as long as a clone takes. Nothing else should be.
     curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, 60L);
   } else if (request.method == "HEAD") {
     curl_easy_setopt(handle, CURLOPT_NOBODY, 1L);
-  } else if (request.method == "PUT") {
+  } else if (!request.body_file.empty()) {
     transfer.upload = open_file(request.body_file, O_RDONLY);
     curl_easy_setopt(handle, CURLOPT_UPLOAD, 1L);
     curl_easy_setopt(handle, CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(size_of(transfer.upload)));
     curl_easy_setopt(handle, CURLOPT_READFUNCTION, on_upload);
     curl_easy_setopt(handle, CURLOPT_READDATA, &transfer);
   } else {
+    curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request.method.c_str());
     curl_easy_setopt(handle, CURLOPT_POSTFIELDS, request.body.c_str());
   }
 

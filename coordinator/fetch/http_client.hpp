@@ -21,6 +21,7 @@ struct HttpRequest {
   Strings headers;
   std::string body;
   std::string body_file;                       // Instead of `body`.
+  std::string ca_file;                         // Trusted instead of the system's authorities.
   std::function<void(std::string_view)> sink;  // Takes the body of a successful reply.
 };
 

@@ -65,7 +65,8 @@ Pinner::Pinner(const std::string& data_directory, const BlobStore& blobs, const 
     : blobs_(blobs), allowed_hosts_(allowed_hosts), mirrors_(data_directory + "/git", allowed_hosts) {}
 
 void Pinner::check_blob(const std::string& hash) {
-  if (!blobs_.has(hash)) throw BadInput("", "the coordinator does not have sha256:" + hash + "; upload it first");
+  if (!blobs_.claim(hash))
+    throw BadInput("", "the coordinator does not have sha256:" + hash + ", or it has expired; upload it first");
   std::unique_lock lock(mutex_);
   if (checked_.contains(hash)) return;
   lock.unlock();

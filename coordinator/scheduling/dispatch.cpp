@@ -24,15 +24,19 @@ bool goes_first(const Candidate& one, const Candidate& other) {
 }
 
 // False once the agent is full, or no grind has anything for it.
-bool take_one_round(Vacancy& vacancy, Now now) {
+bool take_one_round(Vacancy& vacancy, Seconds lease, Now now) {
   while (vacancy.room > 0 && !vacancy.candidates.empty()) {
     const auto best = std::min_element(vacancy.candidates.begin(), vacancy.candidates.end(), goes_first);
+    Agent& agent = *vacancy.agent;
+    const bool is_probe = agent.is_benched() && !best->ledger->depends_on_benched();
     const int64_t load_before = best->seat->load;
-    const std::vector<AssignedRun> runs = best->ledger->take(*best->seat, now);
+    const std::vector<AssignedRun> runs =
+        is_probe && now.steady < agent.probe.due ? std::vector<AssignedRun>() : best->ledger->take(*best->seat, now);
     if (runs.empty()) {
       vacancy.candidates.erase(best);
       continue;
     }
+    if (is_probe) agent.probe.put_off(lease, now.steady);
     // A block has the agent to itself.
     vacancy.room -= best->ledger->spec().runs_in_blocks() ? vacancy.room : best->seat->load - load_before;
     if (vacancy.taken.empty() || vacancy.taken.back().first != best->ledger->record().id)
@@ -49,7 +53,7 @@ bool take_one_round(Vacancy& vacancy, Now now) {
 void Scheduler::dispatch(Now now) {
   std::vector<Vacancy> vacancies;
   for (auto& [name, agent] : agents_) {
-    if (!agent.online || agent.grinds.empty()) continue;
+    if (!agent.online || agent.is_resting() || agent.grinds.empty()) continue;
     Vacancy vacancy{&agent, agent.slots * whole_slot, {}, {}};
     for (const GrindId id : agent.grinds) {
       Ledger& ledger = *ledgers_.at(id);
@@ -70,7 +74,7 @@ void Scheduler::dispatch(Now now) {
   while (!open.empty()) {
     std::vector<Vacancy*> still_open;
     for (Vacancy* vacancy : open) {
-      if (!take_one_round(*vacancy, now)) continue;
+      if (!take_one_round(*vacancy, lease_, now)) continue;
       vacancy->agent->last_served = ++hand_outs_;
       still_open.push_back(vacancy);
     }

@@ -24,6 +24,7 @@ Ledger::Ledger(SavedGrind saved, const StrategyMaker& make_strategy, const std::
     const auto& [grind, agent, variant] = key;
     add_seat(agents.at(agent), now).shares[variant] = share;
     owed_[variant] += owed(share);
+    if (is_barred(share)) barred_.insert(agent);
   }
   for (OpenRun& saved_run : saved.open_runs) {
     OpenRun& run = open_[saved_run.number] = std::move(saved_run);
@@ -44,13 +45,23 @@ Budget Ledger::budget() const {
   return budget;
 }
 
-int Ledger::running_on(const Agent& agent) const {
+std::vector<const OpenRun*> Ledger::running_on(const Agent& agent) const {
   const Seat& seat = seats_.at(agent.id);
-  return std::min(static_cast<int>(seat.held.size()), width(seat));
+  std::vector<const OpenRun*> runs;
+  for (const RunNumber number : seat.held) {
+    if (std::ssize(runs) == width(seat)) break;
+    runs.push_back(&open_.at(number));
+  }
+  return runs;
 }
 
 bool Ledger::admit(const Agent& agent, Now now) {
-  const bool matches = agent.serves(record_.owner) && spec_.placement.matches(agent.machine);
+  const bool matches =
+      agent.serves(record_.owner) && spec_.may_run_on(agent.machine) && (agent.online || !agent.is_pooled());
+  // A pool's real agents may turn out unlike its labels. Asking it for more would then never end.
+  const auto can_run = [&](const Variant& variant) { return variant.can_run_on(agent.machine); };
+  if (agent.online && (!matches || !std::all_of(spec_.variants.begin(), spec_.variants.end(), can_run)))
+    pools_.erase(agent.credential.pool);
   if (!matches && !seats_.contains(agent.id)) return false;
   add_seat(agent, now).matches = matches;
   return true;
@@ -92,6 +103,25 @@ Seconds Ledger::absence(const Seat& seat, Now now) const {
   return seat.agent->online ? -1 : now.steady - std::max(seat.agent->absent_since, opened_at_);
 }
 
+// It has been waited for long enough. An agent from a pool never comes back.
+bool Ledger::is_gone(const Seat& seat, int variant, Now now) const {
+  const Agent& agent = *seat.agent;
+  if (!is_fit(seat, variant)) return true;
+  if (!agent.online) return absence(seat, now) >= (agent.is_pooled() ? 0 : spec_.agent_wait);
+  return agent.is_resting() && !agent.is_only_busy() &&
+         now.steady - std::max(agent.resting_since, opened_at_) >= spec_.agent_wait;
+}
+
+int64_t Ledger::runs_waiting() const {
+  int64_t runs = 0;
+  for (int variant = 0; variant < variants() && !stopping(); ++variant) {
+    runs += (record_.shares_dealt ? remaining(variant) : spec_.runs - record_.issued[variant] + returned_[variant]) -
+            returned_[variant];
+  }
+  for (const auto& [id, seat] : seats_) runs += std::ssize(seat.waiting);
+  return runs + std::ssize(waiting_);
+}
+
 std::set<RunNumber>& Ledger::queue_of(const OpenRun& run) {
   return spec_.each ? seats_.at(run.agent).waiting : waiting_;
 }
@@ -103,6 +133,7 @@ std::string Ledger::for_variant(int variant) const {
 void Ledger::set_share(Seat& seat, int variant, const Share& share) {
   owed_[variant] += owed(share) - owed(seat.shares[variant]);
   seat.shares[variant] = share;
+  if (is_barred(share)) barred_.insert(seat.agent->id);
   changes_.shares[{record_.id, seat.agent->id, variant}] = share;
 }
 

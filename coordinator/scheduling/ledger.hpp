@@ -23,10 +23,26 @@ class Ledger {
   bool ended() const { return record_.ended_at.has_value(); }
   bool stopping() const { return record_.cancelling || !record_.stopped_by.empty(); }
   Budget budget() const;
-  int running_on(const Agent& agent) const;
+  // The runs that it has probably started.
+  std::vector<const OpenRun*> running_on(const Agent& agent) const;
 
   // Gives the agent a seat if it may serve this grind, or updates the one it has. True if it has one.
   bool admit(const Agent& agent, Now now);
+
+  const std::map<RunNumber, OpenRun>& open_runs() const { return open_; }
+  int64_t runs_waiting() const;
+
+  // (ledger_bench.cpp) The seats whose errors other agents do not have.
+  std::vector<const Seat*> faulty_seats() const;
+  // Nobody else could take its runs, so its errors would cost nothing.
+  bool depends_on_benched() const { return spec_.each || available_agents_ == 0; }
+  // Gives its barred shares one more chance now.
+  void reinstate(const Agent& agent);
+
+  // (ledger_pools.cpp) The pool must outlive the ledger.
+  void offer(const std::string& name, const PoolOffer& pool);
+  // How many more of the pool's agents it could keep busy.
+  int64_t demand_for(const std::string& pool) const;
 
   // The agent's next round of runs, now held by it; none if it may have none. (ledger_handout.cpp)
   std::vector<AssignedRun> take(Seat& seat, Now now);
@@ -50,6 +66,7 @@ class Ledger {
   int64_t remaining(int variant) const;
   bool has_runs_to_issue() const;
   Seconds absence(const Seat& seat, Now now) const;
+  bool is_gone(const Seat& seat, int variant, Now now) const;
   std::set<RunNumber>& queue_of(const OpenRun& run);
   std::string for_variant(int variant) const;
 
@@ -85,6 +102,11 @@ class Ledger {
   void take_back(Seat& seat, const std::vector<RunNumber>& runs, const std::string& reason, Now now);
   void recover(OpenRun& run, Seat& seat, Now now);
 
+  bool is_faulty(const Seat& seat) const;
+  void probe_benched(Seconds lease, Now now);
+  bool awaits_pool() const;
+  std::string why_waiting_for_pool() const;
+
   void deal_shares(Now now);
   int64_t deal_shares_of(int variant);
   void feed_strategy();
@@ -108,7 +130,10 @@ class Ledger {
   std::vector<int64_t> returned_;  // By variant: waiting runs that never started, and so are part of the shares again.
   int64_t held_rounds_ = 0;
   int64_t online_slots_ = 0;
-  int64_t online_agents_ = 0;
+  int64_t online_agents_ = 0;     // Those that take runs, or will once another job is done.
+  int64_t available_agents_ = 0;  // Those that take runs now.
+  std::set<AgentId> barred_;      // From some variant.
+  std::map<std::string, const PoolOffer*> pools_;
   Seconds opened_at_;
   std::optional<Seconds> deadline_;
   std::optional<Seconds> cancel_deadline_;

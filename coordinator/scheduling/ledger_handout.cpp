@@ -32,7 +32,7 @@ int Ledger::width(const Seat& seat) const {
 bool Ledger::has_room(const Seat& seat) const {
   // Under max_parallel an agent runs a round's runs one after another, so each round counts as one.
   if (spec_.max_parallel && held_rounds_ >= *spec_.max_parallel) return false;
-  if (spec_.runs_in_blocks()) return seat.held.empty();
+  if (spec_.runs_in_blocks() || seat.on_trial) return seat.held.empty();
   return seat.load < width(seat) * whole_slot;
 }
 
@@ -43,7 +43,7 @@ bool Ledger::within_share(const Seat& seat, int variant) const {
 
 bool Ledger::has_untried_agent(const OpenRun& run) const {
   return !spec_.each && std::any_of(seats_.begin(), seats_.end(), [&](const auto& entry) {
-    return entry.second.agent->online && usable(entry.second, run.variant) &&
+    return entry.second.agent->is_available() && usable(entry.second, run.variant) &&
            std::find(run.erred_on.begin(), run.erred_on.end(), entry.first) == run.erred_on.end();
   });
 }

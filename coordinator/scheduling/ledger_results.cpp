@@ -50,6 +50,7 @@ void Ledger::on_result(Seat& seat, OpenRun& run, RunResult result, Now now) {
   const bool is_candidates_fault = is_search() && !is_counted(outcome) && seat.shares[run.variant].counted > 0;
   if (outcome != Outcome::cancelled && !is_candidates_fault) note_usability(seat, run, result);
   if (outcome != Outcome::error || record_.cancelling) return settle(run, std::move(result), run.serial, now);
+  seat.erred_at = now.steady;
 
   if (!has_erred_on(run, run.agent)) run.erred_on.push_back(run.agent);
   // An agent that has never given a result may be what is broken, so its errors cost no try while others remain.
@@ -64,8 +65,11 @@ void Ledger::on_result(Seat& seat, OpenRun& run, RunResult result, Now now) {
 void Ledger::note_usability(Seat& seat, const OpenRun& run, const RunResult& result) {
   Share share = seat.shares[run.variant];
   const bool counted = is_counted(result.judgement.outcome);
+  seat.error = result.judgement.outcome == Outcome::error ? result.judgement.reason : "";
+  seat.on_trial = false;
+  if (counted) seat.probe.reset();
   const auto is_named = [&] { return is_barred(share) || (share.counted == 0 && share.unusable_streak > 0); };
-  const bool was_named = is_named();
+  const bool was_named = is_named() || share.unusable_streak > 0;
   if (counted) {
     ++share.counted;
     share.unusable_streak = 0;

@@ -15,14 +15,24 @@ constexpr Seconds cancel_grace = 10;
 // A share can be millions of runs. So many get a row; the warning has the whole number.
 constexpr int64_t max_written_off = 1000;
 
+bool will_take_runs(const Agent& agent) {
+  return agent.online && (!agent.is_resting() || agent.is_only_busy());
+}
+
+// "ub18-1", or "ub18-1 (draining)".
+std::string absentee(const Agent& agent) {
+  return agent.online ? fmt::format("{} ({})", agent.machine.name, agent.reason()) : agent.machine.name;
+}
+
 }  // namespace
 
 void Ledger::review(Seconds lease, Now now) {
   if (record_.cancelling && !cancel_deadline_) cancel_deadline_ = now.steady + cancel_grace;
-  online_agents_ = online_slots_ = 0;
+  online_agents_ = available_agents_ = online_slots_ = 0;
   for (auto& [id, seat] : seats_) {
-    if (seat.agent->online && seat.matches) {
+    if (will_take_runs(*seat.agent) && seat.matches) {
       ++online_agents_;
+      available_agents_ += seat.agent->is_available() ? 1 : 0;
       online_slots_ += width(seat);
     }
     if (seat.held.empty()) continue;
@@ -35,6 +45,7 @@ void Ledger::review(Seconds lease, Now now) {
   deal_shares(now);
   apply_stop_rules(now);
   if (record_.cancelling) return;
+  if (!stopping()) probe_benched(lease, now);
   for (int variant = 0; variant < variants(); ++variant) {
     if (spec_.each && record_.shares_dealt) {
       for (auto& [id, seat] : seats_) review_pinned(seat, variant, now);
@@ -61,7 +72,10 @@ void Ledger::deal_shares(Now now) {
 // With an even spread, agents that join later get their half share too, from what is not set aside yet.
 // Returns how many agents are there to run the variant.
 int64_t Ledger::deal_shares_of(int variant) {
-  const auto is_there = [&](const auto& entry) { return entry.second.agent->online && is_fit(entry.second, variant); };
+  const auto is_there = [&](const auto& entry) {
+    const Agent& agent = *entry.second.agent;
+    return (spec_.each ? will_take_runs(agent) : agent.is_available()) && is_fit(entry.second, variant);
+  };
   const int64_t agents = std::count_if(seats_.begin(), seats_.end(), is_there);
   const int64_t half_share =
       agents == 0 || spec_.runs < agents || is_search() ? 0 : (spec_.runs + 2 * agents - 1) / (2 * agents);
@@ -162,14 +176,14 @@ void Ledger::write_off(int variant, int64_t unissued, const Seat* seat, const st
 
 void Ledger::review_pinned(Seat& seat, int variant, Now now) {
   const Share share = seat.shares[variant];
-  const bool absent = !is_fit(seat, variant) || absence(seat, now) >= spec_.agent_wait;
+  const bool absent = is_gone(seat, variant, now);
   if (!seat.held.empty() || (!absent && !is_barred(share))) return;
   if (is_barred(share)) {
     close_waiting(seat.waiting, variant, true, now);
   } else {
     const std::string why =
         is_fit(seat, variant) ? " was absent for over " + format_duration(spec_.agent_wait) : " no longer matches";
-    write_off(variant, owed(share), &seat, seat.agent->machine.name + why, now);
+    write_off(variant, owed(share), &seat, absentee(*seat.agent) + why, now);
   }
   if (share.taken < share.quota) add_taken(seat, variant, share.quota - share.taken);
 }
@@ -182,20 +196,21 @@ void Ledger::review_variant(int variant, Now now) {
   Strings absent;
   for (auto& [id, seat] : seats_) {
     Share share = seat.shares[variant];
-    const bool gone = !is_fit(seat, variant) || absence(seat, now) >= spec_.agent_wait;
-    if (gone && share.quota > 0) {
+    const bool gone = is_gone(seat, variant, now);
+    // One that is here and says that it takes no runs is not waited for while others can do the work.
+    if ((gone || (seat.agent->online && !seat.agent->is_available())) && share.quota > 0) {
       share.quota = 0;
       set_share(seat, variant, share);
     }
-    can_run = can_run || !seat.held.empty() || (seat.agent->online && usable(seat, variant));
+    can_run = can_run || !seat.held.empty() || (will_take_runs(*seat.agent) && usable(seat, variant));
     any_barred = any_barred || is_barred(share);
-    if (!is_fit(seat, variant) || seat.agent->online || is_barred(share)) continue;
+    if (!is_fit(seat, variant) || will_take_runs(*seat.agent) || is_barred(share)) continue;
     awaited = awaited || !gone;
     awaited_worker = awaited_worker || (!gone && (share.quota > 0 || share.taken > 0));
-    absent.push_back(seat.agent->machine.name);
+    absent.push_back(absentee(*seat.agent));
   }
   // Where the agents that are here cannot run it at all, one that has been offline all along is not worth the wait.
-  if (can_run || (any_barred ? awaited_worker : awaited || spec_.queue)) return;
+  if (can_run || awaits_pool() || (any_barred ? awaited_worker : awaited || spec_.queue)) return;
 
   const int64_t unissued = spec_.runs - record_.issued[variant];
   if (unissued <= 0 && waiting_.empty()) return;
@@ -217,9 +232,11 @@ void Ledger::review_variant(int variant, Now now) {
 }
 
 std::string Ledger::why_waiting() const {
-  if (held_rounds_ > 0 && online_agents_ > 0) return "";
+  const auto is_at_work = [](const auto& entry) { return entry.second.agent->online && !entry.second.held.empty(); };
+  if (held_rounds_ > 0 && (online_agents_ > 0 || std::any_of(seats_.begin(), seats_.end(), is_at_work))) return "";
   Strings offline;
   Strings busy;
+  Strings resting;
   bool has_own_share = false;  // One of those offline.
   for (const auto& [id, seat] : seats_) {
     const bool has_share = !seat.waiting.empty() || std::any_of(seat.shares.begin(), seat.shares.end(), owed);
@@ -230,10 +247,14 @@ std::string Ledger::why_waiting() const {
     }
     const bool needed = has_share || (could_help && (!spec_.each || !record_.shares_dealt));
     has_own_share = has_own_share || (has_share && !seat.agent->online);
-    if (seat.matches && needed && !seat.agent->online) offline.push_back(seat.agent->machine.name);
-    if (seat.matches && needed && seat.agent->online) busy.push_back(seat.agent->machine.name);
+    if (seat.matches && needed && !seat.agent->online && !seat.agent->is_pooled())
+      offline.push_back(seat.agent->machine.name);
+    if (seat.matches && needed && seat.agent->online)
+      seat.agent->is_resting() ? resting.push_back(absentee(*seat.agent)) : busy.push_back(seat.agent->machine.name);
   }
   const auto are = [](const Strings& names) { return list_some(names, 3) + (names.size() == 1 ? " is" : " are"); };
+  if (awaits_pool() && busy.empty() && !has_own_share) return why_waiting_for_pool();
+  if (!resting.empty() && busy.empty() && !has_own_share) return are(resting) + " taking no runs";
   if (!offline.empty() && (busy.empty() || has_own_share)) {
     return are(offline) + " offline" + (spec_.queue ? "" : "; waiting up to " + format_duration(spec_.agent_wait));
   }

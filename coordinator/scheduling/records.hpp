@@ -15,8 +15,14 @@ namespace grinder {
 
 using GrindId = int64_t;
 
-// An agent's name. Private agents may share a name, so theirs is made from their key.
+// An agent's name. Private agents and those of pools may share a name, so theirs is made from their key or token.
 using AgentId = std::string;
+
+// What an agent's token says about it.
+struct Credential {
+  std::string token;  // Its name.
+  std::string pool;   // That started the agent, if any.
+};
 
 struct AgentRecord {
   AgentId id;
@@ -25,6 +31,8 @@ struct AgentRecord {
   int slots = 1;
   std::string session;
   bool is_private = false;
+  Credential credential;
+  bool draining = false;
 };
 
 enum class GrindState : uint8_t { queued = 0, running = 1, done = 2, cancelled = 3 };
@@ -139,6 +147,7 @@ struct NewGrind {
   // If they are not its own id: the first grind of its investigation, and the first known to have tested this build.
   std::optional<GrindId> root;
   std::optional<GrindId> build;
+  std::string started_by;
 };
 
 using ShareKey = std::tuple<GrindId, AgentId, int>;

@@ -12,6 +12,8 @@ namespace {
 
 // After a restart, agents get this long to find their way back before they count as absent.
 constexpr Seconds reconnect_grace = 10;
+// Each is remembered, so an agent that kept changing its name would otherwise fill the memory.
+constexpr size_t max_agents = 20'000;
 
 }  // namespace
 
@@ -20,12 +22,13 @@ AgentId private_agent_id(const std::string& key) {
   return "\t" + key;
 }
 
-AgentId agent_id(const Hello& hello) {
+AgentId agent_id(const Hello& hello, const Credential& credential) {
+  if (!credential.pool.empty()) return hello.machine.name + "\t" + credential.token;
   return hello.private_key.empty() ? hello.machine.name : private_agent_id(hello.private_key);
 }
 
-Scheduler::Scheduler(SavedState saved, StrategyMaker make_strategy, Seconds lease, Now now)
-    : make_strategy_(std::move(make_strategy)), lease_(lease), last_grind_(saved.last_grind) {
+Scheduler::Scheduler(SavedState saved, StrategyMaker make_strategy, Seconds lease, Now now, PoolOffers pools)
+    : make_strategy_(std::move(make_strategy)), lease_(lease), last_grind_(saved.last_grind), pools_(std::move(pools)) {
   for (const AgentRecord& record : saved.agents) {
     Agent& agent = agents_[record.id];
     static_cast<AgentRecord&>(agent) = record;
@@ -39,6 +42,7 @@ Ledger& Scheduler::open_ledger(SavedGrind saved, Now now) {
   ids_by_key_[saved.record.key] = id;
   Ledger& ledger =
       *(ledgers_[id] = std::make_unique<Ledger>(std::move(saved), make_strategy_, agents_, now, effects_.changes));
+  for (const auto& [name, pool] : pools_) ledger.offer(name, pool);
   for (auto& [name, agent] : agents_) seat(agent, ledger, now);
   touched_.insert(id);
   return ledger;
@@ -59,6 +63,8 @@ void Scheduler::seat(Agent& agent, Ledger& ledger, Now now) {
   }
   ledger.seat_of(agent).used = least.value_or(0);
   agent.grinds.insert(ledger.record().id);
+  // It may well be able to run this one.
+  agent.probe.due = now.steady;
 }
 
 Ledger* Scheduler::ledger_with_key(GrindKey key) {
@@ -66,20 +72,11 @@ Ledger* Scheduler::ledger_with_key(GrindKey key) {
   return found == ids_by_key_.end() ? nullptr : ledgers_.at(found->second).get();
 }
 
-std::vector<AgentStatus> Scheduler::matching(const LabelExpression& placement, const AgentId& owner) const {
-  std::vector<AgentStatus> found;
-  for (const auto& [id, agent] : agents_) {
-    if (agent.serves(owner) && placement.matches(agent.machine))
-      found.push_back({agent.machine, agent.slots, 0, agent.online});
-  }
-  return found;
-}
-
 void Scheduler::check_placement(const Spec& spec, const AgentId& owner) const {
   if (!owner.empty() && !agents_.contains(owner)) throw Unplaceable("the local agent is not connected");
-  const std::vector<AgentStatus> candidates = matching(spec.placement, owner);
+  const std::vector<AgentStatus> candidates = matching(spec, owner);
   const int64_t matches = std::ssize(candidates);
-  const bool may_wait = spec.queue && owner.empty();
+  const bool may_wait = owner.empty() && (spec.queue || !matching_pools(spec).empty());
   for (const Variant& variant : spec.variants) {
     const auto has_tool = [&](const AgentStatus& agent) { return variant.can_run_on(agent.machine); };
     if (matches == 0 || may_wait || std::any_of(candidates.begin(), candidates.end(), has_tool)) continue;
@@ -93,16 +90,25 @@ void Scheduler::check_placement(const Spec& spec, const AgentId& owner) const {
 
   std::set<std::string> labels;
   Strings names;
-  for (const auto& [machine, slots, running, online] : matching({}, owner)) {
+  Strings restricted;
+  for (const auto& [name, pool] : pools_) labels.insert(pool.machine.labels.begin(), pool.machine.labels.end());
+  for (const auto& [id, agent] : agents_) {
+    if (!agent.serves(owner) || agent.is_pooled()) continue;
+    const Machine& machine = agent.machine;
+    if (spec.placement.matches(machine)) restricted.push_back(machine.name);
     names.push_back(machine.name);
     for (const Strings* list : {&machine.labels, &machine.aliases}) {
       for (const std::string& label : *list) labels.insert(quote_label(label));
     }
   }
-  if (names.empty()) throw Unplaceable("no agent has joined yet. Start grinder-agent, or use --queue to wait for one");
+  if (!restricted.empty())
+    throw Unplaceable("the agents that match run only saved targets, unchanged: " + list_some(restricted, 5));
+  if (names.empty() && pools_.empty())
+    throw Unplaceable("no agent has joined yet. Start grinder-agent, or use --queue to wait for one");
   throw Unplaceable(fmt::format("no agent matches {}. Labels: {}. Agents: {}{}", spec.on,
                                 labels.empty() ? "none" : list_some({labels.begin(), labels.end()}, 100),
-                                list_some(names, 30), owner.empty() ? ". Use --queue to wait for one" : ""));
+                                names.empty() ? "none" : list_some(names, 30),
+                                owner.empty() ? ". Use --queue to wait for one" : ""));
 }
 
 GrindId Scheduler::submit(NewGrind grind, GrindKey key, const AgentId& owner, Now now) {
@@ -139,18 +145,23 @@ void Scheduler::cancel_local_grinds(Now now) {
   }
 }
 
-std::optional<std::string> Scheduler::objection_to(const Hello& hello) const {
-  const auto known = agents_.find(agent_id(hello));
+std::optional<std::string> Scheduler::objection_to(const Hello& hello, const Credential& credential) const {
+  const auto known = agents_.find(agent_id(hello, credential));
+  if (known == agents_.end() && agents_.size() >= max_agents) return "the limit is " + count_of(max_agents, "agent");
   if (known == agents_.end() || !known->second.online || known->second.session == hello.session) return std::nullopt;
   return fmt::format("another agent named {} is connected; give this one its own --name", hello.machine.name);
 }
 
-void Scheduler::on_hello(const Hello& hello, Now now) {
-  const AgentId id = agent_id(hello);
+void Scheduler::on_hello(const Hello& hello, const Credential& credential, Now now) {
+  const AgentId id = agent_id(hello, credential);
   Agent& agent = agents_[id];
   const bool restarted = agent.session != hello.session;
   static_cast<AgentRecord&>(agent) = {id,          hello.machine, id_of(hello.machine),
-                                      hello.slots, hello.session, !hello.private_key.empty()};
+                                      hello.slots, hello.session, !hello.private_key.empty() && credential.pool.empty(),
+                                      credential,  agent.draining};
+  if (!agent.online) agent.resting_since = now.steady;
+  agent.pause = hello.pause;
+  if (restarted) agent.faulty_in.clear();
   agent.online = agent.connected = true;
   agent.knows_spec.clear();
   effects_.changes.machines[agent.machine_id] = agent.machine;
@@ -164,23 +175,76 @@ void Scheduler::on_hello(const Hello& hello, Now now) {
   const std::set<Ticket> held(hello.held.begin(), hello.held.end());
   for (const auto& [grind, ledger] : ledgers_) {
     seat(agent, *ledger, now);
-    if (agent.grinds.contains(grind)) ledger->reconcile(agent, held, restarted, now);
+    if (!agent.grinds.contains(grind)) continue;
+    ledger->reconcile(agent, held, restarted, now);
+    // Whoever restarted it may have mended it.
+    if (restarted) ledger->reinstate(agent);
   }
   for (auto ticket = held.begin(); ticket != held.end(); ticket = held.lower_bound({ticket->grind + 1, 0, 0})) {
     const Ledger* ledger = ledger_with_key(ticket->grind);
     if (ledger == nullptr) {
       effects_.messages.emplace_back(id, Stop{ticket->grind, false, true});
-    } else if (ledger->stopping()) {
+    } else if (ledger->stopping() || agent.draining) {
       effects_.messages.emplace_back(id, Stop{ticket->grind, ledger->record().cancelling, false});
     }
   }
 }
 
+void Scheduler::begin_rest(Agent& agent, Now now) {
+  if (!agent.is_resting()) agent.resting_since = now.steady;
+  touched_.insert(agent.grinds.begin(), agent.grinds.end());
+}
+
+void Scheduler::on_pause(const AgentId& id, const Pause& pause, Now now) {
+  Agent& agent = agents_.at(id);
+  begin_rest(agent, now);
+  agent.pause = pause;
+}
+
+bool Scheduler::set_draining(const std::string& name, bool draining, Now now) {
+  bool found = false;
+  for (auto& [id, agent] : agents_) {
+    if (agent.is_private || agent.machine.name != name) continue;
+    found = true;
+    begin_rest(agent, now);
+    agent.draining = draining;
+    effects_.changes.agents[id] = agent;
+    if (!draining) agent.faulty_in.clear();
+    for (const GrindId grind : agent.grinds) {
+      Ledger& ledger = *ledgers_.at(grind);
+      if (!draining) ledger.reinstate(agent);
+      if (draining && !ledger.seat_of(agent).held.empty())
+        effects_.messages.emplace_back(id, Stop{ledger.record().key, false, false});
+    }
+  }
+  return found;
+}
+
+void Scheduler::set_pool_report(const std::string& pool, int64_t jobs, const std::string& problem) {
+  pools_.at(pool).jobs = jobs;
+  pools_.at(pool).problem = problem;
+}
+
+void Scheduler::note_faults(const Ledger& ledger, Now now) {
+  for (const Seat* seat : ledger.faulty_seats()) {
+    Agent& agent = agents_.at(seat->agent->id);
+    // One that is giving results in another grind is not broken.
+    if (agent.worked_at >= seat->erred_at || !agent.faulty_in.insert(ledger.spec().name).second) continue;
+    agent.fault = seat->error;
+    agent.probe.put_off(lease_, now.steady);
+  }
+}
+
 void Scheduler::on_reports(const AgentId& id, Reports reports, Now now) {
-  const Agent& agent = agents_.at(id);
+  Agent& agent = agents_.at(id);
   Receipt& receipt = receipts_[id];
   receipt.sequence = reports.sequence;
   for (AttemptReport& report : reports.items) {
+    if (report.result && is_counted(report.result->judgement.outcome)) {
+      agent.faulty_in.clear();
+      agent.probe = {};
+      agent.worked_at = now.steady;
+    }
     if (Ledger* ledger = ledger_with_key(report.ticket.grind)) {
       touched_.insert(ledger->record().id);
       receipt.grinds.insert(ledger->record().id);
@@ -208,19 +272,22 @@ void Scheduler::on_goodbye(const AgentId& id, Now now) {
 }
 
 // A private agent that stays away means that its command has died.
-void Scheduler::retire_private_agents(Now now) {
+void Scheduler::forget_departed_agents(Now now) {
   std::erase_if(agents_, [&](const auto& entry) {
     const Agent& agent = entry.second;
-    if (!agent.is_private || agent.connected || now.steady - agent.absent_since < std::min(lease_, reconnect_grace))
+    if ((!agent.is_private && !agent.is_pooled()) || agent.connected ||
+        now.steady - agent.absent_since < std::min(lease_, reconnect_grace))
       return false;
-    for (const GrindId id : agent.grinds) cancel(id, now);
+    for (const GrindId id : agent.grinds) {
+      if (agent.is_private) cancel(id, now);
+    }
     if (agent.grinds.empty()) effects_.changes.agents[agent.id] = std::nullopt;
     return agent.grinds.empty();
   });
 }
 
 Effects Scheduler::advance(Now now) {
-  retire_private_agents(now);
+  forget_departed_agents(now);
   if (now.steady >= next_full_review_) {
     next_full_review_ = now.steady + tick / 2;
     for (const auto& [id, ledger] : ledgers_) touched_.insert(id);
@@ -228,6 +295,7 @@ Effects Scheduler::advance(Now now) {
   for (const GrindId id : touched_) {
     Ledger& ledger = *ledgers_.at(id);
     const bool was_stopping = ledger.stopping();
+    note_faults(ledger, now);
     ledger.review(lease_, now);
     if (!was_stopping && ledger.stopping()) send_stop(ledger);
   }
@@ -262,17 +330,6 @@ void Scheduler::acknowledge() {
     }
     effects_.messages.emplace_back(agent, std::move(ack));
   }
-}
-
-std::vector<AgentStatus> Scheduler::agents() const {
-  std::vector<AgentStatus> all;
-  for (const auto& [id, agent] : agents_) {
-    if (agent.is_private) continue;
-    int running = 0;
-    for (const GrindId grind : agent.grinds) running += ledgers_.at(grind)->running_on(agent);
-    all.push_back({agent.machine, agent.slots, agent.online ? std::min(running, agent.slots) : 0, agent.online});
-  }
-  return all;
 }
 
 }  // namespace grinder

@@ -23,21 +23,49 @@ struct Effects {
   std::vector<GrindId> ended;
 };
 
+struct HeldRun {
+  GrindId grind = 0;
+  Ticket ticket;
+  std::string variant;
+  AgentId agent;
+  std::string agent_name;
+  Seconds since = 0;
+};
+
 struct AgentStatus {
   Machine machine;
   int slots = 0;
-  int running = 0;
-  bool online = false;
+  AgentState state = AgentState::offline;
+  // Not set by `matching`.
+  std::string reason;
+  bool drained = false;
+  std::string pool;
+  std::vector<HeldRun> runs;
+  std::vector<std::pair<GrindId, std::string>> benched_in;  // With the variant.
 };
 
-AgentId agent_id(const Hello& hello);
+struct PoolStatus {
+  PoolOffer offer;
+  int64_t more_agents = 0;
+  Strings tokens;  // Of its agents that are connected.
+};
+
+struct QueueStatus {
+  int64_t queued_grinds = 0;
+  int64_t running_grinds = 0;
+  int64_t waiting_runs = 0;
+};
+
+using PoolOffers = std::map<std::string, PoolOffer>;
+
+AgentId agent_id(const Hello& hello, const Credential& credential);
 AgentId private_agent_id(const std::string& key);
 
 // Who runs what next. It does no I/O and reads no clock: events come in with the time, and effects go out.
 class Scheduler {
  public:
   // `lease` is how long an absent agent keeps its runs.
-  Scheduler(SavedState saved, StrategyMaker make_strategy, Seconds lease, Now now);
+  Scheduler(SavedState saved, StrategyMaker make_strategy, Seconds lease, Now now, PoolOffers pools = {});
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
 
@@ -48,11 +76,15 @@ class Scheduler {
   void cancel_local_grinds(Now now);
 
   // Why this agent cannot join now, or nothing.
-  std::optional<std::string> objection_to(const Hello& hello) const;
-  void on_hello(const Hello& hello, Now now);
+  std::optional<std::string> objection_to(const Hello& hello, const Credential& credential) const;
+  void on_hello(const Hello& hello, const Credential& credential, Now now);
+  void on_pause(const AgentId& id, const Pause& pause, Now now);
   void on_reports(const AgentId& id, Reports reports, Now now);
   void on_disconnect(const AgentId& id, Now now);
   void on_goodbye(const AgentId& id, Now now);
+  // For every agent with this name. False if there is none. Resuming also lets it off the bench.
+  bool set_draining(const std::string& name, bool draining, Now now);
+  void set_pool_report(const std::string& pool, int64_t jobs, const std::string& problem);
 
   // Acts on the events so far and on the passing of time. While any grind is active, call it every `tick`.
   Effects advance(Now now);
@@ -60,9 +92,21 @@ class Scheduler {
 
   bool has_active_grinds() const { return !ledgers_.empty(); }
   bool is_active(GrindId id) const { return ledgers_.contains(id); }
+
+  // (scheduler_status.cpp)
   std::vector<AgentStatus> agents() const;
+  // Those that have probably started: agents start runs in order, and hold more than they can run at once.
+  std::vector<HeldRun> running(GrindId id) const;
+  std::optional<HeldRun> held_run(GrindId id, RunNumber run) const;
+  // The specs of the grinds that agents with this token hold runs of.
+  std::map<GrindId, const Spec*> work_of(const std::string& token) const;
+  bool holds(const std::string& token, GrindKey grind, RunNumber run) const;
+  bool joined_with(const std::string& token, const std::string& name) const;
+  std::map<std::string, PoolStatus> pools() const;
+  Strings matching_pools(const Spec& spec) const;
+  QueueStatus queue() const;
   // The known agents that a grind with this placement could run on.
-  std::vector<AgentStatus> matching(const LabelExpression& placement, const AgentId& owner) const;
+  std::vector<AgentStatus> matching(const Spec& spec, const AgentId& owner) const;
 
  private:
   struct Receipt {
@@ -74,7 +118,9 @@ class Scheduler {
   void seat(Agent& agent, Ledger& ledger, Now now);
   Ledger* ledger_with_key(GrindKey key);
   void send_stop(const Ledger& ledger);
-  void retire_private_agents(Now now);
+  void forget_departed_agents(Now now);
+  void begin_rest(Agent& agent, Now now);
+  void note_faults(const Ledger& ledger, Now now);
   void close_ledger(GrindId id);
   void acknowledge();
   void dispatch(Now now);
@@ -83,6 +129,7 @@ class Scheduler {
   Seconds lease_;
   GrindId last_grind_;
   Effects effects_;
+  PoolOffers pools_;
   std::map<AgentId, Agent> agents_;
   std::map<GrindId, std::unique_ptr<Ledger>> ledgers_;
   std::map<GrindKey, GrindId> ids_by_key_;

@@ -24,9 +24,23 @@ Seconds Seat::claim() const {
   return used + static_cast<double>(load) / whole_slot * std::max(paces[0].mean, 1.0);
 }
 
+namespace {
+
+// One that has given results gets more patience: it may just have met a stretch of skipped tests.
+int64_t patience_with(const Share& share) {
+  return share.counted == 0 ? 3 : 50;
+}
+
+}  // namespace
+
 bool is_barred(const Share& share) {
-  // One that has given results gets more patience: it may just have met a stretch of skipped tests.
-  return share.unusable_streak >= (share.counted == 0 ? 3 : 50);
+  return share.unusable_streak >= patience_with(share);
+}
+
+Share with_one_more_chance(Share share) {
+  share.unusable_streak = patience_with(share) - 1;
+  share.quota = 0;
+  return share;
 }
 
 int64_t owed(const Share& share) {

@@ -4,25 +4,13 @@
 #include <set>
 #include <vector>
 
-#include "coordinator/scheduling/records.hpp"
+#include "coordinator/scheduling/agent.hpp"
 
 namespace grinder {
 
 // Load is counted in millionths of a slot. A slow run weighs a whole slot. A quick one weighs the part of a second
 // that it takes, so a full slot holds about a second's work and a long test is never hoarded.
 inline constexpr int64_t whole_slot = 1'000'000;
-
-struct Agent : AgentRecord {
-  bool connected = false;
-  bool online = false;  // Connected, and not on its way out.
-  Seconds absent_since = 0;
-  std::set<GrindId> grinds;      // Those that it has a seat in.
-  std::set<GrindId> knows_spec;  // Those that it was sent on this connection.
-  uint64_t last_served = 0;
-
-  // A local grind runs on its owner alone, and a private agent runs nothing else.
-  bool serves(const AgentId& owner) const { return owner.empty() ? !is_private : id == owner; }
-};
 
 // How long a variant's runs take on one agent.
 struct Pace {
@@ -44,6 +32,10 @@ struct Seat {
   std::map<int64_t, int> held_in_round;
   int held_after_loss = 0;
   int64_t load = 0;
+  std::string error;  // Of its last attempt, if that could not be run.
+  Seconds erred_at = 0;
+  std::optional<Probe> probe;  // Once it has been benched in this grind.
+  bool on_trial = false;       // It has one run to show that it works again.
 
   // Slot-seconds used on this agent, by which equal grinds take turns. A run is charged by its weight while it is
   // held, and for the time that it really took once that is known.
@@ -57,6 +49,8 @@ struct Seat {
 
 // An agent whose runs of a variant say nothing about the test gets no more of them.
 bool is_barred(const Share& share);
+// One more such run bars it again.
+Share with_one_more_chance(Share share);
 
 // Runs still set aside for the agent.
 int64_t owed(const Share& share);

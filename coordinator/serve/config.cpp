@@ -1,60 +1,65 @@
 #include "coordinator/serve/config.hpp"
 
-#include <fmt/core.h>
-#include <toml++/toml.h>
-
-#include <cmath>
-
+#include "coordinator/pools/pool_toml.hpp"
 #include "schema/base/error.hpp"
-#include "schema/base/files.hpp"
-#include "schema/model/duration.hpp"
+#include "schema/config/toml_file.hpp"
 
 namespace grinder {
 namespace {
 
-std::string text_of(const toml::node& value) {
-  if (!value.is_string()) throw BadInput("", "expected text in quotes");
-  return value.as_string()->get();
+void add_platforms(Platforms& platforms, const toml::node& value) {
+  if (!value.is_table()) throw BadInput("", "expected a table, with a label expression for each name");
+  for (const auto& [name, expression] : *value.as_table()) {
+    try {
+      LabelExpression::parse(platforms[lower_case(name.str())] = config::text(expression));
+    } catch (const BadInput& error) {
+      throw BadInput(std::string(name.str()), error.what());
+    }
+  }
 }
 
-void apply(ServeConfig& config, std::string_view key, const toml::node& value, const std::string& file_name) {
-  if (key == "listen") {
-    config.listen = text_of(value);
-  } else if (key == "data") {
-    config.data = text_of(value);
-    if (!config.data.starts_with('/')) config.data = parent_of(absolute_path(file_name)) + "/" + config.data;
+void apply(ServeConfig& settings, std::string_view key, const toml::node& value, const std::string& file_name) {
+  const std::map<std::string_view, std::string*> paths = {
+      {"data", &settings.data}, {"tls_cert", &settings.tls_cert}, {"tls_key", &settings.tls_key}};
+  if (paths.contains(key)) {
+    *paths.at(key) = config::path(value, file_name);
+  } else if (key == "listen") {
+    settings.listen = config::text(value);
   } else if (key == "lease") {
-    config.lease = value.is_number() ? value.value_or(0.0) : parse_duration(text_of(value)).value_or(0);
-    if (std::isnan(config.lease) || config.lease < 1 || config.lease > 86400)
-      throw BadInput("", "expected a time from 1s to 24h");
-  } else if (key == "fetch_hosts") {
-    if (!value.is_array()) throw BadInput("", "expected a list of host names");
-    config.fetch_hosts.clear();
-    for (const toml::node& host : *value.as_array()) config.fetch_hosts.push_back(text_of(host));
+    settings.lease = config::duration(value);
+    if (settings.lease < 1 || settings.lease > 86400) throw BadInput("", "expected a time from 1s to 24h");
+  } else if (key == "fetch_hosts" || key == "hosts") {
+    (key == "hosts" ? settings.hosts : settings.fetch_hosts) = config::texts(value);
+  } else if (key == "allow_plain_http" || key == "anonymous_read") {
+    (key == "anonymous_read" ? settings.anonymous_read : settings.allow_plain_http) = config::flag(value);
+  } else if (key == "max_connections") {
+    settings.max_connections = config::integer(value, 8, 1'000'000);
+  } else if (key == "keep_for") {
+    settings.retention.keep_for = config::duration(value);
+  } else if (key == "keep_size") {
+    settings.retention.keep_size = config::size(value);
+  } else if (key == "platforms") {
+    add_platforms(settings.platforms, value);
+  } else if (key == "pools") {
+    settings.pools = parse_pools(value, file_name);
   } else {
-    throw BadInput("", "unknown key; the keys are data, listen, lease and fetch_hosts");
+    throw BadInput("",
+                   "unknown key; the keys are data, listen, hosts, tls_cert, tls_key, allow_plain_http, "
+                   "anonymous_read, max_connections, lease, fetch_hosts, keep_for, keep_size, platforms and pools");
   }
 }
 
 }  // namespace
 
 ServeConfig parse_config(std::string_view toml, const std::string& file_name) {
-  const auto place = [&](const toml::source_region& source) {
-    return fmt::format("{}, line {}", file_name, source.begin.line);
-  };
-  ServeConfig config;
-  try {
-    for (const auto& [key, value] : toml::parse(toml)) {
-      try {
-        apply(config, key.str(), value, file_name);
-      } catch (const BadInput& error) {
-        throw BadInput(place(key.source()), fmt::format("{}: {}", key.str(), error.what()));
-      }
-    }
-  } catch (const toml::parse_error& error) {
-    throw BadInput(place(error.source()), std::string(error.description()));
-  }
-  return config;
+  ServeConfig settings;
+  config::read_toml(toml, file_name,
+                    [&](std::string_view key, const toml::node& value) { apply(settings, key, value, file_name); });
+  return settings;
+}
+
+ServeConfig read_config(const std::string& path) {
+  return parse_config(config::read_config_file(path), path);
 }
 
 }  // namespace grinder

@@ -2,6 +2,9 @@
 
 #include <string>
 
+#include "coordinator/analysis/retention.hpp"
+#include "coordinator/pools/pool_config.hpp"
+#include "coordinator/targets/grinder_parameters.hpp"
 #include "schema/base/clock.hpp"
 #include "schema/base/text.hpp"
 
@@ -12,10 +15,20 @@ struct ServeConfig {
   std::string listen = "127.0.0.1:7420";
   Seconds lease = 30;
   Strings fetch_hosts = {"localhost"};
+  std::string tls_cert;
+  std::string tls_key;
+  bool allow_plain_http = false;  // Beyond loopback.
+  Strings hosts;
+  bool anonymous_read = false;
+  int64_t max_connections = 10'000;
+  RetentionRule retention;
+  Platforms platforms = aqavit_platforms();
+  std::vector<PoolConfig> pools;
   bool temporary = false;  // Started by a local command: it exits when none is left.
 };
 
 // Throws BadInput with the line.
 ServeConfig parse_config(std::string_view toml, const std::string& file_name);
+ServeConfig read_config(const std::string& path);
 
 }  // namespace grinder

@@ -8,7 +8,11 @@
 
 #include "coordinator/api/api.hpp"
 #include "coordinator/fetch/http_client.hpp"
+#include "coordinator/pools/pool_manager.hpp"
 #include "coordinator/serve/data_lock.hpp"
+#include "coordinator/serve/janitor.hpp"
+#include "coordinator/serve/pool_bridge.hpp"
+#include "coordinator/store/backup.hpp"
 #include "coordinator/store/sqlite_storage.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/base/error.hpp"
@@ -50,45 +54,125 @@ void allow_many_connections() {
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
+// The two tokens whose secrets lie in the data directory. Replacing a file replaces its token, even a revoked one.
+void register_file_token(Catalog& catalog, const std::string& name, Role role, const std::string& secret) {
+  const std::string hash = sha256_hex(secret);
+  for (const Token& known : catalog.tokens()) {
+    if (known.hash == hash && known.role != role)
+      throw BadInput(name + ".token", "it holds the token named " + known.name + ", which has another role");
+    if (known.hash == hash && known.name == name) return;
+  }
+  catalog.save({.name = name, .hash = hash, .role = role, .created_at = wall_now()});
+}
+
+ApiSettings api_settings(const ServeConfig& config, const wire::Address& address) {
+  std::array<char, 256> own_name{};
+  gethostname(own_name.data(), own_name.size() - 1);
+  ApiSettings settings{config.data,
+                       config.anonymous_read,
+                       {"localhost", lower_case(own_name.data()), lower_case(address.host)},
+                       config.platforms};
+  for (const std::string& host : config.hosts)
+    settings.hosts.push_back(wire::host_of(host.find("://") == std::string::npos ? "http://" + host : host));
+  for (const PoolConfig& pool : config.pools) {
+    settings.pools[pool.name] = {pool.engine, pool.max_agents};
+    settings.hosts.push_back(wire::host_of(pool.server));
+  }
+  return settings;
+}
+
+PoolOffers offers_of(const std::vector<PoolConfig>& pools) {
+  PoolOffers offers;
+  for (const PoolConfig& pool : pools) offers[pool.name] = {{.labels = pool.labels}, pool.slots};
+  return offers;
+}
+
+// Checks what can be checked before the data directory is touched.
+wire::Address address_to_listen_on(const ServeConfig& config) {
+  wire::Address address = wire::parse_listen_address(config.listen);
+  if (config.tls_cert.empty() != config.tls_key.empty()) throw BadInput("", "TLS needs both --tls-cert and --tls-key");
+  if (!config.tls_cert.empty()) address.tls = wire::tls_for_server(config.tls_cert, config.tls_key);
+  if (!address.tls && !is_loopback(address.host) && !config.allow_plain_http) {
+    throw BadInput("--listen",
+                   "beyond loopback, tokens would cross the network in the clear. Give --tls-cert and --tls-key, or "
+                   "--allow-plain-http");
+  }
+  return address;
+}
+
+std::string url_of(wire::Address address) {
+  if (address.host == "0.0.0.0") address.host = "127.0.0.1";
+  if (address.host == "::") address.host = "::1";
+  return (address.tls ? "https://" : "http://") + address.authority();
+}
+
+void remove_addresses(const std::string& data_directory) {
+  for (const char* name : {"/url", "/local.url"}) unlink((data_directory + name).c_str());
+}
+
 class Coordinator {
  public:
-  Coordinator(const ServeConfig& config, DataLock& lock)
+  Coordinator(const ServeConfig& config, const wire::Address& address, DataLock& lock)
       : config_(config),
+        address_(address),
         lock_(lock),
-        authenticator_(token_at(config.data + "/admin.token"), token_at(config.data + "/agent.token")),
         storage_(config.data),
+        admin_token_(token_at(config.data + "/admin.token")),
+        agent_token_(token_at(config.data + "/agent.token")),
         readers_(config.data),
         blobs_(config.data),
         pinner_(config.data, blobs_, config.fetch_hosts),
-        service_(storage_, sockets_, clock_, config.lease) {}
+        service_(storage_, sockets_, clock_, config.lease, offers_of(config.pools)) {}
 
   ~Coordinator() {
+    pools_.reset();
     state_.stop();
+    janitor_.reset();
     workers_.stop();
     slow_workers_.stop();
     sockets_.release_all();
   }
 
-  void run(const wire::Address& wanted) {
-    wire::Address address =
-        wire::listen(loop_, workers_, wanted,
-                     {[this](const wire::Request& head) { return admit(api_, head); },
-                      [](const std::string& reason) { return problem(400, "malformed request: " + reason); }});
-    if (!is_loopback(address.host))
+  void run() {
+    std::string id;
+    state_.call([&](Service& service) {
+      register_file_token(storage_.catalog(), "admin", Role::admin, admin_token_);
+      register_file_token(storage_.catalog(), "agent", Role::agent, agent_token_);
+      authenticator_.set_tokens(storage_.catalog().tokens());
+      id = storage_.catalog().coordinator_id();
+      // A temporary coordinator has not seen the configuration, and so does not know what is to be kept.
+      if (!config_.temporary)
+        service.on_grind_end = [janitor = &janitor_.emplace(api_, config_.retention)] { janitor->wake(); };
+    });
+    const wire::Address bound = listen(address_);
+    if (!address_.tls && !is_loopback(bound.host))
       log::warn("listening beyond loopback without TLS: tokens cross the network in the clear");
-    if (address.host == "0.0.0.0") address.host = "127.0.0.1";
-    if (address.host == "::") address.host = "::1";
+    const std::string url = url_of(bound);
+    // Commands on this machine know neither the certificate's name nor who signed it.
+    const std::string local_url = address_.tls ? url_of(listen({"127.0.0.1", "0"})) : url;
     loop_.on_signals({SIGINT, SIGTERM}, [this] { loop_.stop(); });
-    const std::string url = "http://" + address.authority();
+    replace_file(config_.data + "/local.url", local_url + "\n", 0644);
     replace_file(config_.data + "/url", url + "\n", 0644);
     lock_.try_take(Flag::ready);
     log::info(fmt::format("serving {} at {}; sign in with the token in admin.token there", config_.data, url));
     if (config_.temporary) watch_for_idleness(steady_now());
+    pools_.emplace(config_.pools, pool_bridge_, url, id);
     loop_.run();
-    unlink((config_.data + "/url").c_str());
+    remove_addresses(config_.data);
   }
 
  private:
+  wire::Address listen(const wire::Address& address) {
+    wire::Address bound = wire::listen(
+        loop_, workers_, address,
+        {[this](const wire::Request& head) { return admit(api_, head); },
+         [](const std::string& reason) { return problem(400, "malformed request: " + reason); },
+         problem(503, "the coordinator is at its limit of " + count_of(config_.max_connections, "connection")),
+         static_cast<size_t>(config_.max_connections)});
+    bound.tls = address.tls;
+    return bound;
+  }
+
   void watch_for_idleness(Seconds last_used) {
     if (lock_.is_held_by_another(Flag::served)) return loop_.stop();
     if (lock_.is_held_by_another(Flag::in_use)) last_used = steady_now();
@@ -101,10 +185,13 @@ class Coordinator {
   }
 
   const ServeConfig& config_;
+  const wire::Address& address_;
   DataLock& lock_;
   SystemClock clock_;
-  Authenticator authenticator_;
   SqliteStorage storage_;
+  std::string admin_token_;
+  std::string agent_token_;
+  Authenticator authenticator_{admin_token_};
   ReaderPool readers_;
   BlobStore blobs_;
   Pinner pinner_;
@@ -112,23 +199,42 @@ class Coordinator {
   wire::EventLoop loop_;
   wire::Workers workers_{4};
   wire::Workers slow_workers_{8};
-  AgentSockets sockets_;
+  AgentSockets sockets_{authenticator_, agent_token_};
   Service service_;
   StateThread state_{service_};
-  Api api_{authenticator_, state_, sockets_, readers_, blobs_, pinner_, workers_, slow_workers_, {}};
+  Api api_{api_settings(config_, address_),
+           authenticator_,
+           storage_.catalog(),
+           state_,
+           sockets_,
+           readers_,
+           blobs_,
+           pinner_,
+           workers_,
+           slow_workers_};
+  PoolBridge pool_bridge_{api_};
+  std::optional<Janitor> janitor_;
+  std::optional<PoolManager> pools_;
 };
 
 }  // namespace
 
 void serve(const ServeConfig& config) {
-  const wire::Address address = wire::parse_listen_address(config.listen);
+  const wire::Address address = address_to_listen_on(config);
   log::start(false);
   std::signal(SIGPIPE, SIG_IGN);
   allow_many_connections();
   DataLock lock(config.data);
   if (!take_ownership(lock, config)) return;
-  unlink((config.data + "/url").c_str());
-  Coordinator(config, lock).run(address);
+  remove_addresses(config.data);
+  Coordinator(config, address, lock).run();
+}
+
+void restore(const std::string& backup, const std::string& data_directory) {
+  DataLock lock(data_directory);
+  if (!lock.try_take(Flag::owner)) throw BadInput("--data", "a coordinator is serving " + data_directory);
+  place_backup(backup, data_directory);
+  const SqliteStorage unpacked(data_directory);
 }
 
 }  // namespace grinder

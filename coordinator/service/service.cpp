@@ -1,24 +1,27 @@
 #include "coordinator/service/service.hpp"
 
 #include <fmt/core.h>
+#include <cmath>
 
 #include "coordinator/search/strategies.hpp"
 #include "schema/base/log.hpp"
+#include "schema/model/duration.hpp"
 
 namespace grinder {
 
-Service::Service(Storage& storage, AgentTransport& transport, const Clock& clock, Seconds lease)
+Service::Service(Storage& storage, AgentTransport& transport, const Clock& clock, Seconds lease, PoolOffers pools)
     : storage_(storage),
       transport_(transport),
       clock_(clock),
       lease_(lease),
-      scheduler_(std::make_unique<Scheduler>(storage.load(), make_strategy, lease, clock.now())) {}
+      pools_(std::move(pools)),
+      scheduler_(std::make_unique<Scheduler>(storage.load(), make_strategy, lease, clock.now(), pools_)) {}
 
-void Service::on_message(ConnectionId connection, AgentMessage message) {
+void Service::on_message(ConnectionId connection, AgentMessage message, const Credential& credential) {
   const auto known = agents_.find(connection);
   const auto* hello = std::get_if<Hello>(&message);
   if (known == agents_.end()) {
-    return hello != nullptr ? on_hello(connection, *hello)
+    return hello != nullptr ? on_hello(connection, *hello, credential)
                             : refuse(connection, "type: the first message must be hello", true);
   }
   if (!known->second) return;
@@ -26,20 +29,22 @@ void Service::on_message(ConnectionId connection, AgentMessage message) {
   if (hello != nullptr) return refuse(connection, "type: hello may be sent only once", true);
   if (auto* reports = std::get_if<Reports>(&message))
     return scheduler_->on_reports(agent, std::move(*reports), clock_.now());
+  if (const auto* pause = std::get_if<Pause>(&message)) return scheduler_->on_pause(agent, *pause, clock_.now());
+  if (const auto* output = std::get_if<Output>(&message)) return on_output(agent, *output);
   scheduler_->on_goodbye(agent, clock_.now());
 }
 
-void Service::on_hello(ConnectionId connection, const Hello& hello) {
+void Service::on_hello(ConnectionId connection, const Hello& hello, const Credential& credential) {
   // It may be this same machine after a reboot, whose old connection will soon time out.
-  if (const auto objection = scheduler_->objection_to(hello)) return refuse(connection, *objection, false);
-  const AgentId agent = agent_id(hello);
+  if (const auto objection = scheduler_->objection_to(hello, credential)) return refuse(connection, *objection, false);
+  const AgentId agent = agent_id(hello, credential);
   if (const auto old = connections_.find(agent); old != connections_.end()) {
     transport_.close(old->second);
     forget(old->second);
   }
   agents_[connection] = agent;
   connections_[agent] = connection;
-  scheduler_->on_hello(hello, clock_.now());
+  scheduler_->on_hello(hello, credential, clock_.now());
   log::info(fmt::format("{} joined with {}", hello.machine.name, count_of(hello.slots, "slot")));
 }
 
@@ -55,7 +60,7 @@ void Service::forget(ConnectionId connection) {
   if (!agent) return;
   connections_.erase(*agent);
   scheduler_->on_disconnect(*agent, clock_.now());
-  log::info(fmt::format("{} left", agent->starts_with('\t') ? "a local agent" : *agent));
+  log::info(fmt::format("{} left", agent->starts_with('\t') ? "a local agent" : split(*agent, '\t')[0]));
 }
 
 void Service::on_close(ConnectionId connection) {
@@ -87,16 +92,43 @@ void Service::await_end(GrindId id, Seconds patience, std::function<void()> call
   waiters_.push_back({id, clock_.now().steady + patience, std::move(callback)});
 }
 
+void Service::peek(const HeldRun& run, int64_t offset, std::function<void(const Output&)> callback) {
+  constexpr Seconds patience = 5;
+  if (!connections_.contains(run.agent)) return callback({});
+  peekers_[++last_peek_] = {run.grind, run.agent, clock_.now().steady + patience, std::move(callback)};
+  transport_.send(connections_.at(run.agent), encode(CoordinatorMessage(Peek{last_peek_, run.ticket, offset})));
+}
+
+void Service::on_output(const AgentId& agent, const Output& output) {
+  const auto asked = peekers_.find(output.request);
+  if (asked != peekers_.end() && asked->second.agent == agent) peekers_.extract(asked).mapped().callback(output);
+}
+
+void Service::watch_the_clock(Now now) {
+  const Seconds jump = (now.wall - last_flush_.wall) - (now.steady - last_flush_.steady);
+  last_flush_ = now;
+  if (std::abs(jump) < 60) return;
+  log::warn(fmt::format("the clock has jumped {} by {}. Leases and limits do not follow it; the times shown do",
+                        jump > 0 ? "ahead" : "back", format_duration(std::abs(jump))));
+}
+
 void Service::flush() {
   const Now now = clock_.now();
+  watch_the_clock(now);
   const Effects effects = scheduler_->advance(now);
   uncommitted_submissions_.clear();
   try {
-    if (!effects.changes.empty()) storage_.commit(effects.changes);
+    if (!effects.changes.empty()) {
+      const Seconds began = clock_.now().steady;
+      storage_.commit(effects.changes);
+      metrics_.add_commit(effects.changes, clock_.now().steady - began);
+    }
   } catch (const std::runtime_error& error) {
-    start_over();
+    const std::string reason = std::string("nothing can be stored: ") + error.what();
+    ++metrics_.failed_commits;
+    start_over(reason);
     wake_waiters(now);
-    throw Unavailable(std::string("nothing can be stored: ") + error.what());
+    throw Unavailable(reason);
   }
   for (const auto& [agent, message] : effects.messages) {
     if (const auto found = connections_.find(agent); found != connections_.end())
@@ -105,18 +137,25 @@ void Service::flush() {
   for (const NewGrind& grind : effects.changes.new_grinds)
     log::info(fmt::format("grind {} accepted: {}", grind.id, grind.spec.name));
   for (const GrindId id : effects.ended) log::info(fmt::format("grind {} ended", id));
+  if (!effects.ended.empty() && on_grind_end) on_grind_end();
   wake_waiters(now);
 }
 
-void Service::start_over() {
+void Service::start_over(const std::string& reason) {
   for (const auto& [agent, connection] : std::exchange(connections_, {})) {
     agents_[connection] = std::nullopt;
+    transport_.send(connection, encode(CoordinatorMessage(Refused{reason, false})));
     transport_.close(connection);
   }
-  scheduler_ = std::make_unique<Scheduler>(storage_.load(), make_strategy, lease_, clock_.now());
+  scheduler_ = std::make_unique<Scheduler>(storage_.load(), make_strategy, lease_, clock_.now(), pools_);
 }
 
 void Service::wake_waiters(Now now) {
+  std::erase_if(peekers_, [&](const auto& entry) {
+    const bool is_over = now.steady >= entry.second.deadline || !scheduler_->is_active(entry.second.grind);
+    if (is_over) entry.second.callback({});
+    return is_over;
+  });
   for (Waiter& waiter : std::exchange(waiters_, {})) {
     if (scheduler_->is_active(waiter.grind) && now.steady < waiter.deadline) {
       waiters_.push_back(std::move(waiter));

@@ -6,6 +6,7 @@
 
 #include "coordinator/scheduling/scheduler.hpp"
 #include "coordinator/scheduling/storage.hpp"
+#include "coordinator/service/metrics.hpp"
 
 namespace grinder {
 
@@ -40,9 +41,9 @@ struct Submission {
 // Applies events to the scheduler, stores what changed, and only then lets anyone hear of it. One thread uses it.
 class Service {
  public:
-  Service(Storage& storage, AgentTransport& transport, const Clock& clock, Seconds lease);
+  Service(Storage& storage, AgentTransport& transport, const Clock& clock, Seconds lease, PoolOffers pools = {});
 
-  void on_message(ConnectionId connection, AgentMessage message);
+  void on_message(ConnectionId connection, AgentMessage message, const Credential& credential = {});
   // Tells the agent what was wrong with its message, and disconnects it.
   void refuse(ConnectionId connection, const std::string& reason, bool final);
   void on_close(ConnectionId connection);
@@ -54,7 +55,19 @@ class Service {
   void cancel(GrindId id) { scheduler_->cancel(id, clock_.now()); }
   void cancel_local_grinds() { scheduler_->cancel_local_grinds(clock_.now()); }
   bool reserve_files(const FileOffer& offer) { return storage_.reserve_files(offer); }
+  bool set_draining(const std::string& name, bool draining) {
+    return scheduler_->set_draining(name, draining, clock_.now());
+  }
+  void set_pool_report(const std::string& pool, int64_t jobs, const std::string& problem) {
+    scheduler_->set_pool_report(pool, jobs, problem);
+  }
   const Scheduler& scheduler() const { return *scheduler_; }
+  const Metrics& metrics() const { return metrics_; }
+
+  // Asks a run's agent for its output, and calls back with that, or with none if the agent does not answer soon.
+  void peek(const HeldRun& run, int64_t offset, std::function<void(const Output&)> callback);
+  // Called from a flush in which some grind has ended.
+  std::function<void()> on_grind_end;
 
   // Calls back from a flush, once the grind has ended or the time is up.
   void await_end(GrindId id, Seconds patience, std::function<void()> callback);
@@ -70,21 +83,35 @@ class Service {
     std::function<void()> callback;
   };
 
-  void on_hello(ConnectionId connection, const Hello& hello);
+  struct Peeker {
+    GrindId grind;
+    AgentId agent;
+    Seconds deadline;
+    std::function<void(const Output&)> callback;
+  };
+
+  void on_hello(ConnectionId connection, const Hello& hello, const Credential& credential);
+  void on_output(const AgentId& agent, const Output& output);
+  void watch_the_clock(Now now);
   void forget(ConnectionId connection);
-  void start_over();
+  void start_over(const std::string& reason);
   void wake_waiters(Now now);
 
   Storage& storage_;
   AgentTransport& transport_;
   const Clock& clock_;
   Seconds lease_;
+  PoolOffers pools_;
   std::unique_ptr<Scheduler> scheduler_;
   // A connection that is being closed maps to no agent, so that what it still says is ignored.
   std::map<ConnectionId, std::optional<AgentId>> agents_;
   std::map<AgentId, ConnectionId> connections_;
   std::map<std::string, EarlierSubmission> uncommitted_submissions_;
   std::vector<Waiter> waiters_;
+  std::map<int64_t, Peeker> peekers_;
+  int64_t last_peek_ = 0;
+  Metrics metrics_;
+  Now last_flush_ = clock_.now();
 };
 
 }  // namespace grinder

@@ -59,7 +59,7 @@ void StateThread::process(std::vector<Job>& jobs) {
   for (Job& job : jobs) {
     try {
       job.event(service_);
-    } catch (const std::runtime_error& error) {
+    } catch (const std::exception& error) {
       job.failure = std::current_exception();
       if (!job.done) log::error(error.what());
     }

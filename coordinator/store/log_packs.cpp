@@ -6,13 +6,10 @@
 #include "schema/base/error.hpp"
 
 namespace grinder {
-namespace {
 
 std::string pack_path(const std::string& data_directory, GrindId grind) {
   return data_directory + "/logs/" + std::to_string(grind) + ".pack";
 }
-
-}  // namespace
 
 LogPackWriter::LogPackWriter(const std::string& data_directory) : directory_(data_directory) {
   make_directories(directory_ + "/logs");

@@ -33,6 +33,7 @@ class LogPackWriter {
   std::map<std::pair<GrindId, std::string>, LogPlace> recent_;
 };
 
+std::string pack_path(const std::string& data_directory, GrindId grind);
 std::string read_packed_log(const std::string& data_directory, GrindId grind, const LogPlace& place);
 
 }  // namespace grinder

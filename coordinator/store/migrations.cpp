@@ -19,21 +19,25 @@ size_t version_of(Database& database) {
 
 }  // namespace
 
+void check_not_newer(Database& database) {
+  const size_t version = version_of(database);
+  if (version <= migration_files().size()) return;
+  throw std::runtime_error(
+      fmt::format("the database is from a newer grinder: it has format {}, and this one knows up to {}", version,
+                  migration_files().size()));
+}
+
 void migrate(Database& database) {
+  check_not_newer(database);
   const auto files = migration_files();
   const size_t version = version_of(database);
-  if (version > files.size()) {
-    throw std::runtime_error(fmt::format(
-        "the database is from a newer grinder: it has format {}, and this one knows up to {}", version, files.size()));
-  }
   // With FULL, a commit outlasts a power cut. Results are acknowledged on the strength of that.
   database.execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
-  for (size_t next = version; next < files.size(); ++next) {
-    Transaction transaction(database, Database::Access::write);
-    database.execute(std::string(files[next].bytes));
-    database.execute(fmt::format("PRAGMA user_version = {}", next + 1));
-    transaction.commit();
-  }
+  if (version == files.size()) return;
+  Transaction transaction(database, Database::Access::write);
+  for (const EmbeddedFile& file : files.subspan(version)) database.execute(std::string(file.bytes));
+  database.execute(fmt::format("PRAGMA user_version = {}", files.size()));
+  transaction.commit();
 }
 
 }  // namespace grinder

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <vector>
 
 #include "coordinator/analysis/grind_facts.hpp"
 #include "coordinator/analysis/history.hpp"
+#include "coordinator/analysis/retention.hpp"
 #include "coordinator/store/log_packs.hpp"
 #include "coordinator/store/sqlite.hpp"
 
@@ -34,6 +36,8 @@ struct RunRow {
   std::string files_blob;
   Json counts;
   std::string value;
+  LogPlace launch;
+  int disturbances = 0;
 };
 
 struct RunFilter {
@@ -43,6 +47,57 @@ struct RunFilter {
   std::optional<std::string> agent;
   std::optional<int> variant;
   std::optional<std::string> signature;
+  std::optional<std::string> label;
+  std::optional<std::string> failed_case;
+  RunNumber last = INT64_MAX;
+};
+
+struct GrindFilter {
+  GrindId before = INT64_MAX;
+  int64_t limit = 50;
+  std::optional<GrindState> state;
+  std::optional<std::string> text;  // In the name, in any letter case.
+  std::optional<std::string> name;
+  std::optional<std::string> target;
+  std::function<bool(const GrindFacts&)> condition;
+};
+
+struct StripCell {
+  int64_t position = 0;
+  RunNumber first_run = 0;
+  RunNumber last_run = 0;
+  int64_t runs = 0;
+  int64_t failures = 0;
+  int64_t others = 0;
+};
+
+struct Strips {
+  int64_t width = 1;
+  int64_t positions = 0;
+  std::vector<std::pair<std::string, std::vector<StripCell>>> agents;
+};
+
+struct TestRecord {
+  std::string name;
+  Tally tally;
+  int64_t grinds = 0;
+  GrindId last_grind = 0;
+};
+
+struct SavedTarget {
+  std::string name;
+  Json definition;
+  Seconds updated_at = 0;
+};
+
+struct ConsoleRecord {
+  struct Progress {
+    int64_t finished = 0;
+    int64_t failures = 0;
+    Seconds at = 0;
+  };
+  Strings notes;  // The warnings that it was accepted with.
+  std::vector<Progress> progress;
 };
 
 struct AttemptRow {
@@ -63,6 +118,7 @@ struct SetupRow {
   std::string agent;
   bool ok = false;
   LogPlace log;
+  std::string build;
 };
 
 // Questions to the database, on a read-only connection. One thread at a time. No statement stays open between calls,
@@ -73,7 +129,9 @@ class Reader {
 
   // (reader_grinds.cpp) Each is one consistent view.
   std::optional<GrindFacts> grind(GrindId id);
-  std::vector<GrindFacts> grinds_before(GrindId id, std::optional<GrindState> state, int64_t limit);
+  // Newest first, without their details.
+  std::vector<GrindFacts> grinds(const GrindFilter& filter);
+  std::optional<GrindFacts> brief(GrindId id);
   // The grinds of an investigation in order: the first, and up to 200 of the latest.
   std::vector<GrindFacts> investigation(GrindId root);
   std::vector<Machine> fleet();
@@ -82,7 +140,23 @@ class Reader {
   // (reader_history.cpp) Of the baselines of the plain grinds with this name, or of one test case in them.
   History history(const std::string& name, const std::optional<std::string>& test_case);
 
-  // (reader_runs.cpp) In order.
+  // Those that failed in a grind submitted since then.
+  std::vector<TestRecord> tests_with_failures(Seconds since);
+
+  // (reader_sequences.cpp) Of the agents with most failures, after the first `skipped`.
+  Strips strips(GrindId grind, int variant, int64_t skipped, int64_t limit);
+  ConsoleRecord console(GrindId grind);
+
+  // (reader_catalog.cpp) All of them, or the one with this name.
+  std::vector<SavedTarget> targets(const std::optional<std::string>& name = std::nullopt);
+  std::optional<GrindId> target_build(const std::string& target, int64_t number);
+  Holdings holdings();
+
+  // (reader_runs.cpp) In order. The logs and files of an expired grind read as absent.
+  bool has_expired(GrindId grind) {
+    return database_.query("SELECT 1 FROM grinds WHERE id = ? AND expired", grind).next();
+  }
+  Strings inherited_names(MachineId id);
   std::vector<RunRow> runs(GrindId grind, const RunFilter& filter);
   std::optional<RunRow> run(GrindId grind, RunNumber run);
   // Those most like `run` first.
@@ -98,6 +172,7 @@ class Reader {
 
  private:
   GrindFacts read_grind(Query& row);
+  std::string machines_with_label(GrindId grind, const std::string& label);
   void read_evidence(GrindFacts& grind);
   void read_details(GrindFacts& grind);
 

@@ -11,9 +11,22 @@ constexpr int max_cases_shown = 100;
 
 std::string select_grinds(std::string_view condition) {
   return std::string("SELECT ") + record_columns +
-         ", spec, created_at, rerun_of, changes, lost_attempts, error_attempts, late_failures, root, build FROM "
-         "grinds " +
+         ", spec, created_at, rerun_of, changes, lost_attempts, error_attempts, late_failures, root, build, "
+         "started_by, target_build, expired FROM grinds " +
          std::string(condition);
+}
+
+std::map<int, NamedBuilds> read_named_builds(Database& database, GrindId grind) {
+  std::map<int, NamedBuilds> builds;
+  for (Query row = database.query("SELECT DISTINCT variant, build, name FROM setups JOIN machines m ON m.id = machine "
+                                  "WHERE grind = ? AND ok AND build <> ''",
+                                  grind);
+       row.next();) {
+    NamedBuilds& of_variant = builds[row.small()];
+    Strings& agents = of_variant[row.text()];
+    agents.push_back(row.text());
+  }
+  return builds;
 }
 
 void read_groups(Database& database, GrindFacts& grind) {
@@ -83,6 +96,9 @@ GrindFacts Reader::read_grind(Query& row) {
                    row.integer()};
   grind.root = row.integer();
   grind.build = row.integer();
+  grind.started_by = row.text();
+  grind.target_build = row.integer();
+  grind.expired = row.integer() != 0;
   const GrindId id = grind.record.id;
   for (Query cell = database_.query("SELECT variant, machine, outcome, runs, leaking_runs FROM rollups WHERE grind = ? "
                                     "ORDER BY variant, machine",
@@ -110,6 +126,7 @@ void Reader::read_evidence(GrindFacts& grind) {
   }
   read_groups(database_, grind);
   read_runs_ahead(database_, grind);
+  grind.named_builds = read_named_builds(database_, grind.record.id);
 }
 
 void Reader::read_details(GrindFacts& grind) {
@@ -121,6 +138,12 @@ void Reader::read_details(GrindFacts& grind) {
     grind.first_failure =
         runs(grind.record.id, {.limit = 1, .outcomes = {Outcome::fail, Outcome::crash, Outcome::timeout}}).at(0).run;
   }
+  for (Query row =
+           database_.query("SELECT kind, runs, failures FROM disturbance_rollups WHERE grind = ?", grind.record.id);
+       row.next();) {
+    grind.disturbed.push_back({static_cast<Disturbance>(row.integer()), row.integer(), row.integer()});
+  }
+  if (grind.rerun_of) grind.earlier_builds = read_named_builds(database_, *grind.rerun_of)[0];
   read_cases(database_, grind);
   read_measures(database_, grind);
 }
@@ -134,14 +157,25 @@ std::optional<GrindFacts> Reader::grind(GrindId id) {
   return grind;
 }
 
-std::vector<GrindFacts> Reader::grinds_before(GrindId id, std::optional<GrindState> state, int64_t limit) {
+std::optional<GrindFacts> Reader::brief(GrindId id) {
   const Transaction view(database_, Database::Access::read);
-  const std::string condition = state ? "state = ?1" : "?1 IS NULL";
+  Query row = database_.query(select_grinds("WHERE id = ?"), id);
+  return row.next() ? std::optional(read_grind(row)) : std::nullopt;
+}
+
+std::vector<GrindFacts> Reader::grinds(const GrindFilter& filter) {
+  const Transaction view(database_, Database::Access::read);
+  // Each condition is left out unless it is given, so that its index can serve.
+  const std::string condition =
+      std::string("WHERE ") + (filter.state ? "state = ?1 AND " : "") +
+      (filter.text ? "instr(lower(name), lower(?2)) AND " : "") + (filter.name ? "name = ?3 AND " : "") +
+      (filter.target ? "target = ?4 AND id < ?5 ORDER BY target_build DESC" : "id < ?5 ORDER BY id DESC");
   std::vector<GrindFacts> grinds;
-  for (Query row = database_.query(select_grinds("WHERE " + condition + " AND id < ? ORDER BY id DESC LIMIT ?"), state,
-                                   id, limit);
-       row.next();) {
-    grinds.push_back(read_grind(row));
+  for (Query row = database_.query(select_grinds(condition), filter.state, filter.text, filter.name, filter.target,
+                                   filter.before);
+       std::ssize(grinds) < filter.limit && row.next();) {
+    GrindFacts grind = read_grind(row);
+    if (!filter.condition || filter.condition(grind)) grinds.push_back(std::move(grind));
   }
   return grinds;
 }
@@ -161,8 +195,8 @@ std::vector<GrindFacts> Reader::investigation(GrindId root) {
 
 std::vector<Machine> Reader::fleet() {
   std::vector<Machine> machines;
-  for (Query row =
-           database_.query("SELECT description FROM agents JOIN machines m ON m.id = machine WHERE NOT is_private");
+  for (Query row = database_.query(
+           "SELECT description FROM agents JOIN machines m ON m.id = machine WHERE NOT is_private AND pool = ''");
        row.next();) {
     machines.push_back(read_machine(row));
   }

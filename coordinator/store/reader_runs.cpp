@@ -4,11 +4,16 @@
 namespace grinder {
 namespace {
 
+// It is NULL once the grind, which is ?1, has expired.
+std::string while_kept(std::string_view column) {
+  return "IIF((SELECT expired FROM grinds WHERE id = ?1), NULL, " + std::string(column) + ")";
+}
+
 std::string select_runs(std::string_view index, std::string_view condition) {
   return "SELECT run, variant, machine, m.name, outcome, exit_code, signal, seed, seconds, cpu_seconds, peak_bytes, "
-         "leaked, attempts, ended_at, reason, signature, log_offset, log_size, tests, files, files_blob, counts, value "
-         "FROM "
-         "runs " +
+         "leaked, attempts, ended_at, reason, signature, log_offset, " +
+         while_kept("log_size") + ", tests, " + while_kept("files") + ", " + while_kept("files_blob") +
+         ", counts, value, launch_offset, " + while_kept("launch_size") + ", disturbances FROM runs " +
          (index.empty() ? "" : "INDEXED BY " + std::string(index)) +
          " LEFT JOIN machines m ON m.id = machine WHERE grind = ?1 AND " + std::string(condition);
 }
@@ -45,12 +50,33 @@ std::vector<RunRow> read_runs(Query row) {
                     json_or_null(row),
                     row.text(),
                     json_or_null(row),
-                    row.text()});
+                    row.text(),
+                    log_place(row),
+                    row.small()});
   }
   return runs;
 }
 
 }  // namespace
+
+std::string Reader::machines_with_label(GrindId grind, const std::string& label) {
+  Json ids = Json::array();
+  for (Query row = database_.query(
+           "SELECT id, description FROM machines WHERE id IN (SELECT machine FROM rollups WHERE grind = ?)", grind);
+       row.next();) {
+    const MachineId id = row.integer();
+    if (read_machine(row).answers_to(label)) ids.push(id);
+  }
+  return ids.dump();
+}
+
+Strings Reader::inherited_names(MachineId id) {
+  Strings names;
+  for (Query row = database_.query("SELECT key FROM machines m, json_each(environment) WHERE m.id = ?", id);
+       row.next();)
+    names.push_back(row.text());
+  return names;
+}
 
 std::vector<RunRow> Reader::runs(GrindId grind, const RunFilter& filter) {
   int64_t wanted = filter.outcomes.empty() ? -1 : 0;
@@ -67,9 +93,14 @@ std::vector<RunRow> Reader::runs(GrindId grind, const RunFilter& filter) {
   }
   condition +=
       " AND run > ?2 AND (?4 >> outcome) & 1 AND (?5 IS NULL OR m.name = ?5) AND (?6 IS NULL OR variant = ?6) "
-      "ORDER BY run LIMIT ?3";
+      "AND (?8 IS NULL OR machine IN (SELECT value FROM json_each(?8))) "
+      "AND (?9 IS NULL OR ?9 IN (SELECT value FROM json_each(failed_cases))) AND run <= ?10 ORDER BY run LIMIT ?3";
+  const std::optional<std::string> machines =
+      filter.label ? std::optional(machines_with_label(grind, *filter.label)) : std::nullopt;
+  if (machines == "[]") return {};
   return read_runs(database_.query(select_runs(index, condition), grind, filter.after, filter.limit, wanted,
-                                   filter.agent, filter.variant, filter.signature));
+                                   filter.agent, filter.variant, filter.signature, machines, filter.failed_case,
+                                   filter.last));
 }
 
 std::optional<RunRow> Reader::run(GrindId grind, RunNumber run) {
@@ -78,6 +109,7 @@ std::optional<RunRow> Reader::run(GrindId grind, RunNumber run) {
 }
 
 std::vector<RunRow> Reader::passes_with_logs(GrindId grind, const RunRow& run, int64_t limit) {
+  if (has_expired(grind)) return {};
   const std::string sql = select_runs(
       "passes_with_logs", "outcome = 0 AND log_size IS NOT NULL ORDER BY variant <> ?2, machine <> ?3, run LIMIT ?4");
   return read_runs(database_.query(sql, grind, run.variant, run.machine, limit));
@@ -85,11 +117,12 @@ std::vector<RunRow> Reader::passes_with_logs(GrindId grind, const RunRow& run, i
 
 std::vector<AttemptRow> Reader::attempts(GrindId grind, int64_t after, int64_t limit) {
   std::vector<AttemptRow> rows;
-  for (Query row =
-           database_.query("SELECT a.id, run, variant, name, kind, outcome, reason, ended_at, log_offset, log_size "
-                           "FROM attempts a JOIN machines m ON m.id = machine "
-                           "WHERE grind = ? AND a.id > ? ORDER BY a.id LIMIT ?",
-                           grind, after, limit);
+  for (Query row = database_.query("SELECT a.id, run, variant, name, kind, outcome, reason, ended_at, log_offset, " +
+                                       while_kept("log_size") +
+                                       " "
+                                       "FROM attempts a JOIN machines m ON m.id = machine "
+                                       "WHERE grind = ?1 AND a.id > ?2 ORDER BY a.id LIMIT ?3",
+                                   grind, after, limit);
        row.next();) {
     rows.push_back({row.integer(), row.integer(), row.small(), row.text(), static_cast<AttemptKind>(row.integer()),
                     row.integer_or_null(), row.text(), row.real(), log_place(row)});
@@ -99,12 +132,13 @@ std::vector<AttemptRow> Reader::attempts(GrindId grind, int64_t after, int64_t l
 
 std::vector<SetupRow> Reader::setups(GrindId grind, int64_t after, int64_t limit) {
   std::vector<SetupRow> rows;
-  for (Query row = database_.query("SELECT s.id, variant, name, ok, log_offset, log_size "
-                                   "FROM setups s JOIN machines m ON m.id = machine "
-                                   "WHERE grind = ? AND s.id > ? ORDER BY s.id LIMIT ?",
+  for (Query row = database_.query("SELECT s.id, variant, name, ok, log_offset, " + while_kept("log_size") +
+                                       ", build "
+                                       "FROM setups s JOIN machines m ON m.id = machine "
+                                       "WHERE grind = ?1 AND s.id > ?2 ORDER BY s.id LIMIT ?3",
                                    grind, after, limit);
        row.next();) {
-    rows.push_back({row.integer(), row.small(), row.text(), row.integer() != 0, log_place(row)});
+    rows.push_back({row.integer(), row.small(), row.text(), row.integer() != 0, log_place(row), row.text()});
   }
   return rows;
 }

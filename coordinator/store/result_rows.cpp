@@ -4,15 +4,13 @@
 #include <set>
 
 #include "coordinator/store/measure_rows.hpp"
+#include "coordinator/store/sequence_rows.hpp"
+#include "schema/base/bytes.hpp"
 
 namespace grinder {
 namespace {
 
 constexpr int max_warnings_from_runs = 20;
-
-std::optional<std::string_view> unless_empty(const std::string& text) {
-  return text.empty() ? std::nullopt : std::optional<std::string_view>(text);
-}
 
 bool killed_by_agent(Outcome outcome) {
   return outcome == Outcome::timeout || outcome == Outcome::cancelled;
@@ -23,6 +21,14 @@ std::string totals_json(const Profile& profile) {
   for (size_t event = 0; event < profile.events.size(); ++event)
     totals.set(profile.events[event], profile.totals[event]);
   return totals.dump();
+}
+
+std::string failed_cases_json(const Judgement& judgement) {
+  Strings names;
+  for (const CaseCounts& counts : judgement.cases) {
+    if (counts.failed + counts.retried > 0 && names.size() < max_failed_names) names.push_back(counts.name);
+  }
+  return names.empty() ? "" : Json(names).dump();
 }
 
 int64_t day_of(Seconds wall) {
@@ -37,14 +43,19 @@ class ResultWriter {
     const RunResult& result = run.result;
     const Judgement& judgement = result.judgement;
     const LogPlace log = logs_.append(run.grind, result.packed_log);
+    const LogPlace launch = result.launch.empty() ? LogPlace() : logs_.append(run.grind, compress(result.launch));
     database_.run(
-        "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+        "?)",
         run.grind, run.number, run.variant, run.round, run.machine, judgement.outcome, result.exit_code, result.signal,
         run.seed, result.seconds, result.cpu_seconds, result.peak_bytes, result.leaked, run.attempts, run.serial,
         run.ended_at, unless_empty(judgement.reason), unless_empty(judgement.signature), log.offset, log.size,
         unless_empty(judgement.tests ? to_json(*judgement.tests).dump() : ""),
         unless_empty(result.files.empty() ? "" : to_json(result.files).dump()), unless_empty(result.files_blob),
-        unless_empty(result.profile ? totals_json(*result.profile) : ""), unless_empty(run.value));
+        unless_empty(result.profile ? totals_json(*result.profile) : ""), unless_empty(run.value), launch.offset,
+        launch.size, unless_empty(failed_cases_json(judgement)), result.disturbances);
+    if (!result.files_blob.empty())
+      database_.run("INSERT OR IGNORE INTO grind_blobs VALUES (?, ?)", run.grind, result.files_blob);
 
     const MachineId machine = run.machine.value_or(0);
     Rollup& rollup = rollups_[{run.grind, run.variant, machine, day_of(run.ended_at), judgement.outcome}];
@@ -52,6 +63,7 @@ class ResultWriter {
     rollup.leaking_runs += result.leaked > 0 && !killed_by_agent(judgement.outcome) ? 1 : 0;
     if (is_failure(judgement.outcome)) write_failure(run);
     if (is_counted(judgement.outcome)) write_cases(run);
+    if (is_counted(judgement.outcome)) write_disturbances(run);
     write_extras(run.grind, run.variant, machine, result);
     if (judgement.outcome == Outcome::error && !log.size) without_log_.emplace_back(run.grind, run.number);
   }
@@ -143,11 +155,21 @@ class ResultWriter {
     }
   }
 
+  void write_disturbances(const FinishedRun& run) {
+    for (const Disturbance kind : {machine_busy, memory_short, disk_short}) {
+      if ((run.result.disturbances & kind) == 0) continue;
+      database_.run(
+          "INSERT INTO disturbance_rollups VALUES (?, ?, 1, ?3) ON CONFLICT DO UPDATE SET runs = runs + 1, failures = "
+          "failures + ?3",
+          run.grind, kind, is_failure(run.result.judgement.outcome));
+    }
+  }
+
   void write_extras(GrindId grind, int variant, MachineId machine, const RunResult& result) {
     if (result.setup) {
       const LogPlace log = logs_.append(grind, result.setup->packed_log);
-      database_.run("INSERT INTO setups VALUES (NULL, ?, ?, ?, ?, ?, ?)", grind, variant, machine, result.setup->ok,
-                    log.offset, log.size);
+      database_.run("INSERT INTO setups VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", grind, variant, machine, result.setup->ok,
+                    log.offset, log.size, result.setup->build);
     }
     for (const std::string& text : result.judgement.warnings) {
       if (!warned_.emplace(grind, text).second) continue;
@@ -200,6 +222,7 @@ void write_results(Database& database, LogPackWriter& logs, const Changes& chang
   for (const Attempt& attempt : changes.attempts) writer.write_attempt(attempt);
   writer.finish();
   write_measures(database, changes.runs);
+  write_sequences(database, changes.runs);
   for (const auto& [id, record] : changes.grinds) {
     if (record.ended_at) place_crashes_without_cores(database, id);
   }

@@ -56,6 +56,11 @@ class Query {
   int column_ = 0;
 };
 
+// For a column that is NULL rather than empty.
+inline std::optional<std::string_view> unless_empty(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional<std::string_view>(text);
+}
+
 class Database {
  public:
   enum class Access : uint8_t { read, write };

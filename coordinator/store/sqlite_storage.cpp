@@ -1,6 +1,7 @@
 #include "coordinator/store/sqlite_storage.hpp"
 
 #include "coordinator/analysis/file_caps.hpp"
+#include "coordinator/store/backup.hpp"
 #include "coordinator/store/measure_rows.hpp"
 #include "coordinator/store/migrations.hpp"
 #include "coordinator/store/result_rows.hpp"
@@ -12,9 +13,23 @@ std::string database_path(const std::string& data_directory) {
   return data_directory + "/grinder.db";
 }
 
+namespace {
+
+// Closing a writing connection would fold the write-ahead log into the database, so a reading one looks first.
+std::string path_unless_newer(const std::string& path) {
+  if (path_exists(path + "-wal")) {
+    Database reading(path, Database::Access::read);
+    check_not_newer(reading);
+  }
+  return path;
+}
+
+}  // namespace
+
 SqliteStorage::SqliteStorage(const std::string& data_directory)
-    : database_(database_path(data_directory), Database::Access::write), logs_(data_directory) {
+    : database_(path_unless_newer(database_path(data_directory)), Database::Access::write), logs_(data_directory) {
   migrate(database_);
+  unpack_backup(database_, data_directory);
 }
 
 SavedState SqliteStorage::load() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "coordinator/scheduling/storage.hpp"
+#include "coordinator/store/catalog.hpp"
 #include "coordinator/store/log_packs.hpp"
 #include "coordinator/store/sqlite.hpp"
 
@@ -17,10 +18,12 @@ class SqliteStorage final : public Storage {
   void commit(const Changes& changes) override;
   std::optional<EarlierSubmission> find_submission(const std::string& idempotency_key) override;
   bool reserve_files(const FileOffer& offer) override;
+  Catalog& catalog() { return catalog_; }
 
  private:
   Database database_;
   LogPackWriter logs_;
+  Catalog catalog_{database_};
 };
 
 }  // namespace grinder

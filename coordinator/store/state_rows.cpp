@@ -1,11 +1,9 @@
 #include "coordinator/store/state_rows.hpp"
 
+#include "coordinator/store/blob_store.hpp"
+
 namespace grinder {
 namespace {
-
-std::optional<std::string> unless_empty(const std::string& text) {
-  return text.empty() ? std::nullopt : std::optional(text);
-}
 
 void write_agents(Database& database, const Changes& changes) {
   for (const auto& [id, machine] : changes.machines) {
@@ -17,8 +15,8 @@ void write_agents(Database& database, const Changes& changes) {
   }
   for (const auto& [id, agent] : changes.agents) {
     if (agent) {
-      database.run("REPLACE INTO agents VALUES (?, ?, ?, ?, ?)", id, agent->machine_id, agent->slots, agent->session,
-                   agent->is_private);
+      database.run("REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?)", id, agent->machine_id, agent->slots,
+                   agent->session, agent->is_private, agent->credential.token, agent->credential.pool, agent->draining);
     } else {
       database.run("DELETE FROM agents WHERE id = ?", id);
     }
@@ -28,11 +26,13 @@ void write_agents(Database& database, const Changes& changes) {
 void write_new_grind(Database& database, const NewGrind& grind, const GrindRecord& record) {
   database.run(
       "INSERT INTO grinds (id, key, owner, name, spec, created_at, rerun_of, changes, idempotency_key, request_hash, "
-      "root, build) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "root, build, started_by, target, target_build) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?14, "
+      "(SELECT IFNULL(MAX(target_build), 0) + 1 FROM grinds WHERE target = ?14))",
       grind.id, record.key, record.owner, grind.spec.name, grind.spec.given.dump(), grind.created_at, grind.rerun_of,
       grind.changes.dump(), unless_empty(grind.idempotency_key), grind.request_hash, grind.root.value_or(grind.id),
-      grind.build.value_or(grind.id));
+      grind.build.value_or(grind.id), grind.started_by, unless_empty(grind.spec.target));
+  for (const std::string& hash : blobs_named_in(grind.spec.given))
+    database.run("INSERT INTO grind_blobs VALUES (?, ?)", grind.id, hash);
 }
 
 void write_record(Database& database, const GrindRecord& record) {
@@ -138,10 +138,17 @@ Machine read_machine(Query& row) {
 SavedState load_state(Database& database) {
   SavedState state;
   if (Query row = database.query("SELECT MAX(id) FROM grinds"); row.next()) state.last_grind = row.integer();
-  for (Query row = database.query("SELECT a.id, m.description, m.id, slots, session, is_private "
+  for (Query row = database.query("SELECT a.id, m.description, m.id, slots, session, is_private, token, pool, draining "
                                   "FROM agents a JOIN machines m ON m.id = a.machine");
        row.next();) {
-    state.agents.push_back({row.text(), read_machine(row), row.integer(), row.small(), row.text(), row.integer() != 0});
+    state.agents.push_back({row.text(),
+                            read_machine(row),
+                            row.integer(),
+                            row.small(),
+                            row.text(),
+                            row.integer() != 0,
+                            {row.text(), row.text()},
+                            row.integer() != 0});
   }
   for (Query row = database.query(std::string("SELECT ") + record_columns + ", spec FROM grinds WHERE state < 2");
        row.next();) {

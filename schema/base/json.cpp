@@ -8,6 +8,7 @@
 #include <rapidjson/stringbuffer.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "schema/base/error.hpp"
@@ -115,17 +116,25 @@ class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonB
 
   bool Null() { return add(Json()); }
   bool Bool(bool value) { return add(value); }
-  bool Int(int value) { return add(value); }
-  bool Uint(unsigned value) { return add(value); }
-  bool Int64(int64_t value) { return add(value); }
-  bool Uint64(uint64_t value) { return value > INT64_MAX ? add(static_cast<double>(value)) : add(value); }
-  bool Double(double value) { return add(value); }
-  bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) { return add(std::string(text, size)); }
   bool StartObject() { return open(Json::object()); }
   bool StartArray() { return open(Json::array()); }
   bool EndArray(rapidjson::SizeType /*size*/) { return close(); }
 
+  // RapidJSON 1.1.0 reads outside its table of powers for some numbers, so it only says where each one is.
+  bool RawNumber(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    if (const auto whole = to_integer({text, size})) return add(*whole);
+    double real = 0;
+    if (std::from_chars(text, text + size, real).ec == std::errc()) return add(real);
+    problem = "a number is out of range";
+    return false;
+  }
+
+  bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    return is_text({text, size}) && add(std::string(text, size));
+  }
+
   bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    if (!is_text({text, size})) return false;
     std::get<Json::Object>(open_.back().value_).emplace_back(std::string(text, size), Json());
     return true;
   }
@@ -142,6 +151,12 @@ class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonB
 
  private:
   static constexpr size_t max_depth = 32;
+
+  // RapidJSON lets the second half of a surrogate pair stand alone. In UTF-8 that starts with this byte.
+  bool is_text(std::string_view text) {
+    if (text.find('\xed') != std::string_view::npos && valid_utf8(text) != text) problem = "half of a surrogate pair";
+    return problem.empty();
+  }
 
   bool open(Json container) {
     open_.push_back(std::move(container));
@@ -179,7 +194,7 @@ Json Json::parse(std::string_view text) {
   text = without_bom(text);
   rapidjson::MemoryStream input(text.data(), text.size());
   JsonBuilder builder;
-  constexpr unsigned flags = rapidjson::kParseValidateEncodingFlag | rapidjson::kParseFullPrecisionFlag;
+  constexpr unsigned flags = rapidjson::kParseValidateEncodingFlag | rapidjson::kParseNumbersAsStringsFlag;
   const rapidjson::ParseResult parsed = rapidjson::Reader().Parse<flags>(input, builder);
   // RapidJSON takes a NUL for the end of the text.
   if (!parsed.IsError() && input.Tell() == text.size()) return std::move(builder.result);

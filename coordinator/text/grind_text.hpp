@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "coordinator/cli/terminal.hpp"
+#include "coordinator/text/terminal.hpp"
 #include "schema/base/json.hpp"
 
 // A grind's JSON as text for a terminal. No I/O.

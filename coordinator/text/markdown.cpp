@@ -1,4 +1,4 @@
-#include "coordinator/api/markdown.hpp"
+#include "coordinator/text/markdown.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <cctype>
 #include <set>
 
-#include "coordinator/api/measure_sections.hpp"
+#include "coordinator/text/measure_sections.hpp"
 
 namespace grinder {
 namespace {
@@ -75,7 +75,8 @@ std::string settings_text(const Json& fields, std::initializer_list<std::string_
 }
 
 std::string command_text(const Json& spec) {
-  Strings settings = {settings_text(spec, {"command", "name", "variants", "search", "agent_wait", "priority"})};
+  Strings settings = {
+      settings_text(spec, {"command", "name", "variants", "search", "agent_wait", "priority", "as_saved"})};
   for (const Json& variant : spec["variants"].items())
     settings.push_back("variant " + variant["name"].text() + ": " + settings_text(variant, {"name"}));
   return heading("Command") + fenced({shell_words(Field(spec["command"]).texts())}) + fenced(settings);
@@ -134,7 +135,7 @@ std::string groups_text(const Json& grind) {
 }  // namespace
 
 Json standalone_spec(Json spec) {
-  spec.erase("same_build");
+  for (const char* field : {"same_build", "target", "as_saved"}) spec.erase(field);
   if (spec["search"]["kind"].text() == "verify") spec.erase("search");
   return spec;
 }

@@ -1,4 +1,4 @@
-#include "coordinator/api/measure_sections.hpp"
+#include "coordinator/text/measure_sections.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "coordinator/cli/terminal.hpp"
+#include "coordinator/text/terminal.hpp"
 
 #include <sys/ioctl.h>
 #include <unistd.h>

@@ -1,10 +1,10 @@
-#include "coordinator/cli/grind_text.hpp"
+#include "coordinator/text/grind_text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "coordinator/api/measure_sections.hpp"
+#include "coordinator/text/measure_sections.hpp"
 #include "schema/base/field.hpp"
 
 namespace grinder {

@@ -1,0 +1,38 @@
+#include "coordinator/api/fleet_json.hpp"
+
+#include <cmath>
+
+#include "coordinator/api/grind_json.hpp"
+
+namespace grinder {
+
+std::string_view name_of(AgentState state) {
+  constexpr std::array<std::string_view, 4> names = {"online", "draining", "benched", "offline"};
+  return names[static_cast<size_t>(state)];
+}
+
+Json held_run_json(const HeldRun& run, Seconds steady_now) {
+  return Json::object({{"grind", run.grind},
+                       {"run", run.ticket.run},
+                       {"variant", run.variant},
+                       {"agent", run.agent_name},
+                       {"seconds", std::round((steady_now - run.since) * 10) / 10}});
+}
+
+Json agent_json(const AgentStatus& agent, Seconds steady_now) {
+  Json runs = Json::array();
+  for (const HeldRun& run : agent.runs) runs.push(held_run_json(run, steady_now));
+  Json benched_in = Json::array();
+  for (const auto& [grind, variant] : agent.benched_in)
+    benched_in.push(Json::object({{"grind", grind}, {"variant", variant}}));
+  Json json = to_json(agent.machine);
+  json.erase("environment");
+  json.set("slots", agent.slots).set("running", agent.runs.size()).set("state", name_of(agent.state));
+  json.set("reason", text_or_null(agent.reason)).set("drained", agent.drained).set("pool", text_or_null(agent.pool));
+  json.set("targets_only", agent.machine.targets_only)
+      .set("runs", std::move(runs))
+      .set("benched_in", std::move(benched_in));
+  return json;
+}
+
+}  // namespace grinder

@@ -1,0 +1,170 @@
+#include <fmt/core.h>
+
+#include "coordinator/api/jenkins_json.hpp"
+#include "coordinator/api/routes.hpp"
+#include "coordinator/text/grind_text.hpp"
+#include "schema/base/error.hpp"
+
+namespace grinder::routes {
+namespace {
+
+// A token needs no crumb, but some clients fail unless they get one.
+constexpr const char* crumb_field = "Jenkins-Crumb";
+constexpr const char* crumb = "unused";
+
+struct Build {
+  Target target;
+  GrindFacts grind;
+};
+
+std::vector<GrindFacts> latest_builds(const ApiCall& call, const Target& target, int64_t limit = 100) {
+  return call.api.readers.borrow()->grinds({.limit = limit, .target = target.name});
+}
+
+Build build_in_path(const ApiCall& call) {
+  const Target target = target_named(call, call.names[0]);
+  if (const auto number = to_integer(call.names[1])) {
+    if (const auto id = call.api.readers.borrow()->target_build(target.name, *number))
+      return {target, brief_of(call, *id)};
+  } else {
+    const std::vector<GrindFacts> builds = latest_builds(call, target);
+    if (const GrindFacts* grind = jenkins::build_called(call.names[1], builds, target)) return {target, *grind};
+  }
+  throw HttpError(404, fmt::format("{} has no build {}", target.name, shortened(call.names[1], 100)));
+}
+
+Build queue_item(const ApiCall& call, GrindId id) {
+  GrindFacts grind = brief_of(call, id);
+  if (grind.spec.target.empty()) throw HttpError(404, fmt::format("grind {} was not started from a target", id));
+  return {{.name = grind.spec.target}, std::move(grind)};
+}
+
+wire::Headers fields_of(const ApiCall& call) {
+  if (lower_case(call.request.header("content-type")).starts_with("multipart/"))
+    throw BadInput("Content-Type", "send parameters in the query or a URL-encoded form; there are no file parameters");
+  return wire::parse_form(call.request.raw_query + "&" + call.request.body);
+}
+
+std::string console_of(const ApiCall& call, const Build& build) {
+  const GrindId id = build.grind.record.id;
+  std::string text = jenkins::console_so_far(build.grind, call.api.readers.borrow()->console(id), call.base_url());
+  if (const auto result = jenkins::result_of(build.grind, build.target))
+    text += fmt::format("\n{}Finished: {}\n", grind_text(full_json(call, id), "", Style()), *result);
+  return text;
+}
+
+wire::Response pointing_to(int status, const std::string& location) {
+  wire::Response response = response_of(status, "text/plain; charset=utf-8");
+  response.headers.emplace_back("Location", location);
+  return response;
+}
+
+wire::Response cancel_and_redirect(const ApiCall& call, const GrindFacts& grind) {
+  cancel_as_caller(call, grind);
+  return pointing_to(302, fmt::format("{}/grinds/{}", call.base_url(), grind.record.id));
+}
+
+}  // namespace
+
+Answer jenkins_root(const ApiCall& call) {
+  Json jobs = Json::array();
+  for (const SavedTarget& saved : call.api.readers.borrow()->targets()) {
+    const Target target = parse_target(saved.name, saved.definition);
+    jobs.push(jenkins::job_link(target, latest_builds(call, target, 5), call.base_url()));
+  }
+  return json_response(Json::object({{"_class", "hudson.model.Hudson"},
+                                     {"mode", "NORMAL"},
+                                     {"nodeDescription", "grinder"},
+                                     {"useCrumbs", false},
+                                     {"useSecurity", true},
+                                     {"url", call.base_url() + "/"},
+                                     {"jobs", jobs},
+                                     {"views", Json::array()}}));
+}
+
+Answer jenkins_user(const ApiCall& call) {
+  const std::string name = call.caller.name.empty() ? "anonymous" : call.caller.name;
+  return json_response(Json::object({{"_class", "hudson.model.User"}, {"id", name}, {"fullName", name}}));
+}
+
+Answer jenkins_crumb(const ApiCall& /*call*/) {
+  return json_response(Json::object(
+      {{"_class", "hudson.security.csrf.DefaultCrumbIssuer"}, {"crumbRequestField", crumb_field}, {"crumb", crumb}}));
+}
+
+Answer jenkins_crumb_text(const ApiCall& /*call*/) {
+  return response_of(200, "text/plain; charset=utf-8", join({crumb_field, crumb}, ":"));
+}
+
+Answer jenkins_job(const ApiCall& call) {
+  const Target target = target_named(call, call.names[0]);
+  return json_response(jenkins::job_json(target, latest_builds(call, target), call.base_url()));
+}
+
+// Clients take the number from before the final slash.
+Answer jenkins_start(const ApiCall& call) {
+  const Target target = target_named(call, call.names[0]);
+  const GrindId id =
+      submit(call, Json::object({{"target", target.name}, {"parameters", jenkins::parameters_from(fields_of(call))}}));
+  return pointing_to(201, fmt::format("{}/queue/item/{}/", call.base_url(), id));
+}
+
+Answer jenkins_build(const ApiCall& call) {
+  const Build build = build_in_path(call);
+  return json_response(jenkins::build_json(build.grind, build.target, call.base_url(), wall_now()));
+}
+
+Answer jenkins_console(const ApiCall& call) {
+  return response_of(200, "text/plain; charset=utf-8", console_of(call, build_in_path(call)));
+}
+
+Answer jenkins_tail(const ApiCall& call) {
+  int64_t start = 0;
+  for (const auto& [name, value] : fields_of(call)) {
+    if (name == "start" && !value.empty()) start = to_integer(value).value_or(-1);
+  }
+  if (start < 0) throw BadInput("start", "expected an offset in bytes");
+  const Build build = build_in_path(call);
+  const std::string text = console_of(call, build);
+  wire::Response response =
+      response_of(200, "text/plain; charset=utf-8", text.substr(std::min<size_t>(start, text.size())));
+  response.headers.emplace_back("X-Text-Size", std::to_string(text.size()));
+  // Some clients only look for the header, so at the end it must be absent and not false.
+  if (!build.grind.record.ended_at) response.headers.emplace_back("X-More-Data", "true");
+  return response;
+}
+
+Answer jenkins_stop(const ApiCall& call) {
+  return cancel_and_redirect(call, build_in_path(call).grind);
+}
+
+Answer jenkins_queue(const ApiCall& call) {
+  Json items = Json::array();
+  const GrindFilter filter{.limit = 200, .state = GrindState::queued, .condition = [](const GrindFacts& grind) {
+                             return !grind.spec.target.empty();
+                           }};
+  for (const GrindFacts& grind : call.api.readers.borrow()->grinds(filter))
+    items.push(jenkins::queue_item_json(grind, {.name = grind.spec.target}, call.base_url()));
+  return json_response(Json::object({{"_class", "hudson.model.Queue"}, {"items", items}}));
+}
+
+Answer jenkins_queue_item(const ApiCall& call) {
+  const Build item = queue_item(call, call.numbers[0]);
+  return json_response(jenkins::queue_item_json(item.grind, item.target, call.base_url()));
+}
+
+// Jenkins leaves a build alone once it has started. Here runs start at once, so that would make cancelling useless.
+Answer jenkins_cancel_item(const ApiCall& call) {
+  for (const auto& [name, value] : fields_of(call)) {
+    if (name != "id" || !to_integer(value)) continue;
+    cancel_as_caller(call, queue_item(call, *to_integer(value)).grind);
+    return no_content();
+  }
+  throw BadInput("id", "expected the number of a queue item");
+}
+
+Answer jenkins_cancel_queue(const ApiCall& call) {
+  return cancel_and_redirect(call, queue_item(call, call.numbers[0]).grind);
+}
+
+}  // namespace grinder::routes

@@ -1,0 +1,58 @@
+#include "coordinator/serve/janitor.hpp"
+
+#include <algorithm>
+
+#include "schema/base/log.hpp"
+
+namespace grinder {
+
+Janitor::Janitor(Api& api, const RetentionRule& rule) : api_(api), rule_(rule), thread_([this] { run(); }) {}
+
+Janitor::~Janitor() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+    changed_.notify_one();
+  }
+  thread_.join();
+}
+
+void Janitor::wake() {
+  const std::lock_guard lock(mutex_);
+  wanted_ = rule_.keep_size > 0;
+  changed_.notify_one();
+}
+
+void Janitor::run() {
+  using Duration = std::chrono::duration<double>;
+  const Seconds period = rule_.keep_for > 0 ? std::clamp(rule_.keep_for / 10, 1.0, 600.0) : 600;
+  for (std::unique_lock lock(mutex_); !stopping_;) {
+    wanted_ = false;
+    lock.unlock();
+    const Seconds began = steady_now();
+    try {
+      sweep();
+    } catch (const std::runtime_error& error) {
+      log::warn(std::string("old logs and files cannot be removed: ") + error.what());
+    }
+    const Seconds took = steady_now() - began;
+    lock.lock();
+    // However much is stored, sweeping takes at most a twentieth of the time.
+    changed_.wait_for(lock, Duration(20 * took), [this] { return stopping_; });
+    changed_.wait_for(lock, Duration(period), [this] { return stopping_ || wanted_; });
+  }
+}
+
+void Janitor::sweep() {
+  const std::lock_guard lock(api_.removing);
+  const Seconds now = std::min(wall_now(), started_.wall + steady_now() - started_.steady);
+  const Removals removals = plan_removals(api_.readers.borrow()->holdings(), rule_, now);
+  if (!removals.grinds.empty()) {
+    api_.store([&](Catalog& catalog) { catalog.mark_expired(removals.grinds); });
+    log::info("the logs and files of " + count_of(std::ssize(removals.grinds), "grind") + " have expired");
+  }
+  for (const GrindId grind : removals.packs) remove_tree(pack_path(api_.settings.data_directory, grind));
+  for (const std::string& hash : removals.blobs) remove_tree(api_.blobs.path_of(hash));
+}
+
+}  // namespace grinder

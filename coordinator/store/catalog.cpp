@@ -1,0 +1,54 @@
+#include "coordinator/store/catalog.hpp"
+
+namespace grinder {
+
+std::string Catalog::coordinator_id() {
+  Query row = database_.query("SELECT id FROM identity");
+  return row.next() ? row.text() : "";
+}
+
+std::vector<Token> Catalog::tokens() {
+  std::vector<Token> all;
+  for (Query row = database_.query("SELECT name, hash, role, agent, pool, created_at, expires_at, revoked FROM tokens");
+       row.next();) {
+    all.push_back({row.text(), row.text(), static_cast<Role>(row.integer()), row.text(), row.text(), row.real(),
+                   row.real_or_null(), row.integer() != 0});
+  }
+  return all;
+}
+
+void Catalog::save(const Token& token) {
+  database_.run("REPLACE INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?)", token.name, token.hash, token.role, token.agent,
+                token.pool, token.created_at, token.expires_at, token.revoked);
+}
+
+void Catalog::forget_token(const std::string& name) {
+  database_.run("DELETE FROM tokens WHERE name = ?", name);
+}
+
+bool Catalog::has_target(const std::string& name) {
+  return database_.query("SELECT 1 FROM targets WHERE name = ?", name).next();
+}
+
+bool Catalog::save_target(const std::string& name, const Json& definition, Seconds now) {
+  const bool is_new = !has_target(name);
+  database_.run("REPLACE INTO targets VALUES (?, ?, ?)", name, definition.dump(), now);
+  return is_new;
+}
+
+bool Catalog::delete_target(const std::string& name) {
+  if (!has_target(name)) return false;
+  database_.run("DELETE FROM targets WHERE name = ?", name);
+  return true;
+}
+
+void Catalog::mark_expired(const std::vector<GrindId>& grinds) {
+  Transaction transaction(database_, Database::Access::write);
+  for (const GrindId grind : grinds) {
+    database_.run("UPDATE grinds SET expired = 1 WHERE id = ?", grind);
+    database_.run("DELETE FROM grind_blobs WHERE grind = ?", grind);
+  }
+  transaction.commit();
+}
+
+}  // namespace grinder

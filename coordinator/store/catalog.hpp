@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "coordinator/scheduling/records.hpp"
+#include "coordinator/store/sqlite.hpp"
+
+namespace grinder {
+
+// The numbers are stored, so they never change. Each of the first four may do all that those before it may.
+enum class Role : uint8_t { viewer = 0, trigger = 1, user = 2, admin = 3, agent = 4 };
+inline constexpr std::array<std::string_view, 5> role_names = {"viewer", "trigger", "user", "admin", "agent"};
+
+struct Token {
+  std::string name;
+  std::string hash;
+  Role role = Role::viewer;
+  std::string agent;  // The one name that it may join as, if any.
+  std::string pool;   // That made it, if any.
+  Seconds created_at = 0;
+  std::optional<Seconds> expires_at;
+  bool revoked = false;
+
+  bool works_at(Seconds wall) const { return !revoked && (!expires_at || wall < *expires_at); }
+};
+
+// Changes to what is stored beside the scheduler's state, each synced by itself. It shares the one writing connection,
+// so only the state thread may use it.
+class Catalog {
+ public:
+  explicit Catalog(Database& database) : database_(database) {}
+
+  std::string coordinator_id();
+  std::vector<Token> tokens();
+  void save(const Token& token);
+  void forget_token(const std::string& name);
+  // True if it is new.
+  bool save_target(const std::string& name, const Json& definition, Seconds now);
+  // False if there is none.
+  bool delete_target(const std::string& name);
+  void mark_expired(const std::vector<GrindId>& grinds);
+
+ private:
+  bool has_target(const std::string& name);
+
+  Database& database_;
+};
+
+}  // namespace grinder

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "coordinator/scheduling/records.hpp"
+#include "coordinator/store/sqlite.hpp"
+
+namespace grinder {
+
+// Writes what shows a grind's runs in their order: its strips, and the lines of its console. Rollups come first.
+void write_sequences(Database& database, const std::vector<FinishedRun>& runs);
+
+}  // namespace grinder

@@ -1,0 +1,240 @@
+#include "coordinator/targets/target.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "coordinator/analysis/scheduling_parameters.hpp"
+#include "schema/base/error.hpp"
+#include "schema/model/spec.hpp"
+#include "schema/model/spec_fields.hpp"
+
+namespace grinder {
+namespace {
+
+// For `run --from-report`.
+constexpr auto case_parameters = std::to_array<std::string_view>({"CASE", "CASE_SUITE", "CASE_NAME"});
+
+bool is_among(std::string_view word, std::string_view words) {
+  const auto all = split(words, ' ');
+  return std::find(all.begin(), all.end(), word) != all.end();
+}
+
+bool is_standard(std::string_view name) {
+  return is_scheduling_parameter(name) ||
+         std::find(case_parameters.begin(), case_parameters.end(), name) != case_parameters.end();
+}
+
+// These keep their {{KEY}} in the grind's spec, and get its value for each variant. The rest must be known at once.
+bool is_filled_later(std::string_view field) {
+  return is_among(field,
+                  "command wrap env jit tool_args reports keep dir git ref downloads setup before after parameters "
+                  "secrets ship tree commit pins");
+}
+
+// Null for text that comes to nothing, so that the field is unset.
+Json filled(std::string_view field, const Json& value, const Parameters& parameters) {
+  if (is_filled_later(field)) return value;
+  if (value.as<Json::Object>() != nullptr) {
+    Parameters own = parameters;
+    for (const auto& [name, text] : value["parameters"].members()) own[name] = text.text();
+    Json fields = Json::object();
+    for (const auto& [name, member] : value.members()) fields.set(name, filled(name, member, own));
+    return fields;
+  }
+  if (value.as<Json::Array>() != nullptr) {
+    Json items = Json::array();
+    for (const Json& item : value.items()) {
+      if (Json result = filled(field, item, parameters); !result.is_null()) items.push(std::move(result));
+    }
+    return items;
+  }
+  const std::string text = with_parameters(value.text(), parameters);
+  if (text == value.text()) return value;
+  if (text.empty()) return {};
+  if (is_among(field, "name on fail_on require")) return text;
+  if (is_among(lower_case(text), "true false")) return lower_case(text) == "true";
+  return to_integer(trimmed(text)) ? Json(to_integer(trimmed(text))) : Json(text);
+}
+
+Json spec_with(const Target& target, Parameters parameters, const Platforms& platforms, Strings& warnings) {
+  const std::string text = target.spec.dump();
+  for (const FormField& field : form_of(target)) {
+    if (text.find("{{" + field.name + "}}") != std::string::npos) parameters.try_emplace(field.name);
+  }
+  for (const std::string_view name : case_parameters) {
+    if (text.find(fmt::format("{{{{{}}}}}", name)) != std::string::npos) parameters.try_emplace(std::string(name));
+  }
+  // By themselves first, so that a bad one is named even where the spec uses it in a field.
+  Json nothing = Json::object();
+  Strings repeated;
+  apply_grinder_parameters(nothing, parameters, platforms, repeated);
+  Json spec = checked_fields(filled("", target.spec, parameters));
+  apply_grinder_parameters(spec, parameters, platforms, warnings);
+  if (spec["name"].is_null()) spec.set("name", target.name);
+  spec.set("target", target.name).set("parameters", parameters);
+  return spec;
+}
+
+// The given parameters that it takes. An empty one is unset, and so is back at its default.
+Parameters accepted(const Target& target, const Field& given, bool standard_too, Strings& warnings) {
+  Json::Object known;
+  Strings ignored;
+  for (const auto& [name, value] : given ? given.members() : std::vector<std::pair<std::string, Field>>()) {
+    const bool is_empty = !value || value.json() == Json("");
+    if (target.defaults.contains(name) || (standard_too && is_standard(name))) {
+      known.emplace_back(name,
+                         is_empty && target.defaults.contains(name) ? Json(target.defaults.at(name)) : value.json());
+    } else if (!is_empty) {
+      ignored.push_back(shortened(printable(name), 100));
+    }
+  }
+  if (!ignored.empty())
+    warnings.push_back(
+        fmt::format("ignored, since target {} has no such parameter: {}", target.name, list_some(ignored, 100)));
+  return parse_parameters(Field(Json(known), given.path()));
+}
+
+Parameters over(Parameters parameters, const Parameters& changes, const Target& target) {
+  for (const auto& [name, value] : changes) parameters[name] = value;
+  std::erase_if(parameters, [&](const auto& parameter) {
+    return parameter.second.empty() && !target.defaults.contains(parameter.first);
+  });
+  return parameters;
+}
+
+// The request without its own parameters, and with only declared ones in its variants.
+Json other_changes(const Target& target, const Json& request, Strings& warnings) {
+  Json changes = request;
+  changes.erase("parameters");
+  Json::Array variants;
+  for (const Field& variant :
+       request["variants"].is_null() ? std::vector<Field>() : Field(request)["variants"].items()) {
+    variants.push_back(variant.json());
+    if (variant["parameters"])
+      variants.back().set("parameters", accepted(target, variant["parameters"], false, warnings));
+  }
+  if (!variants.empty()) changes.set("variants", variants);
+  return changes;
+}
+
+}  // namespace
+
+Target parse_target(const std::string& name, const Json& definition) {
+  const auto is_allowed = [](unsigned char c) {
+    return c < 0x80 && (std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.');
+  };
+  if (name.empty() || name.size() > 200 || name[0] == '.' || name[0] == '-' ||
+      !std::all_of(name.begin(), name.end(), is_allowed)) {
+    throw BadInput(
+        "name",
+        "a target's name has up to 200 letters, digits, _, - and dots, and starts with neither of the last two");
+  }
+  Target target{name};
+  for (const auto& [key, field] : Field(definition).members()) {
+    // What GET adds is let through, so that a target can be read, edited and saved.
+    if (!field || is_among(key, "name form updated_at")) continue;
+    if (key == "spec") {
+      field.members();
+      target.spec = field.json();
+    } else if (key == "parameters") {
+      target.defaults = parse_parameters(field);
+    } else if (key == "description") {
+      target.description = field.text(10'000);
+    } else if (key == "gate") {
+      target.gate = field.flag();
+    } else if (key == "case_parameter") {
+      target.case_parameter = field.text();
+    } else {
+      field.refuse("unknown field; a target has spec, parameters, description, gate and case_parameter");
+    }
+  }
+  return target;
+}
+
+Json definition_of(const Target& target) {
+  return Json::object({{"spec", target.spec},
+                       {"parameters", target.defaults},
+                       {"description", target.description},
+                       {"gate", target.gate},
+                       {"case_parameter", target.case_parameter.empty() ? Json() : Json(target.case_parameter)}});
+}
+
+Json check_target(const Target& target, const Platforms& platforms) {
+  if (target.spec.is_null()) throw BadInput("spec", "it is missing");
+  if (!target.spec["parameters"].is_null())
+    throw BadInput("spec.parameters", "declare them beside the spec, in \"parameters\"");
+  for (const char* field : {"target", "as_saved", "same_build"}) {
+    if (!target.spec[field].is_null()) throw BadInput(std::string("spec.") + field, "a target cannot have this");
+  }
+  if (target.spec["search"]["kind"].text() == "verify")
+    throw BadInput("spec.search", "a verification is started from its baseline");
+  if (!target.case_parameter.empty() && !target.defaults.contains(target.case_parameter) &&
+      !is_standard(target.case_parameter)) {
+    throw BadInput("case_parameter", "the target has no such parameter");
+  }
+  Strings warnings;
+  return spec_with(target, target.defaults, platforms, warnings);
+}
+
+std::vector<FormField> form_of(const Target& target) {
+  std::vector<FormField> form;
+  for (const auto& [name, value] : target.defaults) {
+    if (!is_scheduling_parameter(name)) form.push_back({name, value, "", is_among(value, "true false")});
+  }
+  for (const auto& [name, description] : scheduling_parameters) {
+    const auto declared = target.defaults.find(std::string(name));
+    form.push_back({std::string(name), declared == target.defaults.end() ? "" : declared->second,
+                    std::string(description), name.starts_with("EXIT_"),
+                    name == "PARALLEL" ? Strings{"None", "NodesByIterations", "Dynamic"} : Strings(), true});
+  }
+  return form;
+}
+
+Resolved resolve(const Target& target, const Json& request, const Platforms& platforms) {
+  Resolved resolved;
+  const Parameters given = accepted(target, Field(request)["parameters"], true, resolved.warnings);
+  resolved.spec = spec_with(target, over(target.defaults, given, target), platforms, resolved.warnings);
+  resolved.changes = other_changes(target, request, resolved.warnings);
+  return resolved;
+}
+
+Resolved resolve_again(const Target& target, const Json& old_spec, const Json& request, const Platforms& platforms) {
+  Resolved resolved{old_spec};
+  const Parameters given = accepted(target, Field(request)["parameters"], true, resolved.warnings);
+  resolved.changes = other_changes(target, request, resolved.warnings);
+  if (given.empty()) return resolved;
+  resolved.changes.set("parameters", given);
+  // Only what the change of parameters changes is touched, whatever has become of the target since.
+  const Parameters old = Field(old_spec["parameters"]).text_map();
+  Strings already_given;
+  const Json before = spec_with(target, old, platforms, already_given);
+  const Json after = spec_with(target, over(old, given, target), platforms, resolved.warnings);
+  const Json changed = differences(before, after);
+  for (const Json& change : changed.items()) {
+    const std::string& field = change["field"].text();
+    if (field == "parameters") continue;
+    resolved.spec.erase(field);
+    if (!change["to"].is_null()) resolved.spec.set(field, change["to"]);
+  }
+  return resolved;
+}
+
+std::string field_beyond_target(const Json& request) {
+  for (const auto& [name, value] : request.members()) {
+    if (value.is_null() || is_among(name,
+                                    "target parameters name runs on queue spread agent_wait stop seed timeout silence "
+                                    "same_build where_failed run variant group"))
+      continue;
+    if (name != "variants" && name != "unset") return name;
+    for (const Json& item : value.as<Json::Array>() != nullptr ? value.items() : Json::Array{value}) {
+      if (name == "unset" && !is_among(split(item.text(), '.')[0], "on runs stop spread")) return name;
+      for (const auto& member : item.members()) {
+        if (!is_among(member.first, "name parameters")) return "variants." + member.first;
+      }
+    }
+  }
+  return "";
+}
+
+}  // namespace grinder
