@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from farm import BIN, PATIENCE, ROOT, by_name, counts, is_alive, sh, wait_until
+from test_processes import OLD_KERNEL
 
 pytestmark = pytest.mark.full
 
@@ -170,7 +171,7 @@ class OldSystem:
     def agent(self):
         script = 'mount --rbind /proc "$1/proc"; mount --rbind /dev "$1/dev"; exec unshare --root "$@"'
         url = self.farm.url.replace("127.0.0.1", "coordinator.example")
-        enter = ["unshare", "--map-root-user", "--mount", *sh(script, self.root)]
+        enter = ["env", "-i", "PATH=/usr/bin:/bin", "unshare", "--map-root-user", "--mount", *sh(script, self.root)]
         options = ["--server", url, "--token-file", "/etc/agent.token", "--work", "/work"]
         return [*enter, "/bin/grinder-agent-x86_64", *options]
 
@@ -196,34 +197,9 @@ def test_it_trusts_the_machines_authorities_wherever_they_are_kept_and_no_others
     assert join(farm, "red-hat", *system.agent())["state"] == "online"
 
 
-# Runs a program with every system call that is newer than Linux 4.4 failing. mlock2 was that version's last.
-AS_ON_LINUX_4_4 = r"""
-#include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <stddef.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-int main(int argc, char** argv) {
-  struct sock_filter steps[] = {
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, SYS_mlock2, 0, 1),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-  };
-  struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
-  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter)) return 99;
-  execvp(argv[1], argv + 1);
-  return 99;
-}
-"""
-
-
 def test_it_needs_no_system_call_newer_than_linux_4_4(farm, compile_c):
     ca = serve_tls(farm)
-    join_here(farm, "a", compile_c("linux-4.4", AS_ON_LINUX_4_4), *static_agent("x86_64"), "--ca-file", ca)
+    join_here(farm, "a", compile_c("linux-4.4", OLD_KERNEL), *static_agent("x86_64"), "--ca-file", ca)
     probe = farm.grind("-n", 1, "--", "/usr/bin/python3", "-c", "import os; os.pidfd_open(os.getpid())", expect=1)
     assert b"Function not implemented" in farm.log(probe, 1)
     assert_tells_outcomes_apart(farm)
