@@ -4,7 +4,7 @@ import { button, field, panel, shell, test, title } from "./support/fixtures";
 test.beforeEach(async ({ farm }) => {
   await farm.startAgents({ one: [] });
   await farm.saveTarget("slow", { spec: { command: shell(farm.gate), runs: 1 } });
-  await farm.start({ target: "slow" });
+  await farm.start({ command: shell(farm.gate), runs: 1 });
 });
 
 test("each role is offered what it may do, and told why not the rest", async ({ farm, page, open }) => {
@@ -20,6 +20,7 @@ test("each role is offered what it may do, and told why not the rest", async ({ 
   await expect(panel(page, "What will run")).toContainText("1 agent matches");
   await button(page, "Start").click();
   await expect(panel(page, "Summary")).toContainText("by pipeline");
+  await expect(button(page, "Rerun")).toBeEnabled();
   await button(page, "Cancel").click();
   await expect(panel(page, "Summary").getByRole("status")).toHaveText("Cancelled");
 
@@ -38,7 +39,7 @@ test("each role is offered what it may do, and told why not the rest", async ({ 
 
 test("an anonymous reader is offered sign-in, and comes back to the same page", async ({ farm, page }) => {
   await farm.killCoordinator();
-  await farm.startCoordinator({ anonymous_read: true });
+  await farm.startCoordinator("anonymous_read = true");
   await page.goto(`${farm.url}/grinds/1`);
   await expect(page.getByRole("main")).toContainText("Sign in to rerun or verify.");
   await button(page, "Sign in").click();

@@ -28,12 +28,12 @@ export class Farm {
   private coordinator?: ChildProcess;
 
   /** A second start takes the port of the first, so that agents and open pages find it again. */
-  async startCoordinator(config?: object): Promise<void> {
+  async startCoordinator(config?: string): Promise<void> {
     const urlFile = join(this.data, "url");
     rmSync(urlFile, { force: true });
     const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
-    const configFile = join(this.directory, "config.json");
-    if (config) writeFileSync(configFile, JSON.stringify(config));
+    const configFile = join(this.directory, "config.toml");
+    if (config) writeFileSync(configFile, config);
     const options = ["--data", this.data, "--listen", listen, ...(config ? ["--config", configFile] : [])];
     this.coordinator = this.spawn("grinder", ["serve", ...options]);
     const readUrl = () => (existsSync(urlFile) ? readFileSync(urlFile, "utf8").trim() : "");

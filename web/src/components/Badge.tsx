@@ -9,6 +9,7 @@ type Tone = "good" | "bad" | "warn" | "busy" | "plain";
 const LOOKS: Record<Status, [Tone, IconName]> = {
   queued: ["plain", "clock"],
   running: ["busy", "play"],
+  done: ["busy", "tick"],
   passed: ["good", "tick"],
   flaky: ["warn", "zigzag"],
   failed: ["bad", "cross"],

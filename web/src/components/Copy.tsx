@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { Icon } from "./Icon";
+import { LongCode } from "./LongCode";
 
 const SHOWN_MS = 2500;
 
@@ -52,7 +53,7 @@ export function CopyButton({ label, text, class: look }: Props) {
 export function Command({ text, children }: { text: string; children?: ComponentChildren }) {
   return (
     <div class="command">
-      <code>{text}</code>
+      <LongCode text={text} />
       <CopyButton class="quiet small" label="Copy" text={() => text} />
       {children}
     </div>

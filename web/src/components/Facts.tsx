@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { LongCode } from "./LongCode";
 
 export type Fact = [name: string, value: ComponentChildren];
 
@@ -18,4 +19,4 @@ export function Facts({ facts }: { facts: Fact[] }) {
   );
 }
 
-export const asCode = ([name, value]: [string, string]): Fact => [name, <code>{value}</code>];
+export const asCode = ([name, value]: [string, string]): Fact => [name, <LongCode text={value} />];

@@ -2,6 +2,8 @@ import type { ComponentChildren } from "preact";
 import { useId, useState } from "preact/hooks";
 import type { Form } from "../state/use-form";
 
+const MOST_LINES = 16;
+
 interface Props {
   form: Form;
   name: string;
@@ -24,8 +26,8 @@ export function Field({ form, name, label, hint, placeholder, lines, choices }: 
     onInput: (event: { currentTarget: { value: string } }) => form.set(name, event.currentTarget.value),
   };
   const typed = { ...control, placeholder, spellcheck: false, autocapitalize: "off", autocomplete: "off" } as const;
-  // A one-line box would hide the line breaks in a value that came from a link.
-  const rows = lines ?? (value.includes("\n") ? 3 : undefined);
+  // A box grows with its value, so that it hides no line of one that came from a link.
+  const rows = Math.max(lines ?? 1, Math.min(MOST_LINES, value.split("\n").length));
   return (
     <div class="field">
       <div>
@@ -33,7 +35,7 @@ export function Field({ form, name, label, hint, placeholder, lines, choices }: 
       </div>
       {choices ? (
         <select {...control}>{optionsOf(choices, value)}</select>
-      ) : rows ? (
+      ) : rows > 1 ? (
         <textarea {...typed} rows={rows} />
       ) : (
         <input {...typed} />

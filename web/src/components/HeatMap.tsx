@@ -3,7 +3,7 @@ import { formatCount, formatShare } from "../logic/format";
 import { heatRows, type SharedTally } from "../logic/labels";
 import { Figures } from "./Figures";
 import { Link } from "./Link";
-import { Alike } from "./RateTable";
+import { Names } from "./RateTable";
 import { useShowAll } from "./ShowAll";
 
 const ROWS_AT_FIRST = 8;
@@ -43,8 +43,7 @@ export function HeatMap({ label, columns, linkTo }: Props) {
         {rows.slice(0, most).map(({ name, alike }) => (
           <tr key={name}>
             <th scope="row">
-              {name}
-              <Alike names={alike} />
+              <Names name={name} alike={alike} />
             </th>
             {columns.map((column) => cell(column, name))}
           </tr>

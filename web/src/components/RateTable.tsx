@@ -7,7 +7,7 @@ import { Link } from "./Link";
 import { useShowAll } from "./ShowAll";
 
 const ROWS_AT_FIRST = 12;
-const ALIKE_NAMED = 3;
+const NAMES_LISTED = 4;
 
 interface Props {
   /** What a row is: "label", "agent", "variant", "test" or "day". */
@@ -40,8 +40,13 @@ export function RateTable({ noun, tallies, axisEnd, order, linkTo }: Props) {
           {rows.map((tally) => (
             <tr key={tally.name}>
               <th scope="row">
-                {linkTo ? <Link href={linkTo(tally)}>{tally.name}</Link> : tally.name}
-                <Alike names={tally.alike} />
+                {linkTo ? (
+                  <Link href={linkTo(tally)}>
+                    <Names {...tally} />
+                  </Link>
+                ) : (
+                  <Names {...tally} />
+                )}
                 {tally.note && <small class="muted">{tally.note}</small>}
               </th>
               <td class="plot" aria-hidden="true">
@@ -90,14 +95,11 @@ export function TallyText({ tally }: { tally: Tally }) {
   );
 }
 
-/** The other labels of a row. */
-export function Alike({ names = [] }: { names?: string[] }) {
-  if (names.length === 0) return null;
-  return (
-    <span class="muted" title={`These select the same machines: ${names.join(", ")}`}>
-      , {listSome(names, ALIKE_NAMED)}
-    </span>
-  );
+/** A row's name, and the other labels that share the row. */
+export function Names({ name, alike = [] }: { name: string; alike?: string[] }) {
+  const names = [name, ...alike];
+  const title = alike.length > 0 ? `These select the same machines: ${names.join(", ")}` : undefined;
+  return <span title={title}>{listSome(names, NAMES_LISTED)}</span>;
 }
 
 export function Legend() {

@@ -11,10 +11,12 @@ import { useStart } from "../state/use-start";
 import { Changes } from "./Changes";
 import { Chips } from "./Chips";
 import { Loaded } from "./Loaded";
+import { LongCode } from "./LongCode";
 import { Notice } from "./Notice";
 import { Panel } from "./Panel";
 
 const IGNORED_NAMED = 100;
+const PINS = ["commit", "tree", "pins"];
 
 interface Props {
   /** Throws a BadEntry while the form cannot be sent. */
@@ -89,7 +91,8 @@ function Outlook({
   preview: Preview;
   isNew?: boolean;
 }) {
-  const differences = changes.filter(({ field }) => field !== "seed");
+  // A preview fetches nothing, so a build that is still to be pinned looks as if it had lost its pins.
+  const differences = changes.filter(({ field, to }) => field !== "seed" && !(PINS.includes(field) && to === null));
   return (
     <>
       {refusal && <Notice kind="problem">{refusal}</Notice>}
@@ -112,7 +115,7 @@ function Outlook({
       </div>
       <div>
         <h3>{isNew ? "Command" : "What differs from the original"}</h3>
-        {isNew && <code class="clamped">{formatCommand(spec.command)}</code>}
+        {isNew && <LongCode text={formatCommand(spec.command)} />}
         {!isNew && (differences.length > 0 ? <Changes changes={differences} /> : <p class="muted">Only the seed.</p>)}
       </div>
     </>

@@ -50,7 +50,7 @@ export const formatRatio = (ratio: number) => `${ratio >= 10 ? ratio.toFixed(0) 
 export function formatShare(share: number): string {
   if (share > 0 && share < 0.001) return "<0.1%";
   if (share > 0.999 && share < 1) return ">99.9%";
-  return `${Number((share * 100).toFixed(share < 0.1 || share > 0.99 ? 1 : 0))}%`;
+  return `${(share * 100).toFixed((share > 0 && share < 0.1) || (share > 0.99 && share < 1) ? 1 : 0)}%`;
 }
 
 export function listSome(names: string[], most: number): string {

@@ -9,8 +9,10 @@ export const EXPIRED = "This grind’s logs and files have been removed by reten
 export const isLive = ({ state }: GrindBrief) => state === "queued" || state === "running";
 
 /** The one word for a grind: its verdict when it ran to the end, else its state. */
-export function statusOf({ state, verdict }: GrindBrief) {
-  return state === "done" ? (verdict ?? "no_verdict") : state;
+export function statusOf(grind: GrindBrief) {
+  if (grind.state !== "done") return grind.state;
+  // A search passes on good candidates and fails on bad ones, which does not make the test flaky.
+  return mixesCandidates(grind) ? "done" : (grind.verdict ?? "no_verdict");
 }
 
 export function describeProgress(grind: GrindBrief): string {
@@ -18,7 +20,7 @@ export function describeProgress(grind: GrindBrief): string {
   if (grind.stopped_by === "decided") return `${finished}, stopped once decided`;
   if (grind.stopped_by) return `${finished}, stopped by its limit on ${grind.stopped_by}`;
   if (grind.finished_runs === grind.planned_runs) return finished;
-  const most = grind.spec.stop ? "at most " : "";
+  const most = (grind.spec.stop ?? grind.spec.search) ? "at most " : "";
   const sofar = `${formatCount(grind.finished_runs)} of ${most}${plural(grind.planned_runs, "run")}`;
   if (!isLive(grind) || grind.seconds_left === null) return sofar;
   // An estimate of minutes is not good to the second.
@@ -26,7 +28,7 @@ export function describeProgress(grind: GrindBrief): string {
   return `${sofar}, about ${formatDuration(step * Math.max(1, Math.round(grind.seconds_left / step)))} left`;
 }
 
-export function describePlan({ runs, spread, stop, variants }: Spec): string {
+export function describePlan({ runs, spread, stop, variants, search }: Spec): string {
   const limits = [
     stop?.failures && plural(stop.failures, "failure"),
     stop?.passes && plural(stop.passes, "passing run"),
@@ -34,9 +36,10 @@ export function describePlan({ runs, spread, stop, variants }: Spec): string {
     stop?.decided && "the variants are decided",
   ].filter(Boolean);
   return [
-    limits.length > 0 ? `At most ${plural(runs, "run")}` : plural(runs, "run"),
+    limits.length > 0 || search ? `At most ${plural(runs, "run")}` : plural(runs, "run"),
     variants?.length ? " of each variant" : "",
-    spread === "each" ? " on each agent" : ", shared between the agents",
+    // A verification gives each agent a share of its own.
+    spread === "each" && search?.kind !== "verify" ? " on each agent" : ", shared between the agents",
     limits.length > 0 ? `, until ${limits.join(" or ")}` : "",
   ].join("");
 }

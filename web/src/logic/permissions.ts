@@ -6,6 +6,7 @@ const RANKS: Caller["role"][] = ["viewer", "trigger", "user", "admin"];
 const NEEDS = {
   "start a target": "trigger",
   "rerun or verify": "user",
+  "rerun a target’s grind": "trigger",
   "cancel a grind": "trigger",
   "cancel someone else’s grind": "user",
   "change targets": "admin",
@@ -23,7 +24,7 @@ export function whyNotCancel(caller: Caller, { started_by }: Pick<GrindBrief, "s
   return whyNot(caller, isOwn ? "cancel a grind" : "cancel someone else’s grind");
 }
 
-export function whyNotRerun(caller: Caller, { id, local }: Pick<GrindBrief, "id" | "local">): string | undefined {
+export function whyNotRerun(caller: Caller, { id, local, spec }: GrindBrief): string | undefined {
   if (local) return `It ran in a terminal’s directory. Run it again there: grinder rerun ${id} --local`;
-  return whyNot(caller, "rerun or verify");
+  return whyNot(caller, spec.as_saved ? "rerun a target’s grind" : "rerun or verify");
 }

@@ -79,7 +79,9 @@ function AgentList({ agents, onChange }: { agents: Agent[]; onChange: () => void
               <Badge status={agent.state} />
             </td>
             <th scope="row">
-              <Link href={agentPath(agent.name)}>{agent.name}</Link>
+              <Link class="clamped" href={agentPath(agent.name)}>
+                {agent.name}
+              </Link>
               {agent.pool && <small class="muted">from the pool {agent.pool}</small>}
               {agent.targets_only && <small class="muted">saved targets only</small>}
             </th>

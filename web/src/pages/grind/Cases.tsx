@@ -46,7 +46,9 @@ function CaseRow({ testCase, grind }: { testCase: Case; grind: Grind }) {
           .slice(0, LABELS_NAMED)
           .map(({ name, count, runs }) => (
             <div key={name}>
-              {formatCount(count)} of {formatCount(runs)} on {name}
+              <Link href={runsPath(grind.id, { ...filter, label: name })}>
+                {formatCount(count)} of {formatCount(runs)} on {name}
+              </Link>
             </div>
           ))}
       </td>

@@ -36,7 +36,7 @@ function GroupCard({ grind, group }: { grind: Grind; group: Group }) {
       {group.by_variant
         .filter(({ count }) => count > 0)
         .map((variant) => (
-          <Places key={variant.name} variant={variant} named={grind.by_variant.length > 1} />
+          <Places key={variant.name} variant={variant} grind={grind} signature={group.signature} />
         ))}
       {grind.groups.length > 1 && group.suspects?.finding === "named" && <p>{group.suspects.text}</p>}
       {group.lines.length > 0 && (
@@ -49,15 +49,28 @@ function GroupCard({ grind, group }: { grind: Grind; group: Group }) {
   );
 }
 
-function Places({ variant, named }: { variant: Group["by_variant"][number]; named: boolean }) {
+function Places({
+  grind,
+  signature,
+  variant,
+}: {
+  grind: Grind;
+  signature: string;
+  variant: Group["by_variant"][number];
+}) {
   const agents = placesOf(variant.by_agent);
-  const worst = agents
-    .slice(0, AGENTS_NAMED)
-    .map(({ name, count, runs }) => `${formatCount(count)} of ${formatCount(runs)} on ${name}`);
-  if (agents.length > AGENTS_NAMED) worst.push(`and on ${plural(agents.length - AGENTS_NAMED, "more agent")}`);
+  const name = grind.by_variant.length > 1 ? variant.name : undefined;
   return (
-    <p class="muted">
-      {named && <span class="chip">{variant.name}</span>} {worst.join(", ")}
-    </p>
+    <div class="places">
+      {name && <span class="chip">{name}</span>}
+      {agents.slice(0, AGENTS_NAMED).map(({ name: agent, count, runs }) => (
+        <Link key={agent} href={runsPath(grind.id, { signature, agent, variant: name })}>
+          {formatCount(count)} of {formatCount(runs)} on {agent}
+        </Link>
+      ))}
+      {agents.length > AGENTS_NAMED && (
+        <span class="muted">and on {plural(agents.length - AGENTS_NAMED, "more agent")}</span>
+      )}
+    </div>
   );
 }

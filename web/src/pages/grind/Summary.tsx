@@ -66,6 +66,10 @@ function answers(grind: Grind): Fact[] {
   return [
     ["Where", paragraphs(where)],
     ["Found", paragraphs(other)],
+    [
+      "Counts",
+      paragraphs(grind.counts.slice(0, 1).map(({ variant, agent, text }) => `${variant} on ${agent}: ${text}`)),
+    ],
     ["How", grind.groups.length > 0 && <CommonestFailure grind={grind} />],
     [
       "Next",

@@ -23,7 +23,18 @@ export function Launch({ grind, run: { launch, seed, inherited } }: Props) {
   const facts: Fact[] = [
     ["Seed", <code>{seed}</code>],
     ["Directory", launch && <code>{launch.directory}</code>],
-    ["Environment", variables.length > 0 && <code>{variables.join("\n")}</code>],
+    [
+      "Environment",
+      variables.length > 0 && (
+        <ul class="variables">
+          {variables.map((variable) => (
+            <li key={variable}>
+              <code>{variable}</code>
+            </li>
+          ))}
+        </ul>
+      ),
+    ],
   ];
   return (
     <Panel

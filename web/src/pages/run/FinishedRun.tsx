@@ -96,7 +96,7 @@ function Result({ grind, run }: Props) {
     ],
     ["Failed", tests && tests.failed_names.length > 0 && <code>{listSome(tests.failed_names, CASES_NAMED)}</code>],
     [
-      "Like it",
+      "Group",
       group && (
         <Link href={runsPath(grind.id, { signature: group.signature })}>
           {plural(group.count, "run")} failed this way

@@ -35,10 +35,12 @@ export function TargetPage({ name, linked }: { name: string; linked: Values }) {
 
 function TargetForm({ target, linked }: { target: Target; linked: Values }) {
   const defaults = Object.fromEntries(target.form.map((parameter) => [parameter.name, parameter.default]));
-  const form = useForm(defaults, linked, (changed) => targetPath(target.name, changed));
+  // Jenkins links carry every parameter, and an empty one stands for its default.
+  const given = Object.fromEntries(Object.entries(linked).filter(([, value]) => value !== ""));
+  const form = useForm(defaults, given, (changed) => targetPath(target.name, changed));
   const parameters = changedValues(defaults, form.values);
   // What a link sets comes first, to be checked before anything runs. Nothing moves once the typing starts.
-  const [fromLink] = useState(() => new Set(Object.keys(linked).filter((name) => linked[name])));
+  const [fromLink] = useState(() => new Set(Object.keys(given)));
   const rest = target.form.filter(({ name }) => !fromLink.has(name));
   const own = rest.filter(({ standard }) => !standard);
   const groups = [
@@ -78,5 +80,7 @@ function ParameterField({
 }) {
   const shared = { form, name, label: name, hint: description };
   if (type === "boolean") return <Tick {...shared} />;
-  return <Field {...shared} choices={type === "choice" ? [choices].flat() : undefined} />;
+  return (
+    <Field {...shared} placeholder={form.original[name]} choices={type === "choice" ? [choices].flat() : undefined} />
+  );
 }

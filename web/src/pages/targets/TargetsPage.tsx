@@ -49,7 +49,9 @@ function TargetList({ targets }: { targets: Target[] }) {
         {targets.slice(0, most).map(({ name, description, parameters, updated_at }) => (
           <tr key={name}>
             <th scope="row">
-              <Link href={targetPath(name)}>{name}</Link>
+              <Link class="clamped" href={targetPath(name)}>
+                {name}
+              </Link>
               <small class="muted clamped">{description}</small>
             </th>
             <td class="muted">{listSome(Object.keys(parameters), PARAMETERS_NAMED)}</td>
