@@ -60,6 +60,7 @@ std::string run_engine_command(const Strings& arguments, std::string_view input,
     if (stop.stop_requested() || steady_now() > deadline) {
       kill(-pid, SIGKILL);
       wait_for(pid);
+      if (stop.stop_requested()) throw std::runtime_error(program + " was cut short: the coordinator is stopping");
       throw std::runtime_error(fmt::format("{} did not answer within {}", program, format_duration(timeout)));
     }
     sleep_for(0.01);

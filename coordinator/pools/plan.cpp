@@ -121,7 +121,7 @@ class Planner {
       if (job.state == JobState::failed && view_.now - *instance.joined_at < proving_time + pool_.poll)
         starting.fail(view_.now, with_detail(fmt::format("job {} failed soon after its agent joined", job.id), job));
     } else if (job.state == JobState::failed || (!instance.adopted && view_.demand.more_agents > 0)) {
-      starting.fail(view_.now, with_detail(fmt::format("job {} ended before its agent joined", job.id), job));
+      starting.fail(view_.now, with_detail(fmt::format("job {} ended early", job.id), job));
     }
   }
 

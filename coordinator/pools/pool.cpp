@@ -24,9 +24,8 @@ Pool::Pool(PoolConfig config, std::string coordinator_id, PoolHost& host, Engine
       clock_(clock) {}
 
 void Pool::step() {
+  renew_tokens();
   read_host();
-  for (const std::string& instance : tokens_to_renew(view_.tokens))
-    host_.renew_token(config_.name, instance, token_lifetime);
   note_joined(memory_, view_.demand.joined, view_.now);
   if (next_round_ && (view_.now < std::max(*next_round_, listing_.retry_at) || !has_business(memory_, view_))) return;
   next_round_ = view_.now + config_.poll;
@@ -39,6 +38,12 @@ void Pool::step() {
   delay_ = plan.delay;
   remove(plan.remove);
   for (int64_t count = 0; count < plan.submit && submit_one(); ++count) ++live_jobs_;
+}
+
+// Also between commands, because a round with a slow engine can outlast a token.
+void Pool::renew_tokens() {
+  for (const std::string& instance : tokens_to_renew(host_.tokens(config_.name)))
+    host_.renew_token(config_.name, instance, token_lifetime);
 }
 
 void Pool::read_host() {
@@ -61,6 +66,7 @@ bool Pool::list_jobs() {
 void Pool::remove(const std::vector<EngineJob>& jobs) {
   removal_problem_.clear();
   for (const EngineJob& job : jobs) {
+    renew_tokens();
     try {
       engine_.remove(job);
     } catch (const std::runtime_error& error) {
@@ -73,6 +79,7 @@ void Pool::remove(const std::vector<EngineJob>& jobs) {
 
 // After a failure the token stays, until a later list shows whether the job came to be.
 bool Pool::submit_one() {
+  renew_tokens();
   const std::string instance = new_instance_name(coordinator_id_, config_.name);
   const std::string token = host_.issue_token(config_.name, instance, token_lifetime);
   bool accepted = true;

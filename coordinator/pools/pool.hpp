@@ -19,6 +19,7 @@ class Pool {
   void report();
 
  private:
+  void renew_tokens();
   void read_host();
   bool list_jobs();
   void remove(const std::vector<EngineJob>& jobs);

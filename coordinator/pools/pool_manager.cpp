@@ -47,7 +47,7 @@ void run_pool(const PoolConfig& config, const std::string& coordinator_id, PoolH
 }  // namespace
 
 PoolManager::PoolManager(std::vector<PoolConfig> pools, PoolHost& host, const std::string& coordinator_url,
-                         const std::string& coordinator_id, const std::string& /*data_directory*/) {
+                         const std::string& coordinator_id) {
   for (PoolConfig& config : pools) {
     if (config.server.empty()) config.server = coordinator_url;
     threads_.emplace_back(

@@ -13,9 +13,9 @@ namespace grinder {
 class PoolManager {
  public:
   // `coordinator_url` is the default for a pool's `server`. `coordinator_id` goes into the names of jobs, and must
-  // outlast a restart. Pools keep nothing in the data directory but their tokens, which the host stores.
+  // outlast a restart.
   PoolManager(std::vector<PoolConfig> pools, PoolHost& host, const std::string& coordinator_url,
-              const std::string& coordinator_id, const std::string& data_directory = "");
+              const std::string& coordinator_id);
   // Leaves the jobs for the next coordinator to adopt.
   ~PoolManager();
 

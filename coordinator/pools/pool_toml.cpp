@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "schema/base/error.hpp"
-#include "schema/model/duration.hpp"
+#include "schema/config/toml_file.hpp"
 #include "schema/model/machine.hpp"
 
 namespace grinder {
@@ -19,29 +18,25 @@ constexpr size_t longest_name = 32;
   throw BadInput("", "expected " + what);
 }
 
+void check_word(const std::string& word) {
+  if (word.empty() || word.find('\0') != std::string::npos) expected("text that is not empty and has no NUL");
+}
+
 std::string word_of(const toml::node& value) {
-  std::string text = value.value_or(std::string());
-  if (text.empty() || text.find('\0') != std::string::npos) expected("text in quotes");
-  return text;
+  std::string word = config::text(value);
+  check_word(word);
+  return word;
 }
 
 Strings words_of(const toml::node& value) {
-  if (!value.is_array()) expected(R"(a list, such as ["a", "b"])");
-  Strings words;
-  for (const toml::node& item : *value.as_array()) words.push_back(word_of(item));
+  Strings words = config::texts(value);
+  std::for_each(words.begin(), words.end(), check_word);
   return words;
 }
 
-int64_t count_up_to(int64_t most, const toml::node& value) {
-  const int64_t count = value.value_exact<int64_t>().value_or(0);
-  if (count < 1 || count > most) expected("a whole number from 1 to " + with_commas(most));
-  return count;
-}
-
 Seconds time_of(const toml::node& value) {
-  const Seconds time =
-      value.is_number() ? value.value_or(0.0) : parse_duration(value.value_or(std::string())).value_or(0);
-  if (std::isnan(time) || time < 1 || time > 365 * 86400.0) expected(R"(a time from 1s to 365d, such as "10m")");
+  const Seconds time = config::duration(value);
+  if (time < 1 || time > 365 * 86400.0) expected("a time from 1s to 365d");
   return time;
 }
 
@@ -75,9 +70,9 @@ bool apply_common(PoolConfig& pool, std::string_view key, const toml::node& valu
   if (key == "labels") {
     pool.labels = words_of(value);
   } else if (key == "slots") {
-    pool.slots = static_cast<int>(count_up_to(max_slots, value));
+    pool.slots = static_cast<int>(config::integer(value, 1, max_slots));
   } else if (key == "max_agents") {
-    pool.max_agents = count_up_to(10000, value);
+    pool.max_agents = config::integer(value, 1, 10000);
   } else if (key == "server") {
     pool.server = word_of(value);
     if (!pool.server.starts_with("http://") && !pool.server.starts_with("https://"))

@@ -2,13 +2,14 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <thread>
 
 #include "coordinator/pools/command.hpp"
 #include "coordinator/pools/kubernetes.hpp"
 #include "coordinator/pools/pool.hpp"
 #include "coordinator/pools/pool_toml.hpp"
 #include "coordinator/pools/slurm.hpp"
-#include "schema/base/error.hpp"
+#include "schema/base/files.hpp"
 
 namespace grinder {
 namespace {
@@ -82,6 +83,19 @@ TEST(EngineCommand, GivesOutputOrTheEnginesWords) {
   EXPECT_EQ(error_of([] { run_engine_command({"false"}, "", {}); }), "false exited with 1");
   EXPECT_THAT(error_of([] { run_engine_command({"no-such-engine"}, "", {}); }), HasSubstr("cannot run no-such-engine"));
   EXPECT_THAT(error_of([] { run_engine_command({"sleep", "600"}, "", {}, 0.05); }), HasSubstr("did not answer"));
+}
+
+TEST(EngineCommand, IsEndedByAStop) {
+  const TemporaryDirectory directory;
+  const std::string started = directory.path() + "/started";
+  std::string error;
+  {
+    const std::jthread waiter([&](const std::stop_token& stop) {
+      error = error_of([&] { run_engine_command({"sh", "-c", R"(: >"$0"; sleep 600)", started}, "", stop, 600); });
+    });
+    while (!path_exists(started)) sleep_for(0.01);
+  }
+  EXPECT_EQ(error, "sh was cut short: the coordinator is stopping");
 }
 
 TEST(Squeue, OnlyThisPoolsJobsAreRead) {
@@ -279,7 +293,7 @@ TEST_F(PoolRounds, AgentsThatDieAtOnceAreTriedOneAtATime) {
     for (size_t index = 0; index < jobs.size(); ++index) end(index, JobState::failed, "not found");
   }
   EXPECT_THAT(submissions, ElementsAre(1, 1, 1, 7, 18, 39));
-  EXPECT_EQ(shown.problem, "job 5 ended before its agent joined: not found");
+  EXPECT_EQ(shown.problem, "job 5 ended early: not found");
   pass(30);
   join(6);
   pass(1);
@@ -337,6 +351,17 @@ TEST_F(PoolRounds, AgentsOutlastAnOutageOfTheEngine) {
   EXPECT_LT(lists, 20);
   EXPECT_EQ(jobs.size(), 1);
   EXPECT_GT(expiries.at(jobs[0].instance), time);
+}
+
+TEST_F(PoolRounds, TokensOutlastARoundWithASlowEngine) {
+  config.max_agents = wanted.more_agents = 20;
+  restart();
+  hazard = [&] {
+    time += 29;
+    for (const auto& entry : expiries) EXPECT_GT(entry.second, time);
+  };
+  pass(1);
+  EXPECT_EQ(live(), 20);
 }
 
 TEST_F(PoolRounds, ARestartAdoptsJobsWithTokensAndCancelsTheRest) {
