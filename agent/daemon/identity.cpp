@@ -149,7 +149,7 @@ Machine describe_machine(const std::string& name, const Strings& given_labels, b
                    {"os", value_of(system.os_release, "PRETTY_NAME", '=')},
                    {"kernel", system.kernel},
                    {"cpu", cpu},
-                   {"glibc", system.glibc},
+                   {"glibc", system.glibc.empty() ? "none" : system.glibc},
                    {"cores", std::to_string(system.cores)},
                    {"memory", std::to_string((system.memory_bytes + (1 << 29)) >> 30) + " GiB"},
                    {"agent", version()}}};

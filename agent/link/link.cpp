@@ -11,6 +11,8 @@ namespace {
 
 // Results that come quicker than this share a message, and so a commit.
 constexpr Seconds batching_delay = 0.02;
+// Nobody is waiting to hear of a pass, and each commit costs as much as starting several quick runs.
+constexpr Seconds batching_delay_for_passes = 0.1;
 // A batch is about a second's work, so runs that have waited this long are stuck behind something.
 constexpr Seconds longest_queueing = 3;
 constexpr size_t message_target_bytes = 4 << 20;
@@ -134,7 +136,9 @@ void Link::report(const AttemptReport& report) {
   spooled_bytes_ += outgoing.encoded.size();
   outbox_bytes_ += outgoing.encoded.size();
   outbox_.push_back(std::move(outgoing));
-  if (!flush_at_) flush_at_ = clock_.now().steady + batching_delay;
+  const bool can_wait = report.result && report.result->judgement.outcome == Outcome::pass;
+  const Seconds due = clock_.now().steady + (can_wait ? batching_delay_for_passes : batching_delay);
+  flush_at_ = std::min(due, flush_at_.value_or(due));
 }
 
 void Link::flush() {

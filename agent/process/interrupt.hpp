@@ -27,11 +27,15 @@ class Interrupt {
   bool raised() const { return raised_; }
   int fd() const { return event_.get(); }
 
-  // Throws if it is raised before the time is up.
-  void pause(Seconds duration) const {
+  bool is_raised_within(Seconds duration) const {
     pollfd watched{event_.get(), POLLIN, 0};
     poll(&watched, 1, static_cast<int>(duration * 1000));
-    if (raised()) throw std::runtime_error("interrupted");
+    return raised();
+  }
+
+  // Throws if it is raised before the time is up.
+  void pause(Seconds duration) const {
+    if (is_raised_within(duration)) throw std::runtime_error("interrupted");
   }
 
  private:

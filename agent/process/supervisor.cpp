@@ -99,7 +99,9 @@ void Supervisor::spawn(const Command& command, int output, int errors) {
                            .confined = !command.cpus.empty(),
                            .arguments = static_cast<uint32_t>(command.arguments.size())};
   for (const int cpu : command.cpus) CPU_SET(cpu, &header.cpus);
-  std::string payload = command.directory + '\0';
+  std::string payload;
+  payload.reserve(8192);
+  payload.append(command.directory).push_back('\0');
   for (const std::string& argument : command.arguments) payload.append(argument).push_back('\0');
   for (const auto& [name, value] : command.environment) payload.append(name).append("=").append(value).push_back('\0');
   header.payload_bytes = static_cast<uint32_t>(payload.size());

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "agent/process/bounded_log.hpp"
 #include "agent/process/core_file.hpp"
@@ -27,6 +28,12 @@ constexpr size_t max_appendix_bytes = 2 << 20;
 
 Strings shell(const std::string& script) {
   return {"/bin/sh", "-c", script};
+}
+
+// Slurm and systemd send TERM to every process of a job, and the test may get it before the agent does. That is a lost
+// attempt, not a crash. Shells and JVMs report the signal as 143.
+bool may_be_stopped_with_agent(const Execution& execution) {
+  return execution.end == End::exited && (execution.signal == SIGTERM || execution.exit_code == 128 + SIGTERM);
 }
 
 // A set-up that fetches "the latest" can say what it got, so that agents which got something else are noticed.
@@ -168,7 +175,8 @@ Command Attempt::test_command() {
   launch_ =
       launch_for(spec_, variant_, place_, is_needed_after ? command_.environment : std::move(command_.environment));
   instrument(launch_, instruments_, slot_.tools_.path);
-  Command command{wrap_for(variant_, place_), launch_.environment, command_.directory};
+  // The command borrows the environment: copying it is a good part of what a quick run costs.
+  Command command{wrap_for(variant_, place_), std::move(launch_.environment), command_.directory};
   command.arguments.insert(command.arguments.end(), launch_.arguments.begin(), launch_.arguments.end());
   if (command.arguments.empty()) throw std::runtime_error("the command is empty");
   // Valgrind would write cores of its own, under another name and with no use that its stacks do not have.
@@ -180,7 +188,7 @@ Command Attempt::test_command() {
 }
 
 void Attempt::run_test() {
-  const Command command = test_command();
+  Command command = test_command();
   reports_.emplace(spec_, variant_, place_, command_.directory, slot_.directory_ + "/stdout", interrupt_);
   BoundedLog log(log_head_bytes, log_tail_bytes);
   OutputScanner scanner(grind_.patterns);
@@ -206,6 +214,9 @@ void Attempt::run_test() {
               variant_.tool.empty() ? grace : grace_under_valgrind};
   if (task_.run.variant > 0) watch.revise = [this](Watch& limits) { scale_limits(limits); };
   execution_ = execute_into(command, std::move(watch), on_output);
+  launch_.environment = std::move(command.environment);
+  if (replay_ == nullptr && may_be_stopped_with_agent(execution_) && interrupt_.is_raised_within(1))
+    execution_.end = End::interrupted;
   log_ = log.take();
   evidence_.output = scanner.finish();
 }

@@ -9,6 +9,8 @@ namespace grinder {
 
 namespace {
 
+constexpr const char* token_ended = "its token has expired or been revoked";
+
 // A connection's messages that wait for the state thread. An agent that keeps to the protocol sends a fraction of this
 // before it waits for an acknowledgement.
 struct Inbox {
@@ -22,13 +24,11 @@ struct Inbox {
 
 AgentMessage AgentSockets::checked_message(const std::string& text, const Caller& caller) const {
   AgentMessage message = parse_agent_message(text);
+  if (!authenticator_.still_works(caller, wall_now())) throw BadInput("", token_ended);
   if (auto* hello = std::get_if<Hello>(&message)) {
-    // It may have been revoked since the connection was let in.
-    const std::optional<Token> token = authenticator_.token_named(caller.name);
-    if (!token || token->hash != caller.hash || token->revoked) throw BadInput("", "its token has been revoked");
-    const bool needs_name = !caller.agent.empty() || (hello->private_key.empty() && caller.pool.empty());
-    const std::string objection =
-        needs_name ? authenticator_.objection_to_name(caller, hello->machine.name, wall_now()) : "";
+    // A local command's agent has its machine's name, and serves that command alone.
+    const bool is_local = !hello->private_key.empty() && caller.name == "agent";
+    const std::string objection = is_local ? "" : authenticator_.objection_to(caller, hello->machine, wall_now());
     if (!objection.empty()) throw BadInput("", objection);
     for (auto& [name, hash] : hello->machine.environment) hash = hmac_hex(key_, hash).substr(0, 8);
   }
@@ -37,9 +37,9 @@ AgentMessage AgentSockets::checked_message(const std::string& text, const Caller
 
 wire::SocketEvents AgentSockets::events_for(StateThread& state, const Caller& caller) {
   const ConnectionId id = ++last_;
-  const auto on_open = [this, id, token = caller.name](std::shared_ptr<wire::Socket> socket) {
+  const auto on_open = [this, id, caller](std::shared_ptr<wire::Socket> socket) {
     const std::lock_guard lock(mutex_);
-    sockets_[id] = {std::move(socket), token};
+    sockets_[id] = {std::move(socket), caller};
   };
   const auto on_message = [this, &state, id, caller, inbox = std::make_shared<Inbox>()](const std::string& text) {
     if (inbox->refused) return;
@@ -73,7 +73,13 @@ std::shared_ptr<wire::Socket> AgentSockets::find(ConnectionId connection) {
 }
 
 void AgentSockets::send(ConnectionId connection, std::string message) {
-  if (const auto socket = find(connection)) socket->send(std::move(message));
+  const std::lock_guard lock(mutex_);
+  const auto open = sockets_.find(connection);
+  if (open == sockets_.end()) return;
+  const auto& [socket, caller] = open->second;
+  if (authenticator_.still_works(caller, wall_now())) return socket->send(std::move(message));
+  socket->send(encode(CoordinatorMessage(Refused{token_ended, true})));
+  socket->close();
 }
 
 void AgentSockets::close(ConnectionId connection) {
@@ -84,7 +90,7 @@ std::vector<ConnectionId> AgentSockets::connections_of(const std::string& token)
   const std::lock_guard lock(mutex_);
   std::vector<ConnectionId> found;
   for (const auto& [id, open] : sockets_) {
-    if (open.token == token) found.push_back(id);
+    if (open.caller.name == token) found.push_back(id);
   }
   return found;
 }

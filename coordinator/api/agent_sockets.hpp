@@ -30,7 +30,7 @@ class AgentSockets final : public AgentTransport {
  private:
   struct Open {
     std::shared_ptr<wire::Socket> socket;
-    std::string token;
+    Caller caller;
   };
 
   std::shared_ptr<wire::Socket> find(ConnectionId connection);

@@ -67,15 +67,23 @@ Caller Authenticator::by_token(const std::string& token, Seconds wall_now) const
   return found->second;
 }
 
-std::string Authenticator::objection_to_name(const Caller& caller, const std::string& agent_name,
-                                             Seconds wall_now) const {
-  if (!caller.agent.empty())
-    return caller.agent == agent_name ? "" : "its token is for the name " + caller.agent + " alone";
+bool Authenticator::still_works(const Caller& caller, Seconds wall_now) const {
   const std::lock_guard lock(mutex_);
-  const bool is_reserved = std::any_of(by_hash_.begin(), by_hash_.end(), [&](const auto& entry) {
-    return entry.second.agent == agent_name && entry.second.works_at(wall_now);
-  });
-  return is_reserved ? "the name " + agent_name + " is bound to another token" : "";
+  const auto found = by_hash_.find(caller.hash);
+  return found != by_hash_.end() && found->second.works_at(wall_now);
+}
+
+std::string Authenticator::objection_to(const Caller& caller, const Machine& machine, Seconds wall_now) const {
+  if (!caller.agent.empty() && caller.agent != machine.name)
+    return "its token is for the name " + caller.agent + " alone";
+  const std::lock_guard lock(mutex_);
+  for (const auto& [hash, token] : by_hash_) {
+    if (token.agent.empty() || token.agent == caller.agent || !token.works_at(wall_now) ||
+        !machine.answers_to(token.agent))
+      continue;
+    return "the name " + token.agent + " is bound to another token";
+  }
+  return "";
 }
 
 // It is not the token, and it ends when the token does.

@@ -26,8 +26,9 @@ class Authenticator {
   Caller by_token(const std::string& token, Seconds wall_now) const;
   // By bearer token, Basic password or session cookie; nothing if there is none. Throws HttpError for a bad one.
   std::optional<Caller> authenticate(const wire::Request& request, Seconds wall_now) const;
-  // Why an agent with this token may not have this name, or nothing.
-  std::string objection_to_name(const Caller& caller, const std::string& agent_name, Seconds wall_now) const;
+  bool still_works(const Caller& caller, Seconds wall_now) const;
+  // Why an agent with this token may not describe itself so, or nothing. A name is a label, so labels count too.
+  std::string objection_to(const Caller& caller, const Machine& machine, Seconds wall_now) const;
 
   // Values for Set-Cookie.
   std::string open_session(const Caller& caller, const wire::Request& request, Seconds wall_now) const;

@@ -168,6 +168,8 @@ wire::Accept accept(Api& api, const Route& route, Variables variables, Caller ca
   const bool is_anonymous = caller.name.empty();
   const auto handle = [&api, &route, &workers, variables = std::move(variables), caller = std::move(caller)](
                           wire::Request request, wire::Respond respond) {
+    // It may be kept for as long as the client waits.
+    if (route.method == "GET") request.body = std::string();
     workers.post([&route, call = ApiCall{api, std::move(request), variables.numbers, variables.names, caller,
                                          std::move(respond)}] {
       try {

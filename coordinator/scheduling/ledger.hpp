@@ -49,6 +49,8 @@ class Ledger {
 
   // False if the ticket is not the current one, in which case the report is left alone. (ledger_results.cpp)
   bool accept(const Agent& agent, AttemptReport& report, Now now);
+  // Then its report is not even a late one.
+  bool was_given_to_another(const Agent& agent, const Ticket& ticket) const;
   // Brings the account in line with what an agent that has just connected says it holds.
   void reconcile(const Agent& agent, const std::set<Ticket>& held, bool restarted, Now now);
 

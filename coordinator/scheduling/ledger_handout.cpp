@@ -60,7 +60,10 @@ bool Ledger::may_take(const Seat& seat, const OpenRun& run) const {
 
 int64_t Ledger::weight_of(const Seat& seat, const OpenRun& run) const {
   if (run.losses > 0 || is_search()) return whole_slot;
-  const int64_t weight = seat.paces[run.variant].weight();
+  // In a large fleet batches are smaller, so that the runs in hand, which are all in memory, do not grow with it.
+  constexpr int64_t most_in_hand = 50'000;
+  const int64_t weight =
+      std::min(whole_slot, std::max(seat.paces[run.variant].weight(), online_slots_ * whole_slot / most_in_hand));
   if (spec_.each || online_agents_ < 2) return weight;
   // Batches shrink towards the end, so that the agents finish together.
   const int64_t tail = 2 * online_slots_ * whole_slot / std::max<int64_t>(1, remaining(run.variant) * variants());

@@ -37,6 +37,11 @@ bool Ledger::accept(const Agent& agent, AttemptReport& report, Now now) {
   return true;
 }
 
+bool Ledger::was_given_to_another(const Agent& agent, const Ticket& ticket) const {
+  const auto found = open_.find(ticket.run);
+  return found != open_.end() && found->second.serial == ticket.serial && found->second.agent != agent.id;
+}
+
 void Ledger::on_result(Seat& seat, OpenRun& run, RunResult result, Now now) {
   const Outcome outcome = result.judgement.outcome;
   ++run.attempts;

@@ -177,6 +177,7 @@ void Scheduler::on_hello(const Hello& hello, const Credential& credential, Now n
     seat(agent, *ledger, now);
     if (!agent.grinds.contains(grind)) continue;
     ledger->reconcile(agent, held, restarted, now);
+    agent.holding.insert(grind);
     // Whoever restarted it may have mended it.
     if (restarted) ledger->reinstate(agent);
   }
@@ -248,9 +249,9 @@ void Scheduler::on_reports(const AgentId& id, Reports reports, Now now) {
     if (Ledger* ledger = ledger_with_key(report.ticket.grind)) {
       touched_.insert(ledger->record().id);
       receipt.grinds.insert(ledger->record().id);
-      if (ledger->accept(agent, report, now)) continue;
+      if (ledger->accept(agent, report, now) || ledger->was_given_to_another(agent, report.ticket)) continue;
     }
-    if (!report.result || !is_counted(report.result->judgement.outcome)) continue;
+    if (report.ticket.serial < 1 || !report.result || !is_counted(report.result->judgement.outcome)) continue;
     effects_.changes.attempts.push_back(
         {report.ticket, AttemptKind::late, agent.machine_id, now.wall, std::move(*report.result)});
   }
@@ -290,7 +291,14 @@ Effects Scheduler::advance(Now now) {
   forget_departed_agents(now);
   if (now.steady >= next_full_review_) {
     next_full_review_ = now.steady + tick / 2;
-    for (const auto& [id, ledger] : ledgers_) touched_.insert(id);
+    // With many grinds, each waits its turn for this: what only time decides can be half a second late.
+    constexpr size_t most_at_once = 100;
+    auto next = ledgers_.upper_bound(last_reviewed_);
+    for (size_t count = 0; count < std::min(ledgers_.size(), std::max(most_at_once, ledgers_.size() / 5));
+         ++count, ++next) {
+      if (next == ledgers_.end()) next = ledgers_.begin();
+      touched_.insert(last_reviewed_ = next->first);
+    }
   }
   for (const GrindId id : touched_) {
     Ledger& ledger = *ledgers_.at(id);

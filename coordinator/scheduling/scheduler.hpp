@@ -136,6 +136,7 @@ class Scheduler {
   std::set<GrindId> touched_;
   std::map<AgentId, Receipt> receipts_;
   Seconds next_full_review_ = 0;
+  GrindId last_reviewed_ = 0;
   uint64_t hand_outs_ = 0;
 };
 

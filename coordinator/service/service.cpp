@@ -89,7 +89,9 @@ GrindId Service::submit(Submission submission) {
 }
 
 void Service::await_end(GrindId id, Seconds patience, std::function<void()> callback) {
-  waiters_.push_back({id, clock_.now().steady + patience, std::move(callback)});
+  // Nothing tells it when a client has gone, so past this many the answer comes at once.
+  constexpr size_t most_waiters = 20'000;
+  waiters_.push_back({id, clock_.now().steady + (waiters_.size() < most_waiters ? patience : 0), std::move(callback)});
 }
 
 void Service::peek(const HeldRun& run, int64_t offset, std::function<void(const Output&)> callback) {

@@ -4,6 +4,7 @@
 
 #include "coordinator/store/migrations.hpp"
 #include "coordinator/store/sqlite_storage.hpp"
+#include "schema/base/bytes.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/files.hpp"
 
@@ -18,9 +19,23 @@ bool is_backup(Database& database) {
 
 void add_file(Database& backup, const std::string& data_directory, const std::string& name) {
   const Fd file = open_file(data_directory + "/" + name, O_RDONLY);
-  int64_t part = 0;
-  for (std::string bytes = read_up_to(file, part_bytes); !bytes.empty(); bytes = read_up_to(file, part_bytes)) {
-    backup.run("INSERT INTO backup_files VALUES (?, ?, CAST(? AS BLOB))", name, part++, bytes);
+  for (int64_t part = 0;; ++part) {
+    const std::string bytes = read_up_to(file, part_bytes);
+    backup.run("INSERT INTO backup_files VALUES (?, ?, CAST(? AS BLOB), ?)", name, part, bytes, sha256_hex(bytes));
+    if (bytes.size() < part_bytes) return;
+  }
+}
+
+// SQLite's own check does not see a byte that has changed inside a value.
+void check_files(Database& backup) {
+  for (Query row = backup.query("SELECT name, bytes, sha256 FROM backup_files"); row.next();) {
+    const std::string name = row.text();
+    const auto parts = split(name, '/');
+    if (parts.size() != 2 || (parts[0] != "logs" && parts[0] != "blobs") || parts[1].empty() ||
+        parts[1].starts_with('.'))
+      throw BadInput("", "the backup holds a file that is not grinder's: " + name);
+    const std::string hash = sha256_hex(row.text());
+    if (hash != row.text()) throw BadInput("", "the backup is damaged, in " + name);
   }
 }
 
@@ -31,6 +46,7 @@ void check_backup(const std::string& path) {
     check_not_newer(backup);
     Query verdict = backup.query("PRAGMA integrity_check(1)");
     if (!verdict.next() || verdict.text() != "ok") throw std::runtime_error("it is damaged");
+    check_files(backup);
   } catch (const std::runtime_error& error) {
     throw BadInput(path, error.what());
   }
@@ -44,7 +60,7 @@ void write_backup(const std::string& data_directory, const std::string& path) {
   Database backup(path, Database::Access::write);
   backup.execute(
       "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; "
-      "CREATE TABLE backup_files (name TEXT NOT NULL, part INTEGER NOT NULL, bytes BLOB NOT NULL)");
+      "CREATE TABLE backup_files (name TEXT NOT NULL, part INTEGER NOT NULL, bytes BLOB NOT NULL, sha256 TEXT)");
   for (const std::string folder : {"logs", "blobs"}) {
     for (const std::string& name : list_directory(join({data_directory, folder}, "/"))) {
       if (name != "incoming") add_file(backup, data_directory, join({folder, name}, "/"));
@@ -70,12 +86,10 @@ void place_backup(const std::string& path, const std::string& data_directory) {
 
 void unpack_backup(Database& database, const std::string& data_directory) {
   if (!is_backup(database)) return;
+  check_files(database);
   for (const char* folder : {"/logs", "/blobs"}) make_directories(data_directory + folder);
   for (Query row = database.query("SELECT name, part, bytes FROM backup_files ORDER BY rowid"); row.next();) {
     const std::string name = row.text();
-    const auto parts = split(name, '/');
-    if (parts.size() != 2 || (parts[0] != "logs" && parts[0] != "blobs") || parts[1].starts_with('.'))
-      throw BadInput("", "the backup holds a file that is not grinder's: " + name);
     const Fd file =
         open_file(join({data_directory, name}, "/"), O_WRONLY | O_CREAT | (row.integer() == 0 ? O_TRUNC : O_APPEND));
     write_all(file.get(), row.text());

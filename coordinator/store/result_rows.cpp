@@ -76,8 +76,14 @@ class ResultWriter {
       return database_.run("DELETE FROM attempts WHERE grind = ? AND run = ? AND serial = ? AND kind = 0", run->grind,
                            number, serial);
     }
-    if (attempt.kind == AttemptKind::late && !is_news(*run, attempt.ticket)) return;
     const Judgement& judgement = attempt.result.judgement;
+    if (attempt.kind == AttemptKind::late && was_lost_by_another(*run, attempt)) return;
+    // No pass, whoever sent it, may stand in the way of a failure.
+    if (attempt.kind == AttemptKind::late && is_failure(judgement.outcome)) {
+      database_.run("DELETE FROM attempts WHERE grind = ? AND run = ? AND serial = ? AND kind = 2 AND outcome = 0",
+                    run->grind, number, serial);
+    }
+    if (attempt.kind == AttemptKind::late && !is_news(*run, attempt.ticket)) return;
     const LogPlace log = logs_.append(run->grind, attempt.result.packed_log);
     database_.run("INSERT OR IGNORE INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", run->grind, number,
                   serial, attempt.kind, run->variant, attempt.machine,
@@ -122,6 +128,15 @@ class ResultWriter {
         ticket.grind, ticket.run);
     if (!row.next()) return std::nullopt;
     return Whereabouts{row.integer(), row.small(), row.small()};
+  }
+
+  bool was_lost_by_another(const Whereabouts& run, const Attempt& late) {
+    return database_
+        .query(
+            "SELECT 1 FROM attempts JOIN machines m ON m.id = machine WHERE grind = ? AND run = ? AND serial = ? "
+            "AND kind = 0 AND name <> (SELECT name FROM machines WHERE id = ?)",
+            run.grind, late.ticket.run, late.ticket.serial, late.machine)
+        .next();
   }
 
   // An agent that missed an acknowledgement sends the same report again.

@@ -2,6 +2,7 @@
 
 #include "schema/wire/read_body.hpp"
 
+#include <poll.h>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/io_context.hpp>
@@ -46,7 +47,7 @@ using Parser = http::request_parser<http::buffer_body>;
 template <class Value>
 class Promise : public std::enable_shared_from_this<Promise<Value>> {
  public:
-  explicit Promise(const asio::any_io_executor& executor) : timer_(executor, asio::steady_timer::time_point::max()) {}
+  explicit Promise(const asio::any_io_executor& executor) : timer_(executor) {}
 
   void keep(Value value) {
     asio::post(timer_.get_executor(), [self = this->shared_from_this(), value = std::move(value)]() mutable {
@@ -55,9 +56,15 @@ class Promise : public std::enable_shared_from_this<Promise<Value>> {
     });
   }
 
-  awaitable<Value> wait() {
-    beast::error_code cancelled;
-    if (!value_) co_await timer_.async_wait(asio::redirect_error(use_awaitable, cancelled));
+  // Throws if the peer of `socket` goes away, so that a long wait does not keep its place.
+  awaitable<Value> wait(Tcp::socket* socket) {
+    for (beast::error_code cancelled; !value_;) {
+      timer_.expires_after(std::chrono::seconds(1));
+      co_await timer_.async_wait(asio::redirect_error(use_awaitable, cancelled));
+      pollfd watched{socket->native_handle(), POLLRDHUP, 0};
+      if (!value_ && (!socket->is_open() || poll(&watched, 1, 0) > 0))
+        throw boost::system::system_error(asio::error::eof);
+    }
     co_return std::move(*value_);
   }
 
@@ -76,7 +83,7 @@ awaitable<std::string> on_worker(Connection* connection, std::function<std::stri
       promise->keep({"", std::current_exception()});
     }
   });
-  Outcome outcome = co_await promise->wait();
+  Outcome outcome = co_await promise->wait(&connection->stream.socket());
   if (outcome.second) std::rethrow_exception(outcome.second);
   co_return std::move(outcome.first);
 }
@@ -195,7 +202,7 @@ awaitable<bool> serve_request(Connection* connection) {
   }
   const Accept* accept = std::get_if<Accept>(&admission);
   bool wanted = accept != nullptr;
-  // Anyone may send a small body, so sending one slowly must not hold a place.
+  // Anyone may send a small body, so being slow with one, or with its answer, must not hold a place.
   if (wanted && accept->max_body_bytes > small_body_bytes) connection->place->in_use();
   if (wanted) wanted = co_await read_body(connection, &parser, accept, &*request);
   if (!wanted) {
@@ -204,11 +211,9 @@ awaitable<bool> serve_request(Connection* connection) {
     co_return false;
   }
 
-  connection->place->in_use();
   const auto promise = std::make_shared<Promise<Response>>(connection->stream.get_executor());
   accept->handle(std::move(*request), [promise](Response response) { promise->keep(std::move(response)); });
-  Response response = co_await promise->wait();
-  if (accept->max_body_bytes <= small_body_bytes) connection->expect_request();
+  Response response = co_await promise->wait(&connection->stream.socket());
   const bool keep_alive = parser.keep_alive() && parser.get().version() == 11;
   co_await send(connection, std::move(response), head_only, keep_alive);
   co_return keep_alive;

@@ -1,6 +1,8 @@
 #include <boost/url/encode.hpp>
 #include <boost/url/parse.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
+#include <boost/url/url.hpp>
+#include <optional>
 
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
@@ -12,7 +14,18 @@ namespace urls = boost::urls;
 
 namespace {
 
-bool has_valid_port(const urls::url_view& url) {
+// Boost 1.81 ends a host after a leading IPv4 address, and takes the rest of 127.0.0.1.example.org for the path. With
+// its first digit escaped, it is read as the name that it is.
+std::optional<urls::url> parse_url(std::string_view text) {
+  const auto parsed = urls::parse_uri(text);
+  if (!parsed) return std::nullopt;
+  const std::string_view path = parsed->encoded_path();
+  if (parsed->host_type() != urls::host_type::ipv4 || path.empty() || path[0] == '/') return urls::url(*parsed);
+  if (parsed->has_port()) return std::nullopt;
+  return parse_url(std::string(text).insert(parsed->encoded_host().data() - text.data(), "%3"));
+}
+
+bool has_valid_port(const urls::url& url) {
   return to_integer(url.port()).value_or(65536) <= 65535;
 }
 
@@ -23,7 +36,7 @@ std::string Address::authority() const {
 }
 
 Address parse_base_url(std::string_view url, const std::string& ca_file) {
-  const auto parsed = urls::parse_uri(trimmed(url));
+  const auto parsed = parse_url(trimmed(url));
   const bool secure = parsed && parsed->scheme_id() == urls::scheme::https;
   if (!parsed || (!secure && parsed->scheme_id() != urls::scheme::http) || parsed->encoded_host().empty() ||
       (parsed->has_port() && !has_valid_port(*parsed))) {
@@ -40,7 +53,7 @@ Address parse_base_url(std::string_view url, const std::string& ca_file) {
 
 Address parse_listen_address(std::string_view text) {
   const std::string url = "http://" + std::string(text);
-  const auto parsed = urls::parse_uri(url);
+  const auto parsed = parse_url(url);
   if (!parsed || parsed->encoded_host().empty() || !has_valid_port(*parsed) || !parsed->encoded_path().empty()) {
     throw BadInput("listen", "expected HOST:PORT, such as 127.0.0.1:7420, got \"" + std::string(text) + "\"");
   }
@@ -81,12 +94,12 @@ std::string percent_encoded(std::string_view text) {
 }
 
 std::string host_of(std::string_view url) {
-  const auto parsed = urls::parse_uri(url);
+  const auto parsed = parse_url(url);
   return parsed ? lower_case(parsed->host_address()) : "";
 }
 
 bool names_an_address(std::string_view url) {
-  const auto parsed = urls::parse_uri(url);
+  const auto parsed = parse_url(url);
   return parsed && (parsed->host_type() == urls::host_type::ipv4 || parsed->host_type() == urls::host_type::ipv6);
 }
 

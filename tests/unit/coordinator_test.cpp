@@ -130,6 +130,10 @@ TEST(HostPolicy, ReadsEveryFormOfAddress) {
                               "file:///srv/r", "http://127.0.0.1/", "r.git"}) {
     EXPECT_NE(verdict(address), "accepted") << address;
   }
+  for (const char* address :
+       {"http://127.0.0.1.example.org/x", "http://u@127.0.0.1.example.org:80", "127.0.0.1.example.org:r"}) {
+    EXPECT_EQ(host_of_source(address), "127.0.0.1.example.org") << address;
+  }
   EXPECT_EQ(resolve_submodule("git@code.example:team/r.git", "../../lib.git"), "git@code.example:lib.git");
   EXPECT_EQ(resolve_submodule("/srv/app/", "../lib"), "/srv/lib");
 }

@@ -125,7 +125,12 @@ TEST(Spec, ARefusalNamesTheField) {
       {R"("dir": "/a", "git": "/b")", "git: runs start in one place"},
       {R"("ref": "main")", "ref: it needs a repository"},
       {R"("tool_args": ["-q"])", "tool_args: they need a tool"},
-      {R"("secrets": ["KEY"])", "secrets: this version of grinder does not support it"}};
+      {R"("secrets": ["../KEY"])", "secrets: a name has letters"},
+      {R"("parameters": {"seed": "1"})", "parameters.seed: grinder sets this itself"},
+      {R"("parameters": {"A": "x"}, "setup": "echo {{A}}")", "setup: a parameter is never pasted"},
+      {R"("parameters": {"A": "x"}, "wrap": ["env", "/bin/bash", "-o", "pipefail", "-ec", "{{A}}"])",
+       "command: a parameter is never pasted"},
+      {R"("parameters": {"A": "--upload-pack=x"}, "git": "{{A}}")", "git: it cannot start with a dash"}};
   for (const auto& refused : cases) EXPECT_THAT(refusal([&] { spec_with(refused.first); }), StartsWith(refused.second));
 }
 
