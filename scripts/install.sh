@@ -10,7 +10,9 @@ check_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3)
 test_packages=(
   python3-pytest python3-pytest-xdist python3-jsonschema python3-websockets chromium
   make gdb elfutils valgrind strace procps default-jdk-headless jtreg7 cmark-gfm
+  python3-jenkins prometheus nginx-light iproute2 faketime curl jq openssl libnss3-tools
 )
+bench_packages=(python3 golang-golang-x-tools parallel)
 lint_packages=(clang-format-16 clang-tidy-16 shellcheck)
 
 # Outside the checkout, so that a fresh clone finds it.

@@ -1,0 +1,3 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(grinder-bench EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(grinder-bench PRIVATE grinder_store grinder_wire grinder_verdict grinder_tools)

@@ -1,0 +1,38 @@
+"""Measures each line beside what it is compared with, interleaved, and prints medians and ratios as a table."""
+
+import argparse
+
+import running
+import scaling
+
+LINES = {
+    line.__name__: line
+    for line in [
+        running.peers,
+        running.latency,
+        running.start_up,
+        scaling.durable,
+        scaling.many_runs,
+        scaling.submitting,
+        scaling.many_grinds,
+        scaling.reading,
+        running.idle_agent,
+        running.loud_test,
+    ]
+}
+
+
+def main():
+    parser = argparse.ArgumentParser("./dev bench", description=__doc__)
+    parser.add_argument("lines", nargs="*", metavar="LINE", help=f"only these, of: {', '.join(LINES)}")
+    parser.add_argument("--rounds", type=int, default=3, help="how often each side is measured (3)")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.lines) - set(LINES):
+        parser.error(f"there is no line {', '.join(unknown)}")
+    print("| Work | grinder | Beside | Ratio | Goal |\n|---|--:|--:|--:|---|")
+    for name in arguments.lines or LINES:
+        LINES[name](arguments.rounds)
+
+
+if __name__ == "__main__":
+    main()
