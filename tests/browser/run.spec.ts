@@ -4,6 +4,7 @@ import { button, field, link, panel, shell, test, title } from "./support/fixtur
 test.beforeEach(({ farm }) => farm.startAgents({ one: ["linux"] }));
 
 test("a log of 5 MiB is drawn a screen at a time, searched and linked to", async ({ farm, page, open }) => {
+  test.slow();
   const script =
     "[ $GRINDER_RUN = 1 ] && { echo 1; exit; }; seq 400000; echo Needle; seq 400001 750000; echo last needle; exit 1";
   await farm.grind({ command: shell(script), runs: 2 });
@@ -12,7 +13,9 @@ test("a log of 5 MiB is drawn a screen at a time, searched and linked to", async
   const row = (text: string) => log.getByText(text, { exact: true });
   await expect(panel(page, "Log")).toContainText("750,002 lines, 4.9 MiB");
   await log.scrollIntoViewIfNeeded();
-  await expect(row("Needle"), "it opens at the first line that only failures print").toBeInViewport();
+  await expect(row("Needle"), "it opens at the first line that only failures print").toBeInViewport({
+    timeout: 120_000,
+  });
   expect(await log.locator(".log-row").count()).toBeLessThan(150);
 
   await field(page, "Search the log").fill("needle");

@@ -53,7 +53,7 @@ export const button = (page: Page, name: string) => page.getByRole("button", { n
 
 /** Each row of a rate table, as its name followed by its figures. */
 export const rateRows = (within: Page | Locator, noun: string) =>
-  within.getByRole("table", { name: `Failures by ${noun}` }).locator("tbody tr");
+  within.getByRole("table", { name: `Failures by ${noun}`, exact: true }).locator("tbody tr");
 
 export async function expectRates(rows: Locator, expected: string[]): Promise<void> {
   const read = async () => (await rows.allInnerTexts()).map((text) => text.replace(/\s+/g, " ").trim());

@@ -6,7 +6,7 @@ const LOOKS = {
   problem: { tone: "bad", icon: "warning", role: "note" },
   note: { tone: "plain", icon: "info", role: "note" },
   warning: { tone: "warn", icon: "warning", role: "note" },
-  waiting: { tone: "busy", icon: "clock", role: "status" },
+  waiting: { tone: "busy", icon: "clock", role: "note" },
 } as const;
 
 export function Notice({ kind, children }: { kind: keyof typeof LOOKS; children: ComponentChildren }) {

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { capitalise, formatBytes, formatCount, plural } from "../../logic/format";
 import {
   countUpTo,
@@ -41,10 +41,14 @@ export function LogViewer({ bytes, label, url, marks = NO_LINES, link }: Props) 
   );
   const lineAt = (offset: number) => rows.lines[rowAt(rows, offset)] ?? 1;
 
-  const [cursor, setCursor] = useState<Cursor | undefined>(() => {
-    const offset = (link?.line ? startOfLine(rows, link.line) : undefined) ?? markStarts[0];
-    return offset === undefined ? undefined : { offset };
-  });
+  const [cursor, setCursor] = useState<Cursor>();
+  // The marks may come late, and must not move a log that someone has begun to read.
+  const isTouched = useRef(false);
+  const touch = () => (isTouched.current = true);
+  useLayoutEffect(() => {
+    const [offset] = markStarts;
+    if (offset !== undefined && !link?.line && !isTouched.current) setCursor({ offset });
+  }, [markStarts]);
   useLayoutEffect(() => {
     const offset = link?.line ? startOfLine(rows, link.line) : undefined;
     if (offset !== undefined && (!cursor || lineAt(cursor.offset) !== link?.line)) setCursor({ offset });
@@ -66,7 +70,7 @@ export function LogViewer({ bytes, label, url, marks = NO_LINES, link }: Props) 
   }
 
   return (
-    <div class="log">
+    <div class="log" onWheel={touch} onPointerDown={touch} onKeyDown={touch} onInput={touch}>
       <div class="log-bar">
         <input
           type="search"

@@ -10,15 +10,16 @@ type Props = Pick<ComponentProps<typeof LogViewer>, "label" | "link"> & {
 };
 
 export function StoredLog({ loadMarks, ...viewer }: Props) {
-  // The marks decide where the log opens, so they come with it. It is worth reading without them.
-  const log = useResource(() => Promise.all([getLog(viewer.url), loadMarks?.().catch(() => undefined)]));
+  const log = useResource(() => getLog(viewer.url));
+  // Marking a long log takes the coordinator seconds, and the log is worth reading meanwhile.
+  const marks = useResource(async () => loadMarks?.());
   return (
     <Loaded resource={log}>
-      {([bytes, marks]) =>
+      {(bytes) =>
         bytes.length === 0 ? (
           <p class="placeholder">It printed nothing.</p>
         ) : (
-          <LogViewer bytes={bytes} marks={marks} {...viewer} />
+          <LogViewer bytes={bytes} marks={marks.data} {...viewer} />
         )
       }
     </Loaded>

@@ -22,12 +22,13 @@ const COMMANDS_SHOWN = 3;
 /** Is it flaky, where, how, and what next. */
 export function Summary({ grind }: { grind: Grind }) {
   const status = statusOf(grind);
+  const answers = answersOf(grind);
   const { most, toggle } = useShowAll(grind.warnings.length, WARNINGS_AT_FIRST, "warning");
   return (
     <section class="panel summary" aria-label="Summary">
       <div class={`conclusion ${toneOf(status)}`}>
-        <p class="sentence">{grind.summary}</p>
-        <Facts facts={answers(grind)} />
+        <p class="sentence">{answers.headline}</p>
+        <Facts facts={factsOf(grind, answers)} />
         {grind.waiting && <Notice kind="waiting">{grind.waiting}</Notice>}
         {grind.expired && <Notice kind="note">{EXPIRED}</Notice>}
         {grind.warnings.slice(0, most).map((warning) => (
@@ -60,8 +61,7 @@ export function Summary({ grind }: { grind: Grind }) {
   );
 }
 
-function answers(grind: Grind): Fact[] {
-  const { where, other, commands } = answersOf(grind);
+function factsOf(grind: Grind, { where, other, commands }: ReturnType<typeof answersOf>): Fact[] {
   const paragraphs = (texts: string[]) => texts.length > 0 && texts.map((text) => <p key={text}>{text}</p>);
   return [
     ["Where", paragraphs(where)],
