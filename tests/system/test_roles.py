@@ -381,6 +381,23 @@ def test_an_agent_cannot_report_anothers_run(shared_farm, when):
     assert (grind["verdict"], shared_farm.rows(grind, "attempts")) == ("passed", [])
 
 
+def test_an_agent_cannot_take_the_place_of_anothers_late_failure(shared_farm):
+    tokens = [new_token(shared_farm, name, "agent") for name in ("absentee", "stand-in")]
+    with scripted(shared_farm, tokens[0]) as absentee:
+        absentee.join("", machine={"name": "absentee", "labels": ["pair"]})
+        grind = shared_farm.submit(["true"], runs=1, on="pair", agent_wait=0.1)
+        ticket = absentee.take()
+    with scripted(shared_farm, tokens[1]) as stand_in:
+        stand_in.join("", machine={"name": "stand-in", "labels": ["pair"]})
+        stand_in.report(stand_in.take(), "pass")
+        stand_in.report(ticket, "pass")
+    with scripted(shared_farm, tokens[0]) as absentee:
+        absentee.join("absentee", held=[ticket])
+        absentee.report(ticket, "fail")
+    late = [(row["agent"], row["outcome"]) for row in shared_farm.rows(grind, "attempts") if row["kind"] == "late"]
+    assert (shared_farm.finish(grind)["verdict"], late) == ("flaky", [("absentee", "fail")])
+
+
 BINDINGS = {
     "another name": ("bound", hello("elsewhere"), "for the name mine alone"),
     "another name, privately": ("bound", hello("elsewhere", private_key="key"), "for the name mine alone"),
