@@ -57,7 +57,7 @@ test("a flaky test case is named, and its run's files can be downloaded", async 
   await expect(title(page)).toContainText("wobbly");
   await expect(panel(page, "Summary")).toContainText("Failed 1 of 5");
   await page.goBack();
-  await panel(page, "Test cases").getByRole("link", { name: "1 of 5" }).click();
+  await panel(page, "Test cases").getByRole("link", { name: "1 of 5:" }).click();
   await expect(panel(page, "Runs")).toContainText(/in which .*wobbly failed/);
   await expect(runRows(page)).toHaveText([/^Run 3 /]);
 
