@@ -198,7 +198,8 @@ def test_the_manual_page_has_every_option(system, command):
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("grinder re", ["replay", "rerun"]),
+        ("grinder re", ["replay", "rerun", "restore"]),
+        ("grinder token cr", ["create"]),
         ("grinder run -n 5 --until-", ["--until-decided", "--until-failures", "--until-passes"]),
         ("grinder --local serve --li", ["--listen"]),
         ("grinder --data li", []),
