@@ -79,6 +79,8 @@ std::string stacks_under(const Supervisor& supervisor, const Debugging& debuggin
   for (const ProcessInfo& process : descendants_of(supervisor.pid())) {
     const std::string pid = std::to_string(process.pid);
     std::string command = try_read_file("/proc/" + pid + "/cmdline", 1000).value_or("");
+    // Half an argument could be half a secret, which masking would not know.
+    if (command.size() == 1000) command.resize(command.rfind('\0') + 1);
     std::replace(command.begin(), command.end(), '\0', ' ');
     // One that is spinning is caught somewhere else each time. What several samples share is the loop.
     const Seconds enough = steady_now() + 1;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <algorithm>
 
 #include "agent/process/test_user.hpp"
 
@@ -41,6 +42,18 @@ Strings values_in(const Environment& variables) {
   return values;
 }
 
+// Long names and files have been shortened as they were read, which may have left the start of a secret at their end.
+std::string without_cut_secret(std::string text, const Environment& secrets) {
+  constexpr size_t shortest_cut_text = 300;
+  const std::string_view kept = std::string_view(text).substr(0, text.size() - (text.ends_with("...") ? 3 : 0));
+  for (const auto& [name, value] : secrets) {
+    for (size_t size = std::min(value.size(), kept.size()); size >= 3 && text.size() >= shortest_cut_text; --size) {
+      if (kept.ends_with(std::string_view(value).substr(0, size))) return text.replace(kept.size() - size, size, "***");
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
 Secrets::Secrets(const Strings& names, const Site& site)
@@ -56,7 +69,7 @@ void Secrets::mask(Evidence& evidence) const {
     texts.insert(texts.end(), {&file.name, &file.report.problem, &file.report.detail});
     for (TestCase& test : file.report.cases) texts.insert(texts.end(), {&test.suite, &test.name, &test.detail});
   }
-  for (std::string* text : texts) *text = masked(*text);
+  for (std::string* text : texts) *text = without_cut_secret(masked(*text), variables_);
 }
 
 bool Secrets::appear_in_file(const std::string& path) const {

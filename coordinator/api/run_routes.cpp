@@ -62,7 +62,8 @@ void check_not_expired(const ApiCall& call, Reader& reader) {
 }
 
 template <class Row>
-wire::Response log_of_row(const ApiCall& call, const std::vector<Row>& from_that_id, const Reader& reader) {
+wire::Response log_of_row(const ApiCall& call, const std::vector<Row>& from_that_id, Reader& reader) {
+  check_not_expired(call, reader);
   if (from_that_id.empty() || from_that_id[0].id != call.numbers[1] || !from_that_id[0].log.size)
     throw HttpError(404, "there is no such log");
   return log_response(reader.log(call.numbers[0], from_that_id[0].log), call.request.header("range"));

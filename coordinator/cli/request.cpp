@@ -89,6 +89,10 @@ Json without_local_paths(Json fields, Session& session) {
 }
 
 Json first_request(const Json& file, const Json& changes, Session& session) {
+  // A target ignores parameters that it does not know, whatever their names.
+  Json others = changes;
+  others.erase("parameters");
+  checked_fields(others);
   Json request = with_changes(checked_fields(without_local_paths(file, session)), changes);
   // Only the coordinator knows the rest of a target.
   if (request["target"].is_null()) parse_spec(request);
