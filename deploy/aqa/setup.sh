@@ -93,11 +93,6 @@ EOF
 
 workspace=$PWD
 cd aqa-tests
-# get.sh asks git about the checkout, which comes without its history.
-git init -q
-git remote add origin "$ADOPTOPENJDK_REPO"
-git -c user.name=grinder -c user.email=grinder@localhost commit -q --allow-empty -m "$ADOPTOPENJDK_BRANCH"
-
 case $BUILD_LIST in *functional*) clone_openj9=true ;; *) clone_openj9=false ;; esac
 bash ./get.sh -s "$workspace" -p "$platform" -r "$SDK_RESOURCE" -j "$JDK_VERSION" -i "$JDK_IMPL" \
   ${CUSTOMIZED_SDK_URL:+-c "$CUSTOMIZED_SDK_URL"} --clone_openj9 "$clone_openj9"
