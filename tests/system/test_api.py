@@ -4,7 +4,6 @@ import base64
 import hashlib
 import json
 import re
-import urllib.parse
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
@@ -12,16 +11,25 @@ import jsonschema
 import pytest
 from farm import ROOT, sh
 from scripted_agent import ScriptedAgent, hello
+from targets import bearer, request, save, start
 
 OPENAPI = json.loads((ROOT / "schema/openapi.json").read_text())
 OPERATIONS = [
     (method.upper(), path) for path, item in OPENAPI["paths"].items() for method in item if method != "parameters"
 ]
-OPEN_TO_ALL = {"/healthz", "/api/v1/openapi.json", "/api/v1/session"}
+OPEN_TO_ALL = {
+    ("GET", "/healthz"),
+    ("GET", "/api/v1/openapi.json"),
+    ("POST", "/api/v1/session"),
+    ("DELETE", "/api/v1/session"),
+}
+FOR_AGENTS = ("/api/v1/agent/connect", "/api/v1/agent/files")
+PAGES = {"get_page", "get_asset"}
 OPEN_TO_AGENTS = re.compile("/api/v1/agent/|/blobs/|/replay$|/candidate$")
 BLOB = b"some bytes"
 BLOB_HASH = hashlib.sha256(BLOB).hexdigest()
 SPEC = {"command": ["true"], "runs": 1, "on": "a"}
+POOL = '[pools.batch]\nengine = "slurm"\nlabels = ["batch"]\nmax_agents = 1\nagent = "/opt/agent"\n'
 ANONYMOUS = {"Authorization": None}
 
 
@@ -35,13 +43,11 @@ def fleet(shared_farm):
 def rich(fleet):
     """A grind with something behind every route: set-up, variants, an erring attempt, reports and kept files."""
     script = """if [ ! -e erred ]; then touch erred; echo not yet; exit 127; fi
+        [ "$GRINDER_RUN" = 6 ] && exit 0
         printf 0123456789; printf '1..2\\nok 1 - adds\\nnot ok 2 - sums\\n' > "$GRINDER_OUT/report.tap"; exit 1"""
     variants = [{"name": "other", "env": {"A": "1"}}]
-    return fleet.finish(fleet.submit(sh(script), runs=3, on="a", setup="echo built", variants=variants))
-
-
-def bearer(token):
-    return {"Authorization": f"Bearer {token}"}
+    spec = {"command": sh(script), "runs": 3, "on": "a", "setup": "echo built", "variants": variants}
+    return fleet.finish(start(fleet, save(fleet, spec, {"WORD": "a", "FLAG": "true"}, "rich")))
 
 
 def agent_token(farm):
@@ -76,34 +82,108 @@ def test_the_served_description_is_the_file(fleet):
     assert fleet.http("GET", "/api/v1/openapi.json", headers=ANONYMOUS).json == OPENAPI
 
 
-@pytest.mark.parametrize(("method", "template"), [op for op in OPERATIONS if not op[1].endswith("/connect")])
-def test_a_real_reply_fits_the_description(fleet, rich, method, template):
+def test_the_description_has_every_route_of_the_router():
+    table = re.findall(r'\{"([A-Z]+)", "(.*?)", Access::\w+, (\w+)', (ROOT / "coordinator/api/router.cpp").read_text())
+    routes = {(method, "/" + path.replace("#", "*")) for method, path, handler in table if handler not in PAGES}
+    assert routes == {(method, re.sub("{.*?}", "*", path)) for method, path in OPERATIONS if method != "HEAD"}
+
+
+def example(fleet, rich, method, template):
+    """The path and body of a request that succeeds."""
     fleet.http("PUT", f"/api/v1/blobs/{BLOB_HASH}", BLOB)
     ids = {kind: fleet.rows(rich, kind + "s")[0]["id"] for kind in ("attempt", "setup")}
-    path = template.format(id=rich["id"], run=1, hash=BLOB_HASH, **ids)
+    values = ids | {"id": rich["id"], "run": 1, "hash": BLOB_HASH, "name": "rich", "build": 1}
+    query = ""
     bodies = {
         "/api/v1/session": {"token": fleet.token},
         "/api/v1/grinds": SPEC,
         "/api/v1/grinds/{id}/rerun": {"runs": 1, "where_failed": True, "unset": ["variants"]},
-        "/api/v1/agent/files": {"grind": 1, "run": 1, "signature": "abc", "bytes": 10},
+        "/api/v1/grinds/{id}/verify": {"runs": 1},
+        "/api/v1/grinds/{id}/candidate": {"value": "1", "machine": {"name": "a"}},
+        "/api/v1/blobs/{hash}": BLOB,
+        "/api/v1/targets/{name}": {"spec": SPEC, "parameters": {"A": "1"}, "gate": True, "case_parameter": "A"},
+        "/api/v1/tokens": {"name": "new", "role": "agent", "agent": "b", "expires_in": "1h"},
     }
     if template.endswith("/history"):
-        path += "?" + urllib.parse.urlencode({"name": rich["name"]})
-    if template.endswith("/candidate"):
+        query = "?name=rich"
+    elif template.endswith("/cancelItem"):
+        query = f"?id={rich['id']}"
+    elif template.endswith("/candidate"):
         search = {"kind": "bisect", "range": [1, 2]}
-        bisection = fleet.finish(fleet.submit(["false"], on="a", setup="echo $GRINDER_VALUE", search=search))
-        path, bodies[template] = template.format(id=bisection["id"]), {"value": "1", "machine": {"name": "a"}}
-    body = {"POST": bodies.get(template, {}), "PUT": BLOB}.get(method)
-    if method == "POST" and template in bodies:
-        request = OPENAPI["paths"][template]["post"]["requestBody"]["content"]["application/json"]
-        assert mismatches(body, request["schema"]) == []
-    reply = fleet.http(method, path, body, agent_token(fleet) if "/agent/" in path else None)
-    assert reply.status < 300, reply.body
+        values["id"] = fleet.finish(fleet.submit(["false"], on="a", setup="echo $GRINDER_VALUE", search=search))["id"]
+    elif template.startswith("/api/v1/agents/"):
+        values["name"] = "spare"
+        with ScriptedAgent(fleet) as agent:
+            agent.join("spare")
+        fleet.wait_for_agent("spare", "offline")
+    elif template == "/api/v1/tokens/{name}":
+        values["name"] = fleet.api("POST", "/tokens", {"name": "old", "role": "user"}, expect=201)["name"]
+    elif method != "GET" and template.endswith(("/targets/{name}", "/build", "/buildWithParameters")):
+        values["name"] = save(fleet, SPEC)
+    return template.format(**values) + query, bodies.get(template) if method in ("POST", "PUT") else None
+
+
+@pytest.mark.parametrize(("method", "template"), [op for op in OPERATIONS if op[1] not in FOR_AGENTS])
+def test_a_real_reply_fits_the_description(fleet, rich, method, template):
+    path, body = example(fleet, rich, method, template)
+    if isinstance(body, dict):
+        described = OPENAPI["paths"][template][method.lower()]["requestBody"]["content"]["application/json"]
+        assert mismatches(body, described["schema"]) == []
+    reply = request(fleet, method, path, body)
+    assert reply.status < 400, reply.body
     assert_described(method, template, reply)
 
 
-@pytest.mark.parametrize(("method", "template"), [op for op in OPERATIONS if "{id}" in op[1]])
-def test_an_unknown_grind_is_404(fleet, method, template):
+def test_an_agent_connects_and_offers_files_as_described(fleet):
+    with ScriptedAgent(fleet) as agent:
+        agent.join("offering")
+        fleet.submit(["false"], runs=1, on="offering")
+        ticket = agent.take()
+        offer = {"grind": ticket["grind"], "run": ticket["run"], "signature": "abc", "bytes": 10}
+        reply = fleet.http("POST", FOR_AGENTS[1], offer, agent_token(fleet))
+        agent.report(ticket, "fail")
+    assert reply.status == 200
+    assert_described("POST", FOR_AGENTS[1], reply)
+
+
+def test_replies_about_unfinished_work_fit_the_description(fleet, gate):
+    name = save(fleet, {"command": gate.command, "runs": 1, "queue": True})
+    running, queued = start(fleet, name, LABEL="a"), start(fleet, name, LABEL="nowhere")
+    gate.wait_for(1)
+    templates = ["/api/v1/grinds", "/api/v1/agents", "/api/json", "/queue/api/json", "/queue/item/{id}/api/json"]
+    templates += ["/job/{name}/api/json", "/job/{name}/{build}/api/json"]
+    templates += ["/api/v1/grinds/{id}" + rest for rest in ("", "/strip", "/running", "/runs/{run}/live")]
+    for build, grind in enumerate((running, queued), 1):
+        for template in templates:
+            reply = fleet.http("GET", template.format(id=grind["id"], run=1, name=name, build=build))
+            assert reply.status == 200, template
+            assert_described("GET", template, reply)
+    gate.open()
+    fleet.api("POST", f"/grinds/{queued['id']}/cancel", {})
+    assert_described("GET", "/queue/item/{id}/api/json", fleet.http("GET", f"/queue/item/{queued['id']}/api/json"))
+
+
+@pytest.mark.parametrize("template", ["/api/v1/grinds", "/api/v1/grinds/{id}/rerun", "/api/v1/grinds/{id}/verify"])
+def test_a_preview_fits_the_description(fleet, rich, template):
+    path, body = example(fleet, rich, "POST", template)
+    reply = fleet.http("POST", path + "?dry_run=true", body)
+    assert reply.status == 200
+    assert_described("POST", template, reply)
+
+
+def test_a_pool_fits_the_description(farm):
+    (farm.cwd / "grinder.toml").write_text(POOL)
+    farm.env["PATH"] = str(farm.cwd)
+    farm.serve("--config", "grinder.toml")
+    reply = farm.http("GET", "/api/v1/pools")
+    assert len(reply.json["items"]) == 1
+    assert_described("GET", "/api/v1/pools", reply)
+
+
+@pytest.mark.parametrize(
+    ("method", "template"), [op for op in OPERATIONS if op[0] != "PUT" and re.search("{id}|{name}", op[1])]
+)
+def test_an_unknown_grind_or_name_is_404(fleet, method, template):
     reply = fleet.http(method, re.sub("{.*?}", "99999", template), {} if method == "POST" else None)
     assert_problem(reply, 404)
     assert_described(method, template, reply)
@@ -116,7 +196,7 @@ def test_an_export_fits_the_description(fleet, rich, form):
     assert_described("GET", "/api/v1/grinds/{id}/runs", reply)
 
 
-@pytest.mark.parametrize(("method", "template"), [op for op in OPERATIONS if op[1] not in OPEN_TO_ALL])
+@pytest.mark.parametrize(("method", "template"), [op for op in OPERATIONS if op not in OPEN_TO_ALL])
 def test_every_route_needs_the_right_token(fleet, method, template):
     path = re.sub("{.*?}", "1", template)
     for headers in (ANONYMOUS, bearer("wrong"), bearer(fleet.token[:-1]), bearer(""), {"Authorization": "Basic ?"}):
@@ -253,8 +333,8 @@ BAD_FIELDS = [
     ({"variants": [{"name": "b"}, {"name": "b"}]}, "variants[1].name", "two"),
     ({"variants": [{"name": "b", "runs": 5}]}, "variants[0].runs", "whole grind"),
     ({"command": ["echo", "{{items}}"]}, "command", "only for narrow"),
-    ({"secrets": ["KEY"]}, "secrets", "not support"),
-    ({"target": "nightly"}, "target", "not support"),
+    ({"secrets": ["A KEY"]}, "secrets", "letters"),
+    ({"target": "nightly"}, "target", "nightly"),
     ({"stop": {"decided": True}}, "stop.decided", "needs a variant"),
 ]
 
@@ -298,8 +378,9 @@ BAD_REQUESTS = {
 @pytest.mark.parametrize("case", BAD_REQUESTS)
 def test_a_bad_request_is_refused_and_the_server_carries_on(fleet, rich, case):
     method, path, body, status, detail = BAD_REQUESTS[case]
+    before = fleet.now(rich)
     assert_problem(fleet.http(method, "/api/v1" + path.replace("ID", str(rich["id"])), body), status, detail)
-    assert fleet.now(rich) == rich
+    assert fleet.now(rich) == before
 
 
 def reports(**result):
