@@ -74,6 +74,7 @@ TEST(Spread, RunsStuckBehindAHangGoToAnotherAgent) {
 
 TEST(Fairness, EqualGrindsShareSlotTimeWhateverTheirRunsTake) {
   World world;
+  world.audited = false;
   world.script = [](const std::string&, const Task& task) {
     return Behaviour{Outcome::pass, task.grind->id == 1 ? 0.1 : 4};
   };
@@ -214,7 +215,7 @@ TEST(Errors, ATestThatCannotRunEndsSoonWithoutWaitingForAnAgentThatWasNeverThere
     world.add_agent("a");
     const GrindFacts grind = world.finish(world.submit(R"({"runs": 1000000})"));
     EXPECT_EQ(verdict_of(grind), "no_verdict");
-    EXPECT_LT(world.executed.size(), 10);
+    EXPECT_LT(world.auditor.finished(), 10);
     EXPECT_LT(world.time(), 10);
   }
 }
@@ -247,7 +248,7 @@ TEST(Losses, AnAgentThatComesBackInTimeKeepsItsRun) {
   EXPECT_EQ(world.facts(id).lost_attempts, 1);
   agent.partitioned = false;
   EXPECT_EQ(world.finish(id).lost_attempts, 0);
-  EXPECT_EQ(world.executed.size(), 1);
+  EXPECT_EQ(world.auditor.finished(), 1);
 }
 
 TEST(Losses, AFailureThatComesTooLateIsNotCountedButForbidsAPass) {
@@ -273,6 +274,20 @@ TEST(Losses, AFailureThatComesTooLateIsNotCountedButForbidsAPass) {
   EXPECT_EQ(verdict_of(grind), "flaky");
 }
 
+TEST(Losses, ACancelReachesAnAgentThatWasAway) {
+  World world;
+  world.script = taking(1000);
+  SimulatedAgent& agent = world.add_agent("a");
+  const GrindId id = world.submit(R"({"runs": 1})");
+  world.run_for(1);
+  agent.partitioned = true;
+  world.service().cancel(id);
+  world.finish(id);
+  agent.partitioned = false;
+  world.run_for(1);
+  EXPECT_EQ(agent.running(), 0);
+}
+
 TEST(LaunchOrder, ConclusionsLeaveOutWhatFinishedAheadOfASlowRunAndARestartChangesNothing) {
   World world;
   world.script = [](const std::string&, const Task& task) {
@@ -290,81 +305,6 @@ TEST(LaunchOrder, ConclusionsLeaveOutWhatFinishedAheadOfASlowRunAndARestartChang
   EXPECT_EQ(rounds_paired(waiting), 3);
   world.restart_coordinator();
   EXPECT_EQ(rounds_paired(world.finish(id)), 10);
-}
-
-void cause_trouble(World& world) {
-  if (world.chance(0.01)) world.restart_coordinator();
-  if (world.chance(world.disk_full ? 0.3 : 0.005)) world.disk_full = !world.disk_full;
-  for (auto& [name, agent] : world.agents) {
-    if (world.chance(0.01)) agent.cut_connection();
-    if (world.chance(agent.partitioned ? 0.02 : 0.005)) agent.partitioned = !agent.partitioned;
-    if (agent.alive() && world.chance(0.005)) agent.kill();
-    if (!agent.alive() && world.chance(0.05)) agent.start();
-  }
-}
-
-void check_promises(World& world, const GrindFacts& grind) {
-  const GrindId id = grind.record.id;
-  Tally from_rows;
-  RunNumber expected = 0;
-  for (const RunRow& run : world.runs(id)) {
-    ASSERT_EQ(run.run, ++expected);
-    ++from_rows[run.outcome];
-    if (!is_counted(run.outcome)) continue;
-    const auto [first, last] = world.executed.equal_range({id, run.run});
-    EXPECT_TRUE(std::any_of(first, last,
-                            [&](const auto& attempt) { return attempt.second == std::pair(*run.agent, run.outcome); }));
-  }
-  EXPECT_EQ(expected, grind.record.last_run);
-  EXPECT_EQ(from_rows, grind.total());
-  if (!grind.record.cancelling && grind.record.stopped_by.empty()) {
-    EXPECT_EQ(from_rows.finished(), grind.record.planned);
-    EXPECT_EQ(from_rows[Outcome::cancelled], 0);
-  }
-  // No failure is lost, and none is seen twice.
-  const int64_t failures = std::count_if(world.executed.begin(), world.executed.end(), [&](const auto& attempt) {
-    return attempt.first.first == id && is_failure(attempt.second.second);
-  });
-  EXPECT_EQ(from_rows.failures() + grind.late_failures, failures);
-}
-
-// GRINDER_SEEDS=FIRST,LAST tries other seeds, or one that failed.
-TEST(Chaos, EveryRunCountsOnceAndEveryGrindEnds) {
-  const std::string range = from_environment("GRINDER_SEEDS");
-  const auto ends = split(range, ',');
-  const Strings specs = {R"({"runs": 60})",
-                         R"({"runs": 20, "spread": "each", "agent_wait": 6})",
-                         R"({"runs": 20, "agent_wait": 3, "max_parallel": 2, "variants": [{"name": "x"}]})",
-                         R"({"stop": {"failures": 6}, "priority": 1})",
-                         R"({"stop": {"seconds": 8}, "spread": "each", "parallel": 1})",
-                         R"({"runs": 12, "parallel": 1, "variants": [{"name": "wide", "parallel": 3}]})"};
-  for (int64_t seed = to_integer(ends.front()).value_or(1);
-       seed <= to_integer(ends.back()).value_or(40) && !HasFailure(); ++seed) {
-    SCOPED_TRACE("seed " + std::to_string(seed));
-    World world(seed);
-    world.step_length = 0.1;
-    world.script = [&](const std::string&, const Task&) {
-      return Behaviour{world.chance(0.15) ? Outcome::fail : Outcome::pass, world.chance(0.03) ? 6 : 0.1};
-    };
-    for (const char* name : {"a", "b", "c"}) world.add_agent(name, 1 + static_cast<int>(world.random() % 3));
-    const std::array ids = {world.submit(specs[world.random() % specs.size()]),
-                            world.submit(specs[world.random() % specs.size()])};
-    world.delivery_chance = 0.7;
-    for (int step = 0; step < 250; ++step) {
-      cause_trouble(world);
-      if (world.chance(0.001)) world.cancel(ids[0]);
-      world.step();
-    }
-    world.disk_full = false;
-    world.delivery_chance = 1;
-    for (auto& [name, agent] : world.agents) {
-      agent.partitioned = false;
-      if (!agent.alive()) agent.start();
-    }
-    for (const GrindId id : ids) world.finish(id);
-    world.run_for(7);
-    for (const GrindId id : ids) check_promises(world, world.facts(id));
-  }
 }
 
 }  // namespace

@@ -1,160 +1,198 @@
 #include "tests/simulation/world.hpp"
 
-#include <algorithm>
-
 namespace grinder::sim {
 namespace {
 
-// In memory if the machine allows it, since thousands of commits are synced.
-std::string data_prefix() {
-  return is_directory("/dev/shm") ? "/dev/shm/grinder-simulation-" : "/tmp/grinder-simulation-";
-}
+// Unwinds the service, which catches nothing of this type.
+struct Crash {};
 
 }  // namespace
 
-SimulatedAgent::SimulatedAgent(World& world, Machine machine, int slots)
-    : world_(world), machine_(std::move(machine)), slots_(slots) {
-  start();
+World::World(uint64_t seed, PoolOffers pools, std::shared_ptr<Disk> disk)
+    : disk_(std::move(disk)), random(seed), pools_(std::move(pools)) {
+  start_coordinator();
 }
 
-void SimulatedAgent::start() {
-  const Hello identity{machine_, slots_, "session " + std::to_string(++sessions_), "", {}};
-  link_ = std::make_unique<Link>(identity, static_cast<LinkHost&>(*this), static_cast<Spool&>(*this),
-                                 static_cast<Clock&>(world_));
-}
-
-void SimulatedAgent::kill() {
-  cut_connection();
-  link_.reset();
-  running_.clear();
-}
-
-void SimulatedAgent::cut_connection() {
-  if (connection_ == 0) return;
-  world_.service_->on_close(std::exchange(connection_, 0));
-  link_->on_disconnected();
-  to_coordinator_.clear();
-  to_agent_.clear();
-}
-
-void SimulatedAgent::kill_runs_of(GrindKey grind) {
-  for (Running& run : running_) {
-    if (run.task.grind->key == grind) run = {run.task, {Outcome::cancelled, 0}, 0};
-  }
-}
-
-int SimulatedAgent::running(std::optional<int64_t> grind) const {
-  return static_cast<int>(std::count_if(running_.begin(), running_.end(),
-                                        [&](const Running& run) { return !grind || run.task.grind->id == *grind; }));
-}
-
-void SimulatedAgent::step() {
-  if (!alive()) return;
-  if (partitioned) cut_connection();
-  if (connection_ == 0 && !partitioned) {
-    connection_ = ++world_.last_connection_;
-    link_->on_connected();
-  }
-  for (; !to_agent_.empty() && world_.chance(world_.delivery_chance); to_agent_.pop_front()) {
-    link_->on_message(parse_coordinator_message(to_agent_.front()));
-  }
-  for (Running& run : std::exchange(running_, {})) {
-    if (run.ends_at > world_.time_ + 1e-9) {
-      running_.push_back(std::move(run));
-      continue;
-    }
-    RunResult result = result_of(run.behaviour.outcome, "");
-    result.seconds = result.slot_seconds = run.behaviour.seconds;
-    world_.executed.insert({{run.task.grind->id, run.task.run.run}, {machine_.name, run.behaviour.outcome}});
-    link_->finish(run.task, result);
-  }
-  while (std::ssize(running_) < slots_) {
-    std::optional<Task> task = link_->start_next();
-    if (!task) break;
-    const Behaviour behaviour = world_.script(machine_.name, *task);
-    if (!alive()) return;
-    running_.push_back({std::move(*task), behaviour, world_.time_ + behaviour.seconds});
-  }
-  if (link_->next_deadline().value_or(1e18) <= world_.time_) link_->on_time();
-  for (; !to_coordinator_.empty() && world_.chance(world_.delivery_chance); to_coordinator_.pop_front()) {
-    world_.service_->on_message(connection_, parse_agent_message(to_coordinator_.front()));
-  }
-}
-
-World::World(uint64_t seed) : random(seed), data_(data_prefix()), storage_(data_.path()), reader_(data_.path()) {
-  restart_coordinator();
-}
-
-SimulatedAgent& World::add_agent(const std::string& name, int slots, const Strings& labels, const Strings& tools) {
-  SimulatedAgent& agent = agents.try_emplace(name, *this, Machine{name, labels, {}, {}, tools}, slots).first->second;
+SimulatedAgent& World::add_agent(const std::string& name, int slots, const Strings& labels, const Strings& tools,
+                                 const Credential& credential) {
+  SimulatedAgent& agent =
+      agents.try_emplace(name, *this, Machine{name, labels, {}, {}, tools}, slots, credential).first->second;
   step();
   return agent;
 }
 
-GrindId World::submit(const std::string& fields_json) {
+Submission World::prepare(const std::string& fields_json) {
   Json fields = Json::parse(fields_json);
   fields.set("command", Strings{"test"}).set("seed", random() % 1000);
-  const GrindId id = service_->submit({{.spec = parse_spec(fields)}, static_cast<GrindKey>(random() >> 12), ""});
+  return {{.spec = parse_spec(fields)}, static_cast<GrindKey>(random() >> 12), ""};
+}
+
+GrindId World::submit(const std::string& fields_json) {
+  const GrindId id = service_->submit(prepare(fields_json));
   service_->flush();
   return id;
 }
 
-// Whatever the old one had not committed is lost with it.
-void World::restart_coordinator() {
-  for (auto& [name, agent] : agents) agent.cut_connection();
-  service_ = std::make_unique<Service>(static_cast<Storage&>(*this), static_cast<AgentTransport&>(*this),
-                                       static_cast<Clock&>(*this), lease);
+void World::kill_coordinator() {
+  service_.reset();
+  closing_.clear();
+  for (Connection& connection : connections_) connection.served = false;
 }
 
-SimulatedAgent* World::agent_on(ConnectionId connection) {
-  for (auto& [name, agent] : agents) {
-    if (agent.connection_ == connection) return &agent;
+void World::start_coordinator() {
+  service_ = std::make_unique<Service>(static_cast<Storage&>(*this), static_cast<AgentTransport&>(*this),
+                                       static_cast<Clock&>(*this), lease, pools_);
+}
+
+void World::restart_coordinator() {
+  kill_coordinator();
+  for (auto& [name, agent] : agents) agent.cut_connection();
+  start_coordinator();
+}
+
+Connection& World::connect(SimulatedAgent& agent) {
+  return connections_.emplace_back(Connection{++last_connection_, &agent, true, agent.credential_});
+}
+
+Connection* World::served_connection(ConnectionId id) {
+  for (Connection& connection : connections_) {
+    if (connection.id == id && connection.served) return &connection;
   }
   return nullptr;
 }
 
-void World::send(ConnectionId connection, std::string message) {
-  if (SimulatedAgent* agent = agent_on(connection)) agent->to_agent_.push_back(std::move(message));
+void World::stop_serving(Connection& connection) {
+  if (std::exchange(connection.served, false)) service_->on_close(connection.id);
 }
 
-// The primary key of `runs` refuses a second row for a run, and here that must stop the test, not be retried.
-void World::commit(const Changes& changes) {
-  if (disk_full) throw std::runtime_error("the disk is full");
-  try {
-    storage_.commit(changes);
-  } catch (const std::runtime_error& error) {
-    throw std::logic_error(error.what());
+void World::serve(Connection& connection) {
+  if (time_ >= connection.coordinator_gives_up_at) return stop_serving(connection);
+  if (!connection.served || !carries(connection)) return;
+  auto& inbox = connection.to_coordinator;
+  for (; !inbox.empty() && chance(delivery_chance); inbox.pop_front()) {
+    AgentMessage message = parse_agent_message(inbox.front());
+    if (const auto* reports = std::get_if<Reports>(&message); reports != nullptr && audited) {
+      for (const AttemptReport& report : reports->items) {
+        if (!report.result || !is_counted(report.result->judgement.outcome)) continue;
+        auditor.on_arrival(report.ticket);
+        connection.unacknowledged.emplace_back(reports->sequence, report.ticket);
+      }
+    }
+    service_->on_message(connection.id, std::move(message), connection.credential);
+  }
+  if (inbox.empty() && connection.agent == nullptr) stop_serving(connection);
+}
+
+void World::record(const std::string& message) const {
+  if (transcript != nullptr) *transcript += std::to_string(time_) + " " + message + "\n";
+}
+
+void World::send(ConnectionId id, std::string message) {
+  record(message);
+  Connection* connection = served_connection(id);
+  if (connection == nullptr) return;
+  const CoordinatorMessage& parsed = connection->to_agent.emplace_back(parse_coordinator_message(message));
+  if (const auto* refused = std::get_if<Refused>(&parsed); refused != nullptr && !disk_full)
+    census["restarted agent turned away"] += refused->reason.starts_with("another agent") ? 1 : 0;
+  const auto* ack = std::get_if<Ack>(&parsed);
+  if (ack == nullptr) return;
+  std::erase_if(connection->unacknowledged, [&](const auto& result) {
+    if (result.first <= ack->sequence) auditor.check_acknowledged(result.second);
+    return result.first <= ack->sequence;
+  });
+}
+
+void World::count_recoveries(const Changes& changes) {
+  for (const Attempt& attempt : changes.attempts) {
+    if (attempt.kind == AttemptKind::lost) ++census["attempt given up as lost"];
+    if (attempt.kind == AttemptKind::recovered) ++census["lost attempt recovered"];
+    if (attempt.kind == AttemptKind::error) ++census["error tried again"];
+  }
+  for (const auto& [key, text] : changes.warnings) {
+    if (key.second == "killer") ++census["run lost three times"];
+    if (key.second.starts_with("absent")) ++census["absent agent's runs written off"];
+    if (text.find("gets no more runs") != std::string::npos) ++census["agent benched in a grind"];
   }
 }
 
-void World::flush() {
+void World::commit(const Changes& changes) {
+  if (disk_full) {
+    ++census["commit on a full disk"];
+    throw std::runtime_error("the disk is full");
+  }
+  const Mishap fate = std::exchange(mishap, Mishap::none);
+  if (fate == Mishap::crash_before) {
+    ++census["crash before a commit"];
+    throw Crash();
+  }
+  if (audited) auditor.on_write();
+  std::optional<Changes> altered;
+  if (sabotage) sabotage(altered.emplace(changes));
+  try {
+    disk_->storage.commit(altered ? *altered : changes);
+  } catch (const std::runtime_error& error) {
+    // The primary key of `runs` refuses a second row for a run, and here that must stop the test, not be retried.
+    throw BrokenPromise(error.what());
+  }
+  ++census["commit"];
+  count_recoveries(changes);
+  if (fate == Mishap::crash_after) {
+    ++census["crash between a commit and its effects"];
+    throw Crash();
+  }
+  if (fate == Mishap::stored_but_reported_failed) {
+    ++census["commit stored but reported as failed"];
+    throw std::runtime_error("the sync failed");
+  }
+}
+
+bool World::flush() {
+  bool stored = false;
   try {
     service_->flush();
+    stored = true;
   } catch (const Unavailable&) {
-    if (!disk_full) throw;
+    // The service has gone back to what is on disk.
+  } catch (const Crash&) {
+    kill_coordinator();
   }
-  for (const ConnectionId connection : std::exchange(closing_, {})) {
-    if (SimulatedAgent* agent = agent_on(connection)) agent->cut_connection();
+  for (const ConnectionId id : std::exchange(closing_, {})) {
+    if (Connection* connection = served_connection(id)) stop_serving(*connection);
   }
+  return stored;
 }
 
-void World::step() {
+bool World::step() {
   time_ += step_length;
   for (auto& [name, agent] : agents) agent.step();
-  flush();
+  for (Connection& connection : connections_) serve(connection);
+  const bool stored = is_serving() && flush();
+  connections_.remove_if(
+      [](const Connection& connection) { return !connection.served && connection.agent == nullptr; });
+  auditor.check_step();
+  return stored;
 }
 
 void World::run_for(Seconds duration) {
   for (const Seconds end = time_ + duration; time_ < end;) step();
 }
 
-GrindFacts World::finish(GrindId id) {
-  for (int steps = 0; service_->scheduler().is_active(id); ++steps) {
-    if (steps > 50'000)
-      throw std::logic_error("grind " + std::to_string(id) + " does not end: " + facts(id).record.waiting);
-    step();
+void World::run_until(const std::function<bool()>& condition, const std::string& what) {
+  for (const Seconds end = time_ + 2500; !condition(); step()) {
+    if (time_ > end) throw BrokenPromise("gave up waiting for " + what);
   }
+}
+
+GrindFacts World::finish(GrindId id) {
+  run_until([&] { return !service_->scheduler().is_active(id); }, "grind " + std::to_string(id) + " to end");
   return facts(id);
+}
+
+AgentStatus World::status(const std::string& agent) const {
+  for (AgentStatus& known : service_->scheduler().agents()) {
+    if (known.machine.name == agent) return std::move(known);
+  }
+  throw std::logic_error("there is no agent " + agent);
 }
 
 }  // namespace grinder::sim

@@ -1,125 +1,102 @@
 #pragma once
 
-#include <deque>
 #include <functional>
+#include <list>
 #include <map>
 #include <memory>
 #include <random>
 
-#include "agent/link/link.hpp"
-#include "coordinator/service/service.hpp"
-#include "coordinator/store/reader.hpp"
-#include "coordinator/store/sqlite_storage.hpp"
+#include "tests/simulation/auditor.hpp"
+#include "tests/simulation/simulated_agent.hpp"
 
 // The real service, scheduler, store and agent links, on a clock and a network that the test controls.
 namespace grinder::sim {
 
-struct Behaviour {
-  Outcome outcome = Outcome::pass;
-  Seconds seconds = 0.05;
-};
-
 // What the test program does. It may also kill its agent, through the world.
 using Script = std::function<Behaviour(const std::string& agent, const Task& task)>;
 
-class World;
-
-class SimulatedAgent final : LinkHost, Spool {
- public:
-  SimulatedAgent(World& world, Machine machine, int slots);
-
-  void start();
-  // Like kill -9: only the spool is left.
-  void kill();
-  void cut_connection();
-  void step();
-
-  bool alive() const { return link_ != nullptr; }
-  int running(std::optional<int64_t> grind = std::nullopt) const;
-
-  bool partitioned = false;
-
- private:
-  friend class World;
-
-  struct Running {
-    Task task;
-    Behaviour behaviour;
-    Seconds ends_at;
-  };
-
-  void send(std::string message) override { to_coordinator_.push_back(std::move(message)); }
-  void kill_runs_of(GrindKey grind) override;
-  void forget(GrindKey /*grind*/) override {}
-  Strings load() override { return spooled_; }
-  void append(const std::string& line) override { spooled_.push_back(line); }
-  void replace(const Strings& lines) override { spooled_ = lines; }
-
-  World& world_;
-  Machine machine_;
-  int slots_;
-  int sessions_ = 0;
-  std::unique_ptr<Link> link_;
-  Strings spooled_;
-  std::vector<Running> running_;
-  ConnectionId connection_ = 0;
-  std::deque<std::string> to_coordinator_;
-  std::deque<std::string> to_agent_;
-};
+// What happens to the next commit.
+enum class Mishap : uint8_t { none, crash_before, crash_after, stored_but_reported_failed };
 
 class World final : Clock, AgentTransport, Storage {
+  std::shared_ptr<Disk> disk_;
+
  public:
   static constexpr Seconds lease = 5;
 
-  explicit World(uint64_t seed = 1);
+  // The disk must be empty.
+  explicit World(uint64_t seed = 1, PoolOffers pools = {}, std::shared_ptr<Disk> disk = std::make_shared<Disk>());
 
   SimulatedAgent& add_agent(const std::string& name, int slots = 1, const Strings& labels = {},
-                            const Strings& tools = {});
+                            const Strings& tools = {}, const Credential& credential = {});
+  Submission prepare(const std::string& fields_json);
   GrindId submit(const std::string& fields_json);
-  void cancel(GrindId id) { service_->cancel(id); }
-  void restart_coordinator();
 
-  // Moves the clock on, and lets every party act once. Throws if a promise is broken.
-  void step();
+  // Whatever it had not committed is lost with it.
+  void kill_coordinator();
+  void start_coordinator();
+  void restart_coordinator();
+  bool is_serving() const { return service_ != nullptr; }
+  Service& service() { return *service_; }
+
+  // Moves the clock on, and lets every party act once. True if the coordinator has stored all that it was told, and
+  // lived to say so. Throws BrokenPromise.
+  bool step();
   void run_for(Seconds duration);
-  // Throws if it does not end.
+  // Throws if that does not come to pass.
+  void run_until(const std::function<bool()>& condition, const std::string& what);
   GrindFacts finish(GrindId id);
 
-  GrindFacts facts(GrindId id) { return *reader_.grind(id); }
-  std::vector<RunRow> runs(GrindId id) { return reader_.runs(id, {.limit = 1'000'000}); }
+  GrindFacts facts(GrindId id) { return *disk_->reader.grind(id); }
+  std::vector<RunRow> runs(GrindId id) { return disk_->reader.runs(id, {.limit = 1'000'000}); }
+  AgentStatus status(const std::string& agent) const;
   Seconds time() const { return time_; }
-  bool chance(double probability) { return static_cast<double>(random() % 1'000'000) < probability * 1e6; }
+  bool chance(double probability) { return probability >= 1 || between(0, 1) < probability; }
+  double between(double low, double high) { return low + (high - low) * static_cast<double>(random() >> 11) * 0x1p-53; }
 
   std::mt19937_64 random;
   Script script = [](const std::string&, const Task&) { return Behaviour(); };
   Seconds step_length = 0.05;
-  double delivery_chance = 1;  // Of each message in each step. They keep their order, as on TCP.
+  Seconds wall_at_start = 1.8e9;
+  double delivery_chance = 1;  // Of each message in each step.
+  double dialling_chance = 1;  // Of each agent without a connection, in each step.
   bool disk_full = false;
+  Mishap mishap = Mishap::none;
+  // Alters what is about to be stored, to show that the auditor notices.
+  std::function<void(Changes&)> sabotage;
+  // Reading every row after every commit is too slow for grinds of thousands of runs.
+  bool audited = true;
+  std::string* transcript = nullptr;  // Gets every message, with its time.
+  Census census;
+  Auditor auditor{*disk_, census};
   std::map<std::string, SimulatedAgent> agents;
-  // Every attempt that ran to its end, by grind and run.
-  std::multimap<std::pair<int64_t, RunNumber>, std::pair<std::string, Outcome>> executed;
 
  private:
   friend class SimulatedAgent;
 
-  Now now() const override { return {time_, 1.8e9 + time_}; }
-  void send(ConnectionId connection, std::string message) override;
-  void close(ConnectionId connection) override { closing_.push_back(connection); }
-  SavedState load() override { return storage_.load(); }
+  Now now() const override { return {time_, wall_at_start + time_}; }
+  void send(ConnectionId id, std::string message) override;
+  void close(ConnectionId id) override { closing_.push_back(id); }
+  SavedState load() override { return disk_->storage.load(); }
   void commit(const Changes& changes) override;
   std::optional<EarlierSubmission> find_submission(const std::string& key) override {
-    return storage_.find_submission(key);
+    return disk_->storage.find_submission(key);
   }
-  bool reserve_files(const FileOffer& offer) override { return storage_.reserve_files(offer); }
+  bool reserve_files(const FileOffer& offer) override { return disk_->storage.reserve_files(offer); }
 
-  SimulatedAgent* agent_on(ConnectionId connection);
-  void flush();
+  Connection& connect(SimulatedAgent& agent);
+  bool carries(const Connection& connection) const { return !connection.silent && time_ >= connection.stalled_until; }
+  Connection* served_connection(ConnectionId id);
+  void serve(Connection& connection);
+  void stop_serving(Connection& connection);
+  void record(const std::string& message) const;
+  void count_recoveries(const Changes& changes);
+  bool flush();
 
   Seconds time_ = 0;
-  TemporaryDirectory data_;
-  SqliteStorage storage_;
-  Reader reader_;
+  PoolOffers pools_;
   std::unique_ptr<Service> service_;
+  std::list<Connection> connections_;
   ConnectionId last_connection_ = 0;
   std::vector<ConnectionId> closing_;
 };
