@@ -36,6 +36,11 @@ bool may_be_stopped_with_agent(const Execution& execution) {
   return execution.end == End::exited && (execution.signal == SIGTERM || execution.exit_code == 128 + SIGTERM);
 }
 
+std::string last_words(std::string_view log) {
+  const std::string_view text = trimmed(log);
+  return text.empty() ? "" : ": " + shortened(printable(trimmed(text.substr(text.rfind('\n') + 1))), 300);
+}
+
 // A set-up that fetches "the latest" can say what it got, so that agents which got something else are noticed.
 std::string build_named_in(std::string_view log) {
   constexpr std::string_view heading = "grinder-build:";
@@ -135,7 +140,8 @@ SetupResult Attempt::run_setup(const std::string& directory) {
                    {.timeout = std::max(variant_.timeout, least_setup_timeout), .interrupt = &interrupt_},
                    [&](std::string_view bytes) { log.add(bytes); });
   if (execution.end == End::interrupted) throw std::runtime_error("interrupted");
-  return {execution.succeeded() ? "" : "the set-up " + execution.description(), log.take()};
+  std::string output = log.take();
+  return {execution.succeeded() ? "" : "the set-up " + execution.description() + last_words(output), std::move(output)};
 }
 
 std::string Attempt::run_hook(const std::string& name, const std::string& script) {

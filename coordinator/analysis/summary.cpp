@@ -61,9 +61,10 @@ void warn_of_builds(const GrindFacts& grind, Strings& warnings) {
     if (builds.size() > 1)
       warnings.push_back("the agents' builds differ, so their rates do not compare: " +
                          shortened(builds_text(builds), 1000));
-    if (variant == 0 && !grind.earlier_builds.empty() && std::any_of(builds.begin(), builds.end(), is_new)) {
+    const auto changed = std::find_if(builds.begin(), builds.end(), is_new);
+    if (variant == 0 && !grind.earlier_builds.empty() && changed != builds.end()) {
       warnings.push_back("its build differs from that of grind " + std::to_string(*grind.rerun_of) + ": " +
-                         builds.begin()->first + ", not " + grind.earlier_builds.begin()->first);
+                         changed->first + ", not " + grind.earlier_builds.begin()->first);
     }
   }
 }

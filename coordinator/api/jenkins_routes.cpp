@@ -158,7 +158,8 @@ Answer jenkins_cancel_item(const ApiCall& call) {
   for (const auto& [name, value] : fields_of(call)) {
     if (name != "id" || !to_integer(value)) continue;
     cancel_as_caller(call, queue_item(call, *to_integer(value)).grind);
-    return no_content();
+    // python-jenkins takes a reply with neither a length nor a Location for a fault.
+    return pointing_to(204, fmt::format("{}/queue/item/{}/", call.base_url(), value));
   }
   throw BadInput("id", "expected the number of a queue item");
 }

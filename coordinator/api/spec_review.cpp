@@ -22,6 +22,15 @@ bool starts_empty(const Variant& variant) {
          workspace.setup.empty() && variant.before.empty();
 }
 
+// Placeholders mean nothing in these fields.
+Json without_plain_text(Json fields) {
+  Json::Array variants = fields["variants"].items();
+  for (Json& variant : variants) variant = without_plain_text(variant);
+  for (const char* name : {"name", "parameters"}) fields.erase(name);
+  fields.set("variants", variants);
+  return fields;
+}
+
 void check_patterns(const std::string& field, const Strings& patterns) {
   for (const std::string& pattern : patterns) {
     const std::string problem = pattern_problem(pattern);
@@ -54,7 +63,7 @@ void check_runnable(const Spec& spec) {
                                             program));
     }
   }
-  const std::string all = spec.given.dump();
+  const std::string all = without_plain_text(spec.given).dump();
   if (mentions(all, {"{{value}}"}) && spec.search.kind != Search::Kind::bisect)
     throw BadInput("command", "{{value}} is only for bisect");
   if (mentions(all, {"{{items}}"}) && spec.search.kind != Search::Kind::narrow)

@@ -62,7 +62,8 @@ std::string case_parameter(const Invocation& invocation, const Json& target) {
     return own.size() == 1 && !own[0].starts_with("CASE_") && target["spec"].dump().find("CASE") == std::string::npos
                ? own[0]
                : "CASE";
-  if (!key.starts_with("CASE") && std::find(own.begin(), own.end(), key) == own.end())
+  own.insert(own.end(), {"CASE", "CASE_SUITE", "CASE_NAME"});
+  if (std::find(own.begin(), own.end(), key) == own.end())
     throw BadInput("--case-parameter", "the target has no such parameter");
   return key;
 }

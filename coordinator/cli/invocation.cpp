@@ -270,8 +270,8 @@ class Parser {
 
   void add_target_commands() {
     CLI::App& target = add_command("target", "J", "List, show, save and delete saved targets",
-                                   "  grinder target put nightly -n 50 -p SUITE=all --git URL -- make "
-                                   "check-{{SUITE}}\n  grinder run --target nightly -p SUITE=net");
+                                   "  grinder target put nightly -n 50 -p SUITE=all --git URL -- ./test "
+                                   "--suite={{SUITE}}\n  grinder run --target nightly -p SUITE=net");
     CLI::App& put = add_action(target, "put",
                                "Save a target: from the options of run, where -p declares a parameter, or from a file",
                                "put Grinder --file Grinder.json");

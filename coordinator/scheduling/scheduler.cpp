@@ -69,7 +69,7 @@ void Scheduler::seat(Agent& agent, Ledger& ledger, Now now) {
 
 Ledger* Scheduler::ledger_with_key(GrindKey key) {
   const auto found = ids_by_key_.find(key);
-  return found == ids_by_key_.end() ? nullptr : ledgers_.at(found->second).get();
+  return found == ids_by_key_.end() || !is_active(found->second) ? nullptr : ledgers_.at(found->second).get();
 }
 
 void Scheduler::check_placement(const Spec& spec, const AgentId& owner) const {
@@ -184,7 +184,7 @@ void Scheduler::on_hello(const Hello& hello, const Credential& credential, Now n
   for (auto ticket = held.begin(); ticket != held.end(); ticket = held.lower_bound({ticket->grind + 1, 0, 0})) {
     const Ledger* ledger = ledger_with_key(ticket->grind);
     if (ledger == nullptr) {
-      effects_.messages.emplace_back(id, Stop{ticket->grind, false, true});
+      effects_.messages.emplace_back(id, Stop{ticket->grind, ids_by_key_.contains(ticket->grind), true});
     } else if (ledger->stopping() || agent.draining) {
       effects_.messages.emplace_back(id, Stop{ticket->grind, ledger->record().cancelling, false});
     }
@@ -192,7 +192,7 @@ void Scheduler::on_hello(const Hello& hello, const Credential& credential, Now n
 }
 
 void Scheduler::begin_rest(Agent& agent, Now now) {
-  if (!agent.is_resting()) agent.resting_since = now.steady;
+  if (!agent.is_resting() || agent.is_only_busy()) agent.resting_since = now.steady;
   touched_.insert(agent.grinds.begin(), agent.grinds.end());
 }
 
@@ -324,7 +324,10 @@ void Scheduler::close_ledger(GrindId id) {
     agent.knows_spec.erase(id);
     if (agent.online) effects_.messages.emplace_back(name, Stop{ledger.record().key, ledger.record().cancelling, true});
   }
-  ids_by_key_.erase(ledger.record().key);
+  // A cancelled grind's key stays known, so that an agent that was away is told to kill its runs when it returns.
+  const auto is_away = [](const auto& entry) { return !entry.second.agent->online; };
+  if (!ledger.record().cancelling || std::none_of(ledger.seats().begin(), ledger.seats().end(), is_away))
+    ids_by_key_.erase(ledger.record().key);
   ledgers_.erase(id);
   effects_.ended.push_back(id);
 }

@@ -66,7 +66,10 @@ void StateThread::process(std::vector<Job>& jobs) {
   }
   std::exception_ptr not_stored;
   try {
+    const int64_t commits = service_.metrics().commits;
     service_.flush();
+    if (service_.metrics().commits > commits && !std::exchange(last_trouble_, "").empty())
+      log::info("results are being stored again");
   } catch (const Unavailable& error) {
     not_stored = std::current_exception();
     if (std::exchange(last_trouble_, error.what()) != error.what()) log::error(error.what());

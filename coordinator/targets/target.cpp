@@ -52,7 +52,8 @@ Json filled(std::string_view field, const Json& value, const Parameters& paramet
   const std::string text = with_parameters(value.text(), parameters);
   if (text == value.text()) return value;
   if (text.empty()) return {};
-  if (is_among(field, "name on fail_on require")) return text;
+  if (field == "name") return trimmed(text).empty() ? Json() : Json(shortened(printable(trimmed(text)), 1000));
+  if (is_among(field, "on fail_on require")) return text;
   if (is_among(lower_case(text), "true false")) return lower_case(text) == "true";
   return to_integer(trimmed(text)) ? Json(to_integer(trimmed(text))) : Json(text);
 }

@@ -278,13 +278,16 @@ void drop_replaced_source(Json& spec, const Json& changes) {
   if (changed("git") || changed("ref") || changed("commit")) drop({"commit", "tree"});
 }
 
-// A checkout that was pinned for one value of a parameter is not the one for another.
-void drop_pins_of_parameters(Json& spec, const Json& old_parameters, const Json& changes) {
-  const std::string source = spec["git"].text() + " " + spec["ref"].text();
+// A checkout that was pinned for one value of a parameter is not the one for another. `fields` are those of `spec`
+// itself, or of one of its variants.
+void drop_pins_of_parameters(Json& fields, const Json& spec, const Json& changes) {
+  const auto seen = [&](const char* name) { return fields[name].is_null() ? spec[name].text() : fields[name].text(); };
+  const std::string source = seen("git") + " " + seen("ref");
   for (const auto& [name, value] : changes["parameters"].members()) {
-    if (value == old_parameters[name] || source.find("{{" + name + "}}") == std::string::npos) continue;
-    spec.erase("commit");
-    spec.erase("tree");
+    const Json& old = fields["parameters"][name].is_null() ? spec["parameters"][name] : fields["parameters"][name];
+    if (value == old || source.find("{{" + name + "}}") == std::string::npos) continue;
+    fields.erase("commit");
+    fields.erase("tree");
   }
 }
 
@@ -294,13 +297,14 @@ Json merged_objects(const Json& old, const Json& changes) {
   return Json::Object(members.begin(), members.end());
 }
 
-Json merged_variants(const Json& old, const Json& changes) {
-  Json::Array all = old.items();
+Json merged_variants(const Json& spec, const Json& changes) {
+  Json::Array all = spec["variants"].items();
   for (const Json& variant : changes.items()) {
     const auto same = std::find_if(all.begin(), all.end(), [&](const Json& v) { return v["name"] == variant["name"]; });
     if (same == all.end()) {
       all.push_back(variant);
     } else {
+      drop_pins_of_parameters(*same, spec, variant);
       *same = with_changes(*same, variant);
     }
   }
@@ -351,11 +355,11 @@ Json checked_fields(const Json& document) {
 Json with_changes(Json spec, const Json& changes) {
   drop_replaced_source(spec, changes);
   if (!changes["git"].is_null()) drop_inherited_pins(spec);
-  drop_pins_of_parameters(spec, Json(spec["parameters"]), changes);
+  drop_pins_of_parameters(spec, spec, changes);
   for (const auto& [name, value] : changes.members()) {
     Json merged = value;
     if (name == "variants") {
-      merged = merged_variants(spec[name], value);
+      merged = merged_variants(spec, value);
     } else if (value.as<Json::Object>() != nullptr && name != "search") {
       merged = merged_objects(spec[name], value);
     } else if (value.as<Json::Array>() != nullptr && name != "command") {
@@ -383,9 +387,13 @@ Json rerun_of(Json spec, const Json& request) {
   for (const char* name : {"unset", "where_failed", "run"}) changes.erase(name);
   spec.erase("seed");
   spec.erase("same_build");
-  // The variants' own pins may rest on the parameters too. Pinning them again costs only a fetch.
+  // The variants' own pins may rest on the parameters too.
   Json::Array variants = spec["variants"].items();
-  for (Json& variant : variants) drop_pins_of_parameters(variant, spec["parameters"], changes);
+  for (Json& variant : variants) {
+    Json inherited = changes["parameters"].is_null() ? Json::object() : Json(checked_fields(changes)["parameters"]);
+    for (const auto& [name, own] : variant["parameters"].members()) inherited.erase(name);
+    drop_pins_of_parameters(variant, spec, Json::object({{"parameters", inherited}}));
+  }
   if (!variants.empty()) spec.set("variants", variants);
   if (!changes["seed"].is_null()) spec.erase("run_seed");
   return with_changes(std::move(spec), checked_fields(changes));
