@@ -4,6 +4,7 @@
 #include "schema/archive/archive.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/base/error.hpp"
+#include "schema/base/log.hpp"
 
 namespace grinder::routes {
 namespace {
@@ -85,10 +86,16 @@ Answer get_blob(const ApiCall& call) {
       !blobs_in_hand(call.api, call.caller).value_or(std::set<std::string>()).contains(hash)) {
     throw HttpError(403, "an agent's token reaches only the files of the runs that it holds");
   }
+  // Saying no here has the client upload it again, which is the only way to mend it.
+  const std::string path = call.api.blobs.path_of(hash);
+  if (call.request.method == "HEAD" && path_exists(path) && sha256_of_file(path) != hash) {
+    log::warn(path + " is damaged; removing it");
+    remove_tree(path);
+  }
   // A client asks like this before it names the blob in a spec, so retention must now leave it.
   if (call.request.method == "HEAD" ? !call.api.blobs.claim(hash) : !call.api.blobs.has(hash))
     throw HttpError(404, "there is no blob sha256:" + hash);
-  return download_response(call.api.blobs.path_of(hash), hash);
+  return download_response(path, hash);
 }
 
 wire::Admission put_blob(Api& api, const wire::Request& head, const Caller& caller) {

@@ -325,9 +325,7 @@ void Scheduler::close_ledger(GrindId id) {
     if (agent.online) effects_.messages.emplace_back(name, Stop{ledger.record().key, ledger.record().cancelling, true});
   }
   // A cancelled grind's key stays known, so that an agent that was away is told to kill its runs when it returns.
-  const auto is_away = [](const auto& entry) { return !entry.second.agent->online; };
-  if (!ledger.record().cancelling || std::none_of(ledger.seats().begin(), ledger.seats().end(), is_away))
-    ids_by_key_.erase(ledger.record().key);
+  if (!ledger.record().cancelling) ids_by_key_.erase(ledger.record().key);
   ledgers_.erase(id);
   effects_.ended.push_back(id);
 }

@@ -65,7 +65,7 @@ class Stream {
   auto async_write_some(const Buffers& buffers, Token&& token) {
     std::string bytes(std::min<size_t>(asio::buffer_size(buffers), 65536), '\0');
     asio::buffer_copy(asio::buffer(bytes), buffers);
-    return asio::async_initiate<Token, void(beast::error_code, size_t)>(
+    return asio::async_initiate<Token, void(beast::error_code, size_t)>(  // NOLINTNEXTLINE(performance-*)
         [this](auto handler, std::string joined) { write(std::move(joined), shared(std::move(handler))); }, token,
         std::move(bytes));
   }

@@ -28,7 +28,7 @@ class Bench {
   Bench(const std::vector<Machine>& hosts, int slots, Json fields)
       : slots_(slots), queues_(hosts.size()), busy_(hosts.size()) {
     for (const Machine& host : hosts) {
-      scheduler_.on_hello({host, slots, "s"}, {});
+      scheduler_.on_hello({host, slots, "s"}, {}, {});
       index_of_[host.name] = names_.size();
       names_.push_back(host.name);
     }
