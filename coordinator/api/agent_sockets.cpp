@@ -48,7 +48,8 @@ wire::SocketEvents AgentSockets::events_for(StateThread& state, const Caller& ca
       state.post([id, reason, final](Service& service) { service.refuse(id, reason, final); });
     };
     const size_t size = text.size() + Inbox::bytes_per_message;
-    if ((inbox->bytes += size) > Inbox::limit) return refuse("it sends faster than its messages can be stored", false);
+    inbox->bytes += size;
+    if (inbox->bytes > Inbox::limit) return refuse("it sends faster than its messages can be stored", false);
     try {
       state.post([id, inbox, size, credential = Credential{caller.name, caller.pool},
                   message = checked_message(text, caller)](Service& service) mutable {

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <thread>
+#include <vector>
 
 #include "coordinator/store/migrations.hpp"
 #include "schema/base/bytes.hpp"
