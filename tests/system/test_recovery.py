@@ -141,6 +141,35 @@ def test_after_its_lease_a_run_moves_and_a_late_failure_makes_the_grind_flaky(fa
     assert (grind["verdict"], grind["late_failures"], counts(grind["by_agent"])) == ("flaky", 1, {"b": (0, 1)})
 
 
+def test_a_late_failure_forbids_fixed(farm):
+    def answer(agent, runs, outcome):
+        while runs > 0:
+            assign = agent.receive("assign")
+            items = [
+                run | {"grind": assign["grind"], "result": {"outcome": outcome, "seconds": 9}} for run in assign["runs"]
+            ]
+            agent.sequence += len(items)
+            agent.send({"type": "reports", "sequence": agent.sequence, "items": items})
+            runs -= len(items)
+
+    farm.serve()
+    with ScriptedAgent(farm) as agent:
+        agent.join("a")
+        baseline = farm.submit(["true"], runs=8)
+        answer(agent, 8, "fail")
+        farm.finish(baseline)
+        grind = farm.api("POST", f"/grinds/{baseline['id']}/verify", {}, expect=201)
+        lost = agent.take()
+    farm.wait_for_agent("a", "offline")
+    with ScriptedAgent(farm) as agent:
+        agent.join("a", session="second")
+        answer(agent, grind["search"]["needed_runs"], "pass")
+        assert farm.finish(grind)["search"]["finding"] == "fixed"
+        agent.report(lost, "fail")
+        assert wait_until(lambda: farm.now(grind)["late_failures"]) == 1
+    assert farm.now(grind)["search"]["finding"] == "other_failure"
+
+
 def test_a_run_that_keeps_killing_its_agent_ends_as_an_error(shared_farm):
     grind = shared_farm.submit(["true"], runs=1, on="doomed", queue=True)
     for life in range(4):
