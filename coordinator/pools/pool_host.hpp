@@ -24,7 +24,7 @@ struct PoolReport {
   std::string problem;  // In the engine's words; empty if its last call worked.
 };
 
-// The coordinator, as a pool sees it. Any thread may call it. A call throws std::runtime_error if nothing can be stored.
+// The coordinator, as a pool sees it. Any thread may call it. Calls throw std::runtime_error if nothing can be stored.
 class PoolHost {
  public:
   virtual ~PoolHost() = default;

@@ -64,18 +64,21 @@ void StateThread::process(std::vector<Job>& jobs) {
       if (!job.done) log::error(error.what());
     }
   }
-  std::exception_ptr not_stored;
+  std::optional<std::string> not_stored;
   try {
     const int64_t commits = service_.metrics().commits;
     service_.flush();
     if (service_.metrics().commits > commits && !std::exchange(last_trouble_, "").empty())
       log::info("results are being stored again");
   } catch (const Unavailable& error) {
-    not_stored = std::current_exception();
+    not_stored = error.what();
     if (std::exchange(last_trouble_, error.what()) != error.what()) log::error(error.what());
   }
   for (Job& job : jobs) {
-    if (job.done) job.done(job.failure ? job.failure : not_stored);
+    if (!job.done) continue;
+    // Each exception has one owner. ThreadSanitizer cannot see the library count the owners of a shared one.
+    if (!job.failure && not_stored) job.failure = std::make_exception_ptr(Unavailable(*not_stored));
+    job.done(std::move(job.failure));
   }
 }
 

@@ -134,6 +134,8 @@ class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonB
   }
 
   bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    // Errors start with the name, and a NUL would cut them short.
+    if (std::string_view(text, size).find('\0') != std::string_view::npos) problem = "a name contains a NUL";
     if (!is_text({text, size})) return false;
     std::get<Json::Object>(open_.back().value_).emplace_back(std::string(text, size), Json());
     return true;

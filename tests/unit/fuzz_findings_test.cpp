@@ -4,6 +4,7 @@
 #include "schema/base/error.hpp"
 #include "schema/base/json.hpp"
 #include "schema/reports/report.hpp"
+#include "tests/unit/support.hpp"
 #include "tests/unit/verdict_support.hpp"
 
 namespace grinder {
@@ -31,6 +32,10 @@ TEST(FuzzFindings, CaseWhoseTagIsCutDoesNotPass) {
 TEST(FuzzFindings, WordWithFullStopInsideTracebackIsNotItsException) {
   const char* log = "Traceback (most recent call last):\n  File \"a.py\nbugs.\nRuntimeError: no config\n";
   EXPECT_EQ(judge(test::run_of(1, log)).title, "RuntimeError: no config");
+}
+
+TEST(FuzzFindings, NulInNameIsRefusedWithAWholeMessage) {
+  EXPECT_TRUE(test::refusal([] { Json::parse(R"({"\u0000type": 1})"); }).ends_with("a name contains a NUL"));
 }
 
 TEST(FuzzFindings, HalfOfSurrogatePairIsRefused) {
