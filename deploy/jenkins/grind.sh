@@ -6,6 +6,7 @@ usage() {
   cat >&2 <<'TEXT'
 Usage: grind.sh [--cancel] TARGET [KEY=VALUE]...
   GRINDER_SERVER, GRINDER_TOKEN   the coordinator, and a token with the role trigger
+  GRINDER_CA_FILE   who signed its certificate (the system's authorities)
   BUILD_TAG         set by Jenkins; the same tag and arguments mean the same grind
   GRIND_REPORT      where the JUnit report goes (grinder-junit.xml)
   GRIND_PATIENCE    how many seconds the coordinator may be away (600)
@@ -42,6 +43,8 @@ call() {
       2??\ 0) return ;;
       400\ 0 | 413\ 0) fail 2 "$(problem)" ;;
       [34]??\ 0) fail 3 "$(problem)" ;;
+      # curl's codes for a refused certificate and an unreadable authority, which waiting does not mend.
+      *\ 60 | *\ 77) fail 3 "cannot trust $GRINDER_SERVER; GRINDER_CA_FILE names who signed its certificate" ;;
     esac
     : "${deadline:=$(($(date +%s) + patience))}"
     [ "$(date +%s)" -lt "$deadline" ] || fail 3 "no answer from $GRINDER_SERVER"
@@ -89,6 +92,7 @@ for pair; do
 done
 patience=${GRIND_PATIENCE:-600}
 case $patience in *[!0-9]*) fail 2 "GRIND_PATIENCE: expected a number of seconds" ;; esac
+[ -z "${GRINDER_CA_FILE-}" ] || export CURL_CA_BUNDLE="$GRINDER_CA_FILE"
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
