@@ -39,7 +39,8 @@ spec:
       containers:
         - name: grinder
           image: grinder:0.1.0
-          # Plain HTTP stays inside the cluster: put an Ingress with TLS in front of the Service.
+          # Plain HTTP stays inside the cluster: put an Ingress with TLS in front of the Service,
+          # and add its name here as --host=NAME.
           args:
             - serve
             - --config=/etc/grinder/grinder.toml
