@@ -22,20 +22,20 @@ export class Farm {
   url = "";
   /** What every process printed, for the report of a failed test. */
   output = "";
-  private readonly directory = mkdtempSync(join(tmpdir(), "grinder-browser-"));
+  readonly directory = mkdtempSync(join(tmpdir(), "grinder-browser-"));
   private readonly data = join(this.directory, "data");
   private readonly agents = new Map<string, ChildProcess>();
   private coordinator?: ChildProcess;
 
   /** A second start takes the port of the first, so that agents and open pages find it again. */
-  async startCoordinator(config?: string): Promise<void> {
+  async startCoordinator(config?: string, env: NodeJS.ProcessEnv = {}): Promise<void> {
     const urlFile = join(this.data, "url");
     rmSync(urlFile, { force: true });
     const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
     const configFile = join(this.directory, "config.toml");
     if (config) writeFileSync(configFile, config);
     const options = ["--data", this.data, "--listen", listen, ...(config ? ["--config", configFile] : [])];
-    this.coordinator = this.spawn("grinder", ["serve", ...options]);
+    this.coordinator = this.spawn("grinder", ["serve", ...options], env);
     const readUrl = () => (existsSync(urlFile) ? readFileSync(urlFile, "utf8").trim() : "");
     await expect.poll(readUrl, "the coordinator writes its URL").toMatch(/^http:.*:\d+$/);
     this.url = readUrl();
@@ -117,10 +117,10 @@ export class Farm {
     return (await reply.json()) as Reply;
   }
 
-  private spawn(program: string, args: string[]): ChildProcess {
+  private spawn(program: string, args: string[], env: NodeJS.ProcessEnv = {}): ChildProcess {
     const path = join(BIN_DIR, program);
     if (!existsSync(path)) throw new Error(`${path} is missing: build it, or set GRINDER_BIN_DIR`);
-    const child = spawn(path, args, { stdio: ["ignore", "pipe", "pipe"] });
+    const child = spawn(path, args, { env: { ...process.env, ...env }, stdio: ["ignore", "pipe", "pipe"] });
     for (const stream of [child.stdout, child.stderr]) {
       stream.on("data", (chunk: Buffer) => (this.output += chunk.toString()));
     }

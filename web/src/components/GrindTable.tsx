@@ -2,12 +2,13 @@ import type { GrindBrief } from "../api/types";
 import { plural } from "../logic/format";
 import { mixesCandidates, statusOf } from "../logic/grind";
 import { grindPath } from "../logic/routes";
+import { shortenCommits } from "../logic/search";
 import { Age } from "./Age";
 import { Badge } from "./Badge";
 import { Link } from "./Link";
-import { ListTable } from "./ListTable";
 import { Progress } from "./Progress";
 import { TallyText } from "./RateTable";
+import { ListTable } from "./Tables";
 
 const COLUMNS = ["Status", "Grind", "Failures", "Progress", "Created"];
 const VARIANTS_LISTED = 3;
@@ -34,7 +35,11 @@ export function GrindTable({ grinds }: { grinds: GrindBrief[] }) {
             </small>
           </th>
           <td>
-            {mixesCandidates(grind) ? <span class="clamped">{grind.summary}</span> : <VariantRates grind={grind} />}
+            {mixesCandidates(grind) ? (
+              <span class="clamped">{shortenCommits(grind.spec, grind.summary)}</span>
+            ) : (
+              <VariantRates grind={grind} />
+            )}
           </td>
           <td class="muted">
             <Progress grind={grind} />

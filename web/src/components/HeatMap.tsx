@@ -1,22 +1,24 @@
 import type { NamedTally } from "../api/types";
 import { formatCount, formatShare } from "../logic/format";
 import { heatRows, type SharedTally } from "../logic/labels";
-import { Figures } from "./Figures";
 import { Link } from "./Link";
 import { Names } from "./RateTable";
 import { useShowAll } from "./ShowAll";
+import { Figures } from "./Tables";
 
 const ROWS_AT_FIRST = 8;
 const SHADES = 4;
+const ROOMY_COLUMNS = 8;
 
 interface Props {
   label: string;
+  caption?: string;
   columns: { name: string; by_label: SharedTally[] }[];
   linkTo?: (column: string, label: string, tally: NamedTally) => string;
 }
 
 /** Labels down the side. The shade only repeats what each cell says. */
-export function HeatMap({ label, columns, linkTo }: Props) {
+export function HeatMap({ label, caption, columns, linkTo }: Props) {
   const rows = heatRows(columns.map(({ by_label }) => by_label));
   const { most, toggle } = useShowAll(rows.length, ROWS_AT_FIRST, "row");
   const hottest = columns.flatMap(({ by_label }) => by_label).reduce((top, { rate }) => Math.max(top, rate ?? 0), 0);
@@ -39,7 +41,12 @@ export function HeatMap({ label, columns, linkTo }: Props) {
 
   return (
     <div class="heat">
-      <Figures class="heat-map" label={label} columns={["Label", ...columns.map(({ name }) => name)]}>
+      {caption && <p class="aside">{caption}</p>}
+      <Figures
+        class={columns.length > ROOMY_COLUMNS ? "heat-map crowded" : "heat-map"}
+        label={label}
+        columns={["Label", ...columns.map(({ name }) => name)]}
+      >
         {rows.slice(0, most).map(({ name, alike }) => (
           <tr key={name}>
             <th scope="row">

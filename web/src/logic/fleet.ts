@@ -1,5 +1,5 @@
 // The fleet in a few numbers.
-import type { Agent } from "../api/types";
+import type { Agent, Pool } from "../api/types";
 
 export const AGENT_STATES = ["online", "draining", "benched", "offline"] as const;
 
@@ -10,4 +10,10 @@ export function countFleet(agents: Agent[]) {
     busy: present.reduce((sum, { running }) => sum + running, 0),
     byState: AGENT_STATES.map((state) => ({ state, count: agents.filter((agent) => agent.state === state).length })),
   };
+}
+
+/** A pool has one job for each agent, so its other jobs are agents that have not joined. */
+export function describePoolLoad({ agents, jobs, max_agents }: Pick<Pool, "agents" | "jobs" | "max_agents">): string {
+  const parts = [agents > 0 && `${agents} joined`, jobs > agents && `${jobs - agents} asked for`].filter(Boolean);
+  return `${parts.join(", ") || "None now"}; at most ${max_agents}`;
 }

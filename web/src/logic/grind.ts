@@ -8,6 +8,11 @@ export const EXPIRED = "This grind’s logs and files have been removed by reten
 
 export const isLive = ({ state }: GrindBrief) => state === "queued" || state === "running";
 
+/** Whether it was running at some time of this day, which is given as YYYY-MM-DD in UTC. */
+export function ranOn({ started_at, ended_at }: Pick<GrindBrief, "started_at" | "ended_at">, day: string): boolean {
+  return started_at !== null && started_at.slice(0, 10) <= day && (ended_at === null || day <= ended_at.slice(0, 10));
+}
+
 /** The one word for a grind: its verdict when it ran to the end, else its state. */
 export function statusOf(grind: GrindBrief) {
   if (grind.state !== "done") return grind.state;
@@ -17,7 +22,8 @@ export function statusOf(grind: GrindBrief) {
 
 export function describeProgress(grind: GrindBrief): string {
   const finished = plural(grind.finished_runs, "run");
-  if (grind.stopped_by === "decided") return `${finished}, stopped once decided`;
+  // A search also stops like this when it can learn no more, with the answer still open.
+  if (grind.stopped_by === "decided") return mixesCandidates(grind) ? finished : `${finished}, stopped once decided`;
   if (grind.stopped_by) return `${finished}, stopped by its limit on ${grind.stopped_by}`;
   if (grind.finished_runs === grind.planned_runs) return finished;
   const most = (grind.spec.stop ?? grind.spec.search) ? "at most " : "";

@@ -3,8 +3,8 @@
 /** What a form holds, by the names that its address uses. */
 export type Values = Record<string, string>;
 
-const RUN_FILTERS = ["outcome", "agent", "label", "variant", "signature", "case", "from", "to"] as const;
-const GRIND_FILTERS = ["q", "name", "target", "verdict", "state", "cursor"] as const;
+const RUN_FILTERS = ["outcome", "agent", "label", "variant", "signature", "case", "value", "from", "to"] as const;
+const GRIND_FILTERS = ["q", "name", "target", "verdict", "state", "day", "cursor"] as const;
 
 export type RunFilter = Partial<Record<(typeof RUN_FILTERS)[number], string>>;
 export type GrindFilter = Partial<Record<(typeof GRIND_FILTERS)[number], string>>;

@@ -1,10 +1,10 @@
 import { listAgents, listPools } from "../../api/client";
-import type { Agent } from "../../api/types";
+import type { Agent, Pool } from "../../api/types";
 import { Badge } from "../../components/Badge";
 import { WhyNot } from "../../components/Button";
+import { Chips } from "../../components/Chips";
 import { JoinAnAgent } from "../../components/FirstSteps";
 import { Link } from "../../components/Link";
-import { ListTable } from "../../components/ListTable";
 import { Loaded } from "../../components/Loaded";
 import { Notice } from "../../components/Notice";
 import { PageHeading } from "../../components/PageHeading";
@@ -12,7 +12,8 @@ import { Panel } from "../../components/Panel";
 import { SearchBox } from "../../components/SearchBox";
 import { Segments } from "../../components/Segments";
 import { useShowAll } from "../../components/ShowAll";
-import { AGENT_STATES, countFleet } from "../../logic/fleet";
+import { ListTable } from "../../components/Tables";
+import { AGENT_STATES, countFleet, describePoolLoad } from "../../logic/fleet";
 import { capitalise, formatCount, plural } from "../../logic/format";
 import { whyNot } from "../../logic/permissions";
 import { agentPath, agentsPath } from "../../logic/routes";
@@ -30,6 +31,9 @@ export function AgentsPage({ on, state }: { on?: string; state?: string }) {
   useTitle("Agents");
   const caller = useCaller();
   const agents = useResource(() => listAgents(on), { version: on, pollMs: () => POLL_IDLE_MS });
+  const { data: pools = [] } = useResource(listPools, {
+    pollMs: (items) => (items.length > 0 ? POLL_IDLE_MS : POLL_RARE_MS),
+  });
   const isNew = !on && agents.data?.length === 0;
   const choices = [undefined, ...AGENT_STATES].map((choice) => ({
     name: capitalise(choice ?? "all"),
@@ -58,8 +62,11 @@ export function AgentsPage({ on, state }: { on?: string; state?: string }) {
           }
         </Loaded>
       )}
-      <Pools />
-      <Panel title={isNew ? "No agents yet" : "Add a machine"} aside="An agent runs tests on a build machine.">
+      <Pools pools={pools} />
+      <Panel
+        title={isNew && pools.length === 0 ? "No agents yet" : "Add a machine"}
+        aside="An agent runs tests on a build machine."
+      >
         <JoinAnAgent />
       </Panel>
     </>
@@ -102,25 +109,22 @@ function AgentList({ agents, onChange }: { agents: Agent[]; onChange: () => void
   );
 }
 
-function Pools() {
-  const { data: pools = [] } = useResource(listPools, {
-    pollMs: (items) => (items.length > 0 ? POLL_IDLE_MS : POLL_RARE_MS),
-  });
+function Pools({ pools }: { pools: Pool[] }) {
   if (pools.length === 0) return null;
   return (
     <Panel title="Pools" aside="They start agents when grinds need them">
       <ListTable label="Pools" columns={["Pool", "Agents", "Labels"]}>
-        {pools.map(({ name, engine, labels, agents, jobs, max_agents, problem }) => (
+        {pools.map(({ name, engine, labels, problem, ...load }) => (
           <tr key={name}>
             <th scope="row">
-              {name} <span class="muted">{capitalise(engine)}</span>
+              {name} <small class="muted">{capitalise(engine)}</small>
             </th>
             <td>
-              {agents} joined, {plural(jobs, "job")} of at most {max_agents}
+              {describePoolLoad(load)}
               {problem && <Notice kind="warning">{problem}</Notice>}
             </td>
             <td>
-              <Labels labels={[labels].flat()} />
+              <Chips noun="label" names={[labels].flat()} />
             </td>
           </tr>
         ))}

@@ -1,48 +1,64 @@
 import type { Grind } from "../../api/types";
-import { Figures, Meter } from "../../components/Figures";
+import { CopyButton } from "../../components/Copy";
+import { Link } from "../../components/Link";
 import { Panel } from "../../components/Panel";
 import { useShowAll } from "../../components/ShowAll";
-import { formatCount, formatShare, listSome } from "../../logic/format";
+import { Figures, Meter } from "../../components/Tables";
+import { formatCount, formatShare } from "../../logic/format";
+import { EVERY_OUTCOME } from "../../logic/grind";
+import { runsPath } from "../../logic/routes";
+import { describeCandidate } from "../../logic/search";
 
 const CANDIDATES_AT_FIRST = 8;
 const LINES_AT_FIRST = 30;
-const SKIPPED_NAMED = 10;
+const WORTH_OF_A_TRIED_ONE = 0.01;
 
 type Finding = NonNullable<Grind["search"]>;
+type Candidate = Finding["candidates"][number];
+
+/** The last good candidate is unlikely to be the culprit, yet its passes are half of the proof. */
+const interestOf = ({ probability, runs }: Candidate) => probability + (runs > 0 ? WORTH_OF_A_TRIED_ONE : 0);
 
 /** What a bisection or narrowing believes so far. */
-export function Candidates({ grind: { search, spec } }: { grind: Grind }) {
+export function Candidates({ grind }: { grind: Grind }) {
+  const { search, spec } = grind;
   if (!search) return null;
-  return spec.search?.kind === "narrow" ? <Lines search={search} /> : <Chances search={search} />;
+  return spec.search?.kind === "narrow" ? <Lines search={search} /> : <Chances grind={grind} search={search} />;
 }
 
-function Chances({ search: { candidates, skipped } }: { search: Finding }) {
+/** They keep the order of the search, which shows where the failures begin. */
+function Chances({ grind: { id, spec }, search: { candidates, skipped } }: { grind: Grind; search: Finding }) {
   const { most, toggle } = useShowAll(candidates.length, CANDIDATES_AT_FIRST, "candidate");
   if (candidates.length === 0) return null;
+  const shown = new Set([...candidates].sort((a, b) => interestOf(b) - interestOf(a)).slice(0, most));
+
+  function failuresOf({ value, failures, runs }: Candidate) {
+    if (runs === 0 && !skipped.includes(value)) return <span class="muted">not run</span>;
+    return (
+      <Link href={runsPath(id, { value, outcome: EVERY_OUTCOME })}>
+        {runs > 0 ? `${formatCount(failures)} of ${formatCount(runs)}` : "skipped"}
+      </Link>
+    );
+  }
+
   return (
-    <Panel
-      title="Candidates"
-      aside={skipped.length > 0 ? `Skipped: ${listSome(skipped, SKIPPED_NAMED)}` : "The likeliest first"}
-    >
+    <Panel title="Candidates" aside="From good to bad. Unlikely ones may be left out">
       <Figures
         label="Chance by candidate"
         class="figure-table chances"
         columns={["Candidate", "Chance that it is the first bad one", "Failures"]}
       >
-        {[...candidates]
-          .sort((a, b) => b.probability - a.probability)
-          .slice(0, most)
-          .map(({ value, probability, failures, runs }) => (
-            <tr key={value}>
+        {candidates
+          .filter((candidate) => shown.has(candidate))
+          .map((candidate) => (
+            <tr key={candidate.value}>
               <th scope="row">
-                <code>{value}</code>
+                <code title={candidate.value}>{describeCandidate(spec, candidate.value)}</code>
               </th>
               <td>
-                {formatShare(probability)} <Meter share={probability} />
+                {formatShare(candidate.probability)} <Meter share={candidate.probability} />
               </td>
-              <td>
-                {runs > 0 ? `${formatCount(failures)} of ${formatCount(runs)}` : <span class="muted">not run</span>}
-              </td>
+              <td>{failuresOf(candidate)}</td>
             </tr>
           ))}
       </Figures>
@@ -56,7 +72,10 @@ function Lines({ search }: { search: Finding }) {
   const { most, toggle } = useShowAll(items.length, LINES_AT_FIRST, "line");
   if (items.length === 0) return null;
   return (
-    <Panel title={search.finding === "found" ? "Lines that the failure needs" : "Lines not ruled out"}>
+    <Panel
+      title={search.finding === "found" ? "Lines that the failure needs" : "Lines not ruled out"}
+      aside={<CopyButton class="quiet small" label="Copy the lines" text={() => `${items.join("\n")}\n`} />}
+    >
       <div class="padded">
         <pre>{items.slice(0, most).join("\n")}</pre>
       </div>

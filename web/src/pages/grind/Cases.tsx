@@ -1,8 +1,8 @@
 import type { Case, Grind } from "../../api/types";
 import { Link } from "../../components/Link";
-import { ListTable } from "../../components/ListTable";
 import { Panel } from "../../components/Panel";
 import { useShowAll } from "../../components/ShowAll";
+import { ListTable } from "../../components/Tables";
 import { formatCount } from "../../logic/format";
 import { labelsOfCase } from "../../logic/grind";
 import { historyPath, runsPath } from "../../logic/routes";

@@ -1,13 +1,23 @@
 import type { Grind, VariantTally } from "../../api/types";
-import { Figures } from "../../components/Figures";
 import { Link } from "../../components/Link";
 import { Panel } from "../../components/Panel";
+import { Figures } from "../../components/Tables";
 import { formatBytes, formatDuration, formatRatio, plural } from "../../logic/format";
 import { mixesCandidates } from "../../logic/grind";
 import { runPath } from "../../logic/routes";
 
 const COLUMNS = ["Variant", "Median time", "95th percentile", "CPU time", "Peak memory", "Slowest runs"];
 const SLOWEST_NAMED = 3;
+const RUNS_FOR_A_RATIO = 5;
+const RUNS_FOR_A_PERCENTILE = 20;
+
+function caveatOf({ by_variant }: Grind): string[] {
+  const fewest = Math.min(...by_variant.flatMap(({ cost }) => cost?.runs ?? []));
+  if (by_variant.length > 1 && fewest < RUNS_FOR_A_RATIO)
+    return ["These are too few runs to trust a ratio of times or memory."];
+  if (fewest >= RUNS_FOR_A_PERCENTILE) return [];
+  return [`Below ${RUNS_FOR_A_PERCENTILE} runs, the 95th percentile is just the slowest.`];
+}
 
 export function Costs({ grind }: { grind: Grind }) {
   if (mixesCandidates(grind) || !grind.by_variant.some(({ cost }) => cost)) return null;
@@ -18,6 +28,7 @@ export function Costs({ grind }: { grind: Grind }) {
       limit_scale !== null && limit_scale > 1 && `Its time limits grew by up to ${formatRatio(limit_scale)}.`,
     ].flatMap((note) => (note ? `${variant}: ${note}` : [])),
   );
+  notes.push(...caveatOf(grind));
   return (
     <Panel
       title="Time and memory"

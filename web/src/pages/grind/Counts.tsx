@@ -1,9 +1,9 @@
 import type { Count, Grind } from "../../api/types";
 import { Disclosure } from "../../components/Disclosure";
-import { Figures } from "../../components/Figures";
 import { Link } from "../../components/Link";
 import { Panel } from "../../components/Panel";
 import { useShowAll } from "../../components/ShowAll";
+import { Figures } from "../../components/Tables";
 import { formatCount, formatShare, listSome } from "../../logic/format";
 import { EVERY_OUTCOME } from "../../logic/grind";
 import { runsPath } from "../../logic/routes";

@@ -3,7 +3,7 @@ import { Link } from "../../components/Link";
 import { Panel } from "../../components/Panel";
 import { useShowAll } from "../../components/ShowAll";
 import { formatCount, plural } from "../../logic/format";
-import { placesOf } from "../../logic/grind";
+import { mixesCandidates, placesOf } from "../../logic/grind";
 import { plainText } from "../../logic/log-text";
 import { runPath, runsPath } from "../../logic/routes";
 
@@ -65,7 +65,7 @@ function Places({
       {name && <span class="chip">{name}</span>}
       {agents.slice(0, AGENTS_NAMED).map(({ name: agent, count, runs }) => (
         <Link key={agent} href={runsPath(grind.id, { signature, agent, variant: name })}>
-          {formatCount(count)} of {formatCount(runs)} on {agent}
+          {mixesCandidates(grind) ? plural(count, "run") : `${formatCount(count)} of ${formatCount(runs)}`} on {agent}
         </Link>
       ))}
       {agents.length > AGENTS_NAMED && (

@@ -1,19 +1,29 @@
 import { useState } from "preact/hooks";
 import { runFilesUrl } from "../../api/client";
 import type { Grind, Profile } from "../../api/types";
-import { Figures, Meter } from "../../components/Figures";
 import { Panel } from "../../components/Panel";
 import { useShowAll } from "../../components/ShowAll";
+import { Figures, Meter } from "../../components/Tables";
 import { formatCount, formatShare, plural } from "../../logic/format";
 import { FunctionName } from "./Counts";
 
 const FUNCTIONS_AT_FIRST = 10;
+const RANKS = ["lowest", "median", "highest"] as const;
 
 const placeOf = ({ variant, agent }: Profile) => `${variant} on ${agent}`;
 
+/** One run may hold several ranks, and holds all of them if the count never varies. */
+function rawRuns(raw: NonNullable<Profile["raw"]>): [run: number, ranks: string[]][] {
+  return [...new Set(RANKS.map((rank) => raw[rank]))].map((run) => [run, RANKS.filter((rank) => raw[rank] === run)]);
+}
+
 export function Profiles({ grind }: { grind: Grind }) {
   const [place, setPlace] = useState<string>();
-  const profile = grind.profiles.find((other) => placeOf(other) === place) ?? grind.profiles[0];
+  // Whoever profiles two variants has come for their difference.
+  const profile =
+    grind.profiles.find((other) => placeOf(other) === place) ??
+    grind.profiles.find(({ compared_with }) => compared_with !== null) ??
+    grind.profiles[0];
   if (!profile) return null;
   const chooser = (
     <select aria-label="Profile of" value={placeOf(profile)} onChange={(event) => setPlace(event.currentTarget.value)}>
@@ -24,19 +34,20 @@ export function Profiles({ grind }: { grind: Grind }) {
   );
   return (
     <Panel title="Profile" aside={grind.profiles.length > 1 ? chooser : placeOf(profile)}>
+      <Difference profile={profile} />
       <Functions profile={profile} />
-      {profile.difference.length > 0 && <Difference profile={profile} />}
       {profile.raw && !grind.expired && (
         <div class="exports muted">
           Raw profiles, for KCachegrind:
-          {Object.entries(profile.raw).map(([rank, run]) => (
+          {rawRuns(profile.raw).map(([run, ranks]) => (
             <a
-              key={rank}
+              key={run}
               class="button small"
               href={runFilesUrl(grind.id, run)}
               download={`grind-${grind.id}-run-${run}.tar.zst`}
             >
-              {rank} run
+              Run {run}
+              {ranks.length < RANKS.length && `: ${ranks.join(", ")}`}
             </a>
           ))}
         </div>
@@ -45,7 +56,7 @@ export function Profiles({ grind }: { grind: Grind }) {
   );
 }
 
-function Functions({ profile: { functions, total, event, runs } }: { profile: Profile }) {
+function Functions({ profile: { variant, functions, total, event, runs } }: { profile: Profile }) {
   const [order, setOrder] = useState<"self" | "inclusive">("self");
   const { most, toggle } = useShowAll(functions.length, FUNCTIONS_AT_FIRST, "function");
   const hasCalls = functions.some(({ inclusive }) => inclusive !== null);
@@ -60,8 +71,8 @@ function Functions({ profile: { functions, total, event, runs } }: { profile: Pr
     <div class="group">
       <header>
         <p>
-          {formatCount(total)} {event} in the mean of {plural(runs, "run")}. <b>Self</b> is spent in a function’s own
-          code
+          {formatCount(total)} {event === "Ir" ? "instructions (Ir)" : event} in the mean of {plural(runs, "run")} of{" "}
+          {variant}. <b>Self</b> is spent in a function’s own code
           {hasCalls ? (
             <>
               ; <b>inclusive</b> adds everything that it calls.
@@ -95,10 +106,19 @@ function Functions({ profile: { functions, total, event, runs } }: { profile: Pr
 
 function Difference({ profile: { difference, compared_with, variant } }: { profile: Profile }) {
   const { most, toggle } = useShowAll(difference.length, FUNCTIONS_AT_FIRST, "function");
+  if (compared_with === null) return null;
+  if (difference.length === 0)
+    return (
+      <p class="group">
+        No function’s self cost differs between {variant} and {compared_with}.
+      </p>
+    );
   return (
     <div class="group">
-      <h3>Self cost against {compared_with}</h3>
-      <Figures label="Difference by function" columns={["Function", compared_with ?? "Before", variant, "Change"]}>
+      <h3>
+        Self cost of {variant} against {compared_with}
+      </h3>
+      <Figures label="Difference by function" columns={["Function", compared_with, variant, "Change"]}>
         {difference.slice(0, most).map(({ function: name, loader, before, after }) => (
           <tr key={name}>
             <FunctionName name={name} loader={loader} />

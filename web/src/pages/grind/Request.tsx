@@ -8,6 +8,7 @@ import { Panel } from "../../components/Panel";
 import { formatCommand } from "../../logic/format";
 import { describePlan, otherSettings } from "../../logic/grind";
 import { agentsPath, grindPath, targetPath } from "../../logic/routes";
+import { describeSearch } from "../../logic/search";
 
 export function Request({ grind: { id, spec, local, rerun_of, changes, investigation } }: { grind: Grind }) {
   const anywhere = local ? "The terminal that started it" : "Any agent";
@@ -24,6 +25,7 @@ export function Request({ grind: { id, spec, local, rerun_of, changes, investiga
         anywhere
       ),
     ],
+    ["Search", describeSearch(spec)],
     ["Plan", describePlan(spec)],
     [
       "Target",

@@ -9,6 +9,7 @@ import { formatDuration } from "../../logic/format";
 import { describeEnding, EVERY_OUTCOME, FAILING_OUTCOMES, isLive } from "../../logic/grind";
 import { plainText } from "../../logic/log-text";
 import { type RunFilter, RUNS_ANCHOR, runPath, runsPath } from "../../logic/routes";
+import { describeCandidate } from "../../logic/search";
 import { useGrowingList } from "../../state/use-growing-list";
 
 const VIEWS = [
@@ -57,13 +58,14 @@ export function Runs({ grind, filter }: Props) {
 }
 
 function ActiveFilter({ grind, filter }: Props) {
-  const { agent, label, variant, signature, from, to, outcome } = filter;
+  const { agent, label, variant, signature, value, from, to, outcome } = filter;
   const failure = grind.groups.find((group) => group.signature === signature)?.title ?? signature;
   const terms = [
     (from ?? to) && `${from ?? 1} to ${to ?? "the last"}`,
     agent && `on ${agent}`,
     label && `on ${label}`,
     variant && `of ${variant}`,
+    value && `that tried ${describeCandidate(grind.spec, value)}`,
     failure && `failing with “${plainText(failure)}”`,
     filter.case && `in which ${filter.case} failed`,
   ].filter(Boolean);
@@ -93,7 +95,8 @@ function RunList({ grind, filter }: Props) {
 }
 
 function RunRow({ grind, run }: { grind: Grind; run: Run }) {
-  const tried = run.value ?? (grind.by_variant.length > 1 && run.variant);
+  const tried =
+    run.value === null ? grind.by_variant.length > 1 && run.variant : describeCandidate(grind.spec, run.value);
   const title = grind.groups.find(({ signature }) => signature === run.signature)?.title;
   return (
     <Link class="run-row" href={runPath(grind.id, run.run)}>

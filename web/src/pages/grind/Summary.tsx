@@ -15,6 +15,7 @@ import { EXPIRED, statusOf } from "../../logic/grind";
 import { plainText } from "../../logic/log-text";
 import { pageOfCommand } from "../../logic/rerun-form";
 import { grindPath, historyPath, runPath } from "../../logic/routes";
+import { shortenCommits } from "../../logic/search";
 
 const WARNINGS_AT_FIRST = 4;
 const COMMANDS_SHOWN = 3;
@@ -27,7 +28,7 @@ export function Summary({ grind }: { grind: Grind }) {
   return (
     <section class="panel summary" aria-label="Summary">
       <div class={`conclusion ${toneOf(status)}`}>
-        <p class="sentence">{answers.headline}</p>
+        <p class="sentence">{shortenCommits(grind.spec, answers.headline)}</p>
         <Facts facts={factsOf(grind, answers)} />
         {grind.waiting && <Notice kind="waiting">{grind.waiting}</Notice>}
         {grind.expired && <Notice kind="note">{EXPIRED}</Notice>}

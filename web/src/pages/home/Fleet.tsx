@@ -1,10 +1,10 @@
 import { listAgents, listPools } from "../../api/client";
 import { Badge } from "../../components/Badge";
-import { Meter } from "../../components/Figures";
 import { Link } from "../../components/Link";
 import { Loaded } from "../../components/Loaded";
 import { Notice } from "../../components/Notice";
 import { Panel } from "../../components/Panel";
+import { Meter } from "../../components/Tables";
 import { countFleet } from "../../logic/fleet";
 import { formatCount, plural } from "../../logic/format";
 import { agentsPath } from "../../logic/routes";

@@ -12,10 +12,11 @@ import { Notice } from "../../components/Notice";
 import { PageHeading } from "../../components/PageHeading";
 import { Panel } from "../../components/Panel";
 import { capitalise, formatBytes, formatCount, formatDuration, listSome, plural } from "../../logic/format";
-import { describeEnding, EXPIRED, FAILING_OUTCOMES, mixesCandidates } from "../../logic/grind";
+import { describeEnding, EVERY_OUTCOME, EXPIRED, FAILING_OUTCOMES, mixesCandidates } from "../../logic/grind";
 import { plainText } from "../../logic/log-text";
 import { whyNotRerun } from "../../logic/permissions";
 import { grindPath, lineInFragment, rerunPath, runPath, runsPath } from "../../logic/routes";
+import { describeCandidate } from "../../logic/search";
 import { address, replaceFragment } from "../../state/address";
 import { useCaller } from "../../state/session";
 import { useResource } from "../../state/use-resource";
@@ -88,7 +89,14 @@ function Result({ grind, run }: Props) {
   const { tests } = run;
   const facts: Fact[] = [
     ["Ending", title && title !== ending && ending],
-    ["Candidate", run.value !== null && <code>{run.value}</code>],
+    [
+      "Tried",
+      run.value !== null && (
+        <Link href={runsPath(grind.id, { value: run.value, outcome: EVERY_OUTCOME })}>
+          {describeCandidate(grind.spec, run.value)}
+        </Link>
+      ),
+    ],
     [
       "Tests",
       tests &&

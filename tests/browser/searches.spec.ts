@@ -1,0 +1,83 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, type Page } from "@playwright/test";
+import { button, link, panel, runRows, shell, test } from "./support/fixtures";
+
+const candidate = (page: Page, name: string) =>
+  panel(page, "Candidates")
+    .getByRole("row")
+    .filter({ has: page.getByRole("rowheader", { name, exact: true }) });
+
+/** Six commits. The fourth does not build, and the test fails from the fifth. */
+function makeRepository(directory: string): string[] {
+  mkdirSync(directory);
+  const identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"];
+  const git = (...words: string[]) =>
+    execFileSync("git", ["-C", directory, ...identity, ...words], { encoding: "utf8" }).trim();
+  git("init", "-q", "-b", "main");
+  return [0, 1, 2, 3, 4, 5].map((number) => {
+    writeFileSync(join(directory, "build.sh"), `[ ${number} != 3 ]`);
+    writeFileSync(join(directory, "test.sh"), `[ ${number} -lt 4 ]`);
+    git("add", ".");
+    git("commit", "-q", "-m", `Change ${number}`);
+    return git("rev-parse", "HEAD");
+  });
+}
+
+test("a bisection's candidates keep their order, and lead to their runs", async ({ farm, page, open }) => {
+  await farm.startAgents({ one: [] });
+  const grind = await farm.grind({
+    command: shell("[ $GRINDER_VALUE -lt 11 ]"),
+    search: { kind: "bisect", range: [0, 20] },
+  });
+  await open(`/grinds/${grind.id}`);
+  await expect(panel(page, "What was run")).toContainText("Bisects from 0 to 20");
+  await expect(panel(page, "How it fails")).toContainText(`${grind.total.failures} runs on one`);
+  const values = (await panel(page, "Candidates").getByRole("rowheader").allInnerTexts()).map(Number);
+  expect(values).toContain(11);
+  expect(values).toEqual([...values].sort((a, b) => a - b));
+
+  await page.setViewportSize({ width: 360, height: 740 });
+  await panel(page, "Candidates").scrollIntoViewIfNeeded();
+  await expect(candidate(page, "11").getByRole("link")).toBeInViewport({ ratio: 1 });
+
+  for (const [value, outcome] of Object.entries({ 10: "Pass", 11: "Fail" })) {
+    const runs = grind.search?.candidates.find((other) => other.value === value)?.runs ?? 0;
+    await candidate(page, value).getByRole("link").click();
+    await expect(panel(page, "Runs")).toContainText(`Only runs that tried ${value}.`);
+    await expect(runRows(page)).toHaveText(Array<RegExp>(runs).fill(new RegExp(`${outcome} one ${value} `)));
+  }
+});
+
+test("a commit that did not build is said to be skipped, and leaves the search open", async ({ farm, page, open }) => {
+  await farm.startAgents({ one: [] });
+  const git = join(farm.directory, "repository");
+  const [good = "", , , broken = "", bad = ""] = makeRepository(git).map((commit) => commit.slice(0, 12));
+  const search = { kind: "bisect", good, bad: "main" } as const;
+  const grind = await farm.grind({ command: ["sh", "test.sh"], git: `file://${git}`, setup: "sh build.sh", search });
+  await open(`/grinds/${grind.id}`);
+  await expect(panel(page, "Summary")).toContainText(
+    `Undecided: the first bad commit is one of 2, from ${broken} to ${bad} `,
+  );
+  await expect(panel(page, "Summary")).not.toContainText("once decided");
+  await link(candidate(page, broken), "skipped").click();
+  await expect(runRows(page).first()).toContainText(new RegExp(`Error.* ${broken} `));
+});
+
+test("a narrowing names the lines of each run, and its answer can be copied", async ({ farm, page, open, context }) => {
+  await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+  await farm.startAgents({ one: [] });
+  const grind = await farm.grind({
+    command: shell("case $(cat $GRINDER_ITEMS) in *-Xb*-Xe*) exit 1;; esac"),
+    search: { kind: "narrow", items: ["-Xa", "-Xb", "-Xc", "-Xd", "-Xe", "-Xf"] },
+  });
+  await open(`/grinds/${grind.id}`);
+  await expect(panel(page, "What was run")).toContainText("Narrows 6 lines");
+  await button(page, "Copy the lines").click();
+  await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe("-Xb\n-Xe\n");
+  await expect(runRows(page).first()).toContainText("lines 1–6");
+  await runRows(page).filter({ hasText: "lines 2, 5" }).first().click();
+  await link(panel(page, "Summary"), "lines 2, 5").click();
+  await expect(panel(page, "Runs")).toContainText("Only runs that tried lines 2, 5.");
+});
