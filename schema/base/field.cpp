@@ -13,10 +13,33 @@ std::string member_path(const std::string& path, std::string_view key) {
   return (path.empty() ? path : path + ".") + shortened(key, 80);
 }
 
+// The path of `wanted`, if it lies within `json`, whose own path is given.
+std::optional<std::string> path_to(const Json& wanted, const Json& json, const std::string& path) {
+  if (&json == &wanted) return path;
+  const auto may_hold = [&](const Json& part) {
+    return &part == &wanted || !part.members().empty() || !part.items().empty();
+  };
+  for (const auto& [key, value] : json.members()) {
+    if (!may_hold(value)) continue;
+    if (auto found = path_to(wanted, value, member_path(path, key))) return found;
+  }
+  for (const Json& item : json.items()) {
+    if (!may_hold(item)) continue;
+    if (auto found = path_to(wanted, item, fmt::format("{}[{}]", path, &item - json.items().data()))) return found;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
+std::string Field::path() const {
+  const std::string found =
+      path_to(absent_from_ != nullptr ? *absent_from_ : *json_, *document_, document_name_).value_or(document_name_);
+  return absent_from_ != nullptr ? member_path(found, absent_key_) : found;
+}
+
 void Field::refuse(const std::string& problem) const {
-  throw BadInput(path_, problem);
+  throw BadInput(path(), problem);
 }
 
 void Field::expected(const std::string& what) const {
@@ -25,13 +48,17 @@ void Field::expected(const std::string& what) const {
 
 Field Field::operator[](std::string_view key) const {
   if (json_->as<Json::Object>() == nullptr) expected("an object");
-  return Field((*json_)[key], member_path(path_, key));
+  Field member = part((*json_)[key]);
+  if (member) return member;
+  member.absent_from_ = json_;
+  member.absent_key_ = key;
+  return member;
 }
 
 std::vector<std::pair<std::string, Field>> Field::members() const {
   if (json_->as<Json::Object>() == nullptr) expected("an object");
   std::vector<std::pair<std::string, Field>> fields;
-  for (const auto& [key, value] : json_->members()) fields.emplace_back(key, Field(value, member_path(path_, key)));
+  for (const auto& [key, value] : json_->members()) fields.emplace_back(key, part(value));
   return fields;
 }
 
@@ -39,7 +66,8 @@ std::vector<Field> Field::items(size_t most) const {
   if (json_->as<Json::Array>() == nullptr) expected("a list");
   if (json_->items().size() > most) refuse(fmt::format("the limit is {} items, got {}", most, json_->items().size()));
   std::vector<Field> fields;
-  for (const Json& item : json_->items()) fields.emplace_back(item, fmt::format("{}[{}]", path_, fields.size()));
+  fields.reserve(json_->items().size());
+  for (const Json& item : json_->items()) fields.push_back(part(item));
   return fields;
 }
 

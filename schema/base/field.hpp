@@ -14,11 +14,12 @@ namespace grinder {
 // such as "variants[1].timeout". A null counts as absent. The document must outlive the view.
 class Field {
  public:
-  explicit Field(const Json& json, std::string path = "") : json_(&json), path_(std::move(path)) {}
+  explicit Field(const Json& json, std::string name = "") : Field(json, std::move(name), json) {}
 
   explicit operator bool() const { return !json_->is_null(); }
   const Json& json() const { return *json_; }
-  const std::string& path() const { return path_; }
+  // It searches the document, so that reading costs nothing for the paths that no error needs.
+  std::string path() const;
 
   Field operator[](std::string_view key) const;
   std::vector<std::pair<std::string, Field>> members() const;
@@ -36,8 +37,17 @@ class Field {
   [[noreturn]] void expected(const std::string& what) const;
 
  private:
+  Field(const Json& document, std::string name, const Json& json)
+      : document_(&document), document_name_(std::move(name)), json_(&json) {}
+
+  Field part(const Json& json) const { return {*document_, document_name_, json}; }
+
+  const Json* document_;
+  std::string document_name_;
   const Json* json_;
-  std::string path_;
+  // What is absent has no place in the document, only in the object that lacks it.
+  const Json* absent_from_ = nullptr;
+  std::string absent_key_;
 };
 
 }  // namespace grinder

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <span>
 
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
@@ -108,17 +109,24 @@ bool Json::operator==(const Json& other) const {
   return value_ == other.value_;
 }
 
+namespace {
+
 // Receives RapidJSON's parse events, whose names it has to follow.
 class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonBuilder> {
  public:
-  Json result;
   std::string problem;
 
-  bool Null() { return add(Json()); }
+  Json take_result() { return std::move(values_.back()); }
+
+  bool Null() { return add(nullptr); }
   bool Bool(bool value) { return add(value); }
-  bool StartObject() { return open(Json::object()); }
-  bool StartArray() { return open(Json::array()); }
-  bool EndArray(rapidjson::SizeType /*size*/) { return close(); }
+  bool StartObject() { return open(); }
+  bool StartArray() { return open(); }
+
+  bool EndArray(rapidjson::SizeType size) {
+    const auto first = values_.end() - size;
+    return close(Json::Array(std::make_move_iterator(first), std::make_move_iterator(values_.end())), size);
+  }
 
   // RapidJSON 1.1.0 reads outside its table of powers for some numbers, so it only says where each one is.
   bool RawNumber(const char* text, rapidjson::SizeType size, bool /*copy*/) {
@@ -137,18 +145,19 @@ class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonB
     // Errors start with the name, and a NUL would cut them short.
     if (std::string_view(text, size).find('\0') != std::string_view::npos) problem = "a name contains a NUL";
     if (!is_text({text, size})) return false;
-    std::get<Json::Object>(open_.back().value_).emplace_back(std::string(text, size), Json());
+    keys_.emplace_back(text, size);
     return true;
   }
 
-  bool EndObject(rapidjson::SizeType /*size*/) {
-    std::vector<std::string_view> keys;
-    for (const auto& member : open_.back().members()) keys.emplace_back(member.first);
-    std::sort(keys.begin(), keys.end());
-    const auto twice = std::adjacent_find(keys.begin(), keys.end());
-    if (twice == keys.end()) return close();
-    problem = fmt::format("the key \"{}\" appears twice", shortened(*twice, 80));
-    return false;
+  bool EndObject(rapidjson::SizeType size) {
+    const std::span keys = std::span(keys_).last(size);
+    if (!are_distinct(keys)) return false;
+    Json::Object members;
+    members.reserve(size);
+    auto value = values_.end() - size;
+    for (std::string& key : keys) members.emplace_back(std::move(key), std::move(*value++));
+    keys_.resize(keys_.size() - size);
+    return close(std::move(members), size);
   }
 
  private:
@@ -160,37 +169,46 @@ class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonB
     return problem.empty();
   }
 
-  bool open(Json container) {
-    open_.push_back(std::move(container));
-    if (open_.size() > max_depth) problem = fmt::format("nested more than {} deep", max_depth);
+  bool are_distinct(std::span<const std::string> keys) {
+    sorted_keys_.assign(keys.begin(), keys.end());
+    // By length first, which tells most keys apart without reading them.
+    std::sort(sorted_keys_.begin(), sorted_keys_.end(), [](std::string_view a, std::string_view b) {
+      return a.size() != b.size() ? a.size() < b.size() : a < b;
+    });
+    const auto twice = std::adjacent_find(sorted_keys_.begin(), sorted_keys_.end());
+    if (twice != sorted_keys_.end()) problem = fmt::format("the key \"{}\" appears twice", shortened(*twice, 80));
     return problem.empty();
   }
 
-  bool close() {
-    Json container = std::move(open_.back());
-    open_.pop_back();
+  bool open() {
+    if (++depth_ > max_depth) problem = fmt::format("nested more than {} deep", max_depth);
+    return problem.empty();
+  }
+
+  template <class Container>
+  bool close(Container container, size_t size) {
+    --depth_;
+    values_.resize(values_.size() - size);
     return add(std::move(container));
   }
 
-  bool add(Json value) {
+  template <class Value>
+  bool add(Value value) {
     // A value takes twenty times the memory of its shortest text.
-    if (++values_ > 4'000'000) {
-      problem = "it holds more than 4 million values";
-      return false;
-    }
-    if (open_.empty()) {
-      result = std::move(value);
-    } else if (auto* members = std::get_if<Json::Object>(&open_.back().value_)) {
-      members->back().second = std::move(value);
-    } else {
-      open_.back().push(std::move(value));
-    }
-    return true;
+    if (++count_ > 4'000'000) problem = "it holds more than 4 million values";
+    values_.emplace_back(std::move(value));
+    return problem.empty();
   }
 
-  std::vector<Json> open_;
-  size_t values_ = 0;
+  // The contents of the containers that are still open. Each is then made once, at its full size.
+  std::vector<Json> values_;
+  Strings keys_;
+  std::vector<std::string_view> sorted_keys_;
+  size_t depth_ = 0;
+  size_t count_ = 0;
 };
+
+}  // namespace
 
 Json Json::parse(std::string_view text) {
   text = without_bom(text);
@@ -199,7 +217,7 @@ Json Json::parse(std::string_view text) {
   constexpr unsigned flags = rapidjson::kParseValidateEncodingFlag | rapidjson::kParseNumbersAsStringsFlag;
   const rapidjson::ParseResult parsed = rapidjson::Reader().Parse<flags>(input, builder);
   // RapidJSON takes a NUL for the end of the text.
-  if (!parsed.IsError() && input.Tell() == text.size()) return std::move(builder.result);
+  if (!parsed.IsError() && input.Tell() == text.size()) return builder.take_result();
 
   const std::string_view before = text.substr(0, parsed.IsError() ? parsed.Offset() : input.Tell());
   if (text.substr(before.size(), 2).find_first_of(std::string_view("\0\xfe\xff", 3)) != std::string_view::npos) {

@@ -77,8 +77,6 @@ class Json {
   bool operator==(const Json& other) const;
 
  private:
-  friend class JsonBuilder;
-
   std::variant<std::nullptr_t, bool, int64_t, double, std::string, Array, Object> value_;
 };
 

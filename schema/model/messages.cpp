@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <array>
+#include <iterator>
 
 #include "schema/base/bytes.hpp"
 #include "schema/model/seeds.hpp"
@@ -23,7 +24,9 @@ template <class Parse>
 auto list_of(const Field& field, Parse parse) {
   std::vector<decltype(parse(field))> list;
   if (!field) return list;
-  for (const Field& item : field.items()) list.push_back(parse(item));
+  const std::vector<Field> items = field.items();
+  list.reserve(std::min<size_t>(items.size(), 4096));
+  for (const Field& item : items) list.push_back(parse(item));
   return list;
 }
 
@@ -44,13 +47,12 @@ Budget parse_budget(const Field& field) {
   return {whole(field["grind"]), left(field["failures_left"]), left(field["passes_left"])};
 }
 
-Json to_json(const AssignedRun& run) {
-  return Json::object({{"run", run.run},
-                       {"serial", run.serial},
-                       {"variant", run.variant},
-                       {"round", run.round},
-                       {"seed", run.seed},
-                       {"value", run.value}});
+// Written directly, because the coordinator's one scheduling thread does this for every run.
+void append_run(std::string& text, const AssignedRun& run) {
+  fmt::format_to(std::back_inserter(text), R"({{"run":{},"serial":{},"variant":{},"round":{},"seed":{})", run.run,
+                 run.serial, run.variant, run.round, run.seed);
+  if (!run.value.empty()) text.append(R"(,"value":)").append(Json(run.value).dump());
+  text += '}';
 }
 
 AssignedRun parse_assigned_run(const Field& field) {
@@ -60,12 +62,6 @@ AssignedRun parse_assigned_run(const Field& field) {
           whole(field["round"]),
           field["seed"].integer(lowest_run_seed, highest_run_seed),
           field["value"] ? field["value"].text() : ""};
-}
-
-Json to_json(const AttemptReport& report) {
-  Json json = to_json(report.ticket);
-  json.set("result", report.result ? to_json(*report.result) : Json());
-  return json;
 }
 
 template <class Item>
@@ -120,10 +116,6 @@ Json message_json(const Hello& hello) {
   return json;
 }
 
-Json message_json(const Reports& reports) {
-  return Json::object({{"type", "reports"}, {"sequence", reports.sequence}, {"items", list_json(reports.items)}});
-}
-
 Json message_json(const Goodbye& /*goodbye*/) {
   return Json::object({{"type", "goodbye"}});
 }
@@ -136,18 +128,35 @@ Json message_json(const Refused& refused) {
   return Json::object({{"type", "refused"}, {"reason", refused.reason}, {"final", refused.final}});
 }
 
-Json message_json(const Assign& assign) {
-  Json json = to_json(assign.budget);
-  json.set("type", "assign").set("id", assign.grind_id).set("spec", assign.spec).set("runs", list_json(assign.runs));
-  return json;
-}
-
 Json message_json(const Stop& stop) {
   return Json::object({{"type", "stop"}, {"grind", stop.grind}, {"kill", stop.kill}, {"ended", stop.ended}});
 }
 
 Json message_json(const Ack& ack) {
   return Json::object({{"type", "ack"}, {"sequence", ack.sequence}, {"budgets", list_json(ack.budgets)}});
+}
+
+template <class Message>
+std::string message_text(const Message& message) {
+  return message_json(message).dump();
+}
+
+std::string message_text(const Reports& reports) {
+  Strings items;
+  std::transform(reports.items.begin(), reports.items.end(), std::back_inserter(items), encode_report);
+  return encode_reports(reports.sequence, items);
+}
+
+std::string message_text(const Assign& assign) {
+  std::string text =
+      to_json(assign.budget).set("type", "assign").set("id", assign.grind_id).set("spec", assign.spec).dump();
+  text.pop_back();
+  text += R"(,"runs":[)";
+  for (const AssignedRun& run : assign.runs) {
+    if (&run != assign.runs.data()) text += ',';
+    append_run(text, run);
+  }
+  return text += "]}";
 }
 
 Hello parse_hello(const Field& field) {
@@ -163,15 +172,17 @@ Hello parse_hello(const Field& field) {
 }  // namespace
 
 std::string encode(const AgentMessage& message) {
-  return std::visit([](const auto& body) { return message_json(body); }, message).dump();
+  return std::visit([](const auto& body) { return message_text(body); }, message);
 }
 
 std::string encode(const CoordinatorMessage& message) {
-  return std::visit([](const auto& body) { return message_json(body); }, message).dump();
+  return std::visit([](const auto& body) { return message_text(body); }, message);
 }
 
 std::string encode_report(const AttemptReport& report) {
-  return to_json(report).dump();
+  const auto& [grind, run, serial] = report.ticket;
+  return fmt::format(R"({{"grind":{},"run":{},"serial":{},"result":{}}})", grind, run, serial,
+                     report.result ? encode(*report.result) : "null");
 }
 
 std::string encode_reports(int64_t sequence, const Strings& encoded_items) {
@@ -179,8 +190,9 @@ std::string encode_reports(int64_t sequence, const Strings& encoded_items) {
 }
 
 AttemptReport parse_report(const Field& field) {
-  const Field result = field["result"];
-  return {parse_ticket(field), result ? std::optional(parse_result(result)) : std::nullopt};
+  AttemptReport report{parse_ticket(field)};
+  if (const Field result = field["result"]) report.result = parse_result(result);
+  return report;
 }
 
 AgentMessage parse_agent_message(std::string_view text) {

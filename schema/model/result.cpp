@@ -3,6 +3,8 @@
 #include "schema/base/bytes.hpp"
 #include "schema/base/error.hpp"
 
+#include <fmt/core.h>
+
 namespace grinder {
 namespace {
 
@@ -95,14 +97,12 @@ Json to_json(const std::vector<KeptFile>& files) {
   return list;
 }
 
-Json to_json(const RunResult& result) {
+namespace {
+
+// What a plain pass does not have. Null if there is nothing.
+Json particulars_of(const RunResult& result) {
   const Judgement& judgement = result.judgement;
-  Json json = Json::object({{"outcome", name_of(judgement.outcome)},
-                            {"seconds", result.seconds},
-                            {"cpu_seconds", result.cpu_seconds},
-                            {"slot_seconds", result.slot_seconds},
-                            {"peak_bytes", result.peak_bytes}});
-  if (result.exit_code) json.set("exit_code", *result.exit_code);
+  Json json;
   if (result.signal) json.set("signal", *result.signal);
   if (!result.likeness.empty()) json.set("likeness", result.likeness).set("lost_core", result.lost_core);
   if (result.leaked > 0) json.set("leaked", result.leaked);
@@ -127,6 +127,18 @@ Json to_json(const RunResult& result) {
   if (result.disturbances != 0) json.set("disturbances", result.disturbances);
   if (!result.launch.empty()) json.set("launch", Json::parse(result.launch));
   return json;
+}
+
+}  // namespace
+
+// The numbers that every run has are written directly: a Json for them would be a tenth of the agent's work.
+std::string encode(const RunResult& result) {
+  std::string text = fmt::format(R"({{"outcome":"{}","seconds":{},"cpu_seconds":{},"slot_seconds":{},"peak_bytes":{})",
+                                 name_of(result.judgement.outcome), result.seconds, result.cpu_seconds,
+                                 result.slot_seconds, result.peak_bytes);
+  if (result.exit_code) text.append(R"(,"exit_code":)").append(std::to_string(*result.exit_code));
+  const Json particulars = particulars_of(result);
+  return std::move(particulars.is_null() ? text.append("}") : text.append(",").append(particulars.dump(), 1));
 }
 
 RunResult parse_result(const Field& field) {

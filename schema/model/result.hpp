@@ -62,7 +62,8 @@ struct RunResult {
 // A result for a run that nothing measured.
 RunResult result_of(Outcome outcome, std::string_view reason);
 
-Json to_json(const RunResult& result);
+// As a JSON object.
+std::string encode(const RunResult& result);
 Json to_json(const TestCounts& tests);
 Json to_json(const std::vector<KeptFile>& files);
 RunResult parse_result(const Field& field);

@@ -37,6 +37,22 @@ TEST(Json, RefusesWhatItCannotReadExactly) {
   EXPECT_EQ(Json::parse("\xef\xbb\xbf{\r\n\"a\": 1}\r\n")["a"].integer(), 1);
 }
 
+TEST(Json, NestedContainersKeepTheirOwnContents) {
+  const std::string text = R"({"a":[1,[],{},[2,{"a":3,"bb":[4]}],5],"b":{"a":{"a":null}},"c":"d"})";
+  EXPECT_EQ(Json::parse(text).dump(), text);
+  EXPECT_THAT(refusal([] { Json::parse(R"({"x": [{"ab": 1, "c": {}, "ab": 2}]})"); }), HasSubstr("\"ab\" appears"));
+}
+
+TEST(Field, KnowsItsPathAmongEqualValuesAndWhenAbsent) {
+  const Json json = Json::parse(R"({"a": [{"b": 1}, {"b": 1, "c": null, "d": {}}], "b": 1})");
+  const Field second = Field(json)["a"].items()[1];
+  EXPECT_EQ(second["b"].path(), "a[1].b");
+  EXPECT_EQ(second["c"].path(), "a[1].c");
+  EXPECT_EQ(second["d"]["absent"].path(), "a[1].d.absent");
+  EXPECT_EQ(Field(json, "spec")["b"].path(), "spec.b");
+  EXPECT_EQ(Field(json)["absent"].path(), "absent");
+}
+
 RC_GTEST_PROP(Json, AnyBytesAreWrittenAsJsonThatReadsBack, (const std::string& bytes)) {
   RC_ASSERT(Json::parse(Json(bytes).dump()).text() == valid_utf8(bytes));
 }
