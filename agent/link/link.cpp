@@ -12,7 +12,7 @@ namespace {
 // Results that come quicker than this share a message, and so a commit.
 constexpr Seconds batching_delay = 0.02;
 // Nobody is waiting to hear of a pass, and each commit costs as much as starting several quick runs.
-constexpr Seconds batching_delay_for_passes = 0.1;
+constexpr Seconds batching_delay_for_passes = 0.25;
 // A batch is about a second's work, so runs that have waited this long are stuck behind something.
 constexpr Seconds longest_queueing = 3;
 constexpr size_t message_target_bytes = 4 << 20;

@@ -67,6 +67,12 @@ pid_t spawn_supervisor(const std::string& network, const Fd& socket) {
 
 }  // namespace
 
+std::string packed(const Environment& variables) {
+  std::string text;
+  for (const auto& [name, value] : variables) text.append(name).append("=").append(value).push_back('\0');
+  return text;
+}
+
 Supervisor::Supervisor(const std::string& network) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throw_errno("cannot start a supervisor");
@@ -100,21 +106,24 @@ void Supervisor::spawn(const Command& command, int output, int errors) {
                            .arguments = static_cast<uint32_t>(command.arguments.size())};
   for (const int cpu : command.cpus) CPU_SET(cpu, &header.cpus);
   std::string payload;
-  payload.reserve(8192);
+  payload.reserve(512);
   payload.append(command.directory).push_back('\0');
   for (const std::string& argument : command.arguments) payload.append(argument).push_back('\0');
-  for (const auto& [name, value] : command.environment) payload.append(name).append("=").append(value).push_back('\0');
-  header.payload_bytes = static_cast<uint32_t>(payload.size());
+  payload += packed(command.environment);
+  header.payload_bytes = static_cast<uint32_t>(payload.size() + command.packed_variables.size());
 
-  std::array<iovec, 2> parts{{{&header, sizeof header}, {payload.data(), payload.size()}}};
+  std::array<iovec, 3> parts{{{&header, sizeof header},
+                              {payload.data(), payload.size()},
+                              {const_cast<char*>(command.packed_variables.data()), command.packed_variables.size()}}};
   const std::array<int, 2> fds = {output, errors};
+  const size_t fd_bytes = output == errors ? sizeof(int) : sizeof fds;
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof fds)> control{};
-  msghdr message{nullptr, 0, parts.data(), parts.size(), control.data(), control.size(), 0};
+  msghdr message{nullptr, 0, parts.data(), parts.size(), control.data(), CMSG_SPACE(fd_bytes), 0};
   cmsghdr* rights = CMSG_FIRSTHDR(&message);
-  *rights = {CMSG_LEN(sizeof fds), SOL_SOCKET, SCM_RIGHTS};
-  std::memcpy(CMSG_DATA(rights), fds.data(), sizeof fds);
+  *rights = {CMSG_LEN(fd_bytes), SOL_SOCKET, SCM_RIGHTS};
+  std::memcpy(CMSG_DATA(rights), fds.data(), fd_bytes);
   // If it did not all go, ending the conversation makes the reply say that the supervisor is gone.
-  if (sendmsg(socket_.get(), &message, MSG_NOSIGNAL) != static_cast<ssize_t>(sizeof header + payload.size())) {
+  if (sendmsg(socket_.get(), &message, MSG_NOSIGNAL) != static_cast<ssize_t>(sizeof header + header.payload_bytes)) {
     shutdown(socket_.get(), SHUT_WR);
   }
 }

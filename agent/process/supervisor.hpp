@@ -18,8 +18,12 @@ struct Command {
   std::string directory = "/";
   bool leave_survivors = false;
   bool dump_core = false;
-  std::vector<int> cpus;  // Any, if empty.
+  std::vector<int> cpus;              // Any, if empty.
+  std::string_view packed_variables;  // More of its environment.
 };
+
+// Variables as a supervisor takes them.
+std::string packed(const Environment& variables);
 
 // The agent's handle on a supervisor process. Destroying it kills whatever is left under it.
 // Every process that the agent starts goes through one, so any other child of the agent is an orphan to be swept.

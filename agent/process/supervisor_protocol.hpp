@@ -16,8 +16,8 @@ inline constexpr int supervisor_socket_fd = 3;
 struct SupervisorRequest {
   enum class Kind : uint8_t { spawn, terminate, kill };
 
-  // A spawn comes with two descriptors, for stdout and stderr, and is followed by `payload_bytes` of NUL-ended
-  // strings: the directory, the arguments, and the environment.
+  // A spawn comes with a descriptor for stdout, and one for stderr if that differs. It is followed by `payload_bytes`
+  // of NUL-ended strings: the directory, the arguments, and the environment.
   Kind kind = Kind::spawn;
   bool leave_survivors = false;  // What the process leaves behind lives until the supervisor goes.
   bool dump_core = false;

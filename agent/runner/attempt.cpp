@@ -99,7 +99,8 @@ RunResult Attempt::run() {
     slot_.cwd_.known_empty = false;
   }
   if (spec_.search.kind == Search::Kind::narrow) write_items();
-  command_.environment = environment_in(command_.directory);
+  standing_ = slot_.environments_.find(task_, command_.directory);
+  command_.environment = standing_ != nullptr ? numbering_of(task_.run) : environment_in(command_.directory);
   if (variant_.isolate_net) isolated_.emplace(Supervisor::on_own_network());
   run_with_hooks();
   return finish();
@@ -180,9 +181,12 @@ Command Attempt::test_command() {
   const bool is_needed_after = !variant_.after.empty();
   launch_ =
       launch_for(spec_, variant_, place_, is_needed_after ? command_.environment : std::move(command_.environment));
-  instrument(launch_, instruments_, slot_.tools_.path);
-  // The command borrows the environment: copying it is a good part of what a quick run costs.
+  if (standing_ == nullptr) {
+    instrument(launch_, instruments_, slot_.tools_.path);
+    slot_.environments_.offer(task_, command_.directory, launch_.environment);
+  }
   Command command{wrap_for(variant_, place_), std::move(launch_.environment), command_.directory};
+  if (standing_ != nullptr) command.packed_variables = standing_->packed;
   command.arguments.insert(command.arguments.end(), launch_.arguments.begin(), launch_.arguments.end());
   if (command.arguments.empty()) throw std::runtime_error("the command is empty");
   // Valgrind would write cores of its own, under another name and with no use that its stacks do not have.
@@ -349,8 +353,10 @@ void Attempt::give_up(const std::string& problem) {
 std::string Attempt::launch_json() const {
   Strings words = wrap_for(variant_, place_);
   words.insert(words.end(), launch_.arguments.begin(), launch_.arguments.end());
+  Environment all = launch_.environment;
+  if (standing_ != nullptr) all.insert(standing_->variables.begin(), standing_->variables.end());
   Environment own;
-  for (const auto& [name, value] : launch_.environment) {
+  for (const auto& [name, value] : all) {
     const auto inherited = slot_.site_.inherited.find(name);
     const bool is_inherited = inherited != slot_.site_.inherited.end();
     if (secrets_.variables().contains(name)) {

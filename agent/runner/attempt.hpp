@@ -55,6 +55,7 @@ class Attempt {
   Seconds timeout_;
   std::optional<Seconds> silence_;
   Command command_;  // The directory and environment, as the scripts around the test see them.
+  const StandingEnvironments::Entry* standing_ = nullptr;  // If set, the other environments here are only the rest.
   Instruments instruments_;
   Launch launch_;
   ToolResults tools_;

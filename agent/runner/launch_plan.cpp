@@ -81,6 +81,10 @@ Strings wrap_for(const Variant& variant, const RunPlace& place) {
   return words_for(variant.wrap, variant, place);
 }
 
+Environment numbering_of(const AssignedRun& run) {
+  return {{"GRINDER_RUN", std::to_string(run.run)}, {"GRINDER_SEED", std::to_string(run.seed)}};
+}
+
 Environment environment_for(const Variant& variant, const RunPlace& place, const Environment& inherited,
                             const std::string& directory) {
   Environment environment;
@@ -90,8 +94,7 @@ Environment environment_for(const Variant& variant, const RunPlace& place, const
   } else if (const auto path = inherited.find("PATH"); path != inherited.end()) {
     environment.insert(*path);
   }
-  environment["GRINDER_RUN"] = std::to_string(place.run.run);
-  environment["GRINDER_SEED"] = std::to_string(place.run.seed);
+  for (const auto& [name, value] : numbering_of(place.run)) environment[name] = value;
   environment["GRINDER_OUT"] = place.out;
   environment["GRINDER_PORT"] = std::to_string(place.port);
   environment["GRINDER_SLOT"] = std::to_string(place.slot);

@@ -30,6 +30,9 @@ Strings wrap_for(const Variant& variant, const RunPlace& place);
 Environment environment_for(const Variant& variant, const RunPlace& place, const Environment& inherited,
                             const std::string& directory);
 
+// The part of it that differs for every run.
+Environment numbering_of(const AssignedRun& run);
+
 // The cores for a run that is confined to `wanted` of those `allowed`. Slots get different ones while there are enough.
 std::vector<int> cores_for(const std::vector<int>& allowed, int wanted, int slot);
 

@@ -8,6 +8,7 @@
 #include "agent/process/machine_lock.hpp"
 #include "agent/runner/live_output.hpp"
 #include "agent/runner/site.hpp"
+#include "agent/runner/standing_environments.hpp"
 
 namespace grinder {
 
@@ -51,6 +52,7 @@ class Slot {
   PrivateDirectory tools_;  // For what Valgrind, sanitizers and coverage write.
   PrivateDirectory own_;    // For the agent's files about the run.
   Seconds last_used_ = 0;
+  StandingEnvironments environments_;
   std::optional<PortRange> ports_;
   std::optional<Supervisor> supervisor_;
 };

@@ -51,8 +51,8 @@ bool receive(Spawn& spawn) {
   message.msg_controllen = control.size();
   if (recvmsg(supervisor_socket_fd, &message, MSG_WAITALL | MSG_CMSG_CLOEXEC) != sizeof spawn.request) return false;
   if (const cmsghdr* rights = CMSG_FIRSTHDR(&message)) {
-    std::array<int, 2> fds{};
-    std::memcpy(fds.data(), CMSG_DATA(rights), sizeof fds);
+    std::array<int, 2> fds = {-1, -1};
+    std::memcpy(fds.data(), CMSG_DATA(rights), rights->cmsg_len - CMSG_LEN(0));
     spawn.output = {Fd(fds[0]), Fd(fds[1])};
   }
   spawn.payload.resize(spawn.request.payload_bytes);
@@ -154,6 +154,8 @@ class SupervisorLoop {
     }
     fcntl(supervisor_socket_fd, F_SETFD, FD_CLOEXEC);
     setsid();
+    // Its name would be that of a descriptor. Without "grinder" in it, it outlasts a `pkill grinder`, and cleans up.
+    prctl(PR_SET_NAME, "test-supervisor");
     // qemu-user has no subreaper. There, only the run's process group can be killed.
     is_subreaper_ = prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
     // Not through glibc, which will not reset the two signals that its own posix_spawn leaves ignored.
@@ -214,8 +216,16 @@ class SupervisorLoop {
     if (network_error_ != 0) return fail(Failure::network, network_error_);
     if (spawn.request.dump_core != dumps_core_) allow_core(spawn.request.dump_core);
 
-    Child child{&spawn.request,        spawn.payload.data(),  {},     {},   {},
-                spawn.output[0].get(), spawn.output[1].get(), agent_, user_};
+    Child child{&spawn.request,
+                spawn.payload.data(),
+                {},
+                {},
+                {},
+                spawn.output[0].get(),
+                spawn.output[spawn.output[1] ? 1 : 0].get(),
+                agent_,
+                user_};
+    child.environment.reserve(128);
     for (size_t at = std::strlen(child.directory) + 1; at < spawn.payload.size();
          at += std::strlen(&spawn.payload[at]) + 1) {
       (child.arguments.size() < spawn.request.arguments ? child.arguments : child.environment)

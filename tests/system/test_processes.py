@@ -286,6 +286,27 @@ def test_variables_and_placeholders_agree(farm):
     assert (expected | {"CPU": "z15"}).items() <= seen.items()
 
 
+@pytest.mark.parametrize("given", ["fixed", "{{seed}}", "{{run}}"])
+def test_each_run_in_a_slot_has_its_own_environment_and_records_it(farm, given):
+    farm.serve()
+    farm.agent("a")
+    variant = {"name": "other", "env": {"ONLY_HERE": "yes"}}
+    for grind_name in ("first", "second"):
+        spec = {"runs": 3, "env": {"GIVEN": given, "GRIND": grind_name}, "variants": [variant]}
+        grind = farm.finish(farm.submit(sh("cat /proc/$$/environ; exit 1"), **spec))
+        rows = farm.rows(grind)
+        assert len(rows) == 6
+        for row in rows:
+            log = farm.http("GET", f"/api/v1/grinds/{grind['id']}/runs/{row['run']}/log").body
+            seen = environment_in(log)
+            assert len(seen) == log.count(b"\0"), "a variable is there twice"
+            expected = {"GRINDER_RUN": str(row["run"]), "GRINDER_SEED": str(row["seed"]), "GRIND": grind_name}
+            expected |= {"GRINDER_VARIANT": row["variant"], "GIVEN": str(row.get(given.strip("{}"), given))}
+            recorded = farm.api("GET", f"/grinds/{grind['id']}/runs/{row['run']}")["launch"]["env"]
+            assert expected.items() <= recorded.items() <= seen.items()
+            assert ("ONLY_HERE" in seen) == (row["variant"] == "other")
+
+
 def test_clean_env_inherits_only_the_path(farm):
     grind = farm.grind("-n", 1, "--env", "GIVEN=1", "--vs", "clean", "--clean-env", "--", "env", "-0", env={"OWN": "1"})
     seen = {run["variant"]: environment_in(farm.log(grind, run["run"])) for run in farm.runs(grind)}
