@@ -22,3 +22,9 @@ grinder_folder(cli grinder_serve CLI11::CLI11)
 add_executable(grinder main.cpp)
 target_link_libraries(grinder PRIVATE grinder_cli)
 install(TARGETS grinder)
+
+# With glibc's allocator a busy coordinator stores a fifth fewer results. jemalloc would hang under faketime.
+if(NOT GRINDER_SANITIZE)
+  find_library(MIMALLOC_LIBRARY mimalloc REQUIRED)
+  target_link_libraries(grinder PRIVATE ${MIMALLOC_LIBRARY})
+endif()

@@ -4,7 +4,7 @@
 build_packages=(
   g++ cmake ninja-build ccache mold pkg-config git ca-certificates nodejs npm
   libboost1.81-dev libboost-url1.81-dev libssl-dev libsqlite3-dev rapidjson-dev libspdlog-dev libcli11-dev
-  libtomlplusplus-dev libpugixml-dev libre2-dev libarchive-dev libzstd-dev libcurl4-openssl-dev
+  libtomlplusplus-dev libpugixml-dev libre2-dev libarchive-dev libzstd-dev libcurl4-openssl-dev libmimalloc-dev
 )
 check_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3)
 test_packages=(

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ctime>
 
 #include "coordinator/analysis/summary.hpp"
 #include "coordinator/api/conclusions_json.hpp"
@@ -14,6 +15,17 @@ namespace grinder {
 namespace {
 
 constexpr Seconds longest_wait = 86400;
+
+int64_t day_number(const std::string& date) {
+  std::tm parts{};
+  const char* rest = strptime(date.c_str(), "%Y-%m-%d", &parts);
+  const int day_of_month = parts.tm_mday;
+  const int64_t seconds = timegm(&parts);
+  // timegm moves 30 February into March.
+  if (rest == nullptr || *rest != '\0' || parts.tm_mday != day_of_month)
+    throw BadInput("day", "expected a date such as 2026-01-31");
+  return seconds / 86400;
+}
 constexpr Seconds wait_for_cancel = 15;
 
 GrindFacts facts_of(const ApiCall& call, GrindId id) {
@@ -130,6 +142,7 @@ Answer list_grinds(const ApiCall& call) {
                      call.text_parameter("q"),
                      call.text_parameter("name"),
                      call.text_parameter("target")};
+  if (const auto day = call.text_parameter("day")) filter.day = day_number(*day);
   if (const std::string verdict = lower_case(call.request.parameter("verdict")); !verdict.empty()) {
     if (verdict != "passed" && verdict != "flaky" && verdict != "failed" && verdict != "no_verdict")
       throw BadInput("verdict", "expected passed, flaky, failed or no_verdict");

@@ -29,7 +29,7 @@ constexpr std::string_view starting = "dry_run local_agent local_dir";
 
 constexpr auto table = std::to_array<Route>({
     {"POST", "api/v1/grinds", Access::trigger, submit_grind, starting},
-    {"GET", "api/v1/grinds", Access::viewer, list_grinds, "limit cursor state q name verdict target"},
+    {"GET", "api/v1/grinds", Access::viewer, list_grinds, "limit cursor state q name verdict target day"},
     {"GET", "api/v1/grinds/#", Access::viewer, get_grind, "wait"},
     {"POST", "api/v1/grinds/#/rerun", Access::trigger, rerun_grind, starting},
     {"POST", "api/v1/grinds/#/verify", Access::trigger, verify_grind, starting},
@@ -39,7 +39,7 @@ constexpr auto table = std::to_array<Route>({
     {"GET", "api/v1/grinds/#/strip", Access::viewer, get_strip, "variant limit cursor"},
     {"GET", "api/v1/grinds/#/running", Access::viewer, list_running},
     {"GET", "api/v1/grinds/#/runs", Access::viewer, list_runs,
-     "limit cursor outcome agent variant signature label case from to format"},
+     "limit cursor outcome agent variant signature label case value from to format"},
     {"GET", "api/v1/grinds/#/runs/#", Access::viewer, get_run},
     {"GET", "api/v1/grinds/#/runs/#/log", Access::viewer, get_run_log},
     {"GET", "api/v1/grinds/#/runs/#/live", Access::viewer, get_live_output, "offset"},

@@ -33,6 +33,7 @@ RunFilter filter_of(const ApiCall& call, const Spec& spec) {
   filter.variant = call.variant_parameter(spec);
   filter.label = call.text_parameter("label");
   filter.failed_case = call.text_parameter("case");
+  filter.value = call.text_parameter("value");
   filter.after = std::max(filter.after, call.integer_parameter("from", 1, INT64_MAX).value_or(1) - 1);
   filter.last = call.integer_parameter("to", 1, INT64_MAX).value_or(INT64_MAX);
   return filter;
@@ -80,7 +81,7 @@ Answer list_runs(const ApiCall& call) {
   if (format == "jsonl" || format == "csv") return export_runs(call, spec, filter, format == "csv");
   if (format == "junit") {
     if (!filter.outcomes.empty() || filter.agent || filter.variant || filter.signature || filter.label ||
-        filter.failed_case || call.text_parameter("from") || call.text_parameter("to"))
+        filter.failed_case || filter.value || call.text_parameter("from") || call.text_parameter("to"))
       throw BadInput("format", "junit covers the whole grind, and takes no filter");
     return response_of(200, "application/xml", junit_report(*reader->grind(call.numbers[0])));
   }

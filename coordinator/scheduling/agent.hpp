@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "coordinator/scheduling/line.hpp"
 #include "coordinator/scheduling/records.hpp"
 
 namespace grinder {
@@ -25,7 +26,7 @@ struct Agent : AgentRecord {
   Pause pause;
   Seconds resting_since = 0;     // While it is draining or paused.
   std::set<GrindId> grinds;      // Those that it has a seat in.
-  std::set<GrindId> holding;     // At least all those that it holds runs of.
+  Line line;                     // Of those.
   std::set<GrindId> knows_spec;  // Those that it was sent on this connection.
   uint64_t last_served = 0;
   // The tests that other agents could run and it could not, since it last gave a result; and its latest error.

@@ -29,6 +29,7 @@ Ledger::Ledger(SavedGrind saved, const StrategyMaker& make_strategy, const std::
   for (OpenRun& saved_run : saved.open_runs) {
     OpenRun& run = open_[saved_run.number] = std::move(saved_run);
     Seat& seat = add_seat(agents.at(run.agent), now);
+    if (run.batch != 0) ++batch_sizes_[run.batch];
     if (run.state == RunState::held) {
       hold(run, seat, now);
     } else {
@@ -134,7 +135,7 @@ void Ledger::set_share(Seat& seat, int variant, const Share& share) {
   owed_[variant] += owed(share) - owed(seat.shares[variant]);
   seat.shares[variant] = share;
   if (is_barred(share)) barred_.insert(seat.agent->id);
-  changes_.shares[{record_.id, seat.agent->id, variant}] = share;
+  save_share(seat, variant);
 }
 
 void Ledger::add_taken(Seat& seat, int variant, int64_t count) {
@@ -143,24 +144,16 @@ void Ledger::add_taken(Seat& seat, int variant, int64_t count) {
   set_share(seat, variant, share);
 }
 
-void Ledger::save() {
-  changes_.grinds[record_.id] = record_;
-}
-
-void Ledger::save(const OpenRun& run) {
-  changes_.open_runs[{record_.id, run.number}] = run;
-}
-
-void Ledger::warn(const std::string& topic, std::string text) {
-  changes_.warnings[{record_.id, topic}] = std::move(text);
-}
-
 OpenRun& Ledger::issue(int variant, int64_t round) {
   ++record_.issued[variant];
   const RunNumber number = ++record_.last_run;
   save();
-  return open_[number] = OpenRun{
-             .number = number, .variant = variant, .round = round, .value = strategy_ ? strategy_->next_value() : ""};
+  OpenRun& run = open_.try_emplace(open_.end(), number)->second;
+  run.number = number;
+  run.variant = variant;
+  run.round = round;
+  if (strategy_) run.value = strategy_->next_value();
+  return run;
 }
 
 void Ledger::hold(OpenRun& run, Seat& seat, Now now) {
@@ -169,19 +162,17 @@ void Ledger::hold(OpenRun& run, Seat& seat, Now now) {
   run.held_since = now.steady;
   seat.charge_until(now.steady);
   seat.load += run.weight;
-  seat.held.insert(run.number);
-  if (seat.held_in_round[run.round]++ == 0) ++held_rounds_;
+  seat.held.insert(seat.held.end(), run.number);
+  if (variants() == 1 || seat.held_in_round[run.round]++ == 0) ++held_rounds_;
   if (run.losses > 0) ++seat.held_after_loss;
-  save(run);
 }
 
-void Ledger::release(OpenRun& run, Now now) {
-  Seat& seat = seats_.at(run.agent);
+void Ledger::release(OpenRun& run, Seat& seat, Now now) {
   seat.charge_until(now.steady);
   seat.load -= run.weight;
   seat.used -= static_cast<double>(run.weight) / whole_slot * (now.steady - run.held_since);
   seat.held.erase(run.number);
-  if (--seat.held_in_round[run.round] == 0) {
+  if (variants() == 1 || --seat.held_in_round[run.round] == 0) {
     seat.held_in_round.erase(run.round);
     --held_rounds_;
   }
@@ -204,7 +195,7 @@ void Ledger::dequeue(const OpenRun& run) {
   if (run.attempts == 0) --returned_[run.variant];
 }
 
-void Ledger::settle(OpenRun& run, RunResult result, int serial, Now now) {
+void Ledger::settle(OpenRun& run, RunResult&& result, int serial, Now now) {
   const RunNumber number = run.number;
   ++tally_[result.judgement.outcome];
   if (strategy_) {
@@ -228,7 +219,7 @@ void Ledger::settle(OpenRun& run, RunResult result, int serial, Now now) {
                            .ended_at = now.wall,
                            .result = std::move(result),
                            .value = run.value});
-  changes_.open_runs[{record_.id, number}] = std::nullopt;
+  unsave(run);
   open_.erase(number);
 }
 

@@ -46,6 +46,8 @@ class Ledger {
 
   // The agent's next round of runs, now held by it; none if it may have none. (ledger_handout.cpp)
   std::vector<AssignedRun> take(Seat& seat, Now now);
+  // How many rounds the agent may take before the next agent has its turn.
+  int64_t rounds_in_a_row(const Seat& seat) const;
 
   // False if the ticket is not the current one, in which case the report is left alone. (ledger_results.cpp)
   bool accept(const Agent& agent, AttemptReport& report, Now now);
@@ -59,6 +61,9 @@ class Ledger {
   void cancel(Now now);
   // Ends the grind if nothing is left to do, and otherwise says what it is waiting for.
   void conclude(Now now);
+
+  // Completes `changes` with what is written once for a commit, not once for a run. (ledger_changes.cpp)
+  void write_changes();
 
  private:
   int variants() const { return static_cast<int>(spec_.variants.size()); }
@@ -75,17 +80,21 @@ class Ledger {
   Seat& add_seat(const Agent& agent, Now now);
   void set_share(Seat& seat, int variant, const Share& share);
   void add_taken(Seat& seat, int variant, int64_t count);
-  void save();
-  void save(const OpenRun& run);
+  void save() { record_changed_ = true; }
+  void save(OpenRun& run);
+  void save_share(Seat& seat, int variant);
+  void save_in_batch(OpenRun& run, Seat& seat);
+  void unsave(OpenRun& run);
+  void note_changed(Seat& seat);
   void warn(const std::string& topic, std::string text);
 
   // The life of a run: issue, then hold and release any number of times, then settle.
   OpenRun& issue(int variant, int64_t round);
   void hold(OpenRun& run, Seat& seat, Now now);
-  void release(OpenRun& run, Now now);
+  void release(OpenRun& run, Seat& seat, Now now);
   void enqueue(OpenRun& run, RunState state, Now now);
   void dequeue(const OpenRun& run);
-  void settle(OpenRun& run, RunResult result, int serial, Now now);
+  void settle(OpenRun& run, RunResult&& result, int serial, Now now);
   void settle_unreported(OpenRun& run, Outcome outcome, const std::string& reason, Now now);
 
   int width(const Seat& seat) const;
@@ -98,7 +107,7 @@ class Ledger {
   void take_fresh(Seat& seat, std::vector<AssignedRun>& taken, Now now);
   AssignedRun hand_out(OpenRun& run, Seat& seat, Now now);
 
-  void on_result(Seat& seat, OpenRun& run, RunResult result, Now now);
+  void on_result(Seat& seat, OpenRun& run, RunResult&& result, Now now);
   void note_usability(Seat& seat, const OpenRun& run, const RunResult& result);
   void lose(OpenRun& run, const std::string& reason, RunState state, Now now);
   void take_back(Seat& seat, const std::vector<RunNumber>& runs, const std::string& reason, Now now);
@@ -122,6 +131,9 @@ class Ledger {
   GrindRecord record_;
   Spec spec_;
   Changes& changes_;
+  bool record_changed_ = false;
+  std::vector<Seat*> changed_seats_;
+  std::map<RunNumber, int64_t> batch_sizes_;  // The runs that each batch still stands for.
   Tally tally_;
   std::unique_ptr<Strategy> strategy_;
   std::map<RunNumber, Observation> unobserved_;

@@ -23,6 +23,13 @@ std::vector<AssignedRun> Ledger::take(Seat& seat, Now now) {
   return taken;
 }
 
+// Quick runs with neighbouring numbers are stored far more cheaply, but not at the price of leaving an agent without.
+int64_t Ledger::rounds_in_a_row(const Seat& seat) const {
+  if (spec_.max_parallel || is_search()) return 1;
+  const int64_t to_spare = remaining(0) / (4 * std::max<int64_t>(1, online_agents_));
+  return std::clamp<int64_t>(std::min(to_spare, whole_slot / seat.paces[0].weight()), 1, 100);
+}
+
 int Ledger::width(const Seat& seat) const {
   int widest = 1;
   for (const Variant& variant : spec_.variants) widest = std::max(widest, variant.parallel.value_or(max_slots));
@@ -67,7 +74,10 @@ int64_t Ledger::weight_of(const Seat& seat, const OpenRun& run) const {
   if (spec_.each || online_agents_ < 2) return weight;
   // Batches shrink towards the end, so that the agents finish together.
   const int64_t tail = 2 * online_slots_ * whole_slot / std::max<int64_t>(1, remaining(run.variant) * variants());
-  return std::clamp(tail, weight, whole_slot);
+  // But not below the work that a round trip and a commit are worth.
+  constexpr Seconds shortest_batch = 0.025;
+  const auto heaviest = static_cast<int64_t>(std::min(1.0, seat.paces[run.variant].mean / shortest_batch) * whole_slot);
+  return std::max(weight, std::min(tail, heaviest));
 }
 
 void Ledger::take_waiting(Seat& seat, std::vector<AssignedRun>& taken, Now now) {
@@ -108,6 +118,7 @@ AssignedRun Ledger::hand_out(OpenRun& run, Seat& seat, Now now) {
   run.machine = seat.agent->machine_id;
   if (run.attempts == 0) add_taken(seat, run.variant, 1);
   hold(run, seat, now);
+  run.serial == 1 && run.value.empty() ? save_in_batch(run, seat) : save(run);
   return {run.number, run.serial, run.variant, run.round, spec_.seed_for(run.round), run.value};
 }
 

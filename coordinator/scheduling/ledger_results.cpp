@@ -23,7 +23,7 @@ bool Ledger::accept(const Agent& agent, AttemptReport& report, Now now) {
   if (run.state != RunState::held || run.agent != agent.id || run.serial != report.ticket.serial) return false;
 
   Seat& seat = seat_of(agent);
-  release(run, now);
+  release(run, seat, now);
   if (!report.result) {
     // Unless the grind is stopping, the agent was stuck behind a slow run, and its batches start small again.
     seat.paces[run.variant].samples = 0;
@@ -42,7 +42,7 @@ bool Ledger::was_given_to_another(const Agent& agent, const Ticket& ticket) cons
   return found != open_.end() && found->second.serial == ticket.serial && found->second.agent != agent.id;
 }
 
-void Ledger::on_result(Seat& seat, OpenRun& run, RunResult result, Now now) {
+void Ledger::on_result(Seat& seat, OpenRun& run, RunResult&& result, Now now) {
   const Outcome outcome = result.judgement.outcome;
   ++run.attempts;
   if (is_counted(outcome)) seat.paces[run.variant].add(result.slot_seconds);
@@ -114,7 +114,7 @@ void Ledger::take_back(Seat& seat, const std::vector<RunNumber>& runs, const std
   int running = reason.empty() ? 0 : width(seat);
   for (const RunNumber number : runs) {
     OpenRun& run = open_.at(number);
-    release(run, now);
+    release(run, seat, now);
     if (running-- > 0) {
       lose(run, reason, RunState::lost, now);
       continue;
@@ -135,6 +135,7 @@ void Ledger::recover(OpenRun& run, Seat& seat, Now now) {
     add_taken(seat, run.variant, 1);
   }
   hold(run, seat, now);
+  save(run);
 }
 
 void Ledger::reconcile(const Agent& agent, const std::set<Ticket>& held, bool restarted, Now now) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
@@ -54,6 +55,7 @@ struct GrindRecord {
   std::vector<int64_t> issued;  // By variant.
   RunNumber observed = 0;       // Its strategy has seen all runs up to this one.
   Json findings;                // The strategy's.
+  std::optional<RunNumber> first_open;
 };
 
 enum class RunState : uint8_t {
@@ -79,9 +81,25 @@ struct OpenRun {
   Strings erred_on;
   std::string problem;  // Of the last attempt.
   std::string value;
+  RunNumber batch = 0;  // That stands for it in storage, until it needs a row of its own.
+
   // While it is held. Not stored.
   int64_t weight = 0;  // The part of a slot that it occupies.
   Seconds held_since = 0;
+};
+
+// New runs that went to one agent together, known by the number of the first. Most runs have their result before
+// anything else happens to them, so one row stands for all until the last has its result or its own row.
+struct Batch {
+  struct Run {
+    RunNumber number = 0;
+    int variant = 0;
+    int64_t round = 0;
+  };
+
+  AgentId agent;
+  MachineId machine = 0;
+  std::vector<Run> runs;
 };
 
 // One agent's part in one variant of a grind.
@@ -106,6 +124,9 @@ struct FinishedRun {
   RunResult result;
   std::string value;
 };
+
+// Not a vector, which would move its large items again and again as a commit's results come in.
+using FinishedRuns = std::deque<FinishedRun>;
 
 // What a strategy sees of a finished run.
 struct Observation {
@@ -160,13 +181,14 @@ struct Changes {
   std::map<GrindId, GrindRecord> grinds;
   std::map<ShareKey, Share> shares;
   std::map<std::pair<GrindId, RunNumber>, std::optional<OpenRun>> open_runs;
-  std::vector<FinishedRun> runs;
+  std::map<std::pair<GrindId, RunNumber>, std::optional<Batch>> batches;
+  FinishedRuns runs;
   std::vector<Attempt> attempts;
   std::map<std::pair<GrindId, std::string>, std::string> warnings;
 
   bool empty() const {
     return machines.empty() && agents.empty() && new_grinds.empty() && grinds.empty() && shares.empty() &&
-           open_runs.empty() && runs.empty() && attempts.empty() && warnings.empty();
+           open_runs.empty() && batches.empty() && runs.empty() && attempts.empty() && warnings.empty();
   }
 };
 

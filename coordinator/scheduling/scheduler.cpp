@@ -52,16 +52,7 @@ void Scheduler::seat(Agent& agent, Ledger& ledger, Now now) {
   if (!ledger.admit(agent, now)) return;
   touched_.insert(ledger.record().id);
   if (agent.grinds.contains(ledger.record().id)) return;
-  // A newcomer starts level with its equals. Otherwise it would have the agent to itself until it caught up.
-  std::optional<Seconds> least;
-  for (const GrindId id : agent.grinds) {
-    Ledger& other = *ledgers_.at(id);
-    if (other.spec().priority != ledger.spec().priority) continue;
-    Seat& rival = other.seat_of(agent);
-    rival.charge_until(now.steady);
-    least = std::min(rival.used, least.value_or(rival.used));
-  }
-  ledger.seat_of(agent).used = least.value_or(0);
+  agent.line.join(ledger, ledger.seat_of(agent), now.steady);
   agent.grinds.insert(ledger.record().id);
   // It may well be able to run this one.
   agent.probe.due = now.steady;
@@ -105,10 +96,11 @@ void Scheduler::check_placement(const Spec& spec, const AgentId& owner) const {
     throw Unplaceable("the agents that match run only saved targets, unchanged: " + list_some(restricted, 5));
   if (names.empty() && pools_.empty())
     throw Unplaceable("no agent has joined yet. Start grinder-agent, or use --queue to wait for one");
-  throw Unplaceable(fmt::format("no agent matches {}. Labels: {}. Agents: {}{}", spec.on,
-                                labels.empty() ? "none" : list_some({labels.begin(), labels.end()}, 100),
-                                names.empty() ? "none" : list_some(names, 30),
-                                owner.empty() ? ". Use --queue to wait for one" : ""));
+  throw Unplaceable(fmt::format(
+      "no agent matches {}. Labels: {}. Agents: {}{}", spec.on,
+      labels.empty() ? "none" : list_some({labels.begin(), labels.end()}, 100),
+      names.empty() ? "none" : list_some(names, 30),
+      owner.empty() ? ". Use --queue to wait for one" : ". A local grind runs here only; use --server for a farm"));
 }
 
 GrindId Scheduler::submit(NewGrind grind, GrindKey key, const AgentId& owner, Now now) {
@@ -177,7 +169,7 @@ void Scheduler::on_hello(const Hello& hello, const Credential& credential, Now n
     seat(agent, *ledger, now);
     if (!agent.grinds.contains(grind)) continue;
     ledger->reconcile(agent, held, restarted, now);
-    agent.holding.insert(grind);
+    agent.line.note_holding(grind);
     // Whoever restarted it may have mended it.
     if (restarted) ledger->reinstate(agent);
   }
@@ -240,17 +232,22 @@ void Scheduler::on_reports(const AgentId& id, Reports reports, Now now) {
   Agent& agent = agents_.at(id);
   Receipt& receipt = receipts_[id];
   receipt.sequence = reports.sequence;
+  Ledger* ledger = nullptr;
   for (AttemptReport& report : reports.items) {
     if (report.result && is_counted(report.result->judgement.outcome)) {
       agent.faulty_in.clear();
       agent.probe = {};
       agent.worked_at = now.steady;
     }
-    if (Ledger* ledger = ledger_with_key(report.ticket.grind)) {
-      touched_.insert(ledger->record().id);
-      receipt.grinds.insert(ledger->record().id);
-      if (ledger->accept(agent, report, now) || ledger->was_given_to_another(agent, report.ticket)) continue;
+    if (ledger == nullptr || ledger->record().key != report.ticket.grind) {
+      ledger = ledger_with_key(report.ticket.grind);
+      if (ledger != nullptr) {
+        touched_.insert(ledger->record().id);
+        receipt.grinds.insert(ledger->record().id);
+      }
     }
+    if (ledger != nullptr && (ledger->accept(agent, report, now) || ledger->was_given_to_another(agent, report.ticket)))
+      continue;
     if (report.ticket.serial < 1 || !report.result || !is_counted(report.result->judgement.outcome)) continue;
     effects_.changes.attempts.push_back(
         {report.ticket, AttemptKind::late, agent.machine_id, now.wall, std::move(*report.result)});
@@ -309,8 +306,10 @@ Effects Scheduler::advance(Now now) {
   }
   dispatch(now);
   for (const GrindId id : std::exchange(touched_, {})) {
-    ledgers_.at(id)->conclude(now);
-    if (ledgers_.at(id)->ended()) close_ledger(id);
+    Ledger& ledger = *ledgers_.at(id);
+    ledger.conclude(now);
+    ledger.write_changes();
+    if (ledger.ended()) close_ledger(id);
   }
   acknowledge();
   return std::exchange(effects_, {});
@@ -321,6 +320,7 @@ void Scheduler::close_ledger(GrindId id) {
   for (const auto& [name, seat] : ledger.seats()) {
     Agent& agent = agents_.at(name);
     agent.grinds.erase(id);
+    agent.line.leave(id);
     agent.knows_spec.erase(id);
     if (agent.online) effects_.messages.emplace_back(name, Stop{ledger.record().key, ledger.record().cancelling, true});
   }

@@ -4,6 +4,13 @@
 
 namespace grinder {
 
+namespace {
+
+// No run counts for less, which bounds a batch.
+constexpr Seconds quickest_run = 0.001;
+
+}  // namespace
+
 void Pace::add(Seconds duration) {
   ++samples;
   mean += (duration - mean) / static_cast<double>(std::min<int64_t>(samples, 8));
@@ -11,7 +18,7 @@ void Pace::add(Seconds duration) {
 
 int64_t Pace::weight() const {
   // A few quick runs do not prove that all are, so batches grow only with the evidence.
-  const double slot_part = std::max({mean, 1.0 / static_cast<double>(1 + 2 * samples), 0.001});
+  const double slot_part = std::max({mean, 1.0 / static_cast<double>(1 + 4 * samples), quickest_run});
   return static_cast<int64_t>(std::min(slot_part, 1.0) * whole_slot);
 }
 
@@ -21,7 +28,10 @@ void Seat::charge_until(Seconds now) {
 }
 
 Seconds Seat::claim() const {
-  return used + static_cast<double>(load) / whole_slot * std::max(paces[0].mean, 1.0);
+  if (held.empty()) return used;
+  Seconds round = 0;
+  for (const Pace& pace : paces) round += std::max(pace.mean, pace.samples == 0 ? 1 : quickest_run);
+  return used + round * static_cast<double>(held.size()) / static_cast<double>(paces.size());
 }
 
 namespace {

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <bitset>
 #include <map>
 #include <set>
 #include <vector>
 
 #include "coordinator/scheduling/agent.hpp"
+#include "schema/model/spec_fields.hpp"
 
 namespace grinder {
 
@@ -28,14 +30,18 @@ struct Seat {
   std::vector<Share> shares;  // By variant.
   std::vector<Pace> paces;    // By variant.
   std::set<RunNumber> held;
-  std::set<RunNumber> waiting;  // Runs that are pinned to it.
-  std::map<int64_t, int> held_in_round;
+  std::set<RunNumber> waiting;           // Runs that are pinned to it.
+  std::map<int64_t, int> held_in_round;  // Where a round has more than one run.
   int held_after_loss = 0;
   int64_t load = 0;
   std::string error;  // Of its last attempt, if that could not be run.
   Seconds erred_at = 0;
   std::optional<Probe> probe;  // Once it has been benched in this grind.
   bool on_trial = false;       // It has one run to show that it works again.
+
+  // What has yet to be written to the changes.
+  std::bitset<max_variants> changed_shares;
+  std::vector<Batch::Run> new_runs;
 
   // Slot-seconds used on this agent, by which equal grinds take turns. A run is charged by its weight while it is
   // held, and for the time that it really took once that is known.

@@ -4,7 +4,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
+#include <future>
 
 #include "coordinator/api/api.hpp"
 #include "coordinator/fetch/http_client.hpp"
@@ -18,6 +20,7 @@
 #include "schema/base/error.hpp"
 #include "schema/base/log.hpp"
 #include "schema/base/startup.hpp"
+#include "schema/model/label_forms.hpp"
 
 namespace grinder {
 namespace {
@@ -30,6 +33,15 @@ constexpr Seconds idle_time = 1.5;
 std::string token_at(const std::string& path) {
   if (!path_exists(path)) replace_file(path, random_hex(32) + "\n");
   return read_token(path);
+}
+
+// Where cores are short, these give way to storing results. Threads inherit the niceness of the one that starts them.
+std::unique_ptr<wire::Workers> yielding_workers(size_t threads) {
+  const auto start = [threads] {
+    [[maybe_unused]] const int niceness = nice(10);
+    return std::make_unique<wire::Workers>(threads);
+  };
+  return std::async(std::launch::async, start).get();
 }
 
 // False if a temporary coordinator is not needed after all.
@@ -83,7 +95,8 @@ ApiSettings api_settings(const ServeConfig& config, const wire::Address& address
 
 PoolOffers offers_of(const std::vector<PoolConfig>& pools) {
   PoolOffers offers;
-  for (const PoolConfig& pool : pools) offers[pool.name] = {{.labels = pool.labels}, pool.slots};
+  for (const PoolConfig& pool : pools)
+    offers[pool.name] = {{.labels = pool.labels, .aliases = short_forms(pool.labels)}, pool.slots};
   return offers;
 }
 
@@ -129,16 +142,21 @@ class Coordinator {
     state_.stop();
     janitor_.reset();
     workers_.stop();
+    stream_workers_->stop();
     slow_workers_.stop();
     sockets_.release_all();
   }
 
   void run() {
     std::string id;
+    bool is_admin_revoked = false;
     state_.call([&](Service& service) {
       register_file_token(storage_.catalog(), "admin", Role::admin, admin_token_);
       register_file_token(storage_.catalog(), "agent", Role::agent, agent_token_);
-      authenticator_.set_tokens(storage_.catalog().tokens());
+      const std::vector<Token> tokens = storage_.catalog().tokens();
+      is_admin_revoked = std::any_of(tokens.begin(), tokens.end(),
+                                     [](const Token& token) { return token.name == "admin" && token.revoked; });
+      authenticator_.set_tokens(tokens);
       id = storage_.catalog().coordinator_id();
       // A temporary coordinator has not seen the configuration, and so does not know what is to be kept.
       if (!config_.temporary)
@@ -154,7 +172,9 @@ class Coordinator {
     replace_file(config_.data + "/local.url", local_url + "\n", 0644);
     replace_file(config_.data + "/url", url + "\n", 0644);
     lock_.try_take(Flag::ready);
-    log::info(fmt::format("serving {} at {}; sign in with the token in admin.token there", config_.data, url));
+    log::info(fmt::format("serving {} at {}; {}", config_.data, url,
+                          is_admin_revoked ? "admin.token there is revoked: to get a new one, delete it and restart"
+                                           : "sign in with the token in admin.token there"));
     if (config_.temporary) watch_for_idleness(steady_now());
     pools_.emplace(config_.pools, pool_bridge_, url, id);
     loop_.run();
@@ -164,7 +184,7 @@ class Coordinator {
  private:
   wire::Address listen(const wire::Address& address) {
     wire::Address bound = wire::listen(
-        loop_, workers_, address,
+        loop_, *stream_workers_, address,
         {[this](const wire::Request& head) { return admit(api_, head); },
          [](const std::string& reason) { return problem(400, "malformed request: " + reason); },
          problem(503, "the coordinator is at its limit of " + count_of(config_.max_connections, "connection")),
@@ -198,6 +218,7 @@ class Coordinator {
   // What follows holds sockets and timers, and so must go before the loop.
   wire::EventLoop loop_;
   wire::Workers workers_{4};
+  std::unique_ptr<wire::Workers> stream_workers_ = yielding_workers(4);  // For exports, downloads and uploads.
   wire::Workers slow_workers_{8};
   AgentSockets sockets_{authenticator_, agent_token_};
   Service service_;

@@ -4,6 +4,7 @@
 
 #include "coordinator/analysis/counts.hpp"
 #include "coordinator/analysis/file_caps.hpp"
+#include "coordinator/store/bulk_insert.hpp"
 
 namespace grinder {
 namespace {
@@ -34,21 +35,27 @@ void write_profile(Database& database, const FinishedRun& run, const Profile& pr
   database.run("INSERT INTO run_counts VALUES (?, ?, ?, ?)", run.grind, run.variant, profile.totals[0], run.number);
 }
 
-void write_slowest(Database& database, std::vector<const FinishedRun*>& runs) {
+// What a run must exceed to be among the slowest.
+Seconds bar_for_slowest(Database& database, GrindId grind, int variant) {
+  Query row =
+      database.query("SELECT COUNT(*), MIN(seconds) FROM slowest_runs WHERE grind = ? AND variant = ?", grind, variant);
+  return row.next() && row.integer() == slowest_kept ? row.real() : -1;
+}
+
+void write_slowest(Database& database, GrindId grind, int variant, std::vector<const FinishedRun*>& runs) {
+  const Seconds bar = bar_for_slowest(database, grind, variant);
+  std::erase_if(runs, [bar](const FinishedRun* run) { return run->result.seconds <= bar; });
+  if (runs.empty()) return;
   std::sort(runs.begin(), runs.end(),
             [](const auto* a, const auto* b) { return a->result.seconds > b->result.seconds; });
   runs.resize(std::min(runs.size(), slowest_kept));
-  const GrindId grind = runs[0]->grind;
-  const int variant = runs[0]->variant;
   for (const FinishedRun* run : runs) {
-    database.run(
-        "INSERT INTO slowest_runs SELECT ?1, ?2, ?3, ?4, ?5 "
-        "WHERE (SELECT COUNT(*) FROM slowest_runs WHERE grind = ?1 AND variant = ?2 AND seconds >= ?5) < ?6",
-        grind, variant, run->number, run->machine, run->result.seconds, slowest_kept);
+    database.run("INSERT INTO slowest_runs VALUES (?, ?, ?, ?, ?)", grind, variant, run->number, run->machine,
+                 run->result.seconds);
   }
   database.run(
       "DELETE FROM slowest_runs WHERE grind = ?1 AND variant = ?2 AND run NOT IN "
-      "(SELECT run FROM slowest_runs WHERE grind = ?1 AND variant = ?2 ORDER BY seconds DESC LIMIT ?3)",
+      "(SELECT run FROM slowest_runs WHERE grind = ?1 AND variant = ?2 ORDER BY seconds DESC, run LIMIT ?3)",
       grind, variant, slowest_kept);
 }
 
@@ -109,7 +116,7 @@ Strings read_differing_variables(Database& database, const GrindFacts& grind) {
 
 }  // namespace
 
-void write_measures(Database& database, const std::vector<FinishedRun>& runs) {
+void write_measures(Database& database, const FinishedRuns& runs) {
   std::map<std::tuple<GrindId, int, MachineId, bool>, Costs::Histograms> costs;
   std::map<std::pair<GrindId, int>, std::vector<const FinishedRun*>> timed;
   for (const FinishedRun& run : runs) {
@@ -123,18 +130,19 @@ void write_measures(Database& database, const std::vector<FinishedRun>& runs) {
     timed[{run.grind, run.variant}].push_back(&run);
     if (result.profile && !result.profile->events.empty()) write_profile(database, run, *result.profile);
   }
+  static const BulkInsert::Sql sql("INSERT INTO cost_rollups", 8,
+                                   "ON CONFLICT DO UPDATE SET runs = runs + excluded.runs, sum = sum + excluded.sum");
+  BulkInsert rows(database, sql);
   for (const auto& [key, histograms] : costs) {
     const auto& [grind, variant, machine, passed] = key;
     for (const Costs::Measure measure : {Costs::wall, Costs::cpu, Costs::memory}) {
       for (const auto& [bucket, content] : histograms[measure].buckets()) {
-        database.run(
-            "INSERT INTO cost_rollups VALUES (?, ?, ?, ?, ?, ?, ?7, ?8) ON CONFLICT DO UPDATE SET runs = runs + ?7, "
-            "sum = sum + ?8",
-            grind, variant, machine, passed, measure, bucket, content.runs, content.sum);
+        rows.add(grind, variant, machine, passed, measure, bucket, content.runs, content.sum);
       }
     }
   }
-  for (auto& [key, of_variant] : timed) write_slowest(database, of_variant);
+  rows.flush();
+  for (auto& [key, of_variant] : timed) write_slowest(database, key.first, key.second, of_variant);
 }
 
 void read_measures(Database& database, GrindFacts& grind) {

@@ -7,7 +7,7 @@
 // Times, memory and profiler counts, to and from their rollups.
 namespace grinder {
 
-void write_measures(Database& database, const std::vector<FinishedRun>& runs);
+void write_measures(Database& database, const FinishedRuns& runs);
 
 // The grind's machines must have been read.
 void read_measures(Database& database, GrindFacts& grind);

@@ -33,6 +33,8 @@ void migrate(Database& database) {
   const size_t version = version_of(database);
   // With FULL, a commit outlasts a power cut. Results are acknowledged on the strength of that.
   database.execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+  // In a large fleet a commit touches more pages than the defaults allow for, and the next one touches the same ones.
+  database.execute("PRAGMA cache_size = -24000; PRAGMA wal_autocheckpoint = 4000");
   if (version == files.size()) return;
   Transaction transaction(database, Database::Access::write);
   for (const EmbeddedFile& file : files.subspan(version)) database.execute(std::string(file.bytes));

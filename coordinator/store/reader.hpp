@@ -50,6 +50,7 @@ struct RunFilter {
   std::optional<std::string> label;
   std::optional<std::string> failed_case;
   RunNumber last = INT64_MAX;
+  std::optional<std::string> value;
 };
 
 struct GrindFilter {
@@ -60,6 +61,7 @@ struct GrindFilter {
   std::optional<std::string> name;
   std::optional<std::string> target;
   std::function<bool(const GrindFacts&)> condition;
+  std::optional<int64_t> day;  // Since 1970, in UTC. The grind was running at some time of it.
 };
 
 struct StripCell {

@@ -52,11 +52,11 @@ void read_runs_ahead(Database& database, GrindFacts& grind) {
   if (grind.record.state == GrindState::done) return;
   for (Query row = database.query(
            "SELECT variant, machine, signature, COUNT(*) FROM runs WHERE grind = ?1 AND outcome <= 3 AND run > ("
-           "SELECT MIN(run) FROM (SELECT MIN(run) AS run FROM open_runs WHERE grind = ?1 UNION ALL "
+           "SELECT MIN(run) FROM (SELECT ?3 AS run UNION ALL "
            "SELECT MIN(run) FROM runs INDEXED BY runs_not_passed WHERE ?2 AND grind = ?1 AND outcome <> 0 AND outcome "
            "= 6 AND attempts > 0"
            ")) GROUP BY 1, 2, 3",
-           grind.record.id, grind.record.cancelling);
+           grind.record.id, grind.record.cancelling, grind.record.first_open);
        row.next();) {
     grind.ahead.push_back({row.small(), row.integer(), row.text(), row.integer()});
   }
@@ -169,10 +169,11 @@ std::vector<GrindFacts> Reader::grinds(const GrindFilter& filter) {
   const std::string condition =
       std::string("WHERE ") + (filter.state ? "state = ?1 AND " : "") +
       (filter.text ? "instr(lower(name), lower(?2)) AND " : "") + (filter.name ? "name = ?3 AND " : "") +
-      (filter.target ? "target = ?4 AND id < ?5 ORDER BY target_build DESC" : "id < ?5 ORDER BY id DESC");
+      (filter.day ? "started_at < (?5 + 1) * 86400 AND IFNULL(ended_at >= ?5 * 86400, 1) AND " : "") +
+      (filter.target ? "target = ?4 AND id < ?6 ORDER BY target_build DESC" : "id < ?6 ORDER BY id DESC");
   std::vector<GrindFacts> grinds;
   for (Query row = database_.query(select_grinds(condition), filter.state, filter.text, filter.name, filter.target,
-                                   filter.before);
+                                   filter.day, filter.before);
        std::ssize(grinds) < filter.limit && row.next();) {
     GrindFacts grind = read_grind(row);
     if (!filter.condition || filter.condition(grind)) grinds.push_back(std::move(grind));

@@ -94,13 +94,14 @@ std::vector<RunRow> Reader::runs(GrindId grind, const RunFilter& filter) {
   condition +=
       " AND run > ?2 AND (?4 >> outcome) & 1 AND (?5 IS NULL OR m.name = ?5) AND (?6 IS NULL OR variant = ?6) "
       "AND (?8 IS NULL OR machine IN (SELECT value FROM json_each(?8))) "
-      "AND (?9 IS NULL OR ?9 IN (SELECT value FROM json_each(failed_cases))) AND run <= ?10 ORDER BY run LIMIT ?3";
+      "AND (?9 IS NULL OR ?9 IN (SELECT value FROM json_each(failed_cases))) AND run <= ?10 "
+      "AND (?11 IS NULL OR value = ?11) ORDER BY run LIMIT ?3";
   const std::optional<std::string> machines =
       filter.label ? std::optional(machines_with_label(grind, *filter.label)) : std::nullopt;
   if (machines == "[]") return {};
   return read_runs(database_.query(select_runs(index, condition), grind, filter.after, filter.limit, wanted,
                                    filter.agent, filter.variant, filter.signature, machines, filter.failed_case,
-                                   filter.last));
+                                   filter.last, filter.value));
 }
 
 std::optional<RunRow> Reader::run(GrindId grind, RunNumber run) {

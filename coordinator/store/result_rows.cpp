@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "coordinator/store/bulk_insert.hpp"
 #include "coordinator/store/measure_rows.hpp"
 #include "coordinator/store/sequence_rows.hpp"
 #include "schema/base/bytes.hpp"
@@ -31,41 +32,34 @@ std::string failed_cases_json(const Judgement& judgement) {
   return names.empty() ? "" : Json(names).dump();
 }
 
+// Most passes have nothing for half of the columns, and are written quicker without them.
+bool has_details(const FinishedRun& run) {
+  const RunResult& result = run.result;
+  const Judgement& judgement = result.judgement;
+  return judgement.outcome != Outcome::pass || !judgement.reason.empty() || judgement.tests ||
+         !judgement.cases.empty() || !result.packed_log.empty() || !result.launch.empty() ||
+         !result.files_blob.empty() || result.profile || result.disturbances != 0 || !run.value.empty();
+}
+
 int64_t day_of(Seconds wall) {
   return static_cast<int64_t>(wall / 86400);
+}
+
+const BulkInsert::Sql& plain_row_sql() {
+  static const BulkInsert::Sql sql(
+      "INSERT INTO runs (grind, run, variant, round, machine, outcome, exit_code, signal, seed, seconds, cpu_seconds, "
+      "peak_bytes, leaked, attempts, serial, ended_at)",
+      16);
+  return sql;
 }
 
 class ResultWriter {
  public:
   ResultWriter(Database& database, LogPackWriter& logs) : database_(database), logs_(logs) {}
 
-  void write_run(const FinishedRun& run) {
-    const RunResult& result = run.result;
-    const Judgement& judgement = result.judgement;
-    const LogPlace log = logs_.append(run.grind, result.packed_log);
-    const LogPlace launch = result.launch.empty() ? LogPlace() : logs_.append(run.grind, compress(result.launch));
-    database_.run(
-        "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-        "?)",
-        run.grind, run.number, run.variant, run.round, run.machine, judgement.outcome, result.exit_code, result.signal,
-        run.seed, result.seconds, result.cpu_seconds, result.peak_bytes, result.leaked, run.attempts, run.serial,
-        run.ended_at, unless_empty(judgement.reason), unless_empty(judgement.signature), log.offset, log.size,
-        unless_empty(judgement.tests ? to_json(*judgement.tests).dump() : ""),
-        unless_empty(result.files.empty() ? "" : to_json(result.files).dump()), unless_empty(result.files_blob),
-        unless_empty(result.profile ? totals_json(*result.profile) : ""), unless_empty(run.value), launch.offset,
-        launch.size, unless_empty(failed_cases_json(judgement)), result.disturbances);
-    if (!result.files_blob.empty())
-      database_.run("INSERT OR IGNORE INTO grind_blobs VALUES (?, ?)", run.grind, result.files_blob);
-
-    const MachineId machine = run.machine.value_or(0);
-    Rollup& rollup = rollups_[{run.grind, run.variant, machine, day_of(run.ended_at), judgement.outcome}];
-    ++rollup.runs;
-    rollup.leaking_runs += result.leaked > 0 && !killed_by_agent(judgement.outcome) ? 1 : 0;
-    if (is_failure(judgement.outcome)) write_failure(run);
-    if (is_counted(judgement.outcome)) write_cases(run);
-    if (is_counted(judgement.outcome)) write_disturbances(run);
-    write_extras(run.grind, run.variant, machine, result);
-    if (judgement.outcome == Outcome::error && !log.size) without_log_.emplace_back(run.grind, run.number);
+  void write_runs(const FinishedRuns& runs) {
+    for (const FinishedRun& run : runs) write_run(run);
+    plain_rows_.flush();
   }
 
   void write_attempt(const Attempt& attempt) {
@@ -93,13 +87,15 @@ class ResultWriter {
   }
 
   void finish() {
+    static const BulkInsert::Sql sql(
+        "INSERT INTO rollups", 7,
+        "ON CONFLICT DO UPDATE SET runs = runs + excluded.runs, leaking_runs = leaking_runs + excluded.leaking_runs");
+    BulkInsert rows(database_, sql);
     for (const auto& [key, rollup] : rollups_) {
       const auto& [grind, variant, machine, day, outcome] = key;
-      database_.run(
-          "INSERT INTO rollups VALUES (?, ?, ?, ?, ?, ?6, ?7) "
-          "ON CONFLICT DO UPDATE SET runs = runs + ?6, leaking_runs = leaking_runs + ?7",
-          grind, variant, machine, day, outcome, rollup.runs, rollup.leaking_runs);
+      rows.add(grind, variant, machine, day, outcome, rollup.runs, rollup.leaking_runs);
     }
+    rows.flush();
     // A run that was given up between tries shows the log of its last one.
     for (const auto& [grind, run] : without_log_) {
       database_.run(
@@ -121,6 +117,50 @@ class ResultWriter {
     int first_serial_not_late;
   };
 
+  void write_run(const FinishedRun& run) {
+    const RunResult& result = run.result;
+    const Judgement& judgement = result.judgement;
+    has_details(run) ? write_full_row(run) : write_plain_row(run);
+    if (!result.files_blob.empty())
+      database_.run("INSERT OR IGNORE INTO grind_blobs VALUES (?, ?)", run.grind, result.files_blob);
+
+    const MachineId machine = run.machine.value_or(0);
+    Rollup& rollup = rollups_[{run.grind, run.variant, machine, day_of(run.ended_at), judgement.outcome}];
+    ++rollup.runs;
+    rollup.leaking_runs += result.leaked > 0 && !killed_by_agent(judgement.outcome) ? 1 : 0;
+    if (is_failure(judgement.outcome)) write_failure(run);
+    if (is_counted(judgement.outcome)) write_cases(run);
+    if (is_counted(judgement.outcome)) write_disturbances(run);
+    write_extras(run.grind, run.variant, machine, result);
+    if (judgement.outcome == Outcome::error && result.packed_log.empty())
+      without_log_.emplace_back(run.grind, run.number);
+  }
+
+  void write_plain_row(const FinishedRun& run) {
+    const RunResult& result = run.result;
+    plain_rows_.add(run.grind, run.number, run.variant, run.round, run.machine, result.judgement.outcome,
+                    result.exit_code, result.signal, run.seed, result.seconds, result.cpu_seconds, result.peak_bytes,
+                    result.leaked, run.attempts, run.serial, run.ended_at);
+  }
+
+  void write_full_row(const FinishedRun& run) {
+    const RunResult& result = run.result;
+    const Judgement& judgement = result.judgement;
+    const LogPlace log = logs_.append(run.grind, result.packed_log);
+    const LogPlace launch = result.launch.empty() ? LogPlace() : logs_.append(run.grind, compress(result.launch));
+    database_.run(
+        "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+        "?)",
+        run.grind, run.number, run.variant, run.round, run.machine, judgement.outcome, result.exit_code, result.signal,
+        run.seed, result.seconds, result.cpu_seconds, result.peak_bytes, result.leaked, run.attempts, run.serial,
+        run.ended_at, unless_empty(judgement.reason), unless_empty(judgement.signature), log.offset, log.size,
+        unless_empty(judgement.tests ? to_json(*judgement.tests).dump() : ""),
+        unless_empty(result.files.empty() ? "" : to_json(result.files).dump()), unless_empty(result.files_blob),
+        unless_empty(result.profile ? totals_json(*result.profile) : ""), unless_empty(run.value), launch.offset,
+        launch.size, unless_empty(failed_cases_json(judgement)), result.disturbances);
+  }
+
+  // No attempt is recorded for a run that only a batch stands for: it is still on its first.
   std::optional<Whereabouts> find_run(const Ticket& ticket) {
     Query row = database_.query(
         "SELECT id, variant, serial FROM grinds JOIN runs ON grind = id WHERE key = ?1 AND run = ?2 UNION ALL "
@@ -197,6 +237,7 @@ class ResultWriter {
 
   Database& database_;
   LogPackWriter& logs_;
+  BulkInsert plain_rows_{database_, plain_row_sql()};
   std::map<std::tuple<GrindId, int, MachineId, int64_t, Outcome>, Rollup> rollups_;
   std::vector<std::pair<GrindId, RunNumber>> without_log_;
   std::set<std::pair<GrindId, std::string>> warned_;
@@ -233,7 +274,7 @@ void place_crashes_without_cores(Database& database, GrindId grind) {
 
 void write_results(Database& database, LogPackWriter& logs, const Changes& changes) {
   ResultWriter writer(database, logs);
-  for (const FinishedRun& run : changes.runs) writer.write_run(run);
+  writer.write_runs(changes.runs);
   for (const Attempt& attempt : changes.attempts) writer.write_attempt(attempt);
   writer.finish();
   write_measures(database, changes.runs);

@@ -1,5 +1,7 @@
 #include "coordinator/store/sequence_rows.hpp"
 
+#include "coordinator/store/bulk_insert.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -56,15 +58,17 @@ void write_strips(Database& database, GrindId grind, const Sequence& sequence,
     stretch.last = std::max(stretch.last, run->number);
     ++stretch.tally[outcome];
   }
+  static const BulkInsert::Sql sql("INSERT INTO strips", 9,
+                                   "ON CONFLICT DO UPDATE SET first_run = MIN(first_run, excluded.first_run), "
+                                   "last_run = MAX(last_run, excluded.last_run), runs = runs + excluded.runs, "
+                                   "failures = failures + excluded.failures, others = others + excluded.others");
+  BulkInsert rows(database, sql);
   for (const auto& [key, stretch] : stretches) {
     const auto& [variant, machine, position] = key;
-    database.run(
-        "INSERT INTO strips VALUES (?, ?, ?, ?, ?5, ?6, ?7, ?8, ?9) ON CONFLICT DO UPDATE SET "
-        "first_run = MIN(first_run, ?5), last_run = MAX(last_run, ?6), "
-        "runs = runs + ?7, failures = failures + ?8, others = others + ?9",
-        grind, variant, machine, position, stretch.first, stretch.last, stretch.tally.runs(), stretch.tally.failures(),
-        stretch.tally.unusable());
+    rows.add(grind, variant, machine, position, stretch.first, stretch.last, stretch.tally.runs(),
+             stretch.tally.failures(), stretch.tally.unusable());
   }
+  rows.flush();
 }
 
 // Further apart as it goes on, so that a week's grind has a few hundred lines.
@@ -81,7 +85,7 @@ void write_progress(Database& database, GrindId grind, const Sequence& sequence,
 
 }  // namespace
 
-void write_sequences(Database& database, const std::vector<FinishedRun>& runs) {
+void write_sequences(Database& database, const FinishedRuns& runs) {
   std::map<GrindId, std::vector<const FinishedRun*>> by_grind;
   for (const FinishedRun& run : runs) by_grind[run.grind].push_back(&run);
   for (const auto& [grind, own] : by_grind) {

@@ -8,6 +8,6 @@
 namespace grinder {
 
 // Writes what shows a grind's runs in their order: its strips, and the lines of its console. Rollups come first.
-void write_sequences(Database& database, const std::vector<FinishedRun>& runs);
+void write_sequences(Database& database, const FinishedRuns& runs);
 
 }  // namespace grinder

@@ -81,6 +81,8 @@ void Database::Closer::operator()(sqlite3_stmt* statement) const {
 }
 
 Database::Database(const std::string& path, Access access) {
+  // Counting memory takes a lock that all connections share, at every allocation.
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   const int flags = access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
   sqlite3* connection = nullptr;
   const int status = sqlite3_open_v2(path.c_str(), &connection, flags | SQLITE_OPEN_NOMUTEX, nullptr);

@@ -2,6 +2,9 @@
 
 #include "coordinator/store/blob_store.hpp"
 
+#include <fmt/core.h>
+#include <iterator>
+
 namespace grinder {
 namespace {
 
@@ -38,12 +41,12 @@ void write_new_grind(Database& database, const NewGrind& grind, const GrindRecor
 void write_record(Database& database, const GrindRecord& record) {
   database.run(
       "UPDATE grinds SET state = ?, cancelling = ?, stopped_by = ?, waiting = ?, started_at = ?, ended_at = ?, "
-      "planned = ?, shares_dealt = ?, last_run = ?, last_round = ?, issued = ?, observed = ?, findings = ? WHERE id = "
-      "?",
+      "planned = ?, shares_dealt = ?, last_run = ?, last_round = ?, issued = ?, observed = ?, findings = ?, "
+      "first_open = ? WHERE id = ?",
       record.state, record.cancelling, record.stopped_by, record.waiting, record.started_at, record.ended_at,
       record.planned, record.shares_dealt, record.last_run, record.last_round,
       Json(Json::Array(record.issued.begin(), record.issued.end())).dump(), record.observed, record.findings.dump(),
-      record.id);
+      record.first_open, record.id);
   if (record.ended_at) database.run("DELETE FROM shares WHERE grind = ?", record.id);
 }
 
@@ -51,6 +54,41 @@ void write_open_run(Database& database, GrindId grind, const OpenRun& run) {
   database.run("REPLACE INTO open_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", grind, run.number,
                run.variant, run.round, run.serial, run.state, run.agent, run.machine, run.attempts, run.errors,
                run.losses, unless_empty(run.erred_on.empty() ? "" : Json(run.erred_on).dump()), run.problem, run.value);
+}
+
+void write_batches(Database& database, const Changes& changes) {
+  for (const auto& [key, batch] : changes.batches) {
+    const auto& [grind, first_run] = key;
+    if (!batch) {
+      database.run("DELETE FROM batches WHERE grind = ? AND first_run = ?", grind, first_run);
+      continue;
+    }
+    std::string runs;
+    for (const Batch::Run& run : batch->runs)
+      fmt::format_to(std::back_inserter(runs), "{}[{},{},{}]", runs.empty() ? '[' : ',', run.number, run.variant,
+                     run.round);
+    database.run("INSERT INTO batches VALUES (?, ?, ?, ?, ?)", grind, first_run, batch->agent, batch->machine,
+                 runs += ']');
+  }
+}
+
+void load_batches(Database& database, SavedGrind& grind) {
+  for (Query row = database.query(
+           "SELECT json_extract(item.value, '$[0]') AS number, json_extract(item.value, '$[1]'), "
+           "json_extract(item.value, '$[2]'), agent, machine, first_run FROM batches, json_each(runs) item "
+           "WHERE grind = ?1 AND NOT EXISTS (SELECT 1 FROM runs WHERE grind = ?1 AND run = number) "
+           "AND NOT EXISTS (SELECT 1 FROM open_runs WHERE grind = ?1 AND run = number)",
+           grind.record.id);
+       row.next();) {
+    grind.open_runs.push_back({.number = row.integer(),
+                               .variant = row.small(),
+                               .round = row.integer(),
+                               .serial = 1,
+                               .state = RunState::held,
+                               .agent = row.text(),
+                               .machine = row.integer(),
+                               .batch = row.integer()});
+  }
 }
 
 void load_runs_and_shares(Database& database, SavedGrind& grind) {
@@ -110,6 +148,7 @@ void write_state(Database& database, const Changes& changes) {
       database.run("DELETE FROM open_runs WHERE grind = ? AND run = ?", key.first, key.second);
     }
   }
+  write_batches(database, changes);
   for (const auto& [key, text] : changes.warnings) {
     if (text.empty()) {
       database.run("DELETE FROM warnings WHERE grind = ? AND topic = ?", key.first, key.second);
@@ -128,6 +167,7 @@ GrindRecord read_record(Query& row) {
   for (const Json& count : issued.items()) record.issued.push_back(count.integer());
   record.observed = row.integer();
   record.findings = Json::parse(row.text());
+  record.first_open = row.integer_or_null();
   return record;
 }
 
@@ -154,6 +194,7 @@ SavedState load_state(Database& database) {
        row.next();) {
     state.grinds.push_back({read_record(row), parse_spec(Json::parse(row.text()))});
     load_runs_and_shares(database, state.grinds.back());
+    load_batches(database, state.grinds.back());
     load_observations(database, state.grinds.back());
   }
   return state;

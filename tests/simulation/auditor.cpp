@@ -53,11 +53,25 @@ void Auditor::check_step() {
         "CAST(ended_at / 86400 AS INTEGER) = day) UNION ALL "
         "SELECT 1 WHERE (SELECT TOTAL(runs) FROM rollups) <> (SELECT COUNT(*) FROM runs)",
         "the rollups differ from the rows");
+    check_open_runs();
   }
   if (late_.size() == late_before) return;
   for (const Row& row : late_) {
     if (is_failure(row.outcome)) check_verdict(row.ticket.grind);
   }
+}
+
+// Each numbered run is stored as finished or as open, and no batch outlasts the runs that it stands for.
+void Auditor::check_open_runs() {
+  expect_none(
+      "WITH batched AS (SELECT grind, json_extract(value, '$[0]') AS run, first_run FROM batches, json_each(runs)), "
+      "open AS (SELECT grind, run, NULL AS batch FROM open_runs UNION ALL SELECT * FROM batched b "
+      "WHERE NOT EXISTS (SELECT 1 FROM runs WHERE grind = b.grind AND run = b.run) "
+      "AND NOT EXISTS (SELECT 1 FROM open_runs WHERE grind = b.grind AND run = b.run)) "
+      "SELECT 1 FROM grinds g WHERE (last_run - (SELECT COUNT(*) FROM runs WHERE grind = g.id), first_open, "
+      "(SELECT COUNT(*) FROM batches WHERE grind = g.id)) IS NOT "
+      "(SELECT COUNT(*), MIN(run), COUNT(DISTINCT batch) FROM open WHERE grind = g.id)",
+      "the open runs differ from those without a result");
 }
 
 void Auditor::read_rows(std::string_view sql, std::vector<Row>& known, bool late) {

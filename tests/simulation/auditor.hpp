@@ -54,6 +54,7 @@ class Auditor {
   // Reads rows in the order of their tickets. The earlier ones must all be there, unchanged.
   void read_rows(std::string_view sql, std::vector<Row>& known, bool late);
   void check_new(const Row& row, bool late);
+  void check_open_runs();
   void check_verdict(GrindKey key);
   void check_complete(const GrindFacts& grind);
   void expect_none(std::string_view sql, const char* problem);

@@ -68,6 +68,8 @@ std::vector<PlantedFault> planted_faults(Disk& disk) {
        [](Changes& changes) {
          if (!changes.runs.empty()) changes.runs.push_back(changes.runs.back());
        }},
+      {"the open runs differ",
+       [](Changes& changes) { std::erase_if(changes.batches, [](const auto& entry) { return !entry.second; }); }},
       {"its row has gone", [&disk](Changes&) { disk.inspector.run("DELETE FROM attempts WHERE kind = 2"); }},
       {"the rollups differ", [&disk](Changes&) { disk.inspector.run("UPDATE rollups SET runs = 2"); }},
       {"another number of failures", [&disk](Changes&) { disk.inspector.run("UPDATE grinds SET late_failures = 9"); }}};

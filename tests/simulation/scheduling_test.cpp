@@ -90,6 +90,21 @@ TEST(Fairness, EqualGrindsShareSlotTimeWhateverTheirRunsTake) {
   EXPECT_GT(quick_time + slow_time, 0.85 * 160);
 }
 
+TEST(Fairness, EachOfManyQuickGrindsGetsItsShare) {
+  World world;
+  world.audited = false;
+  world.script = taking(0.1);
+  world.add_agent("agent", 2);
+  std::vector<GrindId> grinds(20);
+  for (GrindId& id : grinds) id = world.submit(R"({"runs": 100000})");
+  world.run_for(60);
+  int64_t all = 0;
+  for (const GrindId id : grinds) all += world.facts(id).total().runs();
+  EXPECT_GT(all, 1000);
+  // It may be a turn ahead or behind, which is ten runs.
+  for (const GrindId id : grinds) EXPECT_NEAR(world.facts(id).total().runs(), all / 20, 12) << id;
+}
+
 TEST(Fairness, AHigherPriorityTakesEverySlotAsItComesFree) {
   World world;
   world.script = taking(2);
@@ -249,6 +264,22 @@ TEST(Losses, AnAgentThatComesBackInTimeKeepsItsRun) {
   agent.partitioned = false;
   EXPECT_EQ(world.finish(id).lost_attempts, 0);
   EXPECT_EQ(world.auditor.finished(), 1);
+}
+
+TEST(Losses, ABatchThatIsPartlyDoneOutlastsARestartAndNoRunIsRepeated) {
+  World world;
+  world.script = taking(0.1);
+  world.add_agent("a");
+  const GrindId id = world.submit(R"({"runs": 100})");
+  for (const int64_t done : {20, 45, 70}) {
+    world.run_until([&] { return world.facts(id).total().runs() >= done; }, "some results");
+    EXPECT_GT(world.facts(id).record.last_run, world.facts(id).total().runs() + 1);
+    world.restart_coordinator();
+  }
+  const GrindFacts grind = world.finish(id);
+  EXPECT_EQ(grind.total().runs(), 100);
+  EXPECT_EQ(grind.lost_attempts, 0);
+  EXPECT_EQ(world.auditor.finished(), 100);
 }
 
 TEST(Losses, AFailureThatComesTooLateIsNotCountedButForbidsAPass) {

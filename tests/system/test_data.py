@@ -1,6 +1,7 @@
 """Backup and restore, retention, and data directories that other releases wrote."""
 
 import contextlib
+import datetime
 import hashlib
 import json
 import os
@@ -264,6 +265,44 @@ def test_the_data_of_every_format_gives_its_recorded_answers_and_can_be_added_to
     assert rerun["groups"][0]["signature"] == answers["/grinds/2"]["groups"][0]["signature"]
     stop(farm.server)
     assert format_of(farm.data) == len(MIGRATIONS)
+
+
+def test_a_grind_is_listed_under_every_day_on_which_it_ran(farm):
+    install_fixture(farm, 1)
+    midnight = datetime.datetime(2020, 1, 3, tzinfo=datetime.UTC).timestamp()
+    times = [(midnight - 60, midnight + 60, 1), (midnight, midnight + 86399, 2), (None, midnight, 3)]
+    with open_database(farm.data / "grinder.db") as database:
+        database.executemany("UPDATE grinds SET started_at = ?, ended_at = ? WHERE id = ?", times)
+    serve_with(farm, "keep_for = 0")
+    days = [farm.api("GET", f"/grinds?day=2020-01-0{day}")["items"] for day in (1, 2, 3, 4)]
+    assert [[grind["id"] for grind in grinds] for grinds in days] == [[], [1], [2, 1], []]
+    for day in ("2020-02-30", "2020-01", "2020-01-03x", "today"):
+        assert "expected a date" in farm.api("GET", f"/grinds?day={day}", expect=400)["detail"]
+
+
+def test_a_grind_under_way_in_format_2_goes_on(farm, gate):
+    farm.serve()
+    farm.agent("a", slots=2)
+    grind = farm.submit(gate.command, runs=3)
+    first, second = gate.wait_for(2)
+    second.release(1)
+    wait_until(lambda: [run.run for run in gate.held()] == [1, 3])
+    stop(farm.server)
+    # Format 2 had a row for each run in hand.
+    with open_database(farm.data / "grinder.db") as database:
+        database.executescript("""
+            INSERT INTO open_runs SELECT grind, value ->> 0, 0, value ->> 2, 1, 0, agent, machine, 0, 0, 0, NULL, '', ''
+              FROM batches, json_each(runs) WHERE value ->> 0 NOT IN (SELECT run FROM runs);
+            DROP TABLE batches; ALTER TABLE grinds DROP COLUMN first_open; PRAGMA user_version = 2""")
+        assert database.execute("SELECT run FROM open_runs").fetchall() == [(1,), (3,)]
+    farm.serve()
+    with open_database(farm.data / "grinder.db") as database:
+        assert database.execute("SELECT first_open FROM grinds").fetchall() == [(first.run,)]
+    farm.wait_for_agent("a", "online")
+    gate.open()
+    grind = farm.finish(grind)
+    assert [row["outcome"] for row in farm.rows(grind)] == ["pass", "fail", "pass"]
+    assert grind["lost_attempts"] == 0
 
 
 def test_a_migration_that_fails_half_way_leaves_the_old_database_whole(farm):

@@ -7,6 +7,7 @@
 #include "coordinator/analysis/file_caps.hpp"
 #include "coordinator/analysis/rates.hpp"
 #include "coordinator/fetch/host_policy.hpp"
+#include "coordinator/store/bulk_insert.hpp"
 #include "coordinator/store/sqlite_storage.hpp"
 #include "schema/model/limit_scale.hpp"
 #include "tests/unit/support.hpp"
@@ -136,6 +137,24 @@ TEST(HostPolicy, ReadsEveryFormOfAddress) {
   }
   EXPECT_EQ(resolve_submodule("git@code.example:team/r.git", "../../lib.git"), "git@code.example:lib.git");
   EXPECT_EQ(resolve_submodule("/srv/app/", "../lib"), "/srv/lib");
+}
+
+TEST(Storage, ABulkInsertWritesEveryRowWhateverTheirNumber) {
+  Database database(":memory:", Database::Access::write);
+  const BulkInsert::Sql sql("INSERT INTO numbers", 3);
+  for (int count = 0; count < 75; ++count) {
+    database.execute("DROP TABLE IF EXISTS numbers; CREATE TABLE numbers (whole, half, odd)");
+    BulkInsert rows(database, sql);
+    for (int number = 1; number <= count; ++number)
+      rows.add(number, number / 2.0, number % 2 == 1 ? std::optional(number) : std::nullopt);
+    rows.flush();
+    Query stored = database.query(
+        "SELECT COUNT(*), TOTAL(whole = rowid AND half = rowid / 2.0 AND odd IS IIF(rowid % 2, rowid, NULL)) "
+        "FROM numbers");
+    ASSERT_TRUE(stored.next());
+    EXPECT_EQ(stored.integer(), count);
+    EXPECT_EQ(stored.integer(), count);
+  }
 }
 
 TEST(Storage, ADatabaseFromANewerReleaseIsRefusedUntouched) {
