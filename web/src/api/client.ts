@@ -1,14 +1,10 @@
 // One function for each route that the dashboard uses.
-import { ranOn } from "../logic/grind";
 import { type GrindFilter, type RunFilter, withQuery } from "../logic/routes";
-import { sift } from "../logic/sift";
 import { getJson, request, write } from "./http";
 import type * as Api from "./types";
 
 const API = "/api/v1";
 const PAGE_SIZE = 25;
-const LARGEST_GRIND_PAGE = 200;
-const LARGEST_RUN_PAGE = 1000;
 const STRIP_AGENTS = 12;
 
 const grindUrl = (id: number) => `${API}/grinds/${id}`;
@@ -50,10 +46,8 @@ export function getHistory(name: string, testCase?: string): Promise<Api.History
   return getJson(withQuery(`${API}/history`, { name, case: testCase }));
 }
 
-export function listGrinds({ day, ...filter }: GrindFilter, limit = PAGE_SIZE): Promise<Api.Page<Api.GrindBrief>> {
-  if (!day) return getJson(withQuery(`${API}/grinds`, { ...filter, limit }));
-  const loadPage = (cursor?: string) => listGrinds({ ...filter, cursor }, LARGEST_GRIND_PAGE);
-  return sift(loadPage, (grind) => ranOn(grind, day), limit, filter.cursor);
+export function listGrinds(filter: GrindFilter, limit = PAGE_SIZE): Promise<Api.Page<Api.GrindBrief>> {
+  return getJson(withQuery(`${API}/grinds`, { ...filter, limit }));
 }
 
 export const getGrind = (id: number) => getJson<Api.Grind>(grindUrl(id));
@@ -68,13 +62,11 @@ export function getStrip(id: number, variant: string, cursor?: string): Promise<
 
 export function listRuns(
   id: number,
-  { value, ...filter }: RunFilter,
+  filter: RunFilter,
   cursor?: string,
   limit = PAGE_SIZE,
 ): Promise<Api.Page<Api.Run>> {
-  if (!value) return getJson(withQuery(`${grindUrl(id)}/runs`, { ...filter, limit, cursor }));
-  const loadPage = (next?: string) => listRuns(id, filter, next, LARGEST_RUN_PAGE);
-  return sift(loadPage, (run) => run.value === value, limit, cursor);
+  return getJson(withQuery(`${grindUrl(id)}/runs`, { ...filter, limit, cursor }));
 }
 
 export function listAttempts(id: number, cursor?: string): Promise<Api.Page<Api.Attempt>> {

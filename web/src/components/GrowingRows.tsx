@@ -13,7 +13,7 @@ export function GrowingRows<Item>({ list, whenEmpty, row }: Props<Item>) {
     <Loaded resource={list}>
       {({ items, next_cursor }) => (
         <div class="rows">
-          {items.length === 0 && <p class="placeholder">{next_cursor === null ? whenEmpty : "None found yet."}</p>}
+          {items.length === 0 && <p class="placeholder">{whenEmpty}</p>}
           {items.map(row)}
           {next_cursor !== null && (
             <button class="quiet more" onClick={list.showMore}>

@@ -8,11 +8,6 @@ export const EXPIRED = "This grind’s logs and files have been removed by reten
 
 export const isLive = ({ state }: GrindBrief) => state === "queued" || state === "running";
 
-/** Whether it was running at some time of this day, which is given as YYYY-MM-DD in UTC. */
-export function ranOn({ started_at, ended_at }: Pick<GrindBrief, "started_at" | "ended_at">, day: string): boolean {
-  return started_at !== null && started_at.slice(0, 10) <= day && (ended_at === null || day <= ended_at.slice(0, 10));
-}
-
 /** The one word for a grind: its verdict when it ran to the end, else its state. */
 export function statusOf(grind: GrindBrief) {
   if (grind.state !== "done") return grind.state;

@@ -135,11 +135,10 @@ function Results({ filter, page }: Lists) {
     filter.target && `of the target ${filter.target}`,
     filter.day && `that ran on ${filter.day} (UTC)`,
   ].filter(Boolean);
-  const whenEmpty = page.next_cursor === null ? "No grind matches." : "None found yet: try the older grinds.";
   return (
     <>
       <Panel title={["Grinds", ...terms].join(" ")} aside={<Link href="/">Clear the filters</Link>}>
-        {page.items.length > 0 ? <GrindTable grinds={page.items} /> : <p class="placeholder">{whenEmpty}</p>}
+        {page.items.length > 0 ? <GrindTable grinds={page.items} /> : <p class="placeholder">No grind matches.</p>}
       </Panel>
       <Pager filter={filter} page={page} />
     </>
