@@ -40,8 +40,12 @@ def stress_rate(farm):
     return runs / 5
 
 
+def shell_rate(shell, loops, runs):
+    loop = f"(i=0; while [ $i -lt {runs // loops} ]; do /bin/true || exit; i=$((i+1)); done) & "
+    return rate(runs, shell, "-c", loop * loops + "wait")
+
+
 def peers(rounds):
-    loop = f"i=0; while [ $i -lt {RUNS // 2} ]; do /bin/true || exit; i=$((i+1)); done"
     with new_farm() as local, new_farm() as fleet:
         fleet.serve()
         fleet.agents({"one": [], "two": []})
@@ -51,7 +55,9 @@ def peers(rounds):
             grinder=lambda: RUNS / grind_seconds(local, RUNS, "-j2", "--", "/bin/true"),
             bare=lambda: RUNS / tool("spawn", 2, RUNS),
             served=lambda: RUNS / grind_seconds(fleet, RUNS, "--", "/bin/true"),
-            shell=lambda: rate(RUNS, "sh", "-c", f"({loop}) & ({loop}); wait"),
+            dash=lambda: shell_rate("dash", 2, RUNS),
+            bash=lambda: shell_rate("bash", 2, 10_000),
+            one_dash=lambda: shell_rate("dash", 1, 5000),
             stress=lambda: stress_rate(local),
             xargs=lambda: rate(8000, "xargs", "-P2", "-n1", "/bin/true", input=b"x\n" * 8000),
             ctest=lambda: rate(2000, "ctest", "-j2", "--repeat", "until-fail:1000", cwd=ctest_project(local)),
@@ -61,7 +67,8 @@ def peers(rounds):
     work = "20,000 x /bin/true, -j2"
     for peer, name in names.items():
         show(work, rates["grinder"], name, rates[peer], "/s", least=1.3)
-    show(work, rates["grinder"], "two sh loops", rates["shell"], "/s", least=1)
+    for peer, name in {"one_dash": "a dash loop", "bash": "two bash loops", "dash": "two dash loops"}.items():
+        show(work, rates["grinder"], name, rates[peer], "/s", least=1)
     show(work, rates["grinder"], "bare posix_spawn", rates["bare"], "/s", least=0.9)
     show("The same through serve and two agents", rates["served"], "local", rates["grinder"], "/s", least=0.9)
 

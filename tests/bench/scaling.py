@@ -6,6 +6,7 @@ import tempfile
 import threading
 import time
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 
 from measuring import interleaved, memory, new_farm, show, simulated_agents, timed, tool
 
@@ -50,13 +51,14 @@ def watched(farm, number):
         (2, lambda: fetch(farm, f"/grinds/{number}", f"/grinds/{number}/strip", f"/grinds/{number}/runs")),
         (0, lambda: export(farm, 1, stop)),
     ]
-    threads = [threading.Thread(target=repeat, args=job) for job in jobs]
-    for thread in threads:
-        thread.start()
-    yield
-    stop.set()
-    for thread in threads:
-        thread.join()
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        watchers = [pool.submit(repeat, *job) for job in jobs]
+        try:
+            yield
+        finally:
+            stop.set()
+        for watcher in watchers:
+            watcher.result()
 
 
 def bare_inserts(rows):
