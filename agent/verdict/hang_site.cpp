@@ -199,7 +199,11 @@ HangSite hang_site(std::string_view stacks) {
 std::string crash_site(std::string_view stacks) {
   if (!stacks.starts_with("== core ")) return "";
   const Stack stack = leading_stack(stacks.substr(0, stacks.find("\nThread ")), native_frame, SIZE_MAX, 8);
-  const Stack frames = telling_frames(stack);
+  Stack frames = telling_frames(stack);
+  // Only gdb gives lines. With them, one crash would be two groups on a farm where some agents have eu-stack.
+  for (Frame& frame : frames) {
+    if (!frame.function.empty()) frame.place.clear();
+  }
   // A frame inside the C library, such as raise, says no more than the signal does.
   return frames.empty() || frames.front().library ? "" : site_of(frames);
 }

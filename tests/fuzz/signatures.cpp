@@ -62,8 +62,8 @@ void check_judgement(const Evidence& evidence, const Judgement& judgement) {
 }
 
 void check_delivery(const Judgement& judgement) {
-  const Json sent = to_json(RunResult{.judgement = judgement});
-  require(to_json(parse_result(Field(Json::parse(sent.dump())))) == sent, "a judgement arrives unchanged");
+  const std::string sent = encode(RunResult{.judgement = judgement});
+  require(encode(parse_result(Field(Json::parse(sent)))) == sent, "a judgement arrives unchanged");
 }
 
 }  // namespace

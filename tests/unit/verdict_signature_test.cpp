@@ -155,7 +155,11 @@ TEST(Signature, ComesFromCrashFilesReportsAndCores) {
 
   Evidence crash = run_of(-SIGSEGV, "");
   crash.stacks = read_file(test::fixture("logs/stacks/core.txt"));
-  EXPECT_EQ(judge(crash).title, "SIGSEGV in deref (bugs.cpp:26)");
+  const Judgement by_gdb = judge(crash);
+  EXPECT_EQ(by_gdb.title, "SIGSEGV in deref");
+  crash.stacks =
+      "== core core: ./plain\nPID 7 - core\nTID 7:\n#0  0x000055bab06eb67e deref\n#1  0x000055bab06ebbc4 main\n";
+  EXPECT_EQ(judge(crash).signature, by_gdb.signature);
 }
 
 Judgement hang(const std::string& stacks, std::string_view log = "") {
