@@ -11,17 +11,10 @@
 #include "schema/base/bytes.hpp"
 #include "schema/base/files.hpp"
 #include "schema/base/version.hpp"
+#include "schema/model/label_forms.hpp"
 
 namespace grinder {
 namespace {
-
-struct Synonym {
-  std::string_view name;
-  std::string_view short_form;
-};
-
-constexpr auto arch_short_forms = std::to_array<Synonym>(
-    {{"x86_64", "x86"}, {"i686", "x86"}, {"s390x", "s390x"}, {"ppc64le", "ppcle"}, {"aarch64", "arm64"}});
 
 // /proc/cpuinfo gives a mainframe's machine type, and people know its generation.
 constexpr auto mainframes = std::to_array<Synonym>({{"2964", "z13"},
@@ -67,35 +60,6 @@ std::string slug(std::string_view text) {
     }
   }
   return result.substr(0, std::min<size_t>(100, result.find_last_not_of('-') + 1));
-}
-
-bool is_prefix_and_number(std::string_view label, std::string_view prefix) {
-  return label.starts_with(prefix) && label.size() == prefix.size() + 2 && to_integer(label.substr(prefix.size()));
-}
-
-Strings short_forms(std::string_view label) {
-  const size_t equals = label.find('=');
-  if (equals == std::string_view::npos || equals + 1 == label.size()) return {};
-  const std::string_view kind = label.substr(0, equals);
-  const std::string value(label.substr(equals + 1));
-  if (kind == "os" && value.starts_with("ubuntu") && value.size() >= 8) return {"ub" + value.substr(6, 2)};
-  if ((kind == "cpu" && is_prefix_and_number(value, "z")) || (kind == "os" && is_prefix_and_number(value, "ub")))
-    return {value};
-  if (kind != "arch") return {};
-  Strings forms = {value};
-  for (const auto& [name, short_form] : arch_short_forms) {
-    if (value == name) forms.emplace_back(short_form);
-  }
-  return forms;
-}
-
-std::string_view kind_of(std::string_view label) {
-  if (is_prefix_and_number(label, "ub")) return "os";
-  if (is_prefix_and_number(label, "z")) return "cpu";
-  for (const auto& [name, short_form] : arch_short_forms) {
-    if (label == name || label == short_form) return "arch";
-  }
-  return label.find('=') == std::string_view::npos ? "" : label.substr(0, label.find('='));
 }
 
 }  // namespace
@@ -159,7 +123,7 @@ Machine describe_machine(const std::string& name, const Strings& given_labels, b
        {std::pair("arch", system.arch), {"os", os}, {"kernel", kernel}, {"cpu", slug(cpu)}, {"glibc", system.glibc}}) {
     if (!detect || detected.second.empty()) continue;
     const std::string label = detected.first + ("=" + detected.second);
-    const Strings forms = short_forms(label);
+    const Strings forms = short_forms({label});
     const auto given = std::find_if(given_labels.begin(), given_labels.end(),
                                     [&](const auto& l) { return kind_of(l) == detected.first; });
     if (given == given_labels.end()) {
@@ -169,9 +133,7 @@ Machine describe_machine(const std::string& name, const Strings& given_labels, b
       machine.aliases.insert(machine.aliases.end(), forms.begin(), forms.end());
     }
   }
-  for (const std::string& label : machine.labels) {
-    for (std::string& form : short_forms(label)) machine.aliases.push_back(std::move(form));
-  }
+  for (std::string& form : short_forms(machine.labels)) machine.aliases.push_back(std::move(form));
   std::erase_if(machine.aliases, [&](const std::string& alias) {
     return std::find(machine.labels.begin(), machine.labels.end(), alias) != machine.labels.end();
   });

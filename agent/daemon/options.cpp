@@ -27,8 +27,8 @@ std::variant<AgentOptions, int> parse_over(AgentOptions options, std::string& co
   CLI::App app("Runs tests on this machine for a grinder coordinator.", "grinder-agent");
   app.footer(
       "Examples:\n"
-      "  grinder-agent --server http://ci:7420 --token-file agent.token --label z15 --slots 4\n"
-      "  grinder-agent replay 12 17 --server http://ci:7420 --token-file agent.token");
+      "  grinder-agent --server https://ci:7420 --token-file agent.token --label z15 --slots 4\n"
+      "  grinder-agent replay 12 17 --server https://ci:7420 --token-file agent.token");
   app.set_version_flag("--version", std::string("grinder-agent ") + version());
   app.add_option("--config", config_file, "A TOML file of these settings; options win over it")->type_name("FILE");
   app.add_option("--server", options.server, "The coordinator")->type_name("URL")->envname("GRINDER_SERVER");

@@ -99,6 +99,13 @@ Json narrowing(const GrindFacts& grind, Json json) {
   const Strings items = selected_lines(lines, selection);
   json.set("items", items).set("confidence", found["confidence"]);
   const std::string runs = count_of(grind.total().runs(), "run");
+  if (!found["done"].flag() && selection.kept.empty()) {
+    return finding(json, "undecided",
+                   fmt::format("Undecided after {}: no line is settled yet; any that the failure needs are among the "
+                               "first {} of the {}.{}",
+                               runs, selection.start, lines.size(), asides(found)),
+                   more_runs(grind));
+  }
   if (!found["done"].flag()) {
     return finding(
         json, "undecided",

@@ -63,11 +63,13 @@ void check_runnable(const Spec& spec) {
                                             program));
     }
   }
-  const std::string all = without_plain_text(spec.given).dump();
-  if (mentions(all, {"{{value}}"}) && spec.search.kind != Search::Kind::bisect)
-    throw BadInput("command", "{{value}} is only for bisect");
-  if (mentions(all, {"{{items}}"}) && spec.search.kind != Search::Kind::narrow)
-    throw BadInput("command", "{{items}} is only for narrow");
+  const Json fields = without_plain_text(spec.given);
+  for (const auto& [name, value] : fields.members()) {
+    if (mentions(value.dump(), {"{{value}}"}) && spec.search.kind != Search::Kind::bisect)
+      throw BadInput(name, "{{value}} is only for bisect");
+    if (mentions(value.dump(), {"{{items}}"}) && spec.search.kind != Search::Kind::narrow)
+      throw BadInput(name, "{{items}} is only for narrow");
+  }
 }
 
 Strings submission_warnings(const Spec& spec, const std::vector<AgentStatus>& matching) {

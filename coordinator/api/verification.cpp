@@ -97,14 +97,16 @@ Json fields_of_variant(const GrindFacts& baseline, int variant) {
 
 Json verification_spec(const GrindFacts& baseline, const std::vector<GrindFacts>& investigation, const Json& request) {
   const Field fields(request);
-  for (const char* name : {"where_failed", "run", "variants", "search", "stop", "spread"}) {
+  for (const char* name : {"run", "variants", "search", "stop", "spread"}) {
     if (fields[name]) fields[name].refuse("verify chooses its own runs");
   }
+  if (fields["where_failed"] && !fields["where_failed"].flag())
+    fields["where_failed"].refuse("verify always runs where it failed");
   if (baseline.spec.search.chooses_runs())
     throw BadInput("", "a search has no one rate to verify against; grind the bad build first");
   const int variant = chosen_variant(baseline, fields["variant"]);
   Json changes = request;
-  for (const char* name : {"variant", "group"}) changes.erase(name);
+  for (const char* name : {"variant", "group", "where_failed"}) changes.erase(name);
   Json given = rerun_of(fields_of_variant(baseline, variant), changes);
 
   const Evidence evidence = evidence_of(baseline, investigation, variant, fields);

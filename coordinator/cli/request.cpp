@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <sys/stat.h>
 #include <algorithm>
 
 #include "coordinator/fetch/subprocess.hpp"
@@ -17,26 +18,41 @@
 namespace grinder {
 namespace {
 
-std::string ship(Session& session, const std::string& path) {
+// A file without a name, so that nothing is left of it however this program ends.
+Fd nameless_file() {
   const TemporaryDirectory scratch;
-  const std::string archive = scratch.path() + "/ship.tar.zst";
+  return open_file(scratch.path() + "/file", O_RDWR | O_CREAT);
+}
+
+// By the files as they are, since packing that much would take minutes.
+void check_size(const std::vector<TreeEntry>& entries) {
+  int64_t bytes = 0;
+  for (const TreeEntry& entry : entries) {
+    struct stat status {};
+    if (lstat(entry.path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) bytes += status.st_size;
+    if (bytes > max_upload_bytes) throw std::runtime_error("the limit for an upload is 16 GiB");
+  }
+}
+
+std::string ship(Session& session, const std::string& path) {
+  const Fd file = nameless_file();
+  const std::string archive = "/proc/self/fd/" + std::to_string(file.get());
   try {
     if (access(path.c_str(), R_OK) != 0) throw_errno("cannot read " + path);
     std::vector<TreeEntry> entries = is_directory(path)
                                          ? entries_under(absolute_path(path))
                                          : std::vector<TreeEntry>{{base_name(path), absolute_path(path)}};
-    // grinder's own files may lie inside the tree, and the data directory holds tokens.
-    for (const std::string& own :
-         {scratch.path(), session.local() != nullptr ? session.local()->directory() : scratch.path()}) {
+    // The data directory may lie inside the tree, and it holds tokens.
+    if (session.local() != nullptr) {
+      const std::string& own = session.local()->directory();
       std::erase_if(entries,
                     [&](const TreeEntry& entry) { return entry.path == own || entry.path.starts_with(own + "/"); });
     }
+    check_size(entries);
     pack(entries, archive);
   } catch (const std::runtime_error& error) {
     throw BadInput("--ship", error.what());
   }
-  if (size_of(open_file(archive, O_RDONLY)) > max_upload_bytes)
-    throw BadInput("--ship", "the limit for an upload is 16 GiB");
   return std::string(blob_prefix) + session.upload(archive);
 }
 

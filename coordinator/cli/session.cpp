@@ -52,7 +52,9 @@ Session::Session(const ConnectionOptions& options) {
     if (!lower_case(url_).starts_with("http") || wire::host_of(url_).empty()) {
       throw BadInput("--server", "expected a URL such as http://host:7420, got \"" + url_ + "\"");
     }
-    token_ = read_token(options.token_file);
+    // A coordinator may let anyone read.
+    if (!options.token_file.empty() || !trimmed(from_environment("GRINDER_TOKEN")).empty())
+      token_ = read_token(options.token_file);
     ca_file_ = options.ca_file.empty() ? from_environment("GRINDER_CA_FILE") : options.ca_file;
     if (!ca_file_.empty() && !try_read_file(ca_file_, 1)) throw BadInput("--ca-file", "cannot read " + ca_file_);
     if (!options.server.empty()) arguments = {"--server", options.server};
@@ -67,7 +69,7 @@ void Session::outlast_restarts(std::function<void(const std::string&)> on_outage
 }
 
 HttpReply Session::send(const std::string& path, HttpRequest request) {
-  request.headers.push_back("Authorization: Bearer " + token_);
+  if (!token_.empty()) request.headers.push_back("Authorization: Bearer " + token_);
   request.ca_file = ca_file_;
   // What has been streamed cannot be taken back.
   const bool may_repeat = (local_ || on_outage_) && !request.sink;
@@ -76,10 +78,12 @@ HttpReply Session::send(const std::string& path, HttpRequest request) {
     std::string problem;
     try {
       HttpReply reply = client_.perform(request);
+      if (reply.status == 401 && token_.empty()) throw std::runtime_error(token_needed);
       if (reply.status < 502 || !on_outage_) return reply;
       problem = fmt::format("it answered {}", reply.status);
     } catch (const Unreachable& error) {
       problem = error.what();
+      if (problem.starts_with("SSL certificate problem")) problem += " (--ca-file names who signed it)";
     }
     if (!deadline) deadline = steady_now() + longest_outage;
     if (!may_repeat || steady_now() > *deadline)

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "coordinator/search/reproduction.hpp"
 #include "coordinator/search/strategies.hpp"
@@ -36,6 +37,7 @@ class Bisection final : public Strategy {
       reproduction_.observe(run);
       if (!reproduction_.is_done()) return;
       reproduction_.teach(beliefs_, last());
+      trials_[last()] = reproduction_.seen();
     } else if (const std::optional<bool> failed = reproduction_.verdict_on(run)) {
       beliefs_.observe(index, *failed);
       trials_[index] += {*failed ? 1 : 0, 1};
@@ -58,7 +60,11 @@ class Bisection final : public Strategy {
     }
     std::vector<size_t> ranked(values_.size());
     std::iota(ranked.begin(), ranked.end(), 0);
-    std::stable_sort(ranked.begin(), ranked.end(), [&](size_t a, size_t b) { return chances[a] > chances[b]; });
+    // Of those that are all but ruled out, the ones that were run are the evidence.
+    const auto interest = [&](size_t index) {
+      return std::tuple(chances[index] < 0.005 ? 0 : chances[index], trials_[index].runs, chances[index]);
+    };
+    std::stable_sort(ranked.begin(), ranked.end(), [&](size_t a, size_t b) { return interest(a) > interest(b); });
     ranked.resize(std::min(ranked.size(), candidates_listed));
     std::sort(ranked.begin(), ranked.end());
     Json candidates = Json::array();

@@ -23,6 +23,8 @@ class Reproduction {
   // Whether a later run shows the failure. Nothing if it cannot tell: another failure may have come first.
   std::optional<bool> verdict_on(const Observation& run);
 
+  // What it took to see the failure twice, on the agents where it showed.
+  Trials seen() const;
   // Tells the beliefs what was seen of the bad candidate.
   void teach(ChangePoint& beliefs, size_t bad_candidate) const;
   // "group", "agents", "other_failures" and "reproduced".
@@ -32,7 +34,6 @@ class Reproduction {
   bool has_failed_on(const std::string& agent) const {
     return agents_.contains(agent) && agents_.at(agent).failures > 0;
   }
-  Trials seen() const;
 
   std::string group_;
   std::map<std::string, Trials> agents_;

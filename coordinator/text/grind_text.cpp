@@ -90,9 +90,12 @@ std::string candidates_text(const Json& search, const Style& style) {
   std::vector<Strings> rows = {{"Candidate", "Failed", "Chance of being the first bad"}};
   for (const Json& candidate : search["candidates"].items()) {
     if (candidate["probability"].number() < 0.005 && candidate["runs"].integer() < 5) continue;
-    rows.push_back({text_of(candidate["value"]),
-                    fmt::format("{} of {}", candidate["failures"].integer(), candidate["runs"].integer()),
-                    fmt::format("{:.1f}%", 100 * candidate["probability"].number())});
+    const Json::Array& skipped = search["skipped"].items();
+    const bool is_skipped = std::find(skipped.begin(), skipped.end(), candidate["value"]) != skipped.end();
+    rows.push_back(
+        {text_of(candidate["value"]),
+         is_skipped ? "skipped" : fmt::format("{} of {}", candidate["failures"].integer(), candidate["runs"].integer()),
+         fmt::format("{:.1f}%", 100 * candidate["probability"].number())});
   }
   return rows.size() == 1 ? "" : "\n" + table(rows, "lrr", style);
 }

@@ -35,8 +35,7 @@ std::string read_token(const std::string& path) {
     throw BadInput("--token-file", error.what());
   }
   const std::string_view token = trimmed(without_bom(text));
-  if (token.empty() && path.empty())
-    throw std::runtime_error("a token is needed: give --token-file, or set GRINDER_TOKEN");
+  if (token.empty() && path.empty()) throw std::runtime_error(token_needed);
   if (token.empty() || !std::all_of(token.begin(), token.end(), [](char c) { return c > ' ' && c < 0x7f; })) {
     throw BadInput(source, "expected one token, in plain ASCII on one line");
   }

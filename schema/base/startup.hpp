@@ -13,6 +13,8 @@ inline constexpr int exit_interrupted = 130;
 // Prints what `body` throws, and turns it into the exit code: 2 for BadInput, 3 for the rest.
 int run_program(const char* name, const std::function<int()>& body);
 
+inline constexpr const char* token_needed = "a token is needed: give --token-file, or set GRINDER_TOKEN";
+
 // From the file, or with no file from GRINDER_TOKEN. Throws if there is none.
 std::string read_token(const std::string& path);
 

@@ -43,9 +43,10 @@ void read_bisection(const Field& field, Search& search) {
   if (search.over_commits && !field["values"]) return;
   search.values = field["range"] ? range_values(field["range"]) : field["values"].texts(max_candidates, 4096);
   if (search.values.size() < (search.over_commits ? 1 : 2)) field.refuse("a bisection needs at least two candidates");
+  const std::string path = field["values"].path();
   std::set<std::string> seen;
   for (const std::string& value : search.values) {
-    if (search.over_commits) revision(Field(Json(value), field["values"].path()));
+    if (search.over_commits) revision(Field(Json(value), path));
     if (value.empty() || !seen.insert(value).second)
       field["values"].refuse("\"" + value + "\" is empty or appears twice");
   }

@@ -187,7 +187,9 @@ awaitable<bool> serve_request(Connection* connection) {
   const ServerHooks& hooks = connection->server->hooks;
   std::optional<Request> request = error ? std::nullopt : request_from(parser.get());
   if (!request) {
-    Response response = hooks.malformed(error ? error.message() : "bad target");
+    std::string reason = error ? error.message() : "bad target";
+    if (error == http::error::header_limit) reason = "the limit for headers is 32 KiB";
+    Response response = hooks.malformed(reason);
     co_await refuse(connection, std::move(response), false);
     co_return false;
   }

@@ -36,7 +36,9 @@ class VerifyErrors final : public boost::system::error_category {
  public:
   const char* name() const noexcept override { return "certificate"; }
   std::string message(int code) const override {
-    return std::string("its certificate is refused: ") + X509_verify_cert_error_string(code);
+    const bool is_misnamed = code == X509_V_ERR_HOSTNAME_MISMATCH || code == X509_V_ERR_IP_ADDRESS_MISMATCH;
+    return std::string("its certificate is refused: ") + X509_verify_cert_error_string(code) +
+           (is_misnamed ? "" : " (--ca-file names who signed it)");
   }
 };
 

@@ -238,6 +238,13 @@ def test_verify_refuses_a_baseline_or_a_place_without_failures(fleet, broken):
     assert "no failure" in fleet.cli("verify", broken["id"], "--on", "x86", "--", "true", expect=2).stderr
 
 
+def test_verify_always_runs_where_it_failed(fleet, broken):
+    path, request = f"/grinds/{broken['id']}/verify", {"command": ["true"]}
+    grind = fleet.finish(fleet.api("POST", path, request | {"where_failed": True}, expect=201))
+    assert counts(grind["by_agent"]) == {"ub18-390-1": (0, 8)}
+    assert "always runs where" in fleet.api("POST", path, request | {"where_failed": False}, expect=400)["detail"]
+
+
 def test_runs_of_no_test_verify_nothing(fleet, broken):
     grind = described(fleet.json("verify", broken["id"], "--require", "tests ran", "--", "true", expect=3))
     assert grind["search"]["finding"] == "undecided"

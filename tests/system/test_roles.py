@@ -189,6 +189,16 @@ def test_every_route_with_every_role_and_with_none(farm, tokenless):
         assert world.stored() != before
 
 
+@pytest.mark.parametrize("may_read", [True, False])
+def test_a_command_without_a_token_reads_only_where_anyone_may(farm, may_read):
+    farm.serve(*(["--anonymous-read"] if may_read else []))
+    grind = farm.submit(["true"], name="queued-one", queue=True)
+    del farm.env["GRINDER_TOKEN"]
+    listing = farm.cli("list", expect=0 if may_read else 3)
+    assert "queued-one" in listing.stdout if may_read else "a token is needed" in listing.stderr
+    assert "a token is needed" in farm.cli("cancel", grind["id"], expect=3).stderr
+
+
 def test_a_trigger_token_starts_targets_as_saved_and_cancels_only_its_own(shared_farm):
     token = new_token(shared_farm, "ci", "trigger")
     shared_farm.api("PUT", "/targets/saved", {"spec": QUEUED}, expect=201)
@@ -329,6 +339,19 @@ def test_replacing_a_token_file_ends_the_old_token(farm):
     assert who(farm, old) == who(farm, None, cookie) == who(farm, old_agents) == 401
     with scripted(farm, "chosen-by-the-owner") as agent:
         agent.join("a")
+
+
+def test_a_coordinator_whose_admin_token_is_revoked_says_how_to_get_one(farm):
+    farm.serve()
+    other = new_token(farm, "other", "admin")
+    farm.cli("token", "revoke", "admin", env={"GRINDER_TOKEN": other})
+    stop(farm.server)
+    farm.serve()
+    wait_until(lambda: "revoked: to get a new one, delete it and restart" in output_of(farm, "serve"))
+    stop(farm.server)
+    (farm.data / "admin.token").unlink()
+    farm.serve()
+    assert who(farm, farm.token) == ("admin", "admin")
 
 
 def test_an_agents_token_reaches_only_its_own_runs_and_their_files(shared_farm):

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 import tarfile
 
@@ -79,6 +80,7 @@ def test_a_culprit_beside_a_commit_that_does_not_build_is_a_range(fleet, tmp_pat
     grind = bisect_commits(fleet, tmp_path, commits[0], expect=3)
     assert outcome(grind) == ("undecided", None)
     assert (grind["search"]["range"], grind["search"]["skipped"]) == (commits[7:9], [commits[7]])
+    assert re.search(rf"{commits[7][:8]}\w* +skipped", fleet.cli("show", grind["id"]).stdout)
 
 
 def test_a_bad_commit_that_does_not_build_ends_the_search_and_says_so(fleet, tmp_path):
@@ -113,6 +115,13 @@ def test_bisect_downloads_each_nightly_that_it_tries_once(fleet, tmp_path, site)
     grind = search(fleet, "bisect", "--values", tmp_path / "nights", "--download", download, "--", "sh", "jdk/test.sh")
     assert outcome(grind) == ("found", "03-11")
     assert len(site.requests) == len(set(site.requests)) < len(nights)
+
+
+def test_the_candidates_shown_include_those_that_were_run(fleet):
+    grind = search(fleet, "bisect", "--range", "0..5000", "--", *sh(ALWAYS_FROM_37))
+    ran = {shown["value"]: shown["failures"] for shown in grind["search"]["candidates"] if shown["runs"]}
+    # No fewer than twelve questions tell 5,001 values apart, and the search begins by seeing the last one fail twice.
+    assert len(ran) >= 12 and ran["5000"] >= 2
 
 
 def test_out_of_budget_bisect_gives_a_range(fleet):
@@ -193,6 +202,13 @@ def test_narrow_finds_two_of_64_lines_in_their_order(fleet, tmp_path):
     assert "test50\ntest11\n" in replayed and fleet.log(grind, run["run"]).decode() in replayed
 
 
+def test_out_of_budget_narrow_names_no_line_that_is_not_settled(fleet, tmp_path):
+    (tmp_path / "items").write_text("".join(f"line{number}\n" for number in range(64)))
+    script = sh(f'! grep -q line50 "$GRINDER_ITEMS" || {FLAKE}')
+    found = search(fleet, "narrow", "--items", tmp_path / "items", "-n", 25, "--", *script, expect=3)["search"]
+    assert found["finding"] == "undecided" and "no line is settled yet" in found["text"]
+
+
 def test_narrow_says_when_no_line_matters(fleet, tmp_path):
     (tmp_path / "items").write_text("a\nb\nc\n")
     found = search(fleet, "narrow", "--items", tmp_path / "items", "--", "false")["search"]
@@ -216,11 +232,23 @@ def test_a_search_that_makes_no_sense_is_refused(fleet, arguments, words):
     assert words in fleet.cli(*arguments, "--", "true", expect=2).stderr
 
 
+def test_a_placeholder_of_searches_is_refused_elsewhere_by_its_field(fleet):
+    problem = fleet.api("POST", "/grinds", {"command": ["true"], "setup": "echo {{value}}"}, expect=400)
+    assert problem["detail"] == "setup: {{value}} is only for bisect"
+
+
 def test_a_search_can_be_posted(fleet):
     script = sh('[ "$GRINDER_VALUE" -gt 3 ]')
     grind = described(fleet.finish(fleet.submit(script, search={"kind": "bisect", "range": [9, 0]})))
     assert outcome(grind) == ("found", "3")
     assert json.loads(fleet.cli("show", grind["id"], "--spec").stdout)["search"]["range"] == [9, 0]
+
+
+def test_runs_are_listed_by_their_value(fleet):
+    grind = search(fleet, "bisect", "--range", "30..40", "--", *sh(ALWAYS_FROM_37))
+    of_37 = [run["run"] for run in fleet.runs(grind) if run["value"] == "37"]
+    listed = fleet.api("GET", f"/grinds/{grind['id']}/runs?value=37&limit=1000")["items"]
+    assert [run["run"] for run in listed] == of_37 != []
 
 
 def test_a_run_of_a_search_is_replayed_and_not_rerun(fleet):

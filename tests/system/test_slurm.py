@@ -105,6 +105,12 @@ def test_a_grind_brings_up_agents_on_the_right_nodes(farm, slurm, hold):
     wait_until(lambda: pool_named(farm, "red")["jobs"] == 0, "the pool to count no job")
 
 
+def test_a_pools_labels_match_their_short_forms(farm, slurm):
+    serve(farm, old={"labels": ["os=ubuntu18.04"]})
+    assert farm.finish(farm.submit(["true"], on="ub18", runs=1))["verdict"] == "passed"
+    slurm.wait_until_empty()
+
+
 def test_a_grind_survives_scancel_and_a_crash_of_the_coordinator(farm, slurm, hold):
     pool = {"constraint": "blue", "max_agents": 1}
     work = serve(farm, blue=pool)

@@ -11,6 +11,7 @@ import subprocess
 import pytest
 from access import agent_command, ask, kept_files, output_of
 from farm import BIN, PATIENCE, ROOT, sh, wait_until
+from test_jenkins import ended, script
 
 NGINX = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
 
@@ -84,8 +85,8 @@ def test_a_whole_grind_goes_over_tls(farm, pems, serve):
     farm.wait_for_agent("a", "online")
     large = random.Random(1).randbytes(6 << 20)
     (farm.cwd / "large").write_bytes(large)
-    script = 'head -c 5000000 large; cp large "$GRINDER_OUT"; exit 1'
-    grind = farm.grind("-n", 1, "--ship", ".", "--", *sh(script), expect=1)
+    loud = 'head -c 5000000 large; cp large "$GRINDER_OUT"; exit 1'
+    grind = farm.grind("-n", 1, "--ship", ".", "--", *sh(loud), expect=1)
     assert grind["url"].startswith(public + "/")
     assert farm.log(grind, 1) == large[:5_000_000]
     assert kept_files(farm, grind) == {"out/large": large}
@@ -105,7 +106,7 @@ def test_a_whole_grind_goes_over_tls(farm, pems, serve):
     ("certificate", "host", "authority", "agent_says", "command_says"),
     [
         ("server", "127.0.0.1", "other-ca", "unable to get local issuer", "unable to get local issuer"),
-        ("server", "127.0.0.1", None, "unable to get local issuer", "unable to get local issuer"),
+        ("server", "127.0.0.1", None, "certificate (--ca-file names", "certificate (--ca-file names"),
         ("misnamed", "localhost", "ca", "hostname mismatch", "subject name matches"),
         ("misnamed", "127.0.0.1", "ca", "IP address mismatch", "subject name matches"),
     ],
@@ -121,6 +122,14 @@ def test_a_certificate_that_does_not_verify_is_refused(
     wait_until(lambda: "its certificate is refused" in output_of(farm, "a"), "the agent's complaint")
     assert agent_says in output_of(farm, "a")
     assert farm.api("GET", "/agents")["items"] == []
+
+
+def test_the_jenkins_script_trusts_the_authority_that_it_is_given(farm, pems):
+    public = serve_tls(farm, pems)
+    farm.agent("a")
+    farm.api("PUT", "/targets/quick", {"spec": {"command": ["true"], "runs": 1}}, expect=201)
+    assert "GRINDER_CA_FILE names who" in ended(script(farm, "quick", GRINDER_SERVER=public), 3)
+    ended(script(farm, "quick", GRINDER_SERVER=public, GRINDER_CA_FILE=pems / "ca.pem"), 0)
 
 
 def test_local_commands_work_beside_tls_and_plain_http_gets_nothing(farm, pems):

@@ -172,6 +172,16 @@ def test_a_shipped_link_that_leads_outside_is_refused(fleet, tmp_path):
     assert "escape" in fleet.cli("run", "--ship", tmp_path, "--", "true", expect=2).stderr
 
 
+def test_a_tree_past_the_limit_is_refused_before_it_is_packed(fleet, tmp_path):
+    (tmp_path / "tree").mkdir()
+    (tmp_path / "scratch").mkdir()
+    with open(tmp_path / "tree/sparse", "wb") as file:
+        file.truncate((16 << 30) + 1)
+    result = fleet.cli("run", "--ship", tmp_path / "tree", "--", "true", env={"TMPDIR": tmp_path / "scratch"}, expect=2)
+    assert "16 GiB" in result.stderr
+    assert list((tmp_path / "scratch").iterdir()) == []
+
+
 def test_a_checkout_is_of_the_ref_and_is_pinned(fleet, tmp_path):
     first = commit(tmp_path, {"version": "one", ".gitattributes": "version export-ignore\n"})
     git(tmp_path, "tag", "--annotate", "--message=release", "v1")
