@@ -111,6 +111,19 @@ def test_a_pools_labels_match_their_short_forms(farm, slurm):
     slurm.wait_until_empty()
 
 
+def test_verify_waits_for_a_node_that_has_left_only_when_queued(farm, slurm):
+    serve(farm, blue={"constraint": "blue"})
+    failed = farm.finish(farm.submit(["false"], on="blue", runs=5))
+    slurm.wait_until_empty()
+    wait_until(lambda: pool_named(farm, "blue")["agents"] == 0, "the agent to leave")
+    route, fix = f"/grinds/{failed['id']}/verify", {"command": ["true"]}
+    assert "no agent matches" in farm.api("POST", route, fix, expect=422)["detail"]
+    queued = farm.api("POST", route, fix | {"queue": True}, expect=201)
+    farm.submit(["true"], on="blue", runs=1)
+    assert farm.finish(queued)["search"]["finding"] == "fixed"
+    slurm.wait_until_empty()
+
+
 def test_a_grind_survives_scancel_and_a_crash_of_the_coordinator(farm, slurm, hold):
     pool = {"constraint": "blue", "max_agents": 1}
     work = serve(farm, blue=pool)
