@@ -46,8 +46,7 @@ Budget Ledger::budget() const {
   return budget;
 }
 
-std::vector<const OpenRun*> Ledger::running_on(const Agent& agent) const {
-  const Seat& seat = seats_.at(agent.id);
+std::vector<const OpenRun*> Ledger::running_on(const Seat& seat) const {
   std::vector<const OpenRun*> runs;
   for (const RunNumber number : seat.held) {
     if (std::ssize(runs) == width(seat)) break;

@@ -24,7 +24,7 @@ class Ledger {
   bool stopping() const { return record_.cancelling || !record_.stopped_by.empty(); }
   Budget budget() const;
   // The runs that it has probably started.
-  std::vector<const OpenRun*> running_on(const Agent& agent) const;
+  std::vector<const OpenRun*> running_on(const Seat& seat) const;
 
   // Gives the agent a seat if it may serve this grind, or updates the one it has. True if it has one.
   bool admit(const Agent& agent, Now now);

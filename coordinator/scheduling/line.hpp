@@ -39,6 +39,7 @@ class Line {
   // The grind must leave before its ledger goes.
   void join(Ledger& ledger, Seat& seat, Seconds now);
   void leave(GrindId grind);
+  const std::map<GrindId, Place>& places() const { return places_; }
 
   // The grind that goes first, or that follows the given rank. Null if there is none.
   Place* next(const std::optional<Rank>& after);

@@ -284,18 +284,26 @@ void Scheduler::forget_departed_agents(Now now) {
   });
 }
 
+// A review looks at each of a grind's seats. With very many, the grinds take turns, and what only time decides can be
+// twenty ticks late.
+void Scheduler::touch_next_in_turn() {
+  constexpr size_t seats_at_once = 10'000;
+  constexpr size_t seats_worth_of_a_grind = 50;
+  auto next = ledgers_.upper_bound(last_reviewed_);
+  size_t seats = 0;
+  for (size_t count = 0; count < ledgers_.size() && (seats < seats_at_once || 20 * count < ledgers_.size());
+       ++count, ++next) {
+    if (next == ledgers_.end()) next = ledgers_.begin();
+    touched_.insert(last_reviewed_ = next->first);
+    seats += seats_worth_of_a_grind + next->second->seats().size();
+  }
+}
+
 Effects Scheduler::advance(Now now) {
   forget_departed_agents(now);
   if (now.steady >= next_full_review_) {
     next_full_review_ = now.steady + tick / 2;
-    // With many grinds, each waits its turn for this: what only time decides can be half a second late.
-    constexpr size_t most_at_once = 100;
-    auto next = ledgers_.upper_bound(last_reviewed_);
-    for (size_t count = 0; count < std::min(ledgers_.size(), std::max(most_at_once, ledgers_.size() / 5));
-         ++count, ++next) {
-      if (next == ledgers_.end()) next = ledgers_.begin();
-      touched_.insert(last_reviewed_ = next->first);
-    }
+    touch_next_in_turn();
   }
   for (const GrindId id : touched_) {
     Ledger& ledger = *ledgers_.at(id);

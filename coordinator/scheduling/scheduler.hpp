@@ -123,6 +123,7 @@ class Scheduler {
   void note_faults(const Ledger& ledger, Now now);
   void close_ledger(GrindId id);
   void acknowledge();
+  void touch_next_in_turn();
   void dispatch(Now now);
 
   StrategyMaker make_strategy_;

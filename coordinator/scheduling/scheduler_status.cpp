@@ -25,10 +25,10 @@ std::vector<AgentStatus> Scheduler::agents() const {
     if (agent.is_private || (agent.is_pooled() && !agent.online)) continue;
     AgentStatus status{agent.machine,  agent.slots,    agent.state(),
                        agent.reason(), agent.draining, agent.credential.pool};
-    for (const GrindId grind : agent.grinds) {
-      const Ledger& ledger = *ledgers_.at(grind);
-      for (const OpenRun* run : ledger.running_on(agent)) status.runs.push_back(describe(ledger, *run));
-      const std::vector<Share>& shares = ledger.seats().at(id).shares;
+    for (const auto& [grind, place] : agent.line.places()) {
+      const Ledger& ledger = *place.ledger;
+      for (const OpenRun* run : ledger.running_on(*place.seat)) status.runs.push_back(describe(ledger, *run));
+      const std::vector<Share>& shares = place.seat->shares;
       for (size_t variant = 0; variant < shares.size(); ++variant) {
         if (is_barred(shares[variant])) status.benched_in.emplace_back(grind, ledger.spec().variants[variant].name);
       }
@@ -54,7 +54,7 @@ std::vector<HeldRun> Scheduler::running(GrindId id) const {
   if (!is_active(id)) return runs;
   const Ledger& ledger = *ledgers_.at(id);
   for (const auto& [name, seat] : ledger.seats()) {
-    for (const OpenRun* run : ledger.running_on(*seat.agent)) runs.push_back(describe(ledger, *run));
+    for (const OpenRun* run : ledger.running_on(seat)) runs.push_back(describe(ledger, *run));
   }
   sort_oldest_first(runs);
   return runs;

@@ -51,6 +51,16 @@ TEST(Spread, AnEvenShareMovesAfterTheWaitAndAPinnedOneEndsAsErrors) {
   EXPECT_THAT(pinned.warnings, Contains(HasSubstr("20 runs could not be run: leaves was absent")));
 }
 
+TEST(Spread, EachOfManyGrindsGivesUpOnAnAbsentAgentInTime) {
+  World world;
+  world.audited = false;
+  world.add_agent("leaves").kill();
+  std::vector<GrindId> grinds(500);
+  for (GrindId& id : grinds) id = world.submit(R"({"runs": 1, "agent_wait": 30})");
+  world.run_for(30 + 20 * Scheduler::tick);
+  for (const GrindId id : grinds) ASSERT_EQ(world.facts(id).total()[Outcome::error], 1) << id;
+}
+
 TEST(Spread, ALongTestIsNeverHoarded) {
   World world;
   world.script = taking(5);
@@ -102,7 +112,7 @@ TEST(Fairness, EachOfManyQuickGrindsGetsItsShare) {
   for (const GrindId id : grinds) all += world.facts(id).total().runs();
   EXPECT_GT(all, 1000);
   // It may be a turn ahead or behind, which is ten runs.
-  for (const GrindId id : grinds) EXPECT_NEAR(world.facts(id).total().runs(), all / 20, 12) << id;
+  for (const GrindId id : grinds) EXPECT_NEAR(20 * world.facts(id).total().runs(), all, 20 * 12) << id;
 }
 
 TEST(Fairness, AHigherPriorityTakesEverySlotAsItComesFree) {
