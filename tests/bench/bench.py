@@ -12,6 +12,7 @@ LINES = {
         running.latency,
         running.start_up,
         scaling.durable,
+        scaling.busy_fleet,
         scaling.many_runs,
         scaling.submitting,
         scaling.many_grinds,

@@ -1,4 +1,4 @@
-"""One coordinator as agents, runs and grinds grow, with agents that answer every run at once."""
+"""One coordinator as agents, runs and grinds grow, with simulated agents."""
 
 import contextlib
 import sqlite3
@@ -136,11 +136,47 @@ def submitting(rounds):
     show("Submitting 100 million runs", times["many"], "100", times["few"], " ms", most=2)
 
 
-def many_grinds(rounds):
-    def runs_stored(farm):
-        lines = farm.http("GET", "/metrics").body.decode().splitlines()
-        return sum(int(line.split()[1]) for line in lines if line.startswith("grinder_runs_total"))
+def runs_stored(farm):
+    lines = farm.http("GET", "/metrics").body.decode().splitlines()
+    return sum(int(line.split()[1]) for line in lines if line.startswith("grinder_runs_total"))
 
+
+def storing_rate(farm, seconds):
+    before, began = runs_stored(farm), time.perf_counter()
+    time.sleep(seconds)
+    return (runs_stored(farm) - before) / (time.perf_counter() - began)
+
+
+def busy_fleet(rounds):
+    """Tests that take time are reported one by one, and a slot stands idle until it hears of its next run."""
+    agents = 2000
+
+    def rate(seconds):
+        with new_farm() as farm:
+            farm.serve()
+            simulated_agents(farm, agents)
+            farm.submit(["sleep", str(seconds)], runs=100_000_000)
+            time.sleep(4)
+            return storing_rate(farm, 10)
+
+    rates = interleaved(rounds, slow=lambda: rate(1), quick=lambda: rate(0.1))
+    show("2,000 agents with 1 s tests", rates["slow"], "never idle", agents, "/s")
+    show("2,000 agents with 100 ms tests", rates["quick"], "never idle", 10 * agents, "/s")
+
+    with new_farm() as farm:
+        farm.serve()
+        simulated_agents(farm, agents)
+        peaks = []
+        for more in (1, 99):
+            for _ in range(more):
+                farm.submit(["sleep", "1"], runs=1_000_000)
+            time.sleep(5)
+            peaks.append(memory(farm.server.pid, "VmHWM"))
+        show("Peak memory with 2,000 agents and 100 grinds", peaks[1], "one grind", peaks[0], " MB")
+        show("Results from them, with 1 s tests", storing_rate(farm, 10), "never idle", agents, "/s")
+
+
+def many_grinds(rounds):
     def time_for_a_run(grinds):
         """The grinds are equals, and so all take turns. The clock starts once each has had its first turns."""
         with new_farm() as farm:
@@ -150,9 +186,7 @@ def many_grinds(rounds):
             simulated_agents(farm, 4)
             while runs_stored(farm) < 200_000:
                 time.sleep(0.2)
-            before, began = runs_stored(farm), time.perf_counter()
-            time.sleep(2)
-            return 1e6 * (time.perf_counter() - began) / (runs_stored(farm) - before)
+            return 1e6 / storing_rate(farm, 2)
 
     times = interleaved(rounds, many=lambda: time_for_a_run(1000), few=lambda: time_for_a_run(10))
     show("Handing out and storing a run, 1,000 grinds", times["many"], "10", times["few"], " µs", most=2)
