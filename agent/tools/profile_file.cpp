@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <memory_resource>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "schema/base/bytes.hpp"
 #include "schema/base/error.hpp"
@@ -229,26 +231,33 @@ ProfileHeader ProfileSum::add(std::string_view text, const std::string& path) {
 }
 
 Profile ProfileSum::finish() const {
-  // The program's function keeps its plain name beside the loader's copy.
-  std::map<std::string_view, int> outside_loader;
-  for (const auto& [key, cost] : functions_) outside_loader[std::get<0>(key)] += std::get<2>(key) ? 0 : 1;
   const bool any_inclusive = std::any_of(functions_.begin(), functions_.end(),
                                          [](const auto& entry) { return !entry.second.inclusive.empty(); });
 
   Profile profile = profile_;
-  std::set<std::string> taken{"(others)"};
-  for (const auto& [key, cost] : functions_) {
-    const auto& [name, origin, in_loader] = key;
-    const std::string label = outside_loader[name] > (in_loader ? 0 : 1) ? fmt::format("{} [{}]", name, origin) : name;
-    FunctionCost function{bounded_name(label), in_loader, cost.self, cost.inclusive};
-    if (taken.contains(function.name)) function.name = bounded_name(label + " #" + std::to_string(taken.size()));
-    taken.insert(function.name);
-    if (any_inclusive) function.inclusive.resize(profile.events.size());
-    // Functions that call each other in a cycle count the same work at each level.
-    for (size_t i = 0; i < function.inclusive.size(); ++i) {
-      function.inclusive[i] = std::min(function.inclusive[i], profile.totals[i]);
+  // With room for all, the names stay where they are, and `taken` can point at them.
+  profile.functions.reserve(functions_.size());
+  std::pmr::monotonic_buffer_resource arena;
+  std::pmr::unordered_set<std::string_view> taken({"(others)"}, functions_.size(), &arena);
+  for (auto entry = functions_.begin(); entry != functions_.end();) {
+    const std::string& name = std::get<0>(entry->first);
+    const auto namesakes_end =
+        std::find_if(entry, functions_.end(), [&](const auto& other) { return std::get<0>(other.first) != name; });
+    const auto outside_loader =
+        std::count_if(entry, namesakes_end, [](const auto& other) { return !std::get<2>(other.first); });
+    for (; entry != namesakes_end; ++entry) {
+      const auto& [same_name, origin, in_loader] = entry->first;
+      // The program's function keeps its plain name beside the loader's copy.
+      const std::string label = outside_loader > (in_loader ? 0 : 1) ? fmt::format("{} [{}]", name, origin) : name;
+      FunctionCost function{bounded_name(label), in_loader, entry->second.self, entry->second.inclusive};
+      if (taken.contains(function.name)) function.name = bounded_name(label + " #" + std::to_string(taken.size()));
+      if (any_inclusive) function.inclusive.resize(profile.events.size());
+      // Functions that call each other in a cycle count the same work at each level.
+      for (size_t i = 0; i < function.inclusive.size(); ++i) {
+        function.inclusive[i] = std::min(function.inclusive[i], profile.totals[i]);
+      }
+      taken.insert(profile.functions.emplace_back(std::move(function)).name);
     }
-    profile.functions.push_back(std::move(function));
   }
   rank_functions(profile);
   return profile;

@@ -1,5 +1,7 @@
 #include "agent/verdict/case_counts.hpp"
 
+#include <algorithm>
+#include <memory_resource>
 #include <unordered_map>
 
 #include "schema/reports/pattern.hpp"
@@ -24,14 +26,23 @@ void add(Counts& counts, CaseResult result) {
 
 // Nothing if there are too many: a part of the cases would give wrong counts for the rest.
 std::optional<std::vector<CaseCounts>> merged_cases(const std::vector<ReportFile>& reports) {
+  size_t reported = 0;
+  for (const ReportFile& file : reports) reported += file.report.cases.size();
+  // With room for all, the names stay where they are, and the index can point at them.
   std::vector<CaseCounts> cases;
-  std::unordered_map<std::string, size_t> positions;
+  cases.reserve(std::min(reported, max_cases_per_run));
+  std::pmr::monotonic_buffer_resource arena;
+  std::pmr::unordered_map<std::string_view, CaseCounts*> index(cases.capacity(), &arena);
   for (const ReportFile& file : reports) {
     for (const TestCase& test : file.report.cases) {
-      const auto [entry, is_new] = positions.emplace(qualified_name(file.report, test), cases.size());
-      if (is_new) cases.push_back({.name = entry->first});
-      if (cases.size() > max_cases_per_run) return std::nullopt;
-      CaseCounts& counts = cases[entry->second];
+      std::string name = qualified_name(file.report, test);
+      auto entry = index.find(name);
+      if (entry == index.end()) {
+        if (cases.size() == max_cases_per_run) return std::nullopt;
+        CaseCounts& added = cases.emplace_back(CaseCounts{.name = std::move(name)});
+        entry = index.emplace(added.name, &added).first;
+      }
+      CaseCounts& counts = *entry->second;
       add(counts, counted_result(test));
       if (test.result == CaseResult::retried) ++counts.retried;
     }

@@ -42,7 +42,7 @@ bool matters_more(const FunctionCost& a, const FunctionCost& b) {
 void rank_functions(Profile& profile) {
   std::vector<FunctionCost>& functions = profile.functions;
   if (functions.size() > max_profile_functions) {
-    std::sort(functions.begin(), functions.end(), matters_more);
+    std::nth_element(functions.begin(), functions.begin() + max_profile_functions - 1, functions.end(), matters_more);
     FunctionCost others{.name = "(others)", .self = std::vector<int64_t>(profile.events.size())};
     for (; functions.size() >= max_profile_functions; functions.pop_back()) {
       for (size_t i = 0; i < others.self.size(); ++i) others.self[i] += functions.back().self[i];

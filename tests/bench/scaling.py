@@ -196,7 +196,7 @@ def reading(rounds):
     kinds = {"junit": ("JUnit report", 4000), "tap": ("TAP report", 4000), "log": ("log", 10_000)}
     for kind, (name, items) in (kinds | {"profile": ("profile", 1500)}).items():
         times = interleaved(
-            3 * rounds,
+            10 * rounds,
             large=lambda kind=kind, items=items: 1000 * tool("read", kind, 10 * items),
             small=lambda kind=kind, items=items: 1000 * tool("read", kind, items),
         )

@@ -95,6 +95,11 @@ TEST(ProfileFile, ArbitraryBytesAreRefusedOrGiveAProfileThatCanBeSent) {
   }
 }
 
+TEST(ProfileFile, KeepsNamesApartThatWouldBeShownAlike) {
+  const Profile profile = profile_of("events: Ir\nfn=f\xfe\n1 3\nfn=f\xff\n1 2\nfn=(others)\n1 1\nsummary: 6\n");
+  EXPECT_EQ(costs_of(profile), (Strings{"f\uFFFD 3", "f\uFFFD #3 2", "(others) #1 1"}));
+}
+
 TEST(ProfileFile, KeepsLongNamesApart) {
   const std::string stem = "fn=" + std::string(500, 'x');
   const Profile profile = sent(profile_of("events: Ir\n" + stem + "a\n1 2\n" + stem + "b\n1 1\nsummary: 3\n"));

@@ -168,6 +168,16 @@ TEST(Cases, AreQualifiedAndMerged) {
   EXPECT_EQ(judgement.tests->failed_names, Strings(2, "sums café & tea"));
 }
 
+TEST(Cases, ARepeatedNameDoesNotCountTowardsTheCap) {
+  Evidence evidence = run_of(0, "");
+  const Report full{.cases = std::vector<TestCase>(max_cases_per_run)};
+  evidence.reports = {{"a.tap", full, true}, {"b.tap", full, true}};
+  const Judgement judgement = judge(evidence);
+  ASSERT_EQ(judgement.cases.size(), max_cases_per_run);
+  EXPECT_EQ(judgement.cases.front().passed, 2);
+  EXPECT_EQ(judgement.cases.back().passed, 2);
+}
+
 TEST(Cases, PastTheCapOnlyTotalsAreKept) {
   Evidence evidence = run_of(1, "");
   evidence.reports.push_back({"big.tap", {}, true});
