@@ -20,9 +20,11 @@ test("markup in a name or a log stays text", async ({ farm, page, open }) => {
   const script = `echo starting; [ $GRINDER_RUN != 2 ] || { printf '\\033[31merror: %s\\033[0m\\nbyte \\377\\n' "$TEXT"; exit 1; }`;
   await farm.grind({ name: MARKUP, command: shell(script), env: { TEXT: MARKUP }, runs: 4 });
   await open("/");
-  await page.getByRole("link", { name: MARKUP }).click();
+  await expect(link(panel(page, "Flakiest tests"), MARKUP)).toBeVisible();
+  await expectNoMarkup(page);
+  await link(panel(page, "Latest grinds"), `#1 ${MARKUP}`).click();
 
-  await expect(page.getByRole("heading", { level: 1 })).toHaveText(`#1 ${MARKUP}`);
+  await expect(title(page)).toHaveText(`#1 ${MARKUP}`);
   await expect(panel(page, "How it fails").getByRole("figure")).toContainText(`error: ${MARKUP}`);
   await expect(panel(page, "How it fails").getByRole("figure")).not.toContainText("starting");
   await expectNoMarkup(page);
