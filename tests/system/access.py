@@ -17,6 +17,8 @@ UPGRADE = {
     "Sec-WebSocket-Version": "13",
     "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
 }
+JSON = {"Content-Type": "application/json"}
+QUEUED = {"command": ["true"], "runs": 1, "on": "nowhere", "queue": True}
 
 
 def ask(url, token, method, path, body=None, headers=None, tls=None):
@@ -65,6 +67,16 @@ def file_token(farm, name):
 
 def new_token(farm, name, role, **fields):
     return farm.api("POST", "/tokens", {"name": name, "role": role} | fields, expect=201)["token"]
+
+
+def sign_in(farm, token, headers=None):
+    reply = ask(farm.url, None, "POST", "/api/v1/session", {"token": token}, headers)
+    return {"Cookie": reply.headers["Set-Cookie"].split(";")[0]}
+
+
+def who(farm, token, headers=None):
+    reply = ask(farm.url, token, "GET", "/api/v1/session", headers=headers)
+    return (reply.json["name"], reply.json["role"]) if reply.status == 200 else reply.status
 
 
 def scripted(farm, token):

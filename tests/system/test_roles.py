@@ -1,29 +1,24 @@
-"""Who may do what: roles, tokens, an agent's reach, and what a browser may be made to send."""
+"""Which role may use which route, and who may start what."""
 
 import contextlib
-import hashlib
 import json
 import sqlite3
-import stat
-from pathlib import Path
 
 import pytest
 from access import (
+    QUEUED,
     UPGRADE,
-    agent_command,
     archive_of,
     ask,
     file_token,
     files_below,
     new_token,
-    output_of,
     refusal,
     scripted,
     stop,
     upload,
 )
-from farm import PATIENCE, ROOT, by_name, counts, sh, wait_until
-from scripted_agent import hello
+from farm import ROOT, sh
 
 ADMIN = {"admin"}
 USER = ADMIN | {"user"}
@@ -97,8 +92,6 @@ WHO_MAY = {
     "POST /queue/cancelItem": TRIGGER,
     "POST /queue/item/{id}/cancelQueue": TRIGGER,
 }
-JSON = {"Content-Type": "application/json"}
-QUEUED = {"command": ["true"], "runs": 1, "on": "nowhere", "queue": True}
 
 
 class World:
@@ -243,276 +236,3 @@ def test_an_agent_for_targets_only_runs_nothing_else(shared_farm):
         shared_farm.finish(shared_farm.api("POST", "/grinds", {"target": "blessed"}, expect=201))["verdict"] == "passed"
     )
     assert shared_farm.now(waiting)["state"] == "queued"
-
-
-def sign_in(farm, token, headers=None):
-    reply = ask(farm.url, None, "POST", "/api/v1/session", {"token": token}, headers)
-    return {"Cookie": reply.headers["Set-Cookie"].split(";")[0]}
-
-
-def who(farm, token, headers=None):
-    reply = ask(farm.url, token, "GET", "/api/v1/session", headers=headers)
-    return (reply.json["name"], reply.json["role"]) if reply.status == 200 else reply.status
-
-
-def test_tokens_by_command_are_shown_once_stored_as_hashes_and_stay_revoked(farm):
-    farm.serve()
-    token = farm.cli("token", "create", "dev", "--role", "user", "--expires", "90d").stdout.strip()
-    cookie = sign_in(farm, token)
-    assert who(farm, token) == who(farm, None, cookie) == ("dev", "user")
-    assert "revoke it first" in farm.cli("token", "create", "dev", "--role", "admin", expect=2).stderr
-    assert "needs the role admin" in farm.cli("token", "list", env={"GRINDER_TOKEN": token}, expect=3).stderr
-    listing = farm.cli("token", "list").stdout
-    assert "dev" in listing and "until" in listing and token not in listing
-
-    stored = files_below(farm.data)
-    for secret, home in ((token, []), (farm.token, ["admin.token"]), (file_token(farm, "agent"), ["agent.token"])):
-        assert [name for name, content in stored.items() if secret.encode() in content] == home
-        assert any(hashlib.sha256(secret.encode()).hexdigest().encode() in content for content in stored.values())
-    private = (farm.data, farm.data / "admin.token", farm.data / "agent.token")
-    assert [stat.S_IMODE(path.stat().st_mode) for path in private] == [0o700, 0o600, 0o600]
-
-    farm.cli("token", "revoke", "dev")
-    assert who(farm, token) == who(farm, None, cookie) == 401
-    farm.server.kill()
-    farm.server.wait()
-    farm.serve()
-    assert "revoked" in farm.cli("list", env={"GRINDER_TOKEN": token}, expect=3).stderr
-    assert by_name(farm.json("token", "list")["items"])["dev"]["revoked"]
-    assert who(farm, new_token(farm, "dev", "viewer")) == ("dev", "viewer")
-    assert who(farm, token) == who(farm, None, cookie) == 401
-
-
-def short_lived(farm, name, role, use):
-    """use(token) raises if the token has ended, and is then given one that lives longer."""
-    for seconds in (1, 4, 16, 64):
-        token = new_token(farm, f"{name}-{seconds}", role, expires_in=seconds)
-        with contextlib.suppress(Exception):
-            return token, use(token)
-    raise AssertionError("no token lived long enough to be used")
-
-
-def test_an_expired_token_ends_with_its_sessions(shared_farm):
-    token, cookie = short_lived(shared_farm, "brief", "viewer", lambda token: sign_in(shared_farm, token))
-    wait_until(lambda: who(shared_farm, token) == 401, "the token to expire")
-    assert "expired" in ask(shared_farm.url, token, "GET", "/api/v1/grinds").json["detail"]
-    assert who(shared_farm, None, cookie) == 401
-
-
-def test_an_expired_token_ends_its_agents_connection(shared_farm):
-    with contextlib.ExitStack() as stack:
-
-        def join(token):
-            agent = stack.enter_context(scripted(shared_farm, token))
-            agent.join("lapsing")
-            return agent
-
-        token, agent = short_lived(shared_farm, "lapsing", "agent", join)
-        wait_until(lambda: who(shared_farm, token) == 401, "the token to expire")
-        shared_farm.submit(["true"], runs=1, on="lapsing", queue=True)
-        message = json.loads(agent.call(agent.socket.recv()))
-        assert message["type"] == "refused" and "expired" in message["reason"], message
-
-
-def test_revoking_an_agents_token_puts_it_out_and_its_run_moves(shared_farm, gate, tmp_path):
-    (tmp_path / "token").write_text(new_token(shared_farm, "leaked", "agent"))
-    words = agent_command(shared_farm, "outcast", "--token-file", tmp_path / "token", "--label", "moving")
-    outcast = shared_farm.daemon("outcast", *words)
-    grind = shared_farm.submit(gate.command, runs=1, on="moving", queue=True, agent_wait=1)
-    gate.wait_for(1)
-    shared_farm.http("DELETE", "/api/v1/tokens/leaked")
-    assert outcast.wait(PATIENCE) == 3
-    assert "revoked" in output_of(shared_farm, "outcast")
-    gate.open()
-    shared_farm.agent("heir", "moving")
-    assert counts(shared_farm.finish(grind)["by_agent"])["heir"] == (0, 1)
-
-
-def test_replacing_a_token_file_ends_the_old_token(farm):
-    farm.serve()
-    old, cookie, old_agents = farm.token, sign_in(farm, farm.token), file_token(farm, "agent")
-    stop(farm.server)
-    (farm.data / "admin.token").unlink()
-    (farm.data / "agent.token").write_bytes(b"\xef\xbb\xbfchosen-by-the-owner\r\n")
-    farm.serve()
-    assert who(farm, farm.token) == ("admin", "admin")
-    assert who(farm, old) == who(farm, None, cookie) == who(farm, old_agents) == 401
-    with scripted(farm, "chosen-by-the-owner") as agent:
-        agent.join("a")
-
-
-def test_a_coordinator_whose_admin_token_is_revoked_says_how_to_get_one(farm):
-    farm.serve()
-    other = new_token(farm, "other", "admin")
-    farm.cli("token", "revoke", "admin", env={"GRINDER_TOKEN": other})
-    stop(farm.server)
-    farm.serve()
-    wait_until(lambda: "revoked: to get a new one, delete it and restart" in output_of(farm, "serve"))
-    stop(farm.server)
-    (farm.data / "admin.token").unlink()
-    farm.serve()
-    assert who(farm, farm.token) == ("admin", "admin")
-
-
-def test_an_agents_token_reaches_only_its_own_runs_and_their_files(shared_farm):
-    tokens = {name: new_token(shared_farm, f"of-{name}", "agent", agent=name) for name in ("left", "right")}
-    blobs = {name: upload(shared_farm, name.encode()) for name in tokens}
-    loose = archive_of(b"kept")
-    put_loose = ("PUT", "/blobs/" + hashlib.sha256(loose).hexdigest(), loose)
-
-    def status(method, path, body=None):
-        return ask(shared_farm.url, tokens["left"], method, "/api/v1" + path, body).status
-
-    with scripted(shared_farm, tokens["left"]) as left, scripted(shared_farm, tokens["right"]) as right:
-        left.join("left")
-        right.join("right")
-        theirs = shared_farm.submit(["true"], runs=1, on="right", ship="sha256:" + blobs["right"])
-        their_ticket = right.take()
-        assert (status("GET", "/blobs/" + blobs["left"]), status(*put_loose)) == (403, 403)
-
-        mine = shared_farm.submit(["true"], runs=1, on="left", ship="sha256:" + blobs["left"])
-        my_ticket = left.take()
-        assert (status("GET", "/blobs/" + blobs["left"]), status(*put_loose)) == (200, 204)
-        assert [status(method, "/blobs/" + blobs["right"]) for method in ("GET", "HEAD")] == [403, 403]
-        offers = [ticket | {"signature": "s", "bytes": 1} for ticket in (my_ticket, their_ticket)]
-        assert [status("POST", "/agent/files", offer) for offer in offers] == [200, 403]
-        assert status("POST", f"/grinds/{theirs['id']}/candidate", {"value": "1"}) == 403
-
-        left.report(my_ticket, "pass")
-        right.report(their_ticket, "pass")
-        assert status("GET", "/blobs/" + blobs["left"]) == 403
-        assert [status("GET", f"/grinds/{grind['id']}/runs/1/replay") for grind in (mine, theirs)] == [200, 403]
-        assert [status("GET", "/blobs/" + blobs[name]) for name in ("left", "right")] == [200, 403]
-
-
-@pytest.mark.parametrize("when", ["held", "finished"])
-def test_an_agent_cannot_report_anothers_run(shared_farm, when):
-    tokens = [new_token(shared_farm, f"{role}-{when}", "agent") for role in ("owner", "meddler")]
-    with scripted(shared_farm, tokens[0]) as owner, scripted(shared_farm, tokens[1]) as meddler:
-        owner.join(f"owner-{when}")
-        meddler.join(f"meddler-{when}")
-        grind = shared_farm.submit(["true"], runs=1, on=f"owner-{when}")
-        ticket = owner.take()
-        if when == "held":
-            meddler.report(ticket, "fail")
-        owner.report(ticket, "pass")
-        if when == "finished":
-            for serial in range(3):
-                meddler.report(ticket | {"serial": serial}, "fail")
-    grind = shared_farm.finish(grind)
-    assert counts(grind["by_agent"]) == {f"owner-{when}": (0, 1)}
-    assert (grind["verdict"], shared_farm.rows(grind, "attempts")) == ("passed", [])
-
-
-def test_an_agent_cannot_take_the_place_of_anothers_late_failure(shared_farm):
-    tokens = [new_token(shared_farm, name, "agent") for name in ("absentee", "stand-in")]
-    with scripted(shared_farm, tokens[0]) as absentee:
-        absentee.join("", machine={"name": "absentee", "labels": ["pair"]})
-        grind = shared_farm.submit(["true"], runs=1, on="pair", agent_wait=0.1)
-        ticket = absentee.take()
-    with scripted(shared_farm, tokens[1]) as stand_in:
-        stand_in.join("", machine={"name": "stand-in", "labels": ["pair"]})
-        stand_in.report(stand_in.take(), "pass")
-        stand_in.report(ticket, "pass")
-    with scripted(shared_farm, tokens[0]) as absentee:
-        absentee.join("absentee", held=[ticket])
-        absentee.report(ticket, "fail")
-    late = [(row["agent"], row["outcome"]) for row in shared_farm.rows(grind, "attempts") if row["kind"] == "late"]
-    assert (shared_farm.finish(grind)["verdict"], late) == ("flaky", [("absentee", "fail")])
-
-
-BINDINGS = {
-    "another name": ("bound", hello("elsewhere"), "for the name mine alone"),
-    "another name, privately": ("bound", hello("elsewhere", private_key="key"), "for the name mine alone"),
-    "the bound name": ("shared", hello("mine"), "bound to another token"),
-    "the bound name as a label": ("shared", hello("", machine={"name": "x", "labels": ["mine"]}), "bound to another"),
-    "the bound name as an alias": ("shared", hello("", machine={"name": "y", "aliases": ["mine"]}), "bound to another"),
-}
-
-
-@pytest.fixture(scope="module")
-def bound_token(shared_farm):
-    return new_token(shared_farm, "bound", "agent", agent="mine")
-
-
-@pytest.mark.parametrize("case", BINDINGS)
-def test_a_bound_name_and_its_token_go_only_together(shared_farm, bound_token, case):
-    kind, message, reason = BINDINGS[case]
-    with scripted(shared_farm, bound_token if kind == "bound" else file_token(shared_farm, "agent")) as agent:
-        agent.send(message)
-        answer = json.loads(agent.call(agent.socket.recv()))
-    assert answer["type"] == "refused" and reason in answer["reason"], answer
-
-
-def test_only_the_coordinators_own_names_are_answered(farm):
-    farm.serve("--anonymous-read", "--host", "CI.example.org")
-
-    def status(host, path="/api/v1/grinds"):
-        return ask(farm.url, None, "GET", path, headers={"Host": host}).status
-
-    own = ("localhost:7420", "127.0.0.1", "[::1]:7420", "ci.example.org", "CI.Example.org:443")
-    foreign = ("rebound.example.org", "localhost.example.org", "127.0.0.1.example.org", "ci.example.org.example.net")
-    assert {status(host) for host in own} == {200}
-    assert {status(host, path) for host in foreign for path in ("/api/v1/grinds", "/", "/metrics")} == {421}
-    assert status(foreign[0], "/healthz") == 200
-
-
-def test_another_sites_page_can_neither_write_nor_connect_nor_read(shared_farm):
-    cookie = sign_in(shared_farm, shared_farm.token)
-    for origin in ("http://other.example.org", shared_farm.url + "0", shared_farm.url + ".example.org", "null"):
-        page = {"Origin": origin} | JSON
-        assert ask(shared_farm.url, shared_farm.token, "POST", "/api/v1/grinds", QUEUED, page).status == 403
-        assert ask(shared_farm.url, None, "POST", "/api/v1/grinds", QUEUED, page | cookie).status == 403
-        assert ask(shared_farm.url, None, "DELETE", "/api/v1/session", None, page | cookie).status == 403
-        connecting = ask(
-            shared_farm.url, file_token(shared_farm, "agent"), "GET", "/api/v1/agent/connect", None, page | UPGRADE
-        )
-        assert connecting.status == 403
-        for method in ("GET", "OPTIONS"):
-            reply = ask(shared_farm.url, None, method, "/api/v1/grinds", None, page | cookie)
-            assert [name for name in reply.headers if name.lower().startswith("access-control")] == []
-
-
-def test_a_cookie_has_its_tokens_role_and_cannot_be_altered(shared_farm):
-    cookie = sign_in(shared_farm, new_token(shared_farm, "onlooker", "viewer"))
-    assert (
-        ask(shared_farm.url, None, "POST", "/api/v1/grinds", QUEUED, cookie | JSON | {"Origin": shared_farm.url}).status
-        == 403
-    )
-    name, value = cookie["Cookie"].split("=")
-    expires, whose, signature = value.split(".")
-    admins = sign_in(shared_farm, shared_farm.token)["Cookie"].split(".")[1]
-    for parts in ((expires + "0", whose, signature), (expires, admins, signature), (expires, whose, ""), ("", "", "")):
-        assert who(shared_farm, None, {"Cookie": f"{name}={'.'.join(parts)}"}) == 401
-    assert who(shared_farm, value) == 401
-
-
-def test_a_token_in_a_url_is_not_taken(shared_farm):
-    for name in ("token", "access_token"):
-        assert ask(shared_farm.url, None, "GET", f"/api/json?{name}={shared_farm.token}").status == 401
-
-
-def test_no_token_is_in_a_log_a_command_line_or_a_tests_environment(farm, gate):
-    farm.env["SPDLOG_LEVEL"] = "trace"
-    farm.serve()
-    tokens = [farm.token, new_token(farm, "of-a", "agent"), file_token(farm, "agent"), "f" * 64]
-    assert who(farm, tokens[3]) == 401
-    sign_in(farm, farm.token)
-    agent = farm.daemon("a", *agent_command(farm, "a"), env={"GRINDER_TOKEN": tokens[1], "COPY": f"x{tokens[1]}"})
-    farm.wait_for_agent("a", "online")
-    commands = [farm.start("run", *where, "-n", "1", "--", *gate.command) for where in ([], ["--local"])]
-    held = gate.wait_for(2)
-
-    def family(pid):
-        children = [path.read_text().split() for path in Path(f"/proc/{pid}/task").glob("*/children")]
-        return [pid] + [member for group in children for child in group for member in family(int(child))]
-
-    pids = [pid for process in (farm.server, agent, *commands) for pid in family(process.pid)]
-    assert {run.pid for run in held} <= set(pids)
-    seen = {f"cmdline of {pid}": Path(f"/proc/{pid}/cmdline").read_bytes() for pid in pids}
-    seen |= {f"environ of {run.agent}'s test": Path(f"/proc/{run.pid}/environ").read_bytes() for run in held}
-    assert tokens[1].encode() not in Path(f"/proc/{agent.pid}/environ").read_bytes()
-    gate.open()
-    seen |= {f"output of {command.pid}": b"".join(command.communicate(timeout=PATIENCE)) for command in commands}
-    seen |= {name: output_of(farm, name).encode() for name in ("serve", "a")}
-    assert [place for place, content in seen.items() if any(token.encode() in content for token in tokens)] == []
