@@ -2,10 +2,11 @@ cmake_minimum_required(VERSION 3.22)
 project(grinder VERSION 0.1.0 LANGUAGES C CXX)
 
 option(GRINDER_AGENT_ONLY "Build only grinder-agent, which needs no Node, SQLite or curl" OFF)
-option(GRINDER_TESTS "Build the unit and simulation tests" OFF)
+option(GRINDER_TESTS "Define the C++ tests, which are built only when named" OFF)
 set(GRINDER_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(cmake/toolchain.cmake)
+include(cmake/folders.cmake)
 include(GNUInstallDirs)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME coordinator)
 

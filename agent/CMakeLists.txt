@@ -1,10 +1,12 @@
-grinder_folder(link grinder_model)
-grinder_folder(process grinder_base)
+grinder_folder(link USES model)
+grinder_folder(process USES base)
 
 # A run's peak memory starts from that of the process that starts it, so the supervisor is a small program of its own,
 # never built with sanitizers, which the agent carries within it.
 set(base ${PROJECT_SOURCE_DIR}/schema/base)
-add_executable(grinder-supervisor supervisor/main.cpp supervisor/network_namespace.cpp process/process_tree.cpp
+file(GLOB supervisor CONFIGURE_DEPENDS supervisor/*.cpp)
+add_executable(grinder-supervisor)
+grinder_compile_together(grinder-supervisor supervisor ${supervisor} ${CMAKE_CURRENT_SOURCE_DIR}/process/process_tree.cpp
   ${base}/clock.cpp ${base}/files.cpp ${base}/text.cpp)
 target_include_directories(grinder-supervisor PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(grinder-supervisor PRIVATE -fno-sanitize=all -O2 -ffunction-sections)
@@ -13,11 +15,11 @@ target_link_libraries(grinder-supervisor PRIVATE Boost::headers fmt::fmt)
 set_target_properties(grinder-supervisor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 grinder_embed(grinder_process supervisor_program $<TARGET_FILE:grinder-supervisor>)
 
-grinder_folder(verdict grinder_reports)
-grinder_folder(tools grinder_model grinder_reports)
-grinder_folder(workspace grinder_model grinder_wire grinder_archive grinder_process)
-grinder_folder(runner grinder_link grinder_workspace grinder_verdict grinder_tools)
-grinder_folder(daemon grinder_runner grinder_config CLI11::CLI11)
+grinder_folder(verdict USES reports)
+grinder_folder(tools USES reports)
+grinder_folder(workspace USES model wire archive process)
+grinder_folder(runner USES link workspace verdict tools)
+grinder_folder(daemon USES runner config LINKS CLI11::CLI11)
 
 add_executable(grinder-agent main.cpp)
 target_link_libraries(grinder-agent PRIVATE grinder_daemon)
@@ -30,7 +32,4 @@ if(GRINDER_STATIC_LIBRARIES)
   foreach(name setlocale nl_langinfo iconv_open confstr X509_get_default_cert_file)
     target_link_options(grinder-agent PRIVATE -Wl,--wrap=${name})
   endforeach()
-  # The agent serves nothing, and this is among the slowest files to compile.
-  set_source_files_properties(${PROJECT_SOURCE_DIR}/schema/wire/server.cpp
-    TARGET_DIRECTORY grinder_wire PROPERTIES HEADER_FILE_ONLY ON)
 endif()

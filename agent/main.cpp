@@ -8,6 +8,7 @@
 #include "schema/base/error.hpp"
 #include "schema/base/log.hpp"
 #include "schema/base/startup.hpp"
+#include "schema/model/agent_spec.hpp"
 
 namespace grinder {
 namespace {
@@ -55,6 +56,7 @@ int run_agent(const AgentOptions& options) {
   machine.targets_only = options.targets_only && !options.replay;
   machine.facts["slots"] = std::to_string(options.slots);
   machine.tools = tools_in(from_environment("PATH"));
+  machine.abilities = own_abilities();
   machine.environment = hashed_environment(inherited);
 
   std::optional<TemporaryDirectory> scratch;
@@ -66,9 +68,9 @@ int run_agent(const AgentOptions& options) {
   const Fd lock = claim_work_directory(work);
 
   BlobCache cache(work + "/cache", options.cache_bytes, coordinator);
-  const Site site{std::move(machine), std::move(inherited), work, options.slots, coordinator, cache, options.secrets,
-                  temporary};
-  return options.replay ? replay(site, *options.replay) : run_daemon(site, options);
+  const AgentContext agent{
+      std::move(machine), std::move(inherited), work, options.slots, coordinator, cache, options.secrets, temporary};
+  return options.replay ? replay(agent, *options.replay) : run_daemon(agent, options);
 }
 
 }  // namespace

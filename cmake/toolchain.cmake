@@ -16,6 +16,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # When optimising, g++ 12 raises these inside std::string, std::optional and std::variant for correct code.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  # g++ takes a source that is included in a folder's translation unit for a header, where this warning would be right.
+  add_compile_options(-Wno-subobject-linkage)
 endif()
 if(GRINDER_SANITIZE)
   add_compile_options(-fsanitize=${GRINDER_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
@@ -33,21 +35,3 @@ if(HAVE_MOLD)
   add_link_options(-fuse-ld=mold)
 endif()
 add_link_options(-Wl,--as-needed)
-
-# One folder is one library, grinder_FOLDER, and may use only the libraries named after it.
-function(grinder_folder folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  add_library(grinder_${folder} STATIC ${sources})
-  target_include_directories(grinder_${folder} PUBLIC ${PROJECT_SOURCE_DIR})
-  target_link_libraries(grinder_${folder} PUBLIC ${ARGN})
-endfunction()
-
-# Gives `target` the function `std::span<const EmbeddedFile> NAME()`, which lists the files by their base names.
-function(grinder_embed target name)
-  set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
-  add_custom_command(OUTPUT ${source}
-    COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DOUTPUT=${source} "-DFILES=${ARGN}"
-            -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-    DEPENDS ${ARGN} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake VERBATIM)
-  target_sources(${target} PRIVATE ${source})
-endfunction()

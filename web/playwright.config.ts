@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { delimiter, join } from "node:path";
 import { defineConfig } from "@playwright/test";
 
@@ -10,8 +11,9 @@ function findChromium(): string {
 }
 
 export default defineConfig({
-  // Each test starts a coordinator and agents of its own, which keep a small machine busy.
-  workers: 1,
+  // Each test starts a coordinator and agents of its own, and a browser takes about a core.
+  workers: Math.min(availableParallelism(), 4),
+  fullyParallel: true,
   forbidOnly: true,
   reporter: "list",
   timeout: 90_000,

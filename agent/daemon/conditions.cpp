@@ -45,7 +45,7 @@ void Conditions::look_at_memory(Seconds now) {
 }
 
 void Conditions::look_at_disk(Seconds now) {
-  struct statvfs disk {};
+  struct statvfs disk{};
   if (statvfs(work_directory_.c_str(), &disk) != 0 || disk.f_blocks == 0) return;
   const bool has_inodes = disk.f_files == 0 || disk.f_favail > 0;
   const auto available = static_cast<int64_t>(has_inodes ? disk.f_bavail * disk.f_frsize : 0);
@@ -57,8 +57,8 @@ void Conditions::look_at_disk(Seconds now) {
 
 Pause Conditions::pause() const {
   if (is_disk_low_) {
-    return {Pause::Kind::unfit, fmt::format("low on disk: less than {} KiB is free in {}",
-                                            with_commas(disk_floor_ >> 10), work_directory_)};
+    return {Pause::Kind::low_on_disk, fmt::format("low on disk: less than {} KiB is free in {}",
+                                                  with_commas(disk_floor_ >> 10), work_directory_)};
   }
   return is_busy_ ? Pause{Pause::Kind::busy, "busy: " + settings_.busy_file + " exists"} : Pause();
 }

@@ -23,14 +23,14 @@ constexpr Seconds parting_time = 3;
 // Joins the link to a real socket, clock and slots. One lock covers the link and the pool.
 class Daemon final : LinkHost {
  public:
-  Daemon(const Site& site, const AgentOptions& options)
-      : site_(site),
+  Daemon(const AgentContext& agent, const AgentOptions& options)
+      : agent_(agent),
         options_(options),
         is_private_(!options.private_key.empty()),
-        conditions_(options.conditions, site.work_directory),
-        spool_(site.work_directory + "/spool"),
-        link_({site.machine, site.slots, random_hex(8), options.private_key, {}}, *this, spool_, clock_),
-        pool_(site, mutex_, [this](const Task& task, RunResult result) { on_result(task, std::move(result)); }) {}
+        conditions_(options.conditions, agent.work_directory),
+        spool_(agent.work_directory + "/spool"),
+        link_({agent.machine, agent.slots, random_hex(8), options.private_key, {}}, *this, spool_, clock_),
+        pool_(agent, mutex_, [this](const Task& task, RunResult result) { on_result(task, std::move(result)); }) {}
 
   int run() {
     loop_.on_signals({SIGINT, SIGTERM, SIGHUP}, [this] { locked([this] { leave(); }); });
@@ -126,7 +126,7 @@ class Daemon final : LinkHost {
         [this](const std::string& reason, int status) { locked([&] { on_close(reason, status); }); },
         max_message_bytes};
     try {
-      wire::connect_socket(loop_, site_.coordinator.address(), agent_endpoint, site_.coordinator.authorization(),
+      wire::connect_socket(loop_, agent_.coordinator.address(), agent_endpoint, agent_.coordinator.authorization(),
                            std::move(events));
     } catch (const std::runtime_error& error) {
       locked([&] { on_close(error.what(), 0); });
@@ -150,8 +150,8 @@ class Daemon final : LinkHost {
   void on_welcome() {
     failures_in_a_row_ = 0;
     last_complaint_.clear();
-    log::info(fmt::format("joined {} as {}, with {} and the labels {}", site_.coordinator.address().authority(),
-                          site_.machine.name, count_of(site_.slots, "slot"), join(site_.machine.labels, " ")));
+    log::info(fmt::format("joined {} as {}, with {} and the labels {}", agent_.coordinator.address().authority(),
+                          agent_.machine.name, count_of(agent_.slots, "slot"), join(agent_.machine.labels, " ")));
     if (is_private_ && !std::exchange(announced_, true)) write_all(STDOUT_FILENO, "joined\n");
   }
 
@@ -184,7 +184,7 @@ class Daemon final : LinkHost {
     loop_.after(ceiling * static_cast<double>(500 + random_bits() % 500) / 1000, [this] { connect(); });
   }
 
-  const Site& site_;
+  const AgentContext& agent_;
   const AgentOptions& options_;
   bool is_private_;
   Conditions conditions_;
@@ -210,8 +210,8 @@ class Daemon final : LinkHost {
 
 }  // namespace
 
-int run_daemon(const Site& site, const AgentOptions& options) {
-  return Daemon(site, options).run();
+int run_daemon(const AgentContext& agent, const AgentOptions& options) {
+  return Daemon(agent, options).run();
 }
 
 }  // namespace grinder

@@ -57,16 +57,16 @@ void open_shell(const Command& command) {
 
 }  // namespace
 
-int replay(const Site& here, const ReplayRequest& request) {
+int replay(const AgentContext& here, const ReplayRequest& request) {
   const Interrupt& interrupt = keyboard_interrupt();
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, [](int) { keyboard_interrupt().raise(); });
 
   const Json stored =
       here.coordinator.get(fmt::format("/api/v1/grinds/{}/runs/{}/replay", request.grind, request.run), interrupt);
-  Site site = here;
+  AgentContext agent = here;
   // Placeholders and GRINDER_AGENT get the values that they had.
-  if (!stored["machine"].is_null()) site.machine = parse_machine(Field(stored)["machine"]);
-  warn_if_elsewhere(site.machine, here.machine);
+  if (!stored["machine"].is_null()) agent.machine = parse_machine(Field(stored)["machine"]);
+  warn_if_elsewhere(agent.machine, here.machine);
 
   const auto grind = std::make_shared<const GrindInfo>(GrindInfo{0, request.grind, parse_spec(stored["spec"])});
   const auto variant = static_cast<int>(Field(stored)["variant"].integer(0, std::ssize(grind->spec.variants) - 1));
@@ -85,8 +85,8 @@ int replay(const Site& here, const ReplayRequest& request) {
                             std::fwrite(bytes.data(), 1, bytes.size(), stdout);
                             std::fflush(stdout);
                           }};
-  GrindSite grind_site(site, *grind);
-  const Judgement judgement = Slot(site, 1).run(task, grind_site, interrupt, &hooks).judgement;
+  GrindContext grind_context(agent, *grind);
+  const Judgement judgement = Slot(agent, 1).run(task, grind_context, interrupt, &hooks).judgement;
   if (judgement.outcome == Outcome::cancelled) return request.shell ? 0 : 130;
   say(fmt::format("{}{}{} (it was {})", name_of(judgement.outcome), judgement.reason.empty() ? "" : ": ",
                   judgement.reason, stored["outcome"].text()));

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "agent/runner/site.hpp"
+#include "agent/runner/context.hpp"
 
 namespace grinder {
 
@@ -14,6 +14,6 @@ struct ReplayRequest {
 
 // Runs one stored run again with its output on this terminal, and stores nothing. `here` describes this machine.
 // Returns 0 for a pass, 1 for a failure, 130 if interrupted and otherwise 3.
-int replay(const Site& here, const ReplayRequest& request);
+int replay(const AgentContext& here, const ReplayRequest& request);
 
 }  // namespace grinder

@@ -7,8 +7,8 @@
 
 namespace grinder {
 
-SlotPool::SlotPool(const Site& site, std::mutex& mutex, OnResult on_result)
-    : site_(site), mutex_(mutex), on_result_(std::move(on_result)) {}
+SlotPool::SlotPool(const AgentContext& agent, std::mutex& mutex, OnResult on_result)
+    : agent_(agent), mutex_(mutex), on_result_(std::move(on_result)) {}
 
 SlotPool::~SlotPool() {
   {
@@ -21,12 +21,12 @@ SlotPool::~SlotPool() {
 }
 
 void SlotPool::fill(const std::function<std::optional<Task>()>& next_task) {
-  for (size_t index = 0; index < static_cast<size_t>(site_.slots) && !closing_; ++index) {
+  for (size_t index = 0; index < static_cast<size_t>(agent_.slots) && !closing_; ++index) {
     if (index < workers_.size() && workers_[index]->task) continue;
     std::optional<Task> task = next_task();
     if (!task) return;
     if (index == workers_.size()) {
-      Worker* added = workers_.emplace_back(std::make_unique<Worker>(site_, index + 1)).get();
+      Worker* added = workers_.emplace_back(std::make_unique<Worker>(agent_, index + 1)).get();
       added->thread = std::thread([this, added] { work(*added); });
     }
     Worker& worker = *workers_[index];
@@ -63,13 +63,13 @@ RunResult SlotPool::carry_out(Worker& worker, std::unique_lock<std::mutex>& lock
   const Task& task = *worker.task;
   std::shared_ptr<Grind>& grind = grinds_[task.grind->key];
   try {
-    if (!grind) grind = std::make_shared<Grind>(site_, task.grind);
+    if (!grind) grind = std::make_shared<Grind>(agent_, task.grind);
   } catch (const BadInput& error) {
     return result_of(Outcome::error, error.what());
   }
-  GrindSite& grind_site = grind->site;
+  GrindContext& grind_context = grind->agent;
   lock.unlock();
-  RunResult result = worker.slot.run(task, grind_site, worker.interrupt);
+  RunResult result = worker.slot.run(task, grind_context, worker.interrupt);
   lock.lock();
   return result;
 }

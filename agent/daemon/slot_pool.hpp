@@ -18,7 +18,7 @@ class SlotPool {
  public:
   using OnResult = std::function<void(const Task&, RunResult)>;
 
-  SlotPool(const Site& site, std::mutex& mutex, OnResult on_result);
+  SlotPool(const AgentContext& agent, std::mutex& mutex, OnResult on_result);
   ~SlotPool();
 
   // Gives tasks to the idle slots, lowest first: a narrow grind then needs only a few workspaces.
@@ -30,7 +30,7 @@ class SlotPool {
 
  private:
   struct Worker {
-    Worker(const Site& site, int number) : slot(site, number) {}
+    Worker(const AgentContext& agent, int number) : slot(agent, number) {}
 
     Slot slot;
     Interrupt interrupt;
@@ -40,16 +40,17 @@ class SlotPool {
   };
 
   struct Grind {
-    Grind(const Site& site, std::shared_ptr<const GrindInfo> grind) : info(std::move(grind)), site(site, *info) {}
+    Grind(const AgentContext& agent, std::shared_ptr<const GrindInfo> grind)
+        : info(std::move(grind)), agent(agent, *info) {}
 
     std::shared_ptr<const GrindInfo> info;
-    GrindSite site;
+    GrindContext agent;
   };
 
   void work(Worker& worker);
   RunResult carry_out(Worker& worker, std::unique_lock<std::mutex>& lock);
 
-  const Site& site_;
+  const AgentContext& agent_;
   std::mutex& mutex_;
   OnResult on_result_;
   bool closing_ = false;

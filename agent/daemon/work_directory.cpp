@@ -13,7 +13,7 @@ namespace {
 
 // The directory itself and the spool stay root's, so the user can neither forge results nor swap these for links.
 void share_with(const User& user, const std::string& directory) {
-  struct stat status {};
+  struct stat status{};
   if (stat(directory.c_str(), &status) != 0 || status.st_uid != 0)
     throw BadInput("--work", directory + " must be root's, to run tests as another user");
   if (chmod(directory.c_str(), 0711) != 0) throw_errno("cannot open up " + directory);

@@ -54,7 +54,8 @@ std::string build_named_in(std::string_view log) {
 
 }  // namespace
 
-Attempt::Attempt(Slot& slot, const Task& task, GrindSite& grind, const Interrupt& interrupt, const ReplayHooks* replay)
+Attempt::Attempt(Slot& slot, const Task& task, GrindContext& grind, const Interrupt& interrupt,
+                 const ReplayHooks* replay)
     : slot_(slot),
       task_(task),
       spec_(task.grind->spec),
@@ -62,9 +63,9 @@ Attempt::Attempt(Slot& slot, const Task& task, GrindSite& grind, const Interrupt
       grind_(grind),
       interrupt_(interrupt),
       replay_(replay),
-      secrets_(spec_.secrets, slot.site_),
-      place_{slot.site_.machine, task.run,       slot.number_, slot.ports_->first,
-             slot.out_.path,     slot.tmp_.path, "",           &variant_.parameters},
+      secrets_(spec_.secrets, slot.agent_),
+      place_{slot.agent_.machine, task.run,       slot.number_, slot.ports_->first,
+             slot.out_.path,      slot.tmp_.path, "",           &variant_.parameters},
       timeout_(variant_.timeout),
       silence_(variant_.silence) {}
 
@@ -99,15 +100,15 @@ RunResult Attempt::run() {
     slot_.cwd_.known_empty = false;
   }
   if (spec_.search.kind == Search::Kind::narrow) write_items();
-  standing_ = slot_.environments_.find(task_, command_.directory);
-  command_.environment = standing_ != nullptr ? numbering_of(task_.run) : environment_in(command_.directory);
+  cached_ = slot_.environments_.find(task_, command_.directory);
+  command_.environment = cached_ != nullptr ? numbering_of(task_.run) : environment_in(command_.directory);
   if (variant_.isolate_net) isolated_.emplace(Supervisor::on_own_network());
   run_with_hooks();
   return finish();
 }
 
 Environment Attempt::environment_in(const std::string& directory) const {
-  Environment environment = environment_for(variant_, place_, slot_.site_.inherited, directory);
+  Environment environment = environment_for(variant_, place_, slot_.agent_.inherited, directory);
   for (const auto& [name, value] : secrets_.variables()) environment[name] = value;
   return environment;
 }
@@ -181,12 +182,12 @@ Command Attempt::test_command() {
   const bool is_needed_after = !variant_.after.empty();
   launch_ =
       launch_for(spec_, variant_, place_, is_needed_after ? command_.environment : std::move(command_.environment));
-  if (standing_ == nullptr) {
+  if (cached_ == nullptr) {
     instrument(launch_, instruments_, slot_.tools_.path);
     slot_.environments_.offer(task_, command_.directory, launch_.environment);
   }
   Command command{wrap_for(variant_, place_), std::move(launch_.environment), command_.directory};
-  if (standing_ != nullptr) command.packed_variables = standing_->packed;
+  if (cached_ != nullptr) command.packed_variables = cached_->packed;
   command.arguments.insert(command.arguments.end(), launch_.arguments.begin(), launch_.arguments.end());
   if (command.arguments.empty()) throw std::runtime_error("the command is empty");
   // Valgrind would write cores of its own, under another name and with no use that its stacks do not have.
@@ -207,11 +208,11 @@ void Attempt::run_test() {
     scanner.add(bytes);
   };
   const auto take_stacks = [&] {
-    evidence_.stacks = stacks_under(supervisor(), {slot_.site_.inherited, &interrupt_, launch_.vgdb_prefix});
+    evidence_.stacks = stacks_under(supervisor(), {slot_.agent_.inherited, &interrupt_, launch_.vgdb_prefix});
   };
   if (replay_ != nullptr) replay_->on_start(command);
   search_ = {
-      {command_.directory}, file_clock_now(), supervisor().pid(), variant_.workspace.shared && slot_.site_.slots > 1};
+      {command_.directory}, file_clock_now(), supervisor().pid(), variant_.workspace.shared && slot_.agent_.slots > 1};
   std::optional<Noise> noise;
   if (variant_.noise) noise.emplace(command.cpus.empty() ? allowed_cores() : command.cpus, task_.run.seed);
   Watch watch{timeout_,
@@ -292,16 +293,16 @@ void Attempt::examine_crash() {
     evidence_.crash_files.push_back(try_read_file(path, 64 << 10).value_or(""));
   const std::optional<Core> core = take_core(search_, slot_.own_.path + "/core");
   if (core && evidence_.stacks.empty())
-    evidence_.stacks = backtrace_of_core(core->path, core->program, {slot_.site_.inherited, &interrupt_});
+    evidence_.stacks = backtrace_of_core(core->path, core->program, {slot_.agent_.inherited, &interrupt_});
   if (core || !crash_paths_.empty()) judge_run();
 
   Judgement& judgement = result_.judgement;
-  if (core) result_.likeness = plain_signature;
+  if (core) result_.signature_without_core = plain_signature;
   // A shell reports a child's fatal signal as 128 plus its number.
   const bool lacks_core = !core && crash_paths_.empty() && execution_.end == End::exited &&
                           dumps_core(execution_.signal.value_or(execution_.exit_code.value_or(0) - 128));
   if (lacks_core && search_.shared && dumps_core_ && variant_.parallel != 1) {
-    result_.likeness = plain_signature;
+    result_.signature_without_core = plain_signature;
     result_.lost_core = true;
     judgement.reason += ", with no core; another slot's may have replaced it";
   }
@@ -323,7 +324,7 @@ void Attempt::keep_files() {
   if (result_.profile) files.add(result_.profile->raw_files, slot_.tools_.path);
   if (is_failure(result_.judgement.outcome)) add_failure_files(files);
   slot_.own_.known_empty = false;
-  files.deliver(slot_.site_, grind_, task_, slot_.own_.path + "/files.tar.zst", interrupt_, result_);
+  files.deliver(slot_.agent_, grind_, task_, slot_.own_.path + "/files.tar.zst", interrupt_, result_);
 }
 
 void Attempt::add_failure_files(KeptFiles& files) {
@@ -354,11 +355,11 @@ std::string Attempt::launch_json() const {
   Strings words = wrap_for(variant_, place_);
   words.insert(words.end(), launch_.arguments.begin(), launch_.arguments.end());
   Environment all = launch_.environment;
-  if (standing_ != nullptr) all.insert(standing_->variables.begin(), standing_->variables.end());
+  if (cached_ != nullptr) all.insert(cached_->variables.begin(), cached_->variables.end());
   Environment own;
   for (const auto& [name, value] : all) {
-    const auto inherited = slot_.site_.inherited.find(name);
-    const bool is_inherited = inherited != slot_.site_.inherited.end();
+    const auto inherited = slot_.agent_.inherited.find(name);
+    const bool is_inherited = inherited != slot_.agent_.inherited.end();
     if (secrets_.variables().contains(name)) {
       own[name] = "***";
     } else if (!is_inherited || variant_.env.contains(name) || variant_.parameters.contains(name)) {

@@ -14,7 +14,7 @@ namespace grinder {
 // One attempt, from workspace to result. It throws std::runtime_error if it cannot be run.
 class Attempt {
  public:
-  Attempt(Slot& slot, const Task& task, GrindSite& grind, const Interrupt& interrupt, const ReplayHooks* replay);
+  Attempt(Slot& slot, const Task& task, GrindContext& grind, const Interrupt& interrupt, const ReplayHooks* replay);
 
   RunResult run();
 
@@ -47,7 +47,7 @@ class Attempt {
   const Task& task_;
   const Spec& spec_;
   const Variant& variant_;
-  GrindSite& grind_;
+  GrindContext& grind_;
   const Interrupt& interrupt_;
   const ReplayHooks* replay_;
   Secrets secrets_;
@@ -55,7 +55,7 @@ class Attempt {
   Seconds timeout_;
   std::optional<Seconds> silence_;
   Command command_;  // The directory and environment, as the scripts around the test see them.
-  const StandingEnvironments::Entry* standing_ = nullptr;  // If set, the other environments here are only the rest.
+  const EnvironmentCache::Entry* cached_ = nullptr;  // If it is set, the environments below hold only the rest.
   Instruments instruments_;
   Launch launch_;
   ToolResults tools_;

@@ -34,8 +34,8 @@ void copy_file(const Fd& from, const std::string& path) {
 
 // Another slot's crash may have replaced it since it was opened.
 void remove_if_same(const Fd& file, const std::string& path) {
-  struct stat opened {};
-  struct stat named {};
+  struct stat opened{};
+  struct stat named{};
   if (fstat(file.get(), &opened) == 0 && lstat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino)
     unlink(path.c_str());
 }
@@ -45,7 +45,7 @@ void remove_if_same(const Fd& file, const std::string& path) {
 bool core_would_overwrite(const std::string& directory, int64_t began_at) {
   const std::string& name = machine_core_pattern().glob;
   if (name.empty() || name.starts_with('/') || name.find('*') != std::string::npos) return false;
-  struct stat status {};
+  struct stat status{};
   const std::string path = directory + "/" + name;
   return lstat(path.c_str(), &status) == 0 && !S_ISDIR(status.st_mode) && change_time(path) <= began_at;
 }

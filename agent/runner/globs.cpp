@@ -16,7 +16,7 @@ namespace {
 constexpr int64_t second = 1'000'000'000;
 
 bool is_real_directory(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   return lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 
@@ -48,7 +48,7 @@ class Matcher {
 
  private:
   void take(const std::string& path) {
-    struct stat status {};
+    struct stat status{};
     if (stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) found.insert(path);
     if (!is_real_directory(path)) return;
     const std::string prefix = path + "/";
@@ -74,7 +74,7 @@ int64_t file_clock_now() {
 }
 
 int64_t change_time(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   return stat(path.c_str(), &status) == 0 ? status.st_ctim.tv_sec * second + status.st_ctim.tv_nsec : 0;
 }
 

@@ -13,7 +13,7 @@ constexpr int64_t max_bytes_per_run = int64_t{4} << 30;
 
 void KeptFiles::add(const Strings& paths, const std::string& base, const std::string& prefix) {
   for (const std::string& path : paths) {
-    struct stat status {};
+    struct stat status{};
     if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
         !Fd(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)))
       continue;
@@ -36,7 +36,7 @@ void KeptFiles::add(const Strings& paths, const std::string& base, const std::st
   }
 }
 
-void KeptFiles::deliver(const Site& site, GrindSite& grind, const Task& task, const std::string& scratch,
+void KeptFiles::deliver(const AgentContext& agent, GrindContext& grind, const Task& task, const std::string& scratch,
                         const Interrupt& interrupt, RunResult& result) const {
   Judgement& judgement = result.judgement;
   const Ticket ticket = task.ticket();
@@ -50,15 +50,15 @@ void KeptFiles::deliver(const Site& site, GrindSite& grind, const Task& task, co
                                      {"bytes", bytes_},
                                      {"variant", task.run.variant},
                                      {"count", result.profile ? Json(result.profile->totals[0]) : Json()}});
-    if (!site.coordinator.post("/api/v1/agent/files", offer, interrupt)["keep"].flag()) {
+    if (!agent.coordinator.post("/api/v1/agent/files", offer, interrupt)["keep"].flag()) {
       return grind.refusals.remember(judgement.signature, ticket.run);
     }
     pack(entries_, scratch);
-    result.files_blob = site.coordinator.upload_blob(scratch, interrupt);
+    result.files_blob = agent.coordinator.upload_blob(scratch, interrupt);
     result.files = listing_;
   } catch (const std::runtime_error& error) {
     // The failure matters more than its files.
-    judgement.warnings.push_back(printable(site.machine.name + " could not deliver a run's files: " + error.what()));
+    judgement.warnings.push_back(printable(agent.machine.name + " could not deliver a run's files: " + error.what()));
   }
   unlink(scratch.c_str());
 }

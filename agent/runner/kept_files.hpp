@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "agent/link/backlog.hpp"
+#include "agent/runner/context.hpp"
 #include "agent/runner/secrets.hpp"
-#include "agent/runner/site.hpp"
 #include "schema/archive/archive.hpp"
 
 namespace grinder {
@@ -20,7 +20,7 @@ class KeptFiles {
   void add(const Strings& paths, const std::string& base, const std::string& prefix = "");
 
   // Offers them to the coordinator, uploads them if it wants them, and notes that in the result.
-  void deliver(const Site& site, GrindSite& grind, const Task& task, const std::string& scratch,
+  void deliver(const AgentContext& agent, GrindContext& grind, const Task& task, const std::string& scratch,
                const Interrupt& interrupt, RunResult& result) const;
 
  private:

@@ -11,18 +11,18 @@ namespace {
 
 constexpr size_t max_secret_bytes = 64 << 10;
 
-std::string value_of(const std::string& name, const Site& site) {
+std::string value_of(const std::string& name, const AgentContext& agent) {
   const auto missing = [&](const std::string& why) {
-    return std::runtime_error(fmt::format("{} has no secret {}: {}", site.machine.name, name, why));
+    return std::runtime_error(fmt::format("{} has no secret {}: {}", agent.machine.name, name, why));
   };
-  if (site.secrets_directory.empty()) {
-    if (site.has_callers_environment && site.inherited.contains(name)) return site.inherited.at(name);
-    throw missing(site.has_callers_environment ? "it is not in the environment"
-                                               : "its agent was started without --secrets");
+  if (agent.secrets_directory.empty()) {
+    if (agent.has_callers_environment && agent.inherited.contains(name)) return agent.inherited.at(name);
+    throw missing(agent.has_callers_environment ? "it is not in the environment"
+                                                : "its agent was started without --secrets");
   }
   const FileRights rights(FileRights::agent);
-  const std::optional<std::string> content = try_read_file(site.secrets_directory + "/" + name, max_secret_bytes + 1);
-  if (!content) throw missing("there is no such file to read in " + site.secrets_directory);
+  const std::optional<std::string> content = try_read_file(agent.secrets_directory + "/" + name, max_secret_bytes + 1);
+  if (!content) throw missing("there is no such file to read in " + agent.secrets_directory);
   if (content->size() > max_secret_bytes) throw missing("its file is past the limit of 64 KiB");
   if (content->find('\0') != std::string::npos)
     throw missing("its file holds a NUL, as UTF-16 does, and no variable can");
@@ -30,9 +30,9 @@ std::string value_of(const std::string& name, const Site& site) {
   return std::string(text.substr(0, text.find_last_not_of("\r\n") + 1));
 }
 
-Environment read_all(const Strings& names, const Site& site) {
+Environment read_all(const Strings& names, const AgentContext& agent) {
   Environment variables;
-  for (const std::string& name : names) variables[name] = value_of(name, site);
+  for (const std::string& name : names) variables[name] = value_of(name, agent);
   return variables;
 }
 
@@ -56,8 +56,8 @@ std::string without_cut_secret(std::string text, const Environment& secrets) {
 
 }  // namespace
 
-Secrets::Secrets(const Strings& names, const Site& site)
-    : variables_(read_all(names, site)), masker_(values_in(variables_)) {}
+Secrets::Secrets(const Strings& names, const AgentContext& agent)
+    : variables_(read_all(names, agent)), masker_(values_in(variables_)) {}
 
 void Secrets::mask(Evidence& evidence) const {
   if (!masker_.has_secrets()) return;

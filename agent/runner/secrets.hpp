@@ -3,7 +3,7 @@
 #include <string>
 
 #include "agent/process/execution.hpp"
-#include "agent/runner/site.hpp"
+#include "agent/runner/context.hpp"
 #include "agent/verdict/judge.hpp"
 #include "agent/verdict/masking.hpp"
 
@@ -13,7 +13,7 @@ namespace grinder {
 class Secrets {
  public:
   // They are read for each attempt, so a changed one needs no restart. Throws std::runtime_error if one is missing.
-  Secrets(const Strings& names, const Site& site);
+  Secrets(const Strings& names, const AgentContext& agent);
 
   const Environment& variables() const { return variables_; }
   std::string masked(std::string_view text) const { return masker_.masked(text); }

@@ -9,10 +9,10 @@
 
 namespace grinder {
 
-Slot::Slot(const Site& site, int number)
-    : site_(site),
+Slot::Slot(const AgentContext& agent, int number)
+    : agent_(agent),
       number_(number),
-      directory_(fmt::format("{}/slots/{:03}", site.work_directory, number)),
+      directory_(fmt::format("{}/slots/{:03}", agent.work_directory, number)),
       out_{directory_ + "/out"},
       tmp_{directory_ + "/tmp"},
       cwd_{directory_ + "/cwd"},
@@ -22,7 +22,7 @@ Slot::Slot(const Site& site, int number)
 // A directory that the test removed, replaced or locked counts as used, and so is made again.
 bool Slot::PrivateDirectory::has_files() {
   if (known_empty) return false;
-  struct stat status {};
+  struct stat status{};
   if (lstat(path.c_str(), &status) != 0 || status.st_mode != (S_IFDIR | 0700)) return true;
   const int64_t changed = status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec;
   known_empty = changed == empty_as_of;
@@ -44,7 +44,7 @@ void Slot::PrivateDirectory::make_empty() {
   known_empty = true;
 }
 
-RunResult Slot::run(const Task& task, GrindSite& grind, const Interrupt& interrupt, const ReplayHooks* replay) {
+RunResult Slot::run(const Task& task, GrindContext& grind, const Interrupt& interrupt, const ReplayHooks* replay) {
   const FileRights rights(FileRights::tests);
   const Seconds began = steady_now();
   // While the slot was idle, a clean-up job may have removed its directories.
@@ -53,8 +53,8 @@ RunResult Slot::run(const Task& task, GrindSite& grind, const Interrupt& interru
   }
   RunResult result;
   try {
-    if (site_.machine.targets_only && !task.grind->spec.as_saved)
-      throw std::runtime_error(site_.machine.name + " runs only saved targets");
+    if (agent_.machine.targets_only && !task.grind->spec.as_saved)
+      throw std::runtime_error(agent_.machine.name + " runs only saved targets");
     if (!ports_) ports_ = reserve_ports();
     if (!supervisor_) supervisor_.emplace(Supervisor::on_host_network());
     result = Attempt(*this, task, grind, interrupt, replay).run();

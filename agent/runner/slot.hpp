@@ -6,9 +6,9 @@
 #include "agent/link/backlog.hpp"
 #include "agent/process/execution.hpp"
 #include "agent/process/machine_lock.hpp"
+#include "agent/runner/context.hpp"
+#include "agent/runner/environment_cache.hpp"
 #include "agent/runner/live_output.hpp"
-#include "agent/runner/site.hpp"
-#include "agent/runner/standing_environments.hpp"
 
 namespace grinder {
 
@@ -21,10 +21,10 @@ struct ReplayHooks {
 // Carries out one attempt at a time, and owns what is reused between them. One thread uses it.
 class Slot {
  public:
-  Slot(const Site& site, int number);
+  Slot(const AgentContext& agent, int number);
 
   // Never throws: what goes wrong here is an `error`, and an interrupt gives `cancelled`.
-  RunResult run(const Task& task, GrindSite& grind, const Interrupt& interrupt, const ReplayHooks* replay = nullptr);
+  RunResult run(const Task& task, GrindContext& grind, const Interrupt& interrupt, const ReplayHooks* replay = nullptr);
 
   LiveOutput live;
 
@@ -43,7 +43,7 @@ class Slot {
 
   std::array<PrivateDirectory*, 5> directories() { return {&out_, &tmp_, &cwd_, &tools_, &own_}; }
 
-  const Site& site_;
+  const AgentContext& agent_;
   int number_;
   std::string directory_;
   PrivateDirectory out_;
@@ -52,7 +52,7 @@ class Slot {
   PrivateDirectory tools_;  // For what Valgrind, sanitizers and coverage write.
   PrivateDirectory own_;    // For the agent's files about the run.
   Seconds last_used_ = 0;
-  StandingEnvironments environments_;
+  EnvironmentCache environments_;
   std::optional<PortRange> ports_;
   std::optional<Supervisor> supervisor_;
 };

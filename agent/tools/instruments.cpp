@@ -20,7 +20,7 @@ constexpr std::string_view text_was_cut = "\n[the tools' remaining output is lef
 
 std::string ProcessFile::read(size_t limit) const {
   const Fd fd(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
-  struct stat status {};
+  struct stat status{};
   if (!fd || fstat(fd.get(), &status) != 0 || !S_ISREG(status.st_mode)) return "";
   return read_up_to(fd, limit);
 }

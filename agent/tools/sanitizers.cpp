@@ -9,7 +9,7 @@
 namespace grinder {
 namespace {
 
-constexpr size_t max_log_bytes = 4 << 20;
+constexpr size_t max_sanitizer_log_bytes = 4 << 20;
 const std::array<std::string, 5> option_variables{"ASAN_OPTIONS", "LSAN_OPTIONS", "MSAN_OPTIONS", "TSAN_OPTIONS",
                                                   "UBSAN_OPTIONS"};
 
@@ -87,7 +87,7 @@ void add_coverage_paths(Launch& launch, const std::string& directory) {
 
 void read_sanitizers(const EndedRun& run, ToolResults& results) {
   for (const ProcessFile& file : run.files("sanitizer")) {
-    const std::string text = plain_text(file.read(max_log_bytes));
+    const std::string text = plain_text(file.read(max_sanitizer_log_bytes));
     add_text(results, text);
     add_finding(results, first_report(text));
     if (results.finding.empty()) add_finding(results, report_from_summary(text, run.log));

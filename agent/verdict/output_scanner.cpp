@@ -61,14 +61,17 @@ class LinePattern {
     const std::string_view text = block.text;
     for (size_t from = 0; from <= text.size();) {
       re2::StringPiece candidate(text.data() + from, 0);
-      if (can_search_blocks_ && !in_block_.Match(text, from, text.size(), RE2::UNANCHORED, &candidate, 1)) break;
+      if (can_search_blocks_ &&
+          !in_block_.Match({text.data(), text.size()}, from, text.size(), RE2::UNANCHORED, &candidate, 1))
+        break;
       const std::string_view line = line_at(text, candidate.data() - text.data());
       from = offset_after(text, line);
       // Leaving out the byte at a cut keeps ^ and $ from matching there.
       const size_t start = block.cut_before && line.data() == text.data() ? 1 : 0;
       const size_t margin = block.cut_after && from > text.size() ? 1 : 0;
       if (start + margin > line.size()) continue;
-      if (in_line_.Match(line, start, line.size() - margin, RE2::UNANCHORED, nullptr, 0)) return line;
+      if (in_line_.Match({line.data(), line.size()}, start, line.size() - margin, RE2::UNANCHORED, nullptr, 0))
+        return line;
     }
     return std::nullopt;
   }

@@ -16,11 +16,11 @@ namespace {
 
 constexpr size_t max_title_bytes = 240;
 
-using Rule = MaybeCause (*)(std::string_view);
+using CauseFinder = MaybeCause (*)(std::string_view);
 
-MaybeCause first_cause(std::string_view text, std::initializer_list<Rule> rules) {
+MaybeCause first_cause(std::string_view text, std::initializer_list<CauseFinder> rules) {
   if (text.empty()) return std::nullopt;
-  for (const Rule rule : rules) {
+  for (const CauseFinder rule : rules) {
     if (auto cause = rule(text)) return cause;
   }
   return std::nullopt;

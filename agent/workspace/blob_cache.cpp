@@ -50,7 +50,7 @@ void BlobCache::evict() {
   std::vector<std::tuple<time_t, long, int64_t, std::string>> files;
   int64_t total = 0;
   for (const std::string& name : list_directory(directory_)) {
-    struct stat status {};
+    struct stat status{};
     if (stat((directory_ + "/" + name).c_str(), &status) != 0) continue;
     total += status.st_size;
     if (!in_use_.contains(name))

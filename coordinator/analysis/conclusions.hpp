@@ -1,57 +1,42 @@
 #pragma once
 
-#include <map>
+#include <functional>
 #include <optional>
-#include <string>
 #include <vector>
 
-#include "coordinator/analysis/investigation.hpp"
+#include "coordinator/analysis/comparison.hpp"
+#include "coordinator/analysis/search_conclusion.hpp"
+#include "coordinator/analysis/suspect_conclusion.hpp"
+#include "coordinator/analysis/verdict.hpp"
 
-// Findings as JSON objects, each with "text", a plain sentence with its numbers, and "command", the next useful one or
-// null. The terminal, the Markdown report and the dashboard all show these.
+// All that follows from a grind's runs, as data. coordinator/wording puts it in sentences.
 namespace grinder {
 
-// (suspect_findings.cpp) The hosts are those that ran, as they were then, and the rest of the fleet.
-class SuspectFinder {
- public:
-  SuspectFinder(GrindId grind, std::vector<Machine> hosts);
-
-  // `subject` starts the sentence: "Failures", "Failures of interp".
-  Json find(const std::map<std::string, Trials>& agents, const std::string& subject) const;
-
- private:
-  std::string named_text(const Suspects& suspects, const Trials& all) const;
-  Json differing_facts(const std::vector<Trials>& results) const;
-
-  GrindId grind_;
-  std::vector<Machine> hosts_;
-  Explanations explanations_;
+// What a grind and its reruns show together.
+struct InvestigationConclusion {
+  std::vector<GrindId> grinds;
+  std::optional<SuspectConclusion> suspects;
+  std::vector<Comparison> comparisons;
+  bool repeats_seeds = false;  // This grind's runs are left out for that reason.
+  // Set if nothing pins this grind's build, so that its runs stand apart from those of the grind that it repeats.
+  std::optional<GrindId> unpinned_rerun_of;
 };
 
-// (comparison_findings.cpp)
-struct ComparisonEvidence {
-  GrindId grind = 0;
-  std::string name;
-  std::map<std::string, Trials> baseline;
-  std::map<std::string, Trials> variant;
-  Discordance pairs;
-  int comparisons = 1;
-  bool interleaved = true;
-  bool one_look = false;       // The number of runs was fixed in advance, and all have ended.
-  bool only_narrower = false;  // It differs only in running one at a time.
-  bool only_wider = false;     // The baseline does.
+struct Conclusions {
+  std::optional<Verdict> verdict;
+  std::optional<SearchConclusion> search;
+  // A search has no suspects, since its runs differ in more than their machines.
+  std::vector<SuspectConclusion> suspects_by_variant;
+  std::vector<SuspectConclusion> suspects_by_group;  // For the largest groups.
+  size_t worst_variant = 0;                          // The one with most failures.
+  std::vector<Comparison> comparisons;               // For each variant after the baseline.
+  std::optional<InvestigationConclusion> investigation;
 };
 
-ComparisonEvidence evidence_within(const GrindFacts& grind, int variant);
-ComparisonEvidence evidence_across(GrindId grind, const Arm& baseline, const Arm& arm, int comparisons);
-Json compare(const ComparisonEvidence& evidence);
+// Gives the machines that are known now. It is called only if there are failures on several machines to explain.
+using FleetSource = std::function<std::vector<Machine>()>;
 
-// (search_findings.cpp) Null for a grind that is no search.
-Json search_finding(const GrindFacts& grind);
-
-// `text` and `command` set on `json`.
-Json with_words(Json json, const std::string& text, const std::string& command = "");
-Trials sum_of(const std::map<std::string, Trials>& agents);
-std::string k_of_n(const Trials& trials);
+// `members` are the grinds of its investigation, in order.
+Conclusions conclude(const GrindFacts& grind, const std::vector<GrindFacts>& members, const FleetSource& fleet);
 
 }  // namespace grinder

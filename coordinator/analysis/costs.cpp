@@ -1,11 +1,8 @@
 #include "coordinator/analysis/costs.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
-#include "schema/model/duration.hpp"
 #include "schema/model/limit_scale.hpp"
 
 namespace grinder {
@@ -43,6 +40,16 @@ std::optional<Seconds> passing_time(const VariantMeasures& measures, const std::
   return times.runs() == 0 ? std::nullopt : std::optional(times.mean());
 }
 
+Crowding::Finding judge_crowding(const Crowding& crowding) {
+  using enum Crowding::Finding;
+  if (crowding.time < noticeable) return no_slower;
+  if (crowding.instructions > 1.02) return more_work;
+  const bool mostly_off_cpu = crowding.time / crowding.cpu >= noticeable || crowding.cpu < noticeable;
+  if (crowding.instructions) return mostly_off_cpu ? same_work_waiting_off_cpu : same_work_waiting_on_cpu;
+  if (crowding.cpu < noticeable) return waiting;
+  return mostly_off_cpu ? waiting_and_more_cpu : more_cpu;
+}
+
 }  // namespace
 
 CostRatios cost_ratios(const VariantMeasures& baseline, const VariantMeasures& variant) {
@@ -62,10 +69,6 @@ CostRatios cost_ratios(const VariantMeasures& baseline, const VariantMeasures& v
   return {agents, means[0].value(), means[1].value(), means[2].value(), means[3].value(), means[4].value()};
 }
 
-std::string times(double ratio) {
-  return fmt::format("{:.{}f}x", ratio, ratio >= 9.95 ? 0 : ratio >= 0.995 ? 1 : 2);
-}
-
 bool differ_only_in_width(const Variant& one, Variant other) {
   if (std::exchange(other.parallel, one.parallel) == one.parallel) return false;
   other.name = one.name;
@@ -76,32 +79,20 @@ bool differ_only_in_width(const Variant& one, Variant other) {
   return other == one;
 }
 
-std::string crowding_text(const GrindFacts& grind, int variant, const CostRatios& ratios) {
+std::optional<Crowding> crowding_of(const GrindFacts& grind, int variant, const CostRatios& ratios) {
   const Variant& base = grind.spec.variants[0];
   const Variant& own = grind.spec.variants[variant];
-  if (!differ_only_in_width(base, own) || !ratios.time || !ratios.cpu) return "";
+  if (!differ_only_in_width(base, own) || !ratios.time || !ratios.cpu) return std::nullopt;
   const int narrow = std::min(base.parallel.value_or(max_slots), own.parallel.value_or(max_slots));
-  if (grind.most_slots() <= narrow) return "";
-  if (std::min(grind.total_of(0).runs(), grind.total_of(variant).runs()) < runs_to_judge) return "";
+  if (grind.most_slots() <= narrow) return std::nullopt;
+  if (std::min(grind.total_of(0).runs(), grind.total_of(variant).runs()) < runs_to_judge) return std::nullopt;
   const bool is_wider = own.parallel.value_or(max_slots) > base.parallel.value_or(max_slots);
   const auto crowded = [&](double ratio) { return is_wider ? ratio : 1 / ratio; };
-  const std::string opening =
-      fmt::format("With more runs at once ({}), each took {} the wall time and {} the CPU time",
-                  is_wider ? own.name : base.name, times(crowded(*ratios.time)), times(crowded(*ratios.cpu)));
-  const std::string counted =
-      ratios.instructions ? fmt::format(", for {:.3f}x the instructions", crowded(*ratios.instructions)) : "";
-  if (crowded(*ratios.time) < noticeable) return opening + counted + ": no slower.";
-  if (ratios.instructions && crowded(*ratios.instructions) > 1.02) return opening + counted + ": it did more work.";
-  const bool mostly_off_cpu =
-      crowded(*ratios.time) / crowded(*ratios.cpu) >= noticeable || crowded(*ratios.cpu) < noticeable;
-  if (ratios.instructions) {
-    return opening + counted + ": the same work, more waiting, " +
-           (mostly_off_cpu ? "for a core, a lock or I/O."
-                           : "on the CPU: for memory, or for a core that is shared or slowed.");
-  }
-  if (crowded(*ratios.cpu) < noticeable) return opening + ": more waiting, for a core, a lock or I/O.";
-  return opening + (mostly_off_cpu ? ": more waiting, and more CPU time too." : ".") +
-         " To tell more work from slower work, add --tool cachegrind.";
+  Crowding crowding{
+      .wider_variant = is_wider ? own.name : base.name, .time = crowded(*ratios.time), .cpu = crowded(*ratios.cpu)};
+  if (ratios.instructions) crowding.instructions = crowded(*ratios.instructions);
+  crowding.finding = judge_crowding(crowding);
+  return crowding;
 }
 
 std::optional<ScaledLimit> scaled_limit(const GrindFacts& grind, int variant) {
@@ -117,15 +108,11 @@ std::optional<ScaledLimit> scaled_limit(const GrindFacts& grind, int variant) {
         base_costs.contains(agent) ? std::optional(base_costs.at(agent).typical()[Costs::wall].mean()) : std::nullopt;
     const auto own_time = passing_time(grind.measures[variant], agent);
     if (const double scale = limit_scale(own, base_time, own_time); scale > limit.scale)
-      limit = {scale, base_time && own_time, ""};
+      limit = {scale, base_time && own_time};
   }
-  if (limit.scale < noticeable) return limit;
-  const bool names_timeout = own.inherits_timeout && (!scales_silence || own.timeout < *own.silence);
-  const Seconds inherited = names_timeout ? own.timeout : *own.silence;
-  limit.text = fmt::format(
-      "{} inherits the {} of {}, scaled to {} {}", own.name, names_timeout ? "timeout" : "silence limit",
-      format_duration(inherited), format_duration(inherited * limit.scale),
-      limit.measured ? "by its measured slowdown" : "as a guess, with no passing run to measure its slowdown by");
+  limit.is_noticeable = limit.scale >= noticeable;
+  limit.is_timeout = own.inherits_timeout && (!scales_silence || own.timeout < *own.silence);
+  limit.inherited = limit.is_timeout ? own.timeout : *own.silence;
   return limit;
 }
 

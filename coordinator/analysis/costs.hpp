@@ -21,21 +21,40 @@ struct CostRatios {
 
 CostRatios cost_ratios(const VariantMeasures& baseline, const VariantMeasures& variant);
 
-// "1.0x", "23x"
-std::string times(double ratio);
-
 // True if -j is all that sets the two apart.
 bool differ_only_in_width(const Variant& one, Variant other);
 
-// For a variant that differs only in -j, where an agent had the slots for it: whether running more at once did more
-// work or waited more. Otherwise empty.
-std::string crowding_text(const GrindFacts& grind, int variant, const CostRatios& ratios);
+// Whether running more at once made each run do more work, or wait more.
+struct Crowding {
+  enum class Finding : uint8_t {
+    no_slower,
+    more_work,
+    same_work_waiting_off_cpu,
+    same_work_waiting_on_cpu,
+    // No instructions were counted for the rest.
+    waiting,
+    waiting_and_more_cpu,
+    more_cpu,
+  };
+
+  Finding finding = Finding::no_slower;
+  std::string wider_variant;
+  // These are ratios of the wider variant to the narrower.
+  double time = 1;
+  double cpu = 1;
+  std::optional<double> instructions;
+};
+
+// Only for a variant that differs in nothing but -j, where an agent had the slots for it.
+std::optional<Crowding> crowding_of(const GrindFacts& grind, int variant, const CostRatios& ratios);
 
 // The most that its inherited limits have grown on any agent; nothing if it has limits of its own.
 struct ScaledLimit {
   double scale = 1;
   bool measured = false;
-  std::string text;  // Empty if the limits are hardly changed.
+  bool is_noticeable = false;
+  bool is_timeout = true;  // Whether the tightest inherited limit is the timeout, or else that on silence.
+  Seconds inherited = 0;   // That limit, before it is scaled.
 };
 std::optional<ScaledLimit> scaled_limit(const GrindFacts& grind, int variant);
 

@@ -1,12 +1,8 @@
 #include "coordinator/analysis/counts.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <set>
-
-#include "coordinator/analysis/rates.hpp"
 
 namespace grinder {
 namespace {
@@ -18,14 +14,6 @@ double runs_of(const Counts& counts) {
 template <class Item, class Key>
 void sort_descending(std::vector<Item>& items, Key key) {
   std::stable_sort(items.begin(), items.end(), [&](const Item& a, const Item& b) { return key(a) > key(b); });
-}
-
-std::string who_varies(const Counts& counts) {
-  const std::vector<FunctionCounts> varying = varying_functions(counts);
-  const auto own = std::find_if(varying.begin(), varying.end(), [](const FunctionCounts& f) { return !f.in_loader; });
-  if (varying.empty()) return "";
-  if (own == varying.end()) return " Only the dynamic loader varies, not the program.";
-  return fmt::format(" Outside the dynamic loader, {} varies most.", own->self.name);
 }
 
 }  // namespace
@@ -48,17 +36,6 @@ double loader_share(const Counts& counts) {
   double in_loader = 0;
   for (const FunctionCounts& function : counts.functions) in_loader += function.in_loader ? function.self.sum : 0;
   return in_loader / std::max(1.0, counts.events.at(0).sum);
-}
-
-std::string counts_text(const Counts& counts, const CountRange& event) {
-  if (event.runs < 2)
-    return fmt::format("{} is {} in one run; it takes two to see if it repeats.", event.name, with_commas(event.min));
-  if (event.min == event.max)
-    return fmt::format("{} is identical in {}: {}.", event.name, count_of(event.runs, "run"), with_commas(event.min));
-  const double spread = static_cast<double>(event.max - event.min) / static_cast<double>(event.max);
-  return fmt::format("{} varies over {}, from {} to {} ({}).{}", event.name, count_of(event.runs, "run"),
-                     with_commas(event.min), with_commas(event.max), percent(spread),
-                     &event == counts.events.data() ? who_varies(counts) : "");
 }
 
 std::vector<MeanCost> costliest_functions(const Counts& counts, size_t most) {

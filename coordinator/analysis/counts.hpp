@@ -19,9 +19,6 @@ std::vector<FunctionCounts> varying_functions(const Counts& counts);
 // The dynamic loader's part of the first event.
 double loader_share(const Counts& counts);
 
-// "Ir is identical in 10 runs: 107,645."
-std::string counts_text(const Counts& counts, const CountRange& event);
-
 // Per run, of the first event.
 struct MeanCost {
   std::string function;

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "coordinator/analysis/histogram.hpp"
 #include "coordinator/scheduling/records.hpp"
+#include "coordinator/statistics/histogram.hpp"
 
 // All that is stored about a grind in summed form. Its size does not depend on the number of runs.
 namespace grinder {
@@ -115,7 +115,7 @@ struct GrindFacts {
   int64_t leaking_runs = 0;
   std::vector<Cell<Tally>> cells;
   std::map<MachineId, Machine> machines;
-  std::string first_unusable_reason;
+  std::string first_uncounted_reason;
 
   GrindId root = 0;
   GrindId build = 0;

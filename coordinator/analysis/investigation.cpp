@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "coordinator/analysis/scheduling_parameters.hpp"
 #include "schema/base/bytes.hpp"
+#include "schema/model/scheduling_parameters.hpp"
+#include "schema/model/spec_fields.hpp"
 
 namespace grinder {
 namespace {
@@ -40,7 +41,8 @@ std::string arm_name(const Investigation& so_far, const GrindFacts& grind, const
 
 }  // namespace
 
-std::string fingerprint(const Spec& spec, const Variant& variant) {
+Json identity_of(const Spec& spec, int index) {
+  const Variant& variant = spec.variants[index];
   const WorkspaceSpec& workspace = variant.workspace;
   std::map<std::string, std::string> downloads = workspace.downloads;
   for (auto& [name, url] : downloads) {
@@ -48,26 +50,30 @@ std::string fingerprint(const Spec& spec, const Variant& variant) {
     const std::string fixed_part = url.substr(0, url.find("{{"));
     for (const auto& [pinned, hash] : spec.pins) url += pinned.starts_with(fixed_part) ? " " + hash : "";
   }
-  // Those that only say how often and where to run change nothing about one run.
+  // Parameters that only say how often and where to run change nothing about one run.
   Parameters parameters = variant.parameters;
   std::erase_if(parameters, [&](const auto& parameter) {
     return parameter.second.empty() || (!spec.target.empty() && is_scheduling_parameter(parameter.first));
   });
-  return sha256_hex(
-      Json(Json::Array{spec.command,    spec.reports,    spec.fail_on,     spec.require,      variant.parallel,
-                       variant.timeout, variant.silence, variant.env,      variant.clean_env, variant.isolate_net,
-                       variant.before,  variant.after,   variant.wrap,     variant.tool,      variant.tool_args,
-                       variant.jit,     variant.cpus,    variant.noise,    workspace.dir,     workspace.blob,
-                       downloads,       workspace.setup, workspace.shared, parameters,        spec.secrets})
-          .dump());
+  // These fields can say one thing in several ways, so they count by what they come to.
+  Json fields = spec.fields_of_variant(index);
+  fields.set("downloads", downloads).set("parameters", parameters).set("timeout", variant.timeout);
+  fields.set("dir", workspace.dir).set("shared", workspace.shared).set("ship", workspace.blob).erase("tree");
+
+  Json identity = Json::object();
+  for (const SpecField& field : spec_fields()) {
+    if (field.identity == SpecField::Identity::other_test && is_set(fields[field.name]))
+      identity.set(field.name, fields[field.name]);
+  }
+  return identity;
 }
 
 bool is_pinned(const Variant& variant) {
   return !variant.workspace.blob.empty() || !variant.workspace.downloads.empty();
 }
 
-std::map<std::string, Trials> trials_by_agent(const GrindFacts& grind, int variant, const FailureGroup* group) {
-  std::map<std::string, Trials> agents;
+TrialsByAgent trials_by_agent(const GrindFacts& grind, int variant, const FailureGroup* group) {
+  TrialsByAgent agents;
   for (const auto& cell : grind.cells) {
     if (cell.variant != variant || cell.counts.runs() == 0) continue;
     agents[grind.machines.at(cell.machine).name] += {group == nullptr ? cell.counts.failures() : 0, cell.counts.runs()};
@@ -99,7 +105,7 @@ const Arm* Investigation::baseline_for(const GrindFacts& grind) const {
   return found == arms.end() ? nullptr : &*found;
 }
 
-Investigation pool(const std::vector<GrindFacts>& members) {
+Investigation investigation_of(const std::vector<GrindFacts>& members) {
   Investigation investigation;
   std::map<std::pair<std::string, int64_t>, GrindId> first_with_seed;
   for (const GrindFacts& grind : members) {
@@ -108,7 +114,8 @@ Investigation pool(const std::vector<GrindFacts>& members) {
     for (size_t index = 0; index < grind.spec.variants.size(); ++index) {
       const Variant& variant = grind.spec.variants[index];
       const std::optional<GrindId> build = build_of(grind, variant);
-      std::string key = fmt::format("{} {}", fingerprint(grind.spec, variant), build.value_or(0));
+      std::string key =
+          fmt::format("{} {}", sha256_hex(identity_of(grind.spec, static_cast<int>(index)).dump()), build.value_or(0));
       // Variants that share a workspace share its set-up, which is listed under one of them.
       const auto named = grind.named_builds.contains(static_cast<int>(index))
                              ? grind.named_builds.find(static_cast<int>(index))

@@ -7,18 +7,8 @@
 
 namespace grinder {
 
-void Api::store(const std::function<void(Catalog&)>& change) {
-  state.call([&](Service& /*service*/) {
-    try {
-      change(catalog);
-    } catch (const std::runtime_error& error) {
-      throw Unavailable(std::string("nothing can be stored: ") + error.what());
-    }
-  });
-}
-
 void Api::store_tokens(const std::function<void(Catalog&)>& change, const std::string& ended) {
-  store([&](Catalog& stored) {
+  catalog.change([&](Catalog& stored) {
     change(stored);
     authenticator.set_tokens(stored.tokens());
   });
@@ -57,9 +47,19 @@ std::string ApiCall::base_url() const {
          request.header("host");
 }
 
+std::string ApiCall::idempotency_key() const {
+  std::string key = request.header("idempotency-key");
+  if (key.size() > 255) throw BadInput("Idempotency-Key", "the limit is 255 bytes");
+  return key;
+}
+
+Draft ApiCall::draft(Draft::Kind kind, GrindId origin, Json fields) const {
+  return {kind, origin, std::move(fields), text_parameter("local_agent"), text_parameter("local_dir")};
+}
+
 Spec ApiCall::spec_of_grind(Reader& reader) const {
   if (auto spec = reader.spec(numbers[0])) return std::move(*spec);
-  throw HttpError(404, fmt::format("there is no grind {}", numbers[0]));
+  throw no_such_grind(numbers[0]);
 }
 
 RunRow ApiCall::run(Reader& reader) const {
@@ -90,16 +90,12 @@ Json page_of(Json::Array items, int64_t limit, std::string_view cursor_field) {
 
 GrindFacts brief_of(const ApiCall& call, GrindId id) {
   if (auto grind = call.api.readers.borrow()->brief(id)) return std::move(*grind);
-  throw HttpError(404, fmt::format("there is no grind {}", id));
-}
-
-HttpError no_such_target(const std::string& name) {
-  return {404, fmt::format("there is no target \"{}\"; grinder target list shows them", shortened(name, 200))};
+  throw no_such_grind(id);
 }
 
 Target target_named(const ApiCall& call, const std::string& name) {
   const std::vector<SavedTarget> found = call.api.readers.borrow()->targets(name);
-  if (!found.empty()) return parse_target(name, found[0].definition);
+  if (!found.empty()) return load_target(name, found[0].definition);
   throw no_such_target(name);
 }
 

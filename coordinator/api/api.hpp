@@ -9,8 +9,8 @@
 #include "coordinator/api/blob_grants.hpp"
 #include "coordinator/api/group_lines.hpp"
 #include "coordinator/api/responses.hpp"
-#include "coordinator/fetch/pinning.hpp"
-#include "coordinator/targets/target.hpp"
+#include "coordinator/application/catalog_writer.hpp"
+#include "coordinator/application/grinds.hpp"
 #include "schema/wire/server.hpp"
 
 namespace grinder {
@@ -27,7 +27,8 @@ struct ApiSettings {
 struct Api {
   ApiSettings settings;
   Authenticator& authenticator;
-  Catalog& catalog;  // Only inside `store`.
+  Grinds& grinds;
+  CatalogWriter& catalog;
   StateThread& state;
   AgentSockets& agents;
   ReaderPool& readers;
@@ -39,9 +40,7 @@ struct Api {
   BlobGrants grants;
   std::mutex removing;  // Held while logs and blobs are being removed, and while they must not be.
 
-  // Makes a change on the state thread. Throws Unavailable if it cannot be stored.
-  void store(const std::function<void(Catalog&)>& change);
-  // The same for tokens. Agents that joined with the one named `ended` are disconnected.
+  // Changes tokens, and tells the authenticator. Agents that joined with the one named `ended` are disconnected.
   void store_tokens(const std::function<void(Catalog&)>& change, const std::string& ended = "");
 };
 
@@ -63,6 +62,10 @@ struct ApiCall {
   std::optional<std::string> text_parameter(const std::string& name) const;
   bool flag_parameter(const std::string& name) const;
   std::string base_url() const;
+  Requester requester() const { return {caller.name, caller.role}; }
+  std::string idempotency_key() const;
+  // The draft of `fields`, with what the query says about a local command.
+  Draft draft(Draft::Kind kind, GrindId origin, Json fields) const;
   // Throws 404.
   Spec spec_of_grind(Reader& reader) const;
   RunRow run(Reader& reader) const;
@@ -76,15 +79,10 @@ using Answer = std::optional<wire::Response>;
 // {"items", "next_cursor"}. `items` may hold one more than `limit`, which shows that there is another page.
 Json page_of(Json::Array items, int64_t limit, std::string_view cursor_field);
 
-HttpError no_such_target(const std::string& name);
 // These throw 404.
 Target target_named(const ApiCall& call, const std::string& name);
 GrindFacts brief_of(const ApiCall& call, GrindId id);
 wire::Response grind_response(const ApiCall& call, GrindId id, int status = 200);
 Json full_json(const ApiCall& call, GrindId id);
-// Throws 403 unless the caller may cancel it.
-void cancel_as_caller(const ApiCall& call, const GrindFacts& grind);
-// Starts what a request to POST /api/v1/grinds would.
-GrindId submit(const ApiCall& call, const Json& request);
 
 }  // namespace grinder

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "coordinator/api/grind_json.hpp"
+#include "schema/model/agent_spec.hpp"
 
 namespace grinder {
 
@@ -26,6 +27,7 @@ Json agent_json(const AgentStatus& agent, Seconds steady_now) {
   for (const auto& [grind, variant] : agent.benched_in)
     benched_in.push(Json::object({{"grind", grind}, {"variant", variant}}));
   Json json = to_json(agent.machine);
+  json.set("abilities", abilities_of(agent.machine));
   json.erase("environment");
   json.set("slots", agent.slots).set("running", agent.runs.size()).set("state", name_of(agent.state));
   json.set("reason", text_or_null(agent.reason)).set("drained", agent.drained).set("pool", text_or_null(agent.pool));

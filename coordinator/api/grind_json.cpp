@@ -1,9 +1,11 @@
 #include "coordinator/api/grind_json.hpp"
 
 #include "coordinator/analysis/breakdown.hpp"
-#include "coordinator/analysis/rates.hpp"
-#include "coordinator/analysis/summary.hpp"
+#include "coordinator/analysis/verdict.hpp"
 #include "coordinator/api/measures_json.hpp"
+#include "coordinator/statistics/rates.hpp"
+#include "coordinator/wording/numbers.hpp"
+#include "coordinator/wording/summary.hpp"
 
 namespace grinder {
 namespace {
@@ -21,7 +23,9 @@ Json with_tally(Json json, const Tally& tally) {
   json.set("rate", tally.runs() == 0 ? Json()
                                      : Json(static_cast<double>(tally.failures()) / static_cast<double>(tally.runs())));
   json.set("low", interval.low).set("high", interval.high).set("outcomes", outcomes);
-  json.set("text", rate_text(tally.failures(), tally.runs()));
+  const RateWords words = rate_words(tally.failures(), tally.runs());
+  json.set("text", words.whole());
+  json.set("text_parts", Json::object({{"counts", words.counts}, {"rate", words.rate}, {"interval", words.interval}}));
   return json;
 }
 
@@ -125,6 +129,7 @@ Json history_json(const History& history) {
 Json brief_json(const GrindFacts& grind, const std::string& base_url, Seconds wall_now) {
   const GrindRecord& record = grind.record;
   const Tally total = grind.total();
+  const std::optional<Verdict> verdict = verdict_of(grind);
   Json by_variant = Json::array();
   int index = 0;
   for (const Variant& variant : grind.spec.variants)
@@ -133,7 +138,7 @@ Json brief_json(const GrindFacts& grind, const std::string& base_url, Seconds wa
                        {"url", base_url + "/grinds/" + std::to_string(record.id)},
                        {"name", grind.spec.name},
                        {"state", state_names[static_cast<size_t>(record.state)]},
-                       {"verdict", verdict_of(grind)},
+                       {"verdict", verdict ? Json(verdict_names[static_cast<size_t>(*verdict)]) : Json()},
                        {"summary", summary_of(grind)},
                        {"spec", with_defaults(grind.spec)},
                        {"local", !record.owner.empty()},

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <ctime>
 
-#include "coordinator/analysis/summary.hpp"
 #include "coordinator/api/conclusions_json.hpp"
 #include "coordinator/api/grind_json.hpp"
 #include "coordinator/api/routes.hpp"
@@ -15,6 +14,7 @@ namespace grinder {
 namespace {
 
 constexpr Seconds longest_wait = 86400;
+constexpr Seconds wait_for_cancel = 15;
 
 int64_t day_number(const std::string& date) {
   std::tm parts{};
@@ -26,20 +26,16 @@ int64_t day_number(const std::string& date) {
     throw BadInput("day", "expected a date such as 2026-01-31");
   return seconds / 86400;
 }
-constexpr Seconds wait_for_cancel = 15;
 
 GrindFacts facts_of(const ApiCall& call, GrindId id) {
-  const auto reader = call.api.readers.borrow();
-  std::optional<GrindFacts> grind = reader->grind(id);
-  if (!grind) throw HttpError(404, fmt::format("there is no grind {}", id));
-  call.api.group_lines.add_to(*grind, *reader);
-  return std::move(*grind);
+  GrindFacts grind = call.api.grinds.facts(id);
+  call.api.group_lines.add_to(grind, *call.api.readers.borrow());
+  return grind;
 }
 
 Json full_json(const ApiCall& call, const GrindFacts& grind) {
   Json json = grind_json(grind, call.base_url(), wall_now());
-  const auto reader = call.api.readers.borrow();
-  add_conclusions(json, grind, reader->investigation(grind.root), [&] { return reader->fleet(); });
+  add_conclusions(json, call.api.grinds.conclusions(grind));
   return json;
 }
 
@@ -47,12 +43,6 @@ Json full_json(const ApiCall& call, const GrindFacts& grind) {
 
 Json full_json(const ApiCall& call, GrindId id) {
   return full_json(call, facts_of(call, id));
-}
-
-void cancel_as_caller(const ApiCall& call, const GrindFacts& grind) {
-  if (call.caller.role == Role::trigger && grind.started_by != call.caller.name)
-    throw HttpError(403, "a trigger token can cancel only the grinds that it started");
-  call.api.state.call([&](Service& service) { service.cancel(grind.record.id); });
 }
 
 wire::Response grind_response(const ApiCall& call, GrindId id, int status) {
@@ -82,7 +72,7 @@ Answer respond_at_end(const ApiCall& call, Seconds patience) {
 }  // namespace
 
 Answer cancel_grind(const ApiCall& call) {
-  cancel_as_caller(call, brief_of(call, call.numbers[0]));
+  call.api.grinds.cancel(call.numbers[0], call.requester());
   return respond_at_end(call, wait_for_cancel);
 }
 
@@ -143,9 +133,10 @@ Answer list_grinds(const ApiCall& call) {
                      call.text_parameter("name"),
                      call.text_parameter("target")};
   if (const auto day = call.text_parameter("day")) filter.day = day_number(*day);
-  if (const std::string verdict = lower_case(call.request.parameter("verdict")); !verdict.empty()) {
-    if (verdict != "passed" && verdict != "flaky" && verdict != "failed" && verdict != "no_verdict")
-      throw BadInput("verdict", "expected passed, flaky, failed or no_verdict");
+  if (const auto name = call.text_parameter("verdict")) {
+    const auto* found = std::find(verdict_names.begin(), verdict_names.end(), lower_case(*name));
+    if (found == verdict_names.end()) throw BadInput("verdict", "expected passed, flaky, failed or no_verdict");
+    const auto verdict = static_cast<Verdict>(found - verdict_names.begin());
     filter.condition = [verdict](const GrindFacts& grind) { return verdict_of(grind) == verdict; };
   }
   for (const GrindFacts& grind : call.api.readers.borrow()->grinds(filter)) {

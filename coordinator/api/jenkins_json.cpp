@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "coordinator/analysis/summary.hpp"
+#include "coordinator/analysis/verdict.hpp"
+#include "coordinator/wording/summary.hpp"
 #include "schema/base/error.hpp"
 
 namespace grinder::jenkins {
@@ -73,7 +74,7 @@ Json actions_of(const GrindFacts& grind) {
 bool ran_out_of_time(const GrindFacts& grind) {
   const Tally total = grind.total();
   return grind.record.stopped_by == "time" && !grind.spec.given["parameters"]["TIME_LIMIT"].text().empty() &&
-         total.runs() + total.unusable() < grind.record.planned;
+         total.runs() + total.uncounted() < grind.record.planned;
 }
 
 }  // namespace
@@ -82,8 +83,8 @@ std::optional<std::string_view> result_of(const GrindFacts& grind, const Target&
   const auto verdict = verdict_of(grind);
   if (!verdict) return std::nullopt;
   if (grind.record.state == GrindState::cancelled) return "ABORTED";
-  if (*verdict == "flaky" || *verdict == "failed") return target.gate ? "FAILURE" : "UNSTABLE";
-  if (*verdict != "passed") return "FAILURE";
+  if (verdict == Verdict::flaky || verdict == Verdict::failed) return target.gate ? "FAILURE" : "UNSTABLE";
+  if (verdict != Verdict::passed) return "FAILURE";
   return ran_out_of_time(grind) ? "ABORTED" : "SUCCESS";
 }
 

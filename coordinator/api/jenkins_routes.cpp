@@ -60,7 +60,7 @@ wire::Response pointing_to(int status, const std::string& location) {
 }
 
 wire::Response cancel_and_redirect(const ApiCall& call, const GrindFacts& grind) {
-  cancel_as_caller(call, grind);
+  call.api.grinds.cancel(grind.record.id, call.requester());
   return pointing_to(302, fmt::format("{}/grinds/{}", call.base_url(), grind.record.id));
 }
 
@@ -69,7 +69,7 @@ wire::Response cancel_and_redirect(const ApiCall& call, const GrindFacts& grind)
 Answer jenkins_root(const ApiCall& call) {
   Json jobs = Json::array();
   for (const SavedTarget& saved : call.api.readers.borrow()->targets()) {
-    const Target target = parse_target(saved.name, saved.definition);
+    const Target target = load_target(saved.name, saved.definition);
     jobs.push(jenkins::job_link(target, latest_builds(call, target, 5), call.base_url()));
   }
   return json_response(Json::object({{"_class", "hudson.model.Hudson"},
@@ -104,8 +104,10 @@ Answer jenkins_job(const ApiCall& call) {
 // Clients take the number from before the final slash.
 Answer jenkins_start(const ApiCall& call) {
   const Target target = target_named(call, call.names[0]);
-  const GrindId id =
-      submit(call, Json::object({{"target", target.name}, {"parameters", jenkins::parameters_from(fields_of(call))}}));
+  const Json request =
+      Json::object({{"target", target.name}, {"parameters", jenkins::parameters_from(fields_of(call))}});
+  const GrindId id = call.api.grinds.start(call.draft(Draft::Kind::first, 0, request), call.requester(),
+                                           {call.idempotency_key(), join(call.request.path, "/")});
   return pointing_to(201, fmt::format("{}/queue/item/{}/", call.base_url(), id));
 }
 
@@ -157,7 +159,7 @@ Answer jenkins_queue_item(const ApiCall& call) {
 Answer jenkins_cancel_item(const ApiCall& call) {
   for (const auto& [name, value] : fields_of(call)) {
     if (name != "id" || !to_integer(value)) continue;
-    cancel_as_caller(call, queue_item(call, *to_integer(value)).grind);
+    call.api.grinds.cancel(queue_item(call, *to_integer(value)).grind.record.id, call.requester());
     // python-jenkins takes a reply with neither a length nor a Location for a fault.
     return pointing_to(204, fmt::format("{}/queue/item/{}/", call.base_url(), value));
   }

@@ -5,7 +5,7 @@
 
 #include "coordinator/analysis/costs.hpp"
 #include "coordinator/analysis/counts.hpp"
-#include "coordinator/api/grind_json.hpp"
+#include "coordinator/wording/measures.hpp"
 
 namespace grinder {
 namespace {
@@ -16,6 +16,7 @@ Json comparison_json(const GrindFacts& grind, int variant) {
   CostRatios ratios = cost_ratios(grind.measures[0], grind.measures[variant]);
   // The two profilers count the same program differently.
   if (grind.spec.variants[variant].tool != grind.spec.variants[0].tool) ratios.instructions.reset();
+  const std::optional<Crowding> crowding = crowding_of(grind, variant, ratios);
   const std::optional<ScaledLimit> limit = scaled_limit(grind, variant);
   return Json::object({{"variant", grind.spec.variants[variant].name},
                        {"agents", ratios.agents},
@@ -25,7 +26,7 @@ Json comparison_json(const GrindFacts& grind, int variant) {
                        {"memory_ratio", ratios.memory},
                        {"instruction_ratio", ratios.instructions},
                        {"limit_scale", limit ? Json(limit->scale) : Json()},
-                       {"crowding", text_or_null(crowding_text(grind, variant, ratios))}});
+                       {"crowding", crowding ? Json(crowding_text(*crowding)) : Json()}});
 }
 
 Json varying_json(const Counts& counts) {

@@ -5,6 +5,7 @@
 
 #include <map>
 
+#include "coordinator/application/draft.hpp"
 #include "coordinator/service/service.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/files.hpp"
@@ -62,6 +63,12 @@ wire::Response problem_from_exception() {
     return problem(400, error.what(), error.field());
   } catch (const HttpError& error) {
     return problem(error.status, error.what());
+  } catch (const Forbidden& error) {
+    return problem(403, error.what());
+  } catch (const NotFound& error) {
+    return problem(404, error.what());
+  } catch (const TooLarge& error) {
+    return problem(413, error.what());
   } catch (const Conflict& error) {
     return problem(409, error.what());
   } catch (const Unplaceable& error) {

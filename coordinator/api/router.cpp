@@ -27,7 +27,7 @@ using namespace routes;
 constexpr std::string_view any = "*";
 constexpr std::string_view starting = "dry_run local_agent local_dir";
 
-constexpr auto table = std::to_array<Route>({
+constexpr auto route_table = std::to_array<Route>({
     {"POST", "api/v1/grinds", Access::trigger, submit_grind, starting},
     {"GET", "api/v1/grinds", Access::viewer, list_grinds, "limit cursor state q name verdict target day"},
     {"GET", "api/v1/grinds/#", Access::viewer, get_grind, "wait"},
@@ -191,7 +191,7 @@ wire::Admission admit(Api& api, const wire::Request& head) {
     // Load balancers probe it under names of their own, and it tells nothing.
     if (head.path != Strings{"healthz"}) check_host(head, api.settings.hosts);
     Strings allowed;
-    for (const Route& route : table) {
+    for (const Route& route : route_table) {
       auto variables = match(route.path, head.path);
       if (!variables) continue;
       allowed.emplace_back(route.method);

@@ -7,9 +7,10 @@
 #include <sstream>
 
 #include "coordinator/analysis/breakdown.hpp"
-#include "coordinator/analysis/rates.hpp"
-#include "coordinator/analysis/summary.hpp"
+#include "coordinator/analysis/verdict.hpp"
 #include "coordinator/api/grind_json.hpp"
+#include "coordinator/wording/numbers.hpp"
+#include "coordinator/wording/summary.hpp"
 
 namespace grinder {
 namespace {
@@ -85,19 +86,19 @@ std::string junit_report(const GrindFacts& grind) {
   const Breakdown breakdown(grind.machines);
   for (size_t variant = 0; variant < grind.spec.variants.size(); ++variant) {
     for (const auto& [agent, tally] : breakdown.sum(grind.cells, static_cast<int>(variant)).by_agent) {
-      const std::string kind = tally.failures() > 0   ? "failure"
-                               : tally.unusable() > 0 ? "error"
-                               : tally.runs() == 0    ? "skipped"
-                                                      : "";
+      const std::string kind = tally.failures() > 0    ? "failure"
+                               : tally.uncounted() > 0 ? "error"
+                               : tally.runs() == 0     ? "skipped"
+                                                       : "";
       const std::string unusable =
-          tally.unusable() == 0 ? "" : "; " + count_of(tally.unusable(), "run") + " without a result";
+          tally.uncounted() == 0 ? "" : "; " + count_of(tally.uncounted(), "run") + " without a result";
       add_case(grind.spec.name + "." + grind.spec.variants[variant].name, agent, kind,
                "failed " + rate_text(tally.failures(), tally.runs()) + unusable);
     }
   }
   // A grind that did not pass must not look green, whatever the agents' cases say.
-  if (verdict_of(grind) != "passed" && counts["failure"] + counts["error"] == 0) {
-    add_case(grind.spec.name, "verdict", verdict_of(grind) == "flaky" ? "failure" : "error", summary_of(grind));
+  if (verdict_of(grind) != Verdict::passed && counts["failure"] + counts["error"] == 0) {
+    add_case(grind.spec.name, "verdict", verdict_of(grind) == Verdict::flaky ? "failure" : "error", summary_of(grind));
   }
   for (const auto& [attribute, kind] :
        {std::pair("tests", "all"), {"failures", "failure"}, {"errors", "error"}, {"skipped", "skipped"}}) {

@@ -6,6 +6,7 @@
 #include "coordinator/api/routes.hpp"
 #include "coordinator/api/run_formats.hpp"
 #include "schema/base/error.hpp"
+#include "schema/model/agent_spec.hpp"
 #include "schema/reports/log_lines.hpp"
 
 namespace grinder::routes {
@@ -145,7 +146,7 @@ Answer get_run_files(const ApiCall& call) {
 Answer get_replay(const ApiCall& call) {
   const auto reader = call.api.readers.borrow();
   const RunRow run = call.run(*reader);
-  const Json spec = call.spec_of_grind(*reader).given;
+  const Json spec = spec_for_replay(call.spec_of_grind(*reader));
   if (call.caller.role == Role::agent) {
     bool is_own = false;
     call.api.state.call(
@@ -158,7 +159,6 @@ Answer get_replay(const ApiCall& call) {
                                      {"variant", run.variant},
                                      {"seed", run.seed},
                                      {"value", run.value},
-
                                      {"outcome", name_of(run.outcome)},
                                      {"machine", run.machine ? to_json(reader->machine(*run.machine)) : Json()}}));
 }

@@ -1,12 +1,12 @@
 #include "coordinator/api/routes.hpp"
-#include "coordinator/api/spec_review.hpp"
+#include "coordinator/application/spec_review.hpp"
 #include "schema/base/error.hpp"
 
 namespace grinder::routes {
 namespace {
 
 Json target_json(const SavedTarget& saved) {
-  const Target target = parse_target(saved.name, saved.definition);
+  const Target target = load_target(saved.name, saved.definition);
   Json form = Json::array();
   for (const FormField& field : form_of(target)) {
     form.push(Json::object({{"name", field.name},
@@ -48,14 +48,14 @@ Answer save_target(const ApiCall& call) {
   }
   const SavedTarget saved{target.name, definition_of(target), wall_now()};
   bool is_new = false;
-  call.api.store(
+  call.api.catalog.change(
       [&](Catalog& catalog) { is_new = catalog.save_target(saved.name, saved.definition, saved.updated_at); });
   return json_response(target_json(saved), is_new ? 201 : 200);
 }
 
 Answer delete_target(const ApiCall& call) {
   bool found = false;
-  call.api.store([&](Catalog& catalog) { found = catalog.delete_target(call.names[0]); });
+  call.api.catalog.change([&](Catalog& catalog) { found = catalog.delete_target(call.names[0]); });
   if (!found) throw no_such_target(call.names[0]);
   return no_content();
 }

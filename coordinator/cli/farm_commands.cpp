@@ -109,8 +109,7 @@ int back_up(const Invocation& invocation) {
   Session session(invocation.connection);
   const TemporaryDirectory scratch(path + ".part-");
   const Fd file = open_file(scratch.path() + "/backup", O_WRONLY | O_CREAT);
-  session.stream(
-      "/backup", [&](std::string_view bytes) { write_all(file.get(), bytes); }, "POST");
+  session.stream("/backup", [&](std::string_view bytes) { write_all(file.get(), bytes); }, "POST");
   sync_data(file);
   rename_path(scratch.path() + "/backup", path);
   sync_directory(parent_of(path));

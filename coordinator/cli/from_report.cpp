@@ -10,6 +10,7 @@
 #include "coordinator/text/terminal.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/startup.hpp"
+#include "schema/model/spec_changes.hpp"
 #include "schema/model/spec_fields.hpp"
 #include "schema/reports/report.hpp"
 #include "schema/wire/http.hpp"

@@ -4,61 +4,60 @@
 
 #include "schema/base/error.hpp"
 #include "schema/model/ladders.hpp"
+#include "schema/model/spec_changes.hpp"
 #include "schema/model/spec_fields.hpp"
 
 namespace grinder {
 namespace {
 
 using enum GrindOption::Kind;
-constexpr bool whole = false;
-constexpr bool variant = true;
 
 // clang-format off
 constexpr auto options = std::to_array<GrindOption>({
-    {"-n,--runs", "N", integer, "runs", whole, "Runs per variant (100; with a stop rule, 1,000,000; in a search, 10,000)"},
-    {"--name", "NAME", text, "name", whole, "What to list it under (the command)"},
-    {"--on", "EXPR", text, "on", whole, "Which agents, as a Jenkins label expression (any)"},
-    {"--each", "", each, "spread", whole, "N runs on every matching agent, not N in all"},
-    {"--queue", "", flag, "queue", whole, "Wait for a matching agent, even if none is known"},
-    {"--agent-wait", "TIME", text, "agent_wait", whole, "How long to wait for an absent agent (10m)"},
-    {"--max-parallel", "N", integer, "max_parallel", whole, "Most runs at once in the whole fleet"},
-    {"--until-failures", "K", integer, "stop.failures", whole, "Start no more runs after K failures"},
-    {"--until-passes", "K", integer, "stop.passes", whole, "Start no more runs after K passes"},
-    {"--for", "TIME", text, "stop.seconds", whole, "Start no more runs after this long"},
-    {"--priority", "N", integer, "priority", whole, "Higher goes first (0)"},
-    {"--seed", "N", integer, "seed", whole, "What the runs' seeds derive from (random)"},
-    {"--report", "GLOB", list, "reports", whole, "JUnit XML or TAP that a run writes; - is TAP on stdout"},
-    {"--keep", "GLOB", list, "keep", whole, "More files to keep from a failing run"},
-    {"--fail-on", "RE", list, "fail_on", whole, "Output that makes a run fail"},
-    {"--require", "RE", list, "require", whole, "Output without which a passing run is empty"},
-    {"--ladder", "JVM", ladder, "variants", whole, "Variants from interpreter to full optimisation: hotspot, openj9"},
-    {"--vs", "NAME", next_variant, "variants", variant, "Compare with a variant, which the options after it describe"},
-    {"-j,--parallel", "N", integer, "parallel", variant, "Most runs at once on one agent (its slots; here, the cores)"},
-    {"--timeout", "TIME", text, "timeout", variant, "Limit for one run: 90, 1.5s, 10m, 2h (10m)"},
-    {"--silence", "TIME", text, "silence", variant, "Limit on the time without output"},
-    {"--env", "K=V", pairs, "env", variant, "Set a variable"},
-    {"--clean-env", "", flag, "clean_env", variant, "Inherit no variable but PATH"},
-    {"--before", "SCRIPT", text, "before", variant, "Shell script to run before each run"},
-    {"--after", "SCRIPT", text, "after", variant, "Shell script to run after each run"},
-    {"--wrap", "WORD", list, "wrap", variant, "A word to put before the command"},
-    {"--isolate-net", "", flag, "isolate_net", variant, "Give each run a loopback of its own, and no other network"},
-    {"--dir", "PATH", text, "dir", variant, "Run in this existing directory on the agent"},
-    {"--ship", "PATH", text, "ship", variant, "Upload this file or directory; runs start in a copy"},
-    {"--git", "URL", text, "git", variant, "Runs start in a checkout of this repository"},
-    {"--ref", "REF", text, "ref", variant, "The branch, tag or commit (HEAD)"},
-    {"--download", "NAME=URL", pairs, "downloads", variant, "An archive to unpack at NAME/"},
-    {"--setup", "SCRIPT", text, "setup", variant, "Shell script to run once in each workspace"},
-    {"--shared", "", flag, "shared", variant, "One workspace for all of an agent's slots"},
-    {"--tool", "NAME", text, "tool", variant, "Run under Valgrind: memcheck, helgrind, drd, cachegrind, callgrind"},
-    {"--tool-arg", "ARG", list, "tool_args", variant, "An argument for Valgrind, as --tool-arg=--suppressions=FILE"},
-    {"--jit", "FLAG", list, "jit", variant, "A JVM flag, as --jit=-Xint"},
-    {"--cpus", "N", integer, "cpus", variant, "Confine each run to N cores"},
-    {"--noise", "", flag, "noise", variant, "Compete with each run for its cores"},
-    {"--until-decided", "", flag, "stop.decided", whole, "Stop once every variant is known to differ from the baseline, or not"},
-    {"--same-build", "", flag, "same_build", whole, "On rerun and verify: the build is unchanged, though nothing pins it"},
-    {"--target", "NAME", text, "target", whole, "Start from this saved target"},
-    {"--secret", "NAME", list, "secrets", whole, "A variable from the agent's --secrets (here, the environment); masked"},
-    {"-p,--parameter", "KEY=VALUE", pairs, "parameters", variant, "Set a target's parameter"},
+    {"-n,--runs", "N", integer, "runs", "Runs per variant (100; with a stop rule, 1,000,000; in a search, 10,000)"},
+    {"--name", "NAME", text, "name", "What to list it under (the command)"},
+    {"--on", "EXPR", text, "on", "Which agents, as a Jenkins label expression (any)"},
+    {"--each", "", each, "spread", "N runs on every matching agent, not N in all"},
+    {"--queue", "", flag, "queue", "Wait for a matching agent, even if none is known"},
+    {"--agent-wait", "TIME", text, "agent_wait", "How long to wait for an absent agent (10m)"},
+    {"--max-parallel", "N", integer, "max_parallel", "Most runs at once in the whole fleet"},
+    {"--until-failures", "K", integer, "stop.failures", "Start no more runs after K failures"},
+    {"--until-passes", "K", integer, "stop.passes", "Start no more runs after K passes"},
+    {"--for", "TIME", text, "stop.seconds", "Start no more runs after this long"},
+    {"--priority", "N", integer, "priority", "Higher goes first (0)"},
+    {"--seed", "N", integer, "seed", "What the runs' seeds derive from (random)"},
+    {"--report", "GLOB", list, "reports", "JUnit XML or TAP that a run writes; - is TAP on stdout"},
+    {"--keep", "GLOB", list, "keep", "More files to keep from a failing run"},
+    {"--fail-on", "RE", list, "fail_on", "Output that makes a run fail"},
+    {"--require", "RE", list, "require", "Output without which a passing run is empty"},
+    {"--ladder", "JVM", ladder, "variants", "Variants from interpreter to full optimisation: hotspot, openj9"},
+    {"--vs", "NAME", next_variant, "variants", "Compare with a variant, which the options after it describe"},
+    {"-j,--parallel", "N", integer, "parallel", "Most runs at once on one agent (its slots; here, the cores)"},
+    {"--timeout", "TIME", text, "timeout", "Limit for one run: 90, 1.5s, 10m, 2h (10m)"},
+    {"--silence", "TIME", text, "silence", "Limit on the time without output"},
+    {"--env", "K=V", pairs, "env", "Set a variable"},
+    {"--clean-env", "", flag, "clean_env", "Inherit no variable but PATH"},
+    {"--before", "SCRIPT", text, "before", "Shell script to run before each run"},
+    {"--after", "SCRIPT", text, "after", "Shell script to run after each run"},
+    {"--wrap", "WORD", list, "wrap", "A word to put before the command"},
+    {"--isolate-net", "", flag, "isolate_net", "Give each run a loopback of its own, and no other network"},
+    {"--dir", "PATH", text, "dir", "Run in this existing directory on the agent"},
+    {"--ship", "PATH", text, "ship", "Upload this file or directory; runs start in a copy"},
+    {"--git", "URL", text, "git", "Runs start in a checkout of this repository"},
+    {"--ref", "REF", text, "ref", "The branch, tag or commit (HEAD)"},
+    {"--download", "NAME=URL", pairs, "downloads", "An archive to unpack at NAME/"},
+    {"--setup", "SCRIPT", text, "setup", "Shell script to run once in each workspace"},
+    {"--shared", "", flag, "shared", "One workspace for all of an agent's slots"},
+    {"--tool", "NAME", text, "tool", "Run under Valgrind: memcheck, helgrind, drd, cachegrind, callgrind"},
+    {"--tool-arg", "ARG", list, "tool_args", "An argument for Valgrind, as --tool-arg=--suppressions=FILE"},
+    {"--jit", "FLAG", list, "jit", "A JVM flag, as --jit=-Xint"},
+    {"--cpus", "N", integer, "cpus", "Confine each run to N cores"},
+    {"--noise", "", flag, "noise", "Compete with each run for its cores"},
+    {"--until-decided", "", flag, "stop.decided", "Stop once every variant is known to differ from the baseline, or not"},
+    {"--same-build", "", flag, "same_build", "On rerun and verify: the build is unchanged, though nothing pins it"},
+    {"--target", "NAME", text, "target", "Start from this saved target"},
+    {"--secret", "NAME", list, "secrets", "A variable from the agent's --secrets (here, the environment); masked"},
+    {"-p,--parameter", "KEY=VALUE", pairs, "parameters", "Set a target's parameter"},
 });
 // clang-format on
 
@@ -116,6 +115,12 @@ void add(Json& fields, const Json& field) {
 
 }  // namespace
 
+// A variant's name is given by --vs, so --name is always the grind's.
+bool GrindOption::is_per_variant() const {
+  if (kind == next_variant || field == "name") return kind == next_variant;
+  return spec_field(split(field, '.')[0])->scope == SpecField::Scope::each_variant;
+}
+
 std::span<const GrindOption> grind_options() {
   return options;
 }
@@ -127,10 +132,10 @@ Json fields_from(const std::vector<GivenOption>& options) {
     const Json field = field_from(given);
     if (given.option->kind == next_variant) {
       variants.push_back(field["variants"].items()[0]);
-    } else if (!given.option->per_variant && !variants.empty() && replaces_a_value(fields, field)) {
+    } else if (!given.option->is_per_variant() && !variants.empty() && replaces_a_value(fields, field)) {
       throw BadInput(long_name(*given.option), "it sets the whole grind, not one variant, and is given already");
     } else {
-      add(given.option->per_variant && !variants.empty() ? variants.back() : fields, field);
+      add(given.option->is_per_variant() && !variants.empty() ? variants.back() : fields, field);
     }
   }
   // A ladder has put its variants there already.

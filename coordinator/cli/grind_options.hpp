@@ -17,8 +17,10 @@ struct GrindOption {
   std::string_view value_name;
   Kind kind;
   std::string_view field;  // "stop.failures" is a member of "stop".
-  bool per_variant;
   std::string_view help;
+
+  // Whether it describes the variant when it follows --vs.
+  bool is_per_variant() const;
 };
 
 std::span<const GrindOption> grind_options();

@@ -95,8 +95,7 @@ class Parser {
                        const std::string& help, const std::string& short_name = "") {
     const std::string names = (short_name.empty() ? "--" : short_name + ",--") + name;
     if (value_name.empty())
-      return command.add_flag_callback(
-          names, [this, name] { result_.settings[name] = "true"; }, help);
+      return command.add_flag_callback(names, [this, name] { result_.settings[name] = "true"; }, help);
     return command.add_option(names, result_.settings[name], help)->type_name(value_name);
   }
 
@@ -130,8 +129,8 @@ class Parser {
                                : command.add_option(names)->type_name(std::string(option.value_name));
       added->description(std::string(option.help))->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
       added->group(std::count(hidden.begin(), hidden.end(), split(option.field, '.')[0]) > 0 ? ""
-                   : option.per_variant ? "For the whole grind, or after --vs for one variant"
-                                        : "For the whole grind");
+                   : option.is_per_variant() ? "For the whole grind, or after --vs for one variant"
+                                             : "For the whole grind");
       grind_options_[added] = &option;
     }
     add_connection_options(command);

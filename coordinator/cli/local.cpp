@@ -5,7 +5,7 @@
 #include <sched.h>
 #include <sys/wait.h>
 
-#include "coordinator/fetch/subprocess.hpp"
+#include "coordinator/io/subprocess.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/base/clock.hpp"
 #include "schema/base/startup.hpp"

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "coordinator/cli/commands.hpp"
-#include "coordinator/fetch/subprocess.hpp"
+#include "coordinator/io/subprocess.hpp"
 #include "coordinator/text/grind_text.hpp"
 #include "coordinator/text/markdown.hpp"
 #include "schema/archive/archive.hpp"

@@ -7,11 +7,12 @@
 #include <sys/stat.h>
 #include <algorithm>
 
-#include "coordinator/fetch/subprocess.hpp"
+#include "coordinator/io/subprocess.hpp"
 #include "schema/archive/archive.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/startup.hpp"
 #include "schema/model/spec.hpp"
+#include "schema/model/spec_changes.hpp"
 #include "schema/model/spec_fields.hpp"
 #include "schema/wire/http.hpp"
 
@@ -28,7 +29,7 @@ Fd nameless_file() {
 void check_size(const std::vector<TreeEntry>& entries) {
   int64_t bytes = 0;
   for (const TreeEntry& entry : entries) {
-    struct stat status {};
+    struct stat status{};
     if (lstat(entry.path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) bytes += status.st_size;
     if (bytes > max_upload_bytes) throw std::runtime_error("the limit for an upload is 16 GiB");
   }

@@ -1,5 +1,6 @@
 #include "coordinator/cli/commands.hpp"
 #include "schema/base/error.hpp"
+#include "schema/model/spec_changes.hpp"
 #include "schema/model/spec_fields.hpp"
 
 namespace grinder {

@@ -5,7 +5,7 @@
 
 #include "coordinator/cli/invocation.hpp"
 #include "coordinator/cli/local.hpp"
-#include "coordinator/fetch/http_client.hpp"
+#include "coordinator/io/http_client.hpp"
 #include "schema/base/clock.hpp"
 
 namespace grinder {

@@ -6,12 +6,13 @@
 
 #include "coordinator/cli/commands.hpp"
 #include "coordinator/cli/request.hpp"
-#include "coordinator/fetch/subprocess.hpp"
+#include "coordinator/io/subprocess.hpp"
 #include "coordinator/text/grind_text.hpp"
 #include "schema/archive/archive.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/startup.hpp"
 #include "schema/model/spec.hpp"
+#include "schema/model/spec_changes.hpp"
 #include "schema/model/spec_fields.hpp"
 #include "schema/wire/http.hpp"
 

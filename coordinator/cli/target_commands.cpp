@@ -5,6 +5,7 @@
 #include "coordinator/cli/request.hpp"
 #include "coordinator/text/terminal.hpp"
 #include "schema/base/error.hpp"
+#include "schema/model/spec_changes.hpp"
 #include "schema/model/spec_fields.hpp"
 #include "schema/wire/http.hpp"
 

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "coordinator/fetch/host_policy.hpp"
-#include "coordinator/fetch/subprocess.hpp"
+#include "coordinator/io/subprocess.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/files.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "coordinator/fetch/http_client.hpp"
+#include "coordinator/io/http_client.hpp"
 #include "schema/base/error.hpp"
 #include "schema/wire/http.hpp"
 

@@ -4,11 +4,12 @@
 #include <fmt/core.h>
 
 #include "coordinator/fetch/host_policy.hpp"
-#include "coordinator/fetch/http_client.hpp"
+#include "coordinator/io/http_client.hpp"
 #include "schema/archive/archive.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/base/error.hpp"
 #include "schema/model/placeholders.hpp"
+#include "schema/model/spec_changes.hpp"
 #include "schema/model/spec_fields.hpp"
 
 namespace grinder {

@@ -7,7 +7,7 @@
 
 #include <csignal>
 
-#include "coordinator/fetch/subprocess.hpp"
+#include "coordinator/io/subprocess.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/files.hpp"
 #include "schema/model/duration.hpp"

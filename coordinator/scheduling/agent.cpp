@@ -18,7 +18,7 @@ AgentState Agent::state() const {
 std::string Agent::reason() const {
   if (!online || is_available()) return "";
   if (draining) return "it was told to drain";
-  return is_resting() ? pause.reason : "errors that other agents do not have: " + fault;
+  return is_resting() ? pause.reason : "errors that other agents do not have: " + last_error;
 }
 
 }  // namespace grinder

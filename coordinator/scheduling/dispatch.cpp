@@ -1,8 +1,9 @@
-// Fills the agents' free slots, each from its line of grinds.
+// Fills the agents' free slots, each from its queue of grinds.
 #include <algorithm>
 #include <iterator>
 
 #include "coordinator/scheduling/scheduler.hpp"
+#include "schema/model/agent_spec.hpp"
 
 namespace grinder {
 namespace {
@@ -10,26 +11,26 @@ namespace {
 struct Vacancy {
   Agent* agent;
   int64_t room;
-  std::optional<Line::Rank> passed_over;  // The grinds up to this one have nothing more for it.
+  std::optional<GrindQueue::Rank> passed_over;  // The grinds up to this one have nothing more for it.
   std::vector<std::pair<GrindId, std::vector<AssignedRun>>> taken;  // In the order in which they are to start.
 };
 
 // False if the grind has nothing for the agent.
-bool take_round(Vacancy& vacancy, Line::Place& place, Seconds lease, Now now) {
+bool take_round(Vacancy& vacancy, GrindQueue::Entry& entry, Seconds lease, Now now) {
   Agent& agent = *vacancy.agent;
-  Ledger& ledger = *place.ledger;
-  const bool is_probe = agent.is_benched() && !ledger.depends_on_benched();
+  ActiveGrind& active = *entry.active;
+  const bool is_probe = agent.is_benched() && !active.depends_on_benched();
   if (is_probe && now.steady < agent.probe.due) return false;
-  const int64_t load_before = place.seat->load;
-  std::vector<AssignedRun> runs = ledger.take(*place.seat, now);
+  const int64_t load_before = entry.seat->load;
+  std::vector<AssignedRun> runs = active.take(*entry.seat, now);
   if (runs.empty()) return false;
   if (is_probe) agent.probe.put_off(lease, now.steady);
   // A block has the agent to itself.
-  vacancy.room -= ledger.spec().runs_in_blocks() ? vacancy.room : place.seat->load - load_before;
-  if (vacancy.taken.empty() || vacancy.taken.back().first != ledger.record().id)
-    vacancy.taken.push_back({ledger.record().id, {}});
+  vacancy.room -= active.spec().runs_in_blocks() ? vacancy.room : entry.seat->load - load_before;
+  if (vacancy.taken.empty() || vacancy.taken.back().first != active.record().id)
+    vacancy.taken.push_back({active.record().id, {}});
   std::move(runs.begin(), runs.end(), std::back_inserter(vacancy.taken.back().second));
-  agent.line.update(place);
+  agent.queue.update(entry);
   return true;
 }
 
@@ -37,11 +38,11 @@ bool take_round(Vacancy& vacancy, Line::Place& place, Seconds lease, Now now) {
 bool take_some(Vacancy& vacancy, Seconds lease, Now now) {
   int64_t rounds = 0;
   while (vacancy.room > 0) {
-    Line::Place* place = vacancy.agent->line.next(vacancy.passed_over);
-    if (place == nullptr) break;
-    if (!take_round(vacancy, *place, lease, now)) {
-      vacancy.passed_over = place->rank;
-    } else if (++rounds >= place->ledger->rounds_in_a_row(*place->seat)) {
+    GrindQueue::Entry* entry = vacancy.agent->queue.next(vacancy.passed_over);
+    if (entry == nullptr) break;
+    if (!take_round(vacancy, *entry, lease, now)) {
+      vacancy.passed_over = entry->rank;
+    } else if (++rounds >= entry->active->allocator().rounds_in_a_row(*entry->seat)) {
       break;
     }
   }
@@ -54,7 +55,7 @@ void Scheduler::dispatch(Now now) {
   std::vector<Vacancy> vacancies;
   for (auto& [name, agent] : agents_) {
     if (!agent.online || agent.is_resting() || agent.grinds.empty()) continue;
-    const int64_t room = agent.slots * whole_slot - agent.line.refresh(now.steady);
+    const int64_t room = agent.slots * whole_slot - agent.queue.refresh(now.steady);
     if (room > 0) vacancies.push_back({&agent, room});
   }
   // A little for each in turn, the longest unserved first, so that a few runs still reach many machines.
@@ -75,11 +76,12 @@ void Scheduler::dispatch(Now now) {
 
   for (Vacancy& vacancy : vacancies) {
     for (auto& [id, runs] : vacancy.taken) {
-      const Ledger& ledger = *ledgers_.at(id);
+      const ActiveGrind& active = *grinds_.at(id);
       const bool is_new = vacancy.agent->knows_spec.insert(id).second;
       effects_.messages.emplace_back(
-          vacancy.agent->id, Assign{ledger.budget(), id, is_new ? ledger.spec().given : Json(), std::move(runs)});
-      vacancy.agent->line.note_holding(id);
+          vacancy.agent->id,
+          Assign{active.budget(), id, is_new ? spec_for_agents(active.spec()) : Json(), std::move(runs)});
+      vacancy.agent->queue.note_holding(id);
       touched_.insert(id);
     }
   }

@@ -4,32 +4,12 @@
 
 namespace grinder {
 
-Ledger::Ledger(SavedGrind saved, const StrategyMaker& make_strategy, const std::map<AgentId, Agent>& agents, Now now,
-               Changes& changes)
-    : record_(std::move(saved.record)),
-      spec_(std::move(saved.spec)),
-      changes_(changes),
-      tally_(saved.tally),
-      strategy_(make_strategy(spec_, record_.findings)),
-      owed_(variants()),
-      returned_(variants()),
-      opened_at_(now.steady) {
-  record_.issued.resize(variants());
-  if (is_search()) record_.observed = 0;
-  for (Observation& run : saved.observations) unobserved_[run.number] = std::move(run);
-  if (record_.started_at && spec_.stop.seconds) {
-    deadline_ = now.steady + *spec_.stop.seconds - std::max(0.0, now.wall - *record_.started_at);
-  }
-  for (const auto& [key, share] : saved.shares) {
-    const auto& [grind, agent, variant] = key;
-    add_seat(agents.at(agent), now).shares[variant] = share;
-    owed_[variant] += owed(share);
-    if (is_barred(share)) barred_.insert(agent);
-  }
+Ledger::Ledger(Journal& journal, Roster& roster, StrategyFeed& strategy, SavedGrind& saved,
+               const std::map<AgentId, Agent>& agents, Now now)
+    : journal_(journal), roster_(roster), strategy_(strategy), tally_(saved.tally), returned_(journal.variants()) {
   for (OpenRun& saved_run : saved.open_runs) {
     OpenRun& run = open_[saved_run.number] = std::move(saved_run);
-    Seat& seat = add_seat(agents.at(run.agent), now);
-    if (run.batch != 0) ++batch_sizes_[run.batch];
+    Seat& seat = roster_.add_seat(agents.at(run.agent), now);
     if (run.state == RunState::held) {
       hold(run, seat, now);
     } else {
@@ -38,121 +18,58 @@ Ledger::Ledger(SavedGrind saved, const StrategyMaker& make_strategy, const std::
   }
 }
 
-Budget Ledger::budget() const {
-  Budget budget{record_.key, std::nullopt, std::nullopt};
-  if (stopping()) return budget;
-  if (spec_.stop.failures) budget.failures = *spec_.stop.failures - tally_.failures();
-  if (spec_.stop.passes) budget.passes = *spec_.stop.passes - tally_[Outcome::pass];
-  return budget;
-}
-
-std::vector<const OpenRun*> Ledger::running_on(const Seat& seat) const {
-  std::vector<const OpenRun*> runs;
-  for (const RunNumber number : seat.held) {
-    if (std::ssize(runs) == width(seat)) break;
-    runs.push_back(&open_.at(number));
-  }
-  return runs;
-}
-
-bool Ledger::admit(const Agent& agent, Now now) {
-  const bool matches =
-      agent.serves(record_.owner) && spec_.may_run_on(agent.machine) && (agent.online || !agent.is_pooled());
-  // A pool's real agents may turn out unlike its labels. Asking it for more would then never end.
-  const auto can_run = [&](const Variant& variant) { return variant.can_run_on(agent.machine); };
-  if (agent.online && (!matches || !std::all_of(spec_.variants.begin(), spec_.variants.end(), can_run)))
-    pools_.erase(agent.credential.pool);
-  if (!matches && !seats_.contains(agent.id)) return false;
-  add_seat(agent, now).matches = matches;
-  return true;
-}
-
-Seat& Ledger::add_seat(const Agent& agent, Now now) {
-  Seat& seat = seats_[agent.id];
-  if (seat.agent != nullptr) return seat;
-  seat.agent = &agent;
-  seat.shares.resize(variants());
-  seat.paces.resize(variants());
-  seat.used_as_of = now.steady;
-  return seat;
-}
-
-bool Ledger::is_fit(const Seat& seat, int variant) const {
-  return seat.matches && spec_.variants[variant].can_run_on(seat.agent->machine) &&
-         (!strategy_ || strategy_->wants(seat.agent->machine.name));
-}
-
-bool Ledger::usable(const Seat& seat, int variant) const {
-  const Share& share = seat.shares[variant];
-  return is_fit(seat, variant) && !is_barred(share) && (!spec_.each || share.quota > 0);
+OpenRun* Ledger::find(RunNumber number) {
+  const auto found = open_.find(number);
+  return found == open_.end() ? nullptr : &found->second;
 }
 
 int64_t Ledger::remaining(int variant) const {
-  return spec_.each ? owed_[variant] : spec_.runs - record_.issued[variant] + returned_[variant];
-}
-
-bool Ledger::has_runs_to_issue() const {
-  if (stopping()) return false;
-  for (int variant = 0; variant < variants(); ++variant) {
-    if (remaining(variant) > 0) return true;
-  }
-  return !record_.shares_dealt;
-}
-
-Seconds Ledger::absence(const Seat& seat, Now now) const {
-  return seat.agent->online ? -1 : now.steady - std::max(seat.agent->absent_since, opened_at_);
-}
-
-// It has been waited for long enough. An agent from a pool never comes back.
-bool Ledger::is_gone(const Seat& seat, int variant, Now now) const {
-  const Agent& agent = *seat.agent;
-  if (!is_fit(seat, variant)) return true;
-  if (!agent.online) return absence(seat, now) >= (agent.is_pooled() ? 0 : spec_.agent_wait);
-  return agent.is_resting() && !agent.is_only_busy() &&
-         now.steady - std::max(agent.resting_since, opened_at_) >= spec_.agent_wait;
+  return spec_.each ? roster_.owed_in_all(variant)
+                    : spec_.runs - journal_.record().issued[variant] + returned_[variant];
 }
 
 int64_t Ledger::runs_waiting() const {
+  const GrindRecord& record = journal_.record();
   int64_t runs = 0;
-  for (int variant = 0; variant < variants() && !stopping(); ++variant) {
-    runs += (record_.shares_dealt ? remaining(variant) : spec_.runs - record_.issued[variant] + returned_[variant]) -
-            returned_[variant];
-  }
-  for (const auto& [id, seat] : seats_) runs += std::ssize(seat.waiting);
+  for (int variant = 0; variant < journal_.variants() && !journal_.stopping(); ++variant)
+    runs += record.shares_dealt ? remaining(variant) - returned_[variant] : spec_.runs - record.issued[variant];
+  for (const auto& [id, seat] : roster_.seats()) runs += std::ssize(seat.waiting);
   return runs + std::ssize(waiting_);
 }
 
 std::set<RunNumber>& Ledger::queue_of(const OpenRun& run) {
-  return spec_.each ? seats_.at(run.agent).waiting : waiting_;
-}
-
-std::string Ledger::for_variant(int variant) const {
-  return variants() == 1 ? "" : " for variant " + spec_.variants[variant].name;
-}
-
-void Ledger::set_share(Seat& seat, int variant, const Share& share) {
-  owed_[variant] += owed(share) - owed(seat.shares[variant]);
-  seat.shares[variant] = share;
-  if (is_barred(share)) barred_.insert(seat.agent->id);
-  save_share(seat, variant);
-}
-
-void Ledger::add_taken(Seat& seat, int variant, int64_t count) {
-  Share share = seat.shares[variant];
-  share.taken += count;
-  set_share(seat, variant, share);
+  return spec_.each ? roster_.seats().at(run.agent).waiting : waiting_;
 }
 
 OpenRun& Ledger::issue(int variant, int64_t round) {
-  ++record_.issued[variant];
-  const RunNumber number = ++record_.last_run;
-  save();
+  GrindRecord& record = journal_.change_record();
+  ++record.issued[variant];
+  record.last_round = std::max(record.last_round, round);
+  const RunNumber number = ++record.last_run;
   OpenRun& run = open_.try_emplace(open_.end(), number)->second;
   run.number = number;
   run.variant = variant;
   run.round = round;
-  if (strategy_) run.value = strategy_->next_value();
+  run.value = strategy_.next_value();
   return run;
+}
+
+// The part of a slot that the run is taken to occupy, which decides how many such runs the agent holds at once.
+int64_t Ledger::weight_of(const Seat& seat, const OpenRun& run) const {
+  if (run.losses > 0 || spec_.search.chooses_runs()) return whole_slot;
+  const Roster::Presence& present = roster_.present();
+  // In a large fleet batches are smaller, so that the runs in hand, which are all in memory, do not grow with it.
+  constexpr int64_t most_in_hand = 50'000;
+  const int64_t weight =
+      std::min(whole_slot, std::max(seat.paces[run.variant].weight(), present.slots * whole_slot / most_in_hand));
+  if (spec_.each || present.agents < 2) return weight;
+  // Batches shrink towards the end, so that the agents finish together.
+  const int64_t tail =
+      2 * present.slots * whole_slot / std::max<int64_t>(1, remaining(run.variant) * journal_.variants());
+  // They do not shrink below the work that a round trip and a commit are worth.
+  constexpr Seconds shortest_batch = 0.025;
+  const auto heaviest = static_cast<int64_t>(std::min(1.0, seat.paces[run.variant].mean / shortest_batch) * whole_slot);
+  return std::max(weight, std::min(tail, heaviest));
 }
 
 void Ledger::hold(OpenRun& run, Seat& seat, Now now) {
@@ -162,8 +79,18 @@ void Ledger::hold(OpenRun& run, Seat& seat, Now now) {
   seat.charge_until(now.steady);
   seat.load += run.weight;
   seat.held.insert(seat.held.end(), run.number);
-  if (variants() == 1 || seat.held_in_round[run.round]++ == 0) ++held_rounds_;
+  if (journal_.variants() == 1 || seat.held_in_round[run.round]++ == 0) ++held_rounds_;
   if (run.losses > 0) ++seat.held_after_loss;
+}
+
+AssignedRun Ledger::hand_out(OpenRun& run, Seat& seat, Now now) {
+  ++run.serial;
+  run.agent = seat.agent->id;
+  run.machine = seat.agent->machine_id;
+  if (run.attempts == 0) roster_.add_taken(seat, run.variant, 1);
+  hold(run, seat, now);
+  run.serial == 1 && run.value.empty() ? journal_.save_in_batch(run, seat) : journal_.save(run);
+  return {run.number, run.serial, run.variant, run.round, spec_.seed_for(run.round), run.value};
 }
 
 void Ledger::release(OpenRun& run, Seat& seat, Now now) {
@@ -171,22 +98,35 @@ void Ledger::release(OpenRun& run, Seat& seat, Now now) {
   seat.load -= run.weight;
   seat.used -= static_cast<double>(run.weight) / whole_slot * (now.steady - run.held_since);
   seat.held.erase(run.number);
-  if (variants() == 1 || --seat.held_in_round[run.round] == 0) {
+  if (journal_.variants() == 1 || --seat.held_in_round[run.round] == 0) {
     seat.held_in_round.erase(run.round);
     --held_rounds_;
   }
   if (run.losses > 0) --seat.held_after_loss;
 }
 
-// After a stop rule only runs that have started once are tried again; after a cancel, none.
+void Ledger::restore(OpenRun& run, Seat& seat, Now now) {
+  dequeue(run);
+  if (run.state == RunState::lost) {
+    --run.attempts;
+    --run.losses;
+    journal_.save_attempt(run, AttemptKind::recovered, {}, now);
+  } else if (run.attempts == 0) {
+    roster_.add_taken(seat, run.variant, 1);
+  }
+  hold(run, seat, now);
+  journal_.save(run);
+}
+
+// After a stop rule, only runs that have started once are tried again. After a cancel, none is.
 void Ledger::enqueue(OpenRun& run, RunState state, Now now) {
-  if (record_.cancelling || (stopping() && run.attempts == 0)) {
+  if (journal_.record().cancelling || (journal_.stopping() && run.attempts == 0)) {
     return settle_unreported(run, Outcome::cancelled, run.attempts == 0 ? "never started" : run.problem, now);
   }
   run.state = state;
   queue_of(run).insert(run.number);
   if (run.attempts == 0) ++returned_[run.variant];
-  save(run);
+  journal_.save(run);
 }
 
 void Ledger::dequeue(const OpenRun& run) {
@@ -197,33 +137,26 @@ void Ledger::dequeue(const OpenRun& run) {
 void Ledger::settle(OpenRun& run, RunResult&& result, int serial, Now now) {
   const RunNumber number = run.number;
   ++tally_[result.judgement.outcome];
-  if (strategy_) {
-    unobserved_[number] = {number,
-                           run.variant,
-                           run.round,
-                           run.agent.empty() ? "" : seats_.at(run.agent).agent->machine.name,
-                           result.judgement.outcome,
-                           run.attempts > 0,
-                           result.judgement.signature,
-                           run.value};
-  }
-  changes_.runs.push_back({.grind = record_.id,
-                           .number = number,
-                           .variant = run.variant,
-                           .round = run.round,
-                           .seed = spec_.seed_for(run.round),
-                           .machine = run.agent.empty() ? std::nullopt : std::optional(run.machine),
-                           .attempts = run.attempts,
-                           .serial = serial,
-                           .ended_at = now.wall,
-                           .result = std::move(result),
-                           .value = run.value});
-  unsave(run);
+  if (strategy_.has_strategy())
+    strategy_.add(run, run.agent.empty() ? "" : roster_.seats().at(run.agent).agent->machine.name, result.judgement);
+  journal_.save_settled(run, std::move(result), serial, now);
   open_.erase(number);
 }
 
 void Ledger::settle_unreported(OpenRun& run, Outcome outcome, const std::string& reason, Now now) {
   settle(run, result_of(outcome, reason), run.serial + 1, now);
+}
+
+void Ledger::close_waiting(const Seat* seat, std::optional<int> variant, bool retries_too, Now now) {
+  // Settling a run takes it out of the queue, so this goes through a copy.
+  for (const RunNumber number : std::set(waiting_for(seat))) {
+    OpenRun& run = open_.at(number);
+    const bool started = run.attempts > 0;
+    if (run.variant != variant.value_or(run.variant) || (started && !retries_too)) continue;
+    dequeue(run);
+    settle_unreported(run, started && !journal_.record().cancelling ? Outcome::error : Outcome::cancelled,
+                      started ? run.problem : "never started", now);
+  }
 }
 
 }  // namespace grinder

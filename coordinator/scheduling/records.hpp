@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <map>
 #include <optional>
@@ -54,7 +55,7 @@ struct GrindRecord {
   int64_t last_round = 0;
   std::vector<int64_t> issued;  // By variant.
   RunNumber observed = 0;       // Its strategy has seen all runs up to this one.
-  Json findings;                // The strategy's.
+  Json findings;                // What its strategy has found so far.
   std::optional<RunNumber> first_open;
 };
 
@@ -86,6 +87,10 @@ struct OpenRun {
   // While it is held. Not stored.
   int64_t weight = 0;  // The part of a slot that it occupies.
   Seconds held_since = 0;
+
+  bool has_erred_on(const AgentId& id) const {
+    return std::find(erred_on.begin(), erred_on.end(), id) != erred_on.end();
+  }
 };
 
 // New runs that went to one agent together, known by the number of the first. Most runs have their result before
@@ -107,7 +112,7 @@ struct Share {
   int64_t quota = 0;  // Runs set aside for it.
   int64_t taken = 0;
   int64_t counted = 0;
-  int64_t unusable_streak = 0;  // Different runs in a row that ended as error or empty.
+  int64_t uncounted_streak = 0;  // Different runs in a row that ended as error or empty.
 };
 
 struct FinishedRun {
@@ -147,13 +152,14 @@ enum class AttemptKind : uint8_t {
   recovered = 3,  // Not lost after all. Removes the row.
 };
 
-// An attempt that does not count.
-struct Attempt {
+struct UncountedAttempt {
   Ticket ticket;
   AttemptKind kind = AttemptKind::lost;
   MachineId machine = 0;
   Seconds ended_at = 0;
   RunResult result;
+
+  bool is_late_failure() const { return kind == AttemptKind::late && is_failure(result.judgement.outcome); }
 };
 
 struct NewGrind {
@@ -183,7 +189,7 @@ struct Changes {
   std::map<std::pair<GrindId, RunNumber>, std::optional<OpenRun>> open_runs;
   std::map<std::pair<GrindId, RunNumber>, std::optional<Batch>> batches;
   FinishedRuns runs;
-  std::vector<Attempt> attempts;
+  std::vector<UncountedAttempt> attempts;
   std::map<std::pair<GrindId, std::string>, std::string> warnings;
 
   bool empty() const {

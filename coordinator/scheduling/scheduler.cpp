@@ -4,9 +4,6 @@
 
 #include <algorithm>
 
-#include "schema/base/error.hpp"
-#include "schema/model/spec_fields.hpp"
-
 namespace grinder {
 namespace {
 
@@ -34,73 +31,36 @@ Scheduler::Scheduler(SavedState saved, StrategyMaker make_strategy, Seconds leas
     static_cast<AgentRecord&>(agent) = record;
     agent.absent_since = now.steady + reconnect_grace;
   }
-  for (SavedGrind& grind : saved.grinds) open_ledger(std::move(grind), now);
+  for (SavedGrind& grind : saved.grinds) activate(std::move(grind), now);
 }
 
-Ledger& Scheduler::open_ledger(SavedGrind saved, Now now) {
+ActiveGrind& Scheduler::activate(SavedGrind saved, Now now) {
   const GrindId id = saved.record.id;
   ids_by_key_[saved.record.key] = id;
-  Ledger& ledger =
-      *(ledgers_[id] = std::make_unique<Ledger>(std::move(saved), make_strategy_, agents_, now, effects_.changes));
-  for (const auto& [name, pool] : pools_) ledger.offer(name, pool);
-  for (auto& [name, agent] : agents_) seat(agent, ledger, now);
+  ActiveGrind& active =
+      *(grinds_[id] = std::make_unique<ActiveGrind>(std::move(saved), make_strategy_, agents_, now, effects_.changes));
+  for (const auto& [name, pool] : pools_) active.pools().offer(name, pool);
+  for (auto& [name, agent] : agents_) seat(agent, active, now);
   touched_.insert(id);
-  return ledger;
+  return active;
 }
 
-void Scheduler::seat(Agent& agent, Ledger& ledger, Now now) {
-  if (!ledger.admit(agent, now)) return;
-  touched_.insert(ledger.record().id);
-  if (agent.grinds.contains(ledger.record().id)) return;
-  agent.line.join(ledger, ledger.seat_of(agent), now.steady);
-  agent.grinds.insert(ledger.record().id);
+void Scheduler::seat(Agent& agent, ActiveGrind& active, Now now) {
+  const bool had_unable = active.roster().has_unable_agents();
+  const bool has_seat = active.admit(agent, now);
+  // An agent without a seat may still change the warning about abilities.
+  if (has_seat || had_unable || active.roster().has_unable_agents()) touched_.insert(active.record().id);
+  if (!has_seat) return;
+  if (agent.grinds.contains(active.record().id)) return;
+  agent.queue.join(active, active.seat_of(agent), now.steady);
+  agent.grinds.insert(active.record().id);
   // It may well be able to run this one.
   agent.probe.due = now.steady;
 }
 
-Ledger* Scheduler::ledger_with_key(GrindKey key) {
+ActiveGrind* Scheduler::grind_with_key(GrindKey key) {
   const auto found = ids_by_key_.find(key);
-  return found == ids_by_key_.end() || !is_active(found->second) ? nullptr : ledgers_.at(found->second).get();
-}
-
-void Scheduler::check_placement(const Spec& spec, const AgentId& owner) const {
-  if (!owner.empty() && !agents_.contains(owner)) throw Unplaceable("the local agent is not connected");
-  const std::vector<AgentStatus> candidates = matching(spec, owner);
-  const int64_t matches = std::ssize(candidates);
-  const bool may_wait = owner.empty() && (spec.queue || !matching_pools(spec).empty());
-  for (const Variant& variant : spec.variants) {
-    const auto has_tool = [&](const AgentStatus& agent) { return variant.can_run_on(agent.machine); };
-    if (matches == 0 || may_wait || std::any_of(candidates.begin(), candidates.end(), has_tool)) continue;
-    throw Unplaceable(fmt::format("variant {} needs valgrind for {}, and {} it in its PATH", variant.name, variant.tool,
-                                  owner.empty() ? "no matching agent has" : "this machine does not have"));
-  }
-  if (spec.each && matches * spec.runs * static_cast<int64_t>(spec.variants.size()) > max_runs) {
-    throw BadInput("runs", fmt::format("the limit is {} runs on all agents together", with_commas(max_runs)));
-  }
-  if (matches > 0 || may_wait) return;
-
-  std::set<std::string> labels;
-  Strings names;
-  Strings restricted;
-  for (const auto& [name, pool] : pools_) labels.insert(pool.machine.labels.begin(), pool.machine.labels.end());
-  for (const auto& [id, agent] : agents_) {
-    if (!agent.serves(owner) || agent.is_pooled()) continue;
-    const Machine& machine = agent.machine;
-    if (spec.placement.matches(machine)) restricted.push_back(machine.name);
-    names.push_back(machine.name);
-    for (const Strings* list : {&machine.labels, &machine.aliases}) {
-      for (const std::string& label : *list) labels.insert(quote_label(label));
-    }
-  }
-  if (!restricted.empty())
-    throw Unplaceable("the agents that match run only saved targets, unchanged: " + list_some(restricted, 5));
-  if (names.empty() && pools_.empty())
-    throw Unplaceable("no agent has joined yet. Start grinder-agent, or use --queue to wait for one");
-  throw Unplaceable(fmt::format(
-      "no agent matches {}. Labels: {}. Agents: {}{}", spec.on,
-      labels.empty() ? "none" : list_some({labels.begin(), labels.end()}, 100),
-      names.empty() ? "none" : list_some(names, 30),
-      owner.empty() ? ". Use --queue to wait for one" : ". A local grind runs here only; use --server for a farm"));
+  return found == ids_by_key_.end() || !is_active(found->second) ? nullptr : grinds_.at(found->second).get();
 }
 
 GrindId Scheduler::submit(NewGrind grind, GrindKey key, const AgentId& owner, Now now) {
@@ -108,32 +68,32 @@ GrindId Scheduler::submit(NewGrind grind, GrindKey key, const AgentId& owner, No
   grind.id = ++last_grind_;
   grind.created_at = now.wall;
   const int64_t planned = grind.spec.runs * static_cast<int64_t>(grind.spec.variants.size());
-  const Ledger& ledger =
-      open_ledger({{.id = grind.id, .key = key, .owner = owner, .planned = planned}, grind.spec}, now);
-  effects_.changes.grinds[grind.id] = ledger.record();
+  const ActiveGrind& active =
+      activate({{.id = grind.id, .key = key, .owner = owner, .planned = planned}, grind.spec}, now);
+  effects_.changes.grinds[grind.id] = active.record();
   for (const std::string& text : grind.warnings) effects_.changes.warnings[{grind.id, "note " + text}] = text;
   effects_.changes.new_grinds.push_back(std::move(grind));
   return last_grind_;
 }
 
-void Scheduler::send_stop(const Ledger& ledger) {
-  for (const auto& [id, seat] : ledger.seats()) {
+void Scheduler::send_stop(const ActiveGrind& active) {
+  for (const auto& [id, seat] : active.roster().seats()) {
     if (seat.held.empty() || !seat.agent->online) continue;
-    effects_.messages.emplace_back(id, Stop{ledger.record().key, ledger.record().cancelling, false});
+    effects_.messages.emplace_back(id, Stop{active.record().key, active.record().cancelling, false});
   }
 }
 
 void Scheduler::cancel(GrindId id, Now now) {
-  const auto found = ledgers_.find(id);
-  if (found == ledgers_.end() || found->second->record().cancelling) return;
+  const auto found = grinds_.find(id);
+  if (found == grinds_.end() || found->second->record().cancelling) return;
   found->second->cancel(now);
   send_stop(*found->second);
   touched_.insert(id);
 }
 
 void Scheduler::cancel_local_grinds(Now now) {
-  for (const auto& [id, ledger] : ledgers_) {
-    if (!ledger->record().owner.empty()) cancel(id, now);
+  for (const auto& [id, active] : grinds_) {
+    if (!active->record().owner.empty()) cancel(id, now);
   }
 }
 
@@ -153,7 +113,7 @@ void Scheduler::on_hello(const Hello& hello, const Credential& credential, Now n
                                       credential,  agent.draining};
   if (!agent.online) agent.resting_since = now.steady;
   agent.pause = hello.pause;
-  if (restarted) agent.faulty_in.clear();
+  if (restarted) agent.cannot_run.clear();
   agent.online = agent.connected = true;
   agent.knows_spec.clear();
   effects_.changes.machines[agent.machine_id] = agent.machine;
@@ -165,20 +125,20 @@ void Scheduler::on_hello(const Hello& hello, const Credential& credential, Now n
   effects_.messages.emplace_back(id, Welcome{});
 
   const std::set<Ticket> held(hello.held.begin(), hello.held.end());
-  for (const auto& [grind, ledger] : ledgers_) {
-    seat(agent, *ledger, now);
+  for (const auto& [grind, active] : grinds_) {
+    seat(agent, *active, now);
     if (!agent.grinds.contains(grind)) continue;
-    ledger->reconcile(agent, held, restarted, now);
-    agent.line.note_holding(grind);
+    active->retries().reconcile(agent, held, restarted, now);
+    agent.queue.note_holding(grind);
     // Whoever restarted it may have mended it.
-    if (restarted) ledger->reinstate(agent);
+    if (restarted) active->health().reinstate(active->seat_of(agent));
   }
   for (auto ticket = held.begin(); ticket != held.end(); ticket = held.lower_bound({ticket->grind + 1, 0, 0})) {
-    const Ledger* ledger = ledger_with_key(ticket->grind);
-    if (ledger == nullptr) {
+    const ActiveGrind* active = grind_with_key(ticket->grind);
+    if (active == nullptr) {
       effects_.messages.emplace_back(id, Stop{ticket->grind, ids_by_key_.contains(ticket->grind), true});
-    } else if (ledger->stopping() || agent.draining) {
-      effects_.messages.emplace_back(id, Stop{ticket->grind, ledger->record().cancelling, false});
+    } else if (active->stopping() || agent.draining) {
+      effects_.messages.emplace_back(id, Stop{ticket->grind, active->record().cancelling, false});
     }
   }
 }
@@ -202,12 +162,12 @@ bool Scheduler::set_draining(const std::string& name, bool draining, Now now) {
     begin_rest(agent, now);
     agent.draining = draining;
     effects_.changes.agents[id] = agent;
-    if (!draining) agent.faulty_in.clear();
+    if (!draining) agent.cannot_run.clear();
     for (const GrindId grind : agent.grinds) {
-      Ledger& ledger = *ledgers_.at(grind);
-      if (!draining) ledger.reinstate(agent);
-      if (draining && !ledger.seat_of(agent).held.empty())
-        effects_.messages.emplace_back(id, Stop{ledger.record().key, false, false});
+      ActiveGrind& active = *grinds_.at(grind);
+      if (!draining) active.health().reinstate(active.seat_of(agent));
+      if (draining && !active.seat_of(agent).held.empty())
+        effects_.messages.emplace_back(id, Stop{active.record().key, false, false});
     }
   }
   return found;
@@ -218,12 +178,12 @@ void Scheduler::set_pool_report(const std::string& pool, int64_t jobs, const std
   pools_.at(pool).problem = problem;
 }
 
-void Scheduler::note_faults(const Ledger& ledger, Now now) {
-  for (const Seat* seat : ledger.faulty_seats()) {
+void Scheduler::note_faults(ActiveGrind& active, Now now) {
+  for (const Seat* seat : active.health().seats_at_fault()) {
     Agent& agent = agents_.at(seat->agent->id);
     // One that is giving results in another grind is not broken.
-    if (agent.worked_at >= seat->erred_at || !agent.faulty_in.insert(ledger.spec().name).second) continue;
-    agent.fault = seat->error;
+    if (agent.worked_at >= seat->erred_at || !agent.cannot_run.insert(active.spec().name).second) continue;
+    agent.last_error = seat->error;
     agent.probe.put_off(lease_, now.steady);
   }
 }
@@ -232,21 +192,22 @@ void Scheduler::on_reports(const AgentId& id, Reports reports, Now now) {
   Agent& agent = agents_.at(id);
   Receipt& receipt = receipts_[id];
   receipt.sequence = reports.sequence;
-  Ledger* ledger = nullptr;
+  ActiveGrind* active = nullptr;
   for (AttemptReport& report : reports.items) {
     if (report.result && is_counted(report.result->judgement.outcome)) {
-      agent.faulty_in.clear();
+      agent.cannot_run.clear();
       agent.probe = {};
       agent.worked_at = now.steady;
     }
-    if (ledger == nullptr || ledger->record().key != report.ticket.grind) {
-      ledger = ledger_with_key(report.ticket.grind);
-      if (ledger != nullptr) {
-        touched_.insert(ledger->record().id);
-        receipt.grinds.insert(ledger->record().id);
+    if (active == nullptr || active->record().key != report.ticket.grind) {
+      active = grind_with_key(report.ticket.grind);
+      if (active != nullptr) {
+        touched_.insert(active->record().id);
+        receipt.grinds.insert(active->record().id);
       }
     }
-    if (ledger != nullptr && (ledger->accept(agent, report, now) || ledger->was_given_to_another(agent, report.ticket)))
+    if (active != nullptr &&
+        (active->retries().accept(agent, report, now) || active->retries().was_given_to_another(agent, report.ticket)))
       continue;
     if (report.ticket.serial < 1 || !report.result || !is_counted(report.result->judgement.outcome)) continue;
     effects_.changes.attempts.push_back(
@@ -289,13 +250,13 @@ void Scheduler::forget_departed_agents(Now now) {
 void Scheduler::touch_next_in_turn() {
   constexpr size_t seats_at_once = 10'000;
   constexpr size_t seats_worth_of_a_grind = 50;
-  auto next = ledgers_.upper_bound(last_reviewed_);
+  auto next = grinds_.upper_bound(last_reviewed_);
   size_t seats = 0;
-  for (size_t count = 0; count < ledgers_.size() && (seats < seats_at_once || 20 * count < ledgers_.size());
+  for (size_t count = 0; count < grinds_.size() && (seats < seats_at_once || 20 * count < grinds_.size());
        ++count, ++next) {
-    if (next == ledgers_.end()) next = ledgers_.begin();
+    if (next == grinds_.end()) next = grinds_.begin();
     touched_.insert(last_reviewed_ = next->first);
-    seats += seats_worth_of_a_grind + next->second->seats().size();
+    seats += seats_worth_of_a_grind + next->second->roster().seats().size();
   }
 }
 
@@ -306,35 +267,34 @@ Effects Scheduler::advance(Now now) {
     touch_next_in_turn();
   }
   for (const GrindId id : touched_) {
-    Ledger& ledger = *ledgers_.at(id);
-    const bool was_stopping = ledger.stopping();
-    note_faults(ledger, now);
-    ledger.review(lease_, now);
-    if (!was_stopping && ledger.stopping()) send_stop(ledger);
+    ActiveGrind& active = *grinds_.at(id);
+    const bool was_stopping = active.stopping();
+    note_faults(active, now);
+    active.review(lease_, now);
+    if (!was_stopping && active.stopping()) send_stop(active);
   }
   dispatch(now);
   for (const GrindId id : std::exchange(touched_, {})) {
-    Ledger& ledger = *ledgers_.at(id);
-    ledger.conclude(now);
-    ledger.write_changes();
-    if (ledger.ended()) close_ledger(id);
+    ActiveGrind& active = *grinds_.at(id);
+    active.conclude(now);
+    if (active.ended()) retire(id);
   }
   acknowledge();
   return std::exchange(effects_, {});
 }
 
-void Scheduler::close_ledger(GrindId id) {
-  const Ledger& ledger = *ledgers_.at(id);
-  for (const auto& [name, seat] : ledger.seats()) {
+void Scheduler::retire(GrindId id) {
+  const ActiveGrind& active = *grinds_.at(id);
+  for (const auto& [name, seat] : active.roster().seats()) {
     Agent& agent = agents_.at(name);
     agent.grinds.erase(id);
-    agent.line.leave(id);
+    agent.queue.leave(id);
     agent.knows_spec.erase(id);
-    if (agent.online) effects_.messages.emplace_back(name, Stop{ledger.record().key, ledger.record().cancelling, true});
+    if (agent.online) effects_.messages.emplace_back(name, Stop{active.record().key, active.record().cancelling, true});
   }
   // A cancelled grind's key stays known, so that an agent that was away is told to kill its runs when it returns.
-  if (!ledger.record().cancelling) ids_by_key_.erase(ledger.record().key);
-  ledgers_.erase(id);
+  if (!active.record().cancelling) ids_by_key_.erase(active.record().key);
+  grinds_.erase(id);
   effects_.ended.push_back(id);
 }
 
@@ -343,7 +303,7 @@ void Scheduler::acknowledge() {
   for (const auto& [agent, receipt] : std::exchange(receipts_, {})) {
     Ack ack{receipt.sequence, {}};
     for (const GrindId id : receipt.grinds) {
-      if (is_active(id) && ledgers_.at(id)->spec().stop.any()) ack.budgets.push_back(ledgers_.at(id)->budget());
+      if (is_active(id) && grinds_.at(id)->spec().stop.any()) ack.budgets.push_back(grinds_.at(id)->budget());
     }
     effects_.messages.emplace_back(agent, std::move(ack));
   }

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "coordinator/scheduling/ledger.hpp"
+#include "coordinator/scheduling/active_grind.hpp"
 
 namespace grinder {
 
@@ -71,7 +71,6 @@ class Scheduler {
 
   // `owner` is the private agent that alone may serve the grind, if any. Throws Unplaceable or BadInput.
   GrindId submit(NewGrind grind, GrindKey key, const AgentId& owner, Now now);
-  void check_placement(const Spec& spec, const AgentId& owner) const;
   void cancel(GrindId id, Now now);
   void cancel_local_grinds(Now now);
 
@@ -90,8 +89,8 @@ class Scheduler {
   Effects advance(Now now);
   static constexpr Seconds tick = 0.1;
 
-  bool has_active_grinds() const { return !ledgers_.empty(); }
-  bool is_active(GrindId id) const { return ledgers_.contains(id); }
+  bool has_active_grinds() const { return !grinds_.empty(); }
+  bool is_active(GrindId id) const { return grinds_.contains(id); }
 
   // (scheduler_status.cpp)
   std::vector<AgentStatus> agents() const;
@@ -103,10 +102,15 @@ class Scheduler {
   bool holds(const std::string& token, GrindKey grind, RunNumber run) const;
   bool joined_with(const std::string& token, const std::string& name) const;
   std::map<std::string, PoolStatus> pools() const;
-  Strings matching_pools(const Spec& spec) const;
   QueueStatus queue() const;
-  // The known agents that a grind with this placement could run on.
+
+  // (placement.cpp) Throws what `submit` would.
+  void check_placement(const Spec& spec, const AgentId& owner) const;
+  // The known agents that the spec could run on.
   std::vector<AgentStatus> matching(const Spec& spec, const AgentId& owner) const;
+  Strings matching_pools(const Spec& spec) const;
+  // By name, the agents that would match but for the abilities listed.
+  std::map<std::string, Strings> lacking_abilities(const Spec& spec, const AgentId& owner) const;
 
  private:
   struct Receipt {
@@ -114,14 +118,15 @@ class Scheduler {
     std::set<GrindId> grinds;
   };
 
-  Ledger& open_ledger(SavedGrind saved, Now now);
-  void seat(Agent& agent, Ledger& ledger, Now now);
-  Ledger* ledger_with_key(GrindKey key);
-  void send_stop(const Ledger& ledger);
+  ActiveGrind& activate(SavedGrind saved, Now now);
+  void seat(Agent& agent, ActiveGrind& active, Now now);
+  ActiveGrind* grind_with_key(GrindKey key);
+  std::string why_nothing_matches(const Spec& spec, const AgentId& owner) const;
+  void send_stop(const ActiveGrind& active);
   void forget_departed_agents(Now now);
   void begin_rest(Agent& agent, Now now);
-  void note_faults(const Ledger& ledger, Now now);
-  void close_ledger(GrindId id);
+  void note_faults(ActiveGrind& active, Now now);
+  void retire(GrindId id);
   void acknowledge();
   void touch_next_in_turn();
   void dispatch(Now now);
@@ -132,7 +137,7 @@ class Scheduler {
   Effects effects_;
   PoolOffers pools_;
   std::map<AgentId, Agent> agents_;
-  std::map<GrindId, std::unique_ptr<Ledger>> ledgers_;
+  std::map<GrindId, std::unique_ptr<ActiveGrind>> grinds_;
   std::map<GrindKey, GrindId> ids_by_key_;
   std::set<GrindId> touched_;
   std::map<AgentId, Receipt> receipts_;

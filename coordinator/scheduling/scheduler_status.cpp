@@ -7,10 +7,20 @@
 namespace grinder {
 namespace {
 
-HeldRun describe(const Ledger& ledger, const OpenRun& run) {
-  return {
-      ledger.record().id, {ledger.record().key, run.number, run.serial},    ledger.spec().variants[run.variant].name,
-      run.agent,          ledger.seats().at(run.agent).agent->machine.name, run.held_since};
+HeldRun describe(const ActiveGrind& active, const OpenRun& run) {
+  return {active.record().id,
+          {active.record().key, run.number, run.serial},
+          active.spec().variants[run.variant].name,
+          run.agent,
+          active.roster().seats().at(run.agent).agent->machine.name,
+          run.held_since};
+}
+
+// Agents start runs in order, so these are the ones that the agent has probably started.
+void add_running(std::vector<HeldRun>& runs, const ActiveGrind& active, const Seat& seat) {
+  int slots = active.roster().width(seat);
+  for (auto number = seat.held.begin(); number != seat.held.end() && slots-- > 0; ++number)
+    runs.push_back(describe(active, active.ledger().open_runs().at(*number)));
 }
 
 void sort_oldest_first(std::vector<HeldRun>& runs) {
@@ -25,12 +35,12 @@ std::vector<AgentStatus> Scheduler::agents() const {
     if (agent.is_private || (agent.is_pooled() && !agent.online)) continue;
     AgentStatus status{agent.machine,  agent.slots,    agent.state(),
                        agent.reason(), agent.draining, agent.credential.pool};
-    for (const auto& [grind, place] : agent.line.places()) {
-      const Ledger& ledger = *place.ledger;
-      for (const OpenRun* run : ledger.running_on(*place.seat)) status.runs.push_back(describe(ledger, *run));
-      const std::vector<Share>& shares = place.seat->shares;
+    for (const auto& [grind, entry] : agent.queue.entries()) {
+      const ActiveGrind& active = *entry.active;
+      add_running(status.runs, active, *entry.seat);
+      const std::vector<Share>& shares = entry.seat->shares;
       for (size_t variant = 0; variant < shares.size(); ++variant) {
-        if (is_barred(shares[variant])) status.benched_in.emplace_back(grind, ledger.spec().variants[variant].name);
+        if (is_benched(shares[variant])) status.benched_in.emplace_back(grind, active.spec().variants[variant].name);
       }
     }
     sort_oldest_first(status.runs);
@@ -40,32 +50,21 @@ std::vector<AgentStatus> Scheduler::agents() const {
   return all;
 }
 
-std::vector<AgentStatus> Scheduler::matching(const Spec& spec, const AgentId& owner) const {
-  std::vector<AgentStatus> found;
-  for (const auto& [id, agent] : agents_) {
-    if (agent.serves(owner) && (agent.online || !agent.is_pooled()) && spec.may_run_on(agent.machine))
-      found.push_back({agent.machine, agent.slots, agent.state()});
-  }
-  return found;
-}
-
 std::vector<HeldRun> Scheduler::running(GrindId id) const {
   std::vector<HeldRun> runs;
   if (!is_active(id)) return runs;
-  const Ledger& ledger = *ledgers_.at(id);
-  for (const auto& [name, seat] : ledger.seats()) {
-    for (const OpenRun* run : ledger.running_on(seat)) runs.push_back(describe(ledger, *run));
-  }
+  const ActiveGrind& active = *grinds_.at(id);
+  for (const auto& [name, seat] : active.roster().seats()) add_running(runs, active, seat);
   sort_oldest_first(runs);
   return runs;
 }
 
 std::optional<HeldRun> Scheduler::held_run(GrindId id, RunNumber run) const {
   if (!is_active(id)) return std::nullopt;
-  const Ledger& ledger = *ledgers_.at(id);
-  const auto found = ledger.open_runs().find(run);
-  if (found == ledger.open_runs().end() || found->second.state != RunState::held) return std::nullopt;
-  return describe(ledger, found->second);
+  const ActiveGrind& active = *grinds_.at(id);
+  const auto found = active.ledger().open_runs().find(run);
+  if (found == active.ledger().open_runs().end() || found->second.state != RunState::held) return std::nullopt;
+  return describe(active, found->second);
 }
 
 std::map<GrindId, const Spec*> Scheduler::work_of(const std::string& token) const {
@@ -73,8 +72,8 @@ std::map<GrindId, const Spec*> Scheduler::work_of(const std::string& token) cons
   for (const auto& [id, agent] : agents_) {
     if (agent.credential.token != token) continue;
     for (const GrindId grind : agent.grinds) {
-      const Ledger& ledger = *ledgers_.at(grind);
-      if (!ledger.seats().at(id).held.empty()) specs[grind] = &ledger.spec();
+      const ActiveGrind& active = *grinds_.at(grind);
+      if (!active.roster().seats().at(id).held.empty()) specs[grind] = &active.spec();
     }
   }
   return specs;
@@ -93,7 +92,7 @@ std::map<std::string, PoolStatus> Scheduler::pools() const {
   std::map<std::string, PoolStatus> all;
   for (const auto& [name, offer] : pools_) {
     PoolStatus& status = all[name] = {offer};
-    for (const auto& [id, ledger] : ledgers_) status.more_agents += ledger->demand_for(name);
+    for (const auto& [id, active] : grinds_) status.more_agents += active->pools().agents_wanted(name);
   }
   for (const auto& [id, agent] : agents_) {
     if (agent.connected && all.contains(agent.credential.pool))
@@ -102,19 +101,11 @@ std::map<std::string, PoolStatus> Scheduler::pools() const {
   return all;
 }
 
-Strings Scheduler::matching_pools(const Spec& spec) const {
-  Strings names;
-  for (const auto& [name, pool] : pools_) {
-    if (spec.may_run_on(pool.machine)) names.push_back(name);
-  }
-  return names;
-}
-
 QueueStatus Scheduler::queue() const {
   QueueStatus status;
-  for (const auto& [id, ledger] : ledgers_) {
-    ++(ledger->record().started_at ? status.running_grinds : status.queued_grinds);
-    status.waiting_runs += ledger->runs_waiting();
+  for (const auto& [id, active] : grinds_) {
+    ++(active->record().started_at ? status.running_grinds : status.queued_grinds);
+    status.waiting_runs += active->ledger().runs_waiting();
   }
   return status;
 }

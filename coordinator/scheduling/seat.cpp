@@ -43,18 +43,18 @@ int64_t patience_with(const Share& share) {
 
 }  // namespace
 
-bool is_barred(const Share& share) {
-  return share.unusable_streak >= patience_with(share);
+bool is_benched(const Share& share) {
+  return share.uncounted_streak >= patience_with(share);
 }
 
 Share with_one_more_chance(Share share) {
-  share.unusable_streak = patience_with(share) - 1;
+  share.uncounted_streak = patience_with(share) - 1;
   share.quota = 0;
   return share;
 }
 
 int64_t owed(const Share& share) {
-  return is_barred(share) ? 0 : std::max<int64_t>(0, share.quota - share.taken);
+  return is_benched(share) ? 0 : std::max<int64_t>(0, share.quota - share.taken);
 }
 
 }  // namespace grinder

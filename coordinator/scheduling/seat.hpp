@@ -26,17 +26,17 @@ struct Pace {
 // One agent's part in one grind.
 struct Seat {
   const Agent* agent = nullptr;
-  bool matches = false;
+  bool matches = false;       // Its labels, its owner and its abilities all allow it to serve the grind.
   std::vector<Share> shares;  // By variant.
   std::vector<Pace> paces;    // By variant.
   std::set<RunNumber> held;
   std::set<RunNumber> waiting;           // Runs that are pinned to it.
-  std::map<int64_t, int> held_in_round;  // Where a round has more than one run.
+  std::map<int64_t, int> held_in_round;  // Used only if a round has more than one run.
   int held_after_loss = 0;
   int64_t load = 0;
-  std::string error;  // Of its last attempt, if that could not be run.
+  std::string error;  // Why its last attempt could not be run, if it could not.
   Seconds erred_at = 0;
-  std::optional<Probe> probe;  // Once it has been benched in this grind.
+  std::optional<Probe> probe;  // Set once it has been benched in this grind.
   bool on_trial = false;       // It has one run to show that it works again.
 
   // What has yet to be written to the changes.
@@ -53,9 +53,9 @@ struct Seat {
   Seconds claim() const;
 };
 
-// An agent whose runs of a variant say nothing about the test gets no more of them.
-bool is_barred(const Share& share);
-// One more such run bars it again.
+// An agent whose runs of a variant say nothing about the test is benched for that variant, and gets no more of them.
+bool is_benched(const Share& share);
+// The share of a benched agent that may try again. One more run without a verdict benches it anew.
 Share with_one_more_chance(Share share);
 
 // Runs still set aside for the agent.

@@ -8,10 +8,8 @@
 namespace grinder {
 namespace {
 
-constexpr double certainty = 0.95;
+constexpr double certainty_of_a_culprit = 0.95;
 constexpr size_t candidates_listed = 20;
-// A candidate that gives so many runs in a row that say nothing is treated like one that does not build.
-constexpr int futile_runs = 10;
 
 class Bisection final : public Strategy {
  public:
@@ -47,7 +45,7 @@ class Bisection final : public Strategy {
       testable_[index] = false;
     }
     next_ = most_telling(beliefs_, testable_).value_or(last());
-    done_ = likeliest_stretch().chance >= certainty;
+    done_ = likeliest_stretch().chance >= certainty_of_a_culprit;
   }
 
   Json findings() const override {
@@ -109,8 +107,8 @@ class Bisection final : public Strategy {
     Range window;
     for (; window.last < chances.size(); ++window.last) {
       window.chance += chances[window.last];
-      while (window.chance - chances[window.first] >= certainty) window.chance -= chances[window.first++];
-      if (window.chance >= certainty && window.last - window.first < best.last - best.first) best = window;
+      while (window.chance - chances[window.first] >= certainty_of_a_culprit) window.chance -= chances[window.first++];
+      if (window.chance >= certainty_of_a_culprit && window.last - window.first < best.last - best.first) best = window;
     }
     return best;
   }

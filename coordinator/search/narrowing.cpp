@@ -6,8 +6,7 @@
 namespace grinder {
 namespace {
 
-constexpr double certainty = 0.99;
-constexpr int futile_runs = 10;
+constexpr double certainty_of_a_line = 0.99;
 
 // Finds the shortest start of the file that fails together with the lines kept so far, keeps its last line, and
 // repeats on the lines before that one, until nothing more is needed. Candidate n is the first n lines.
@@ -54,7 +53,7 @@ class Narrowing final : public Strategy {
   void advance() {
     const std::vector<double> chances = beliefs_.posterior();
     const auto best = std::max_element(chances.begin(), chances.end());
-    if (*best >= certainty) {
+    if (*best >= certainty_of_a_line) {
       confidence_ *= std::min(1.0, *best);
       const size_t needed = best - chances.begin();
       if (needed > 0) next_.kept.insert(next_.kept.begin(), needed);

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "coordinator/analysis/exact_tests.hpp"
 #include "coordinator/search/strategies.hpp"
+#include "coordinator/statistics/exact_tests.hpp"
 
 namespace grinder {
 namespace {
@@ -88,12 +88,6 @@ class Pairing final : public Strategy {
 
 std::unique_ptr<Strategy> make_pairing(const Spec& spec, const Json& findings) {
   return std::make_unique<Pairing>(spec, findings);
-}
-
-std::unique_ptr<Strategy> make_strategy(const Spec& spec, const Json& findings) {
-  if (spec.search.kind == Search::Kind::bisect) return make_bisection(spec);
-  if (spec.search.kind == Search::Kind::narrow) return make_narrowing(spec);
-  return spec.variants.size() > 1 ? make_pairing(spec, findings) : nullptr;
 }
 
 }  // namespace grinder

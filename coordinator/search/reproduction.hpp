@@ -3,11 +3,14 @@
 #include <map>
 #include <string>
 
-#include "coordinator/analysis/change_point.hpp"
-#include "coordinator/analysis/suspects.hpp"
 #include "coordinator/scheduling/records.hpp"
+#include "coordinator/statistics/change_point.hpp"
+#include "coordinator/statistics/suspects.hpp"
 
 namespace grinder {
+
+// A candidate that gives this many runs in a row that say nothing is treated like one that does not build.
+inline constexpr int futile_runs = 10;
 
 // How every search begins: it runs the candidate that is known to be bad until one group of failures has shown twice.
 // From then on only that group counts, and only the agents that have shown it are used, since a pass anywhere else
@@ -36,7 +39,7 @@ class Reproduction {
   }
 
   std::string group_;
-  std::map<std::string, Trials> agents_;
+  TrialsByAgent agents_;
   std::map<std::string, Strings> sightings_;  // Until then: the agents on which each group has shown.
   bool done_ = false;
   int64_t other_failures_ = 0;

@@ -4,6 +4,7 @@
 
 namespace grinder {
 
+// The strategy that a spec asks for; null if it needs none. `findings` are those stored before a restart.
 std::unique_ptr<Strategy> make_strategy(const Spec& spec, const Json& findings);
 
 // Sets each variant against the baseline, round by round.

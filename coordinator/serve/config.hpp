@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "coordinator/analysis/retention.hpp"
 #include "coordinator/pools/pool_config.hpp"
+#include "coordinator/retention/retention.hpp"
 #include "coordinator/targets/grinder_parameters.hpp"
 #include "schema/base/clock.hpp"
 #include "schema/base/text.hpp"

@@ -9,7 +9,7 @@ namespace grinder {
 namespace {
 
 struct flock byte_of(DataLock::Flag flag, short type) {
-  struct flock range {};
+  struct flock range{};
   range.l_type = type;
   range.l_start = static_cast<off_t>(flag);
   range.l_len = 1;

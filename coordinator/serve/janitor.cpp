@@ -26,12 +26,15 @@ void Janitor::wake() {
 void Janitor::run() {
   using Duration = std::chrono::duration<double>;
   const Seconds period = rule_.keep_for > 0 ? std::clamp(rule_.keep_for / 10, 1.0, 600.0) : 600;
+  Seconds next_sweep = 0;
   for (std::unique_lock lock(mutex_); !stopping_;) {
     wanted_ = false;
     lock.unlock();
     const Seconds began = steady_now();
+    const bool sweep_is_due = began >= next_sweep;
+    if (sweep_is_due) next_sweep = began + period;
     try {
-      sweep();
+      catch_up(sweep_is_due);
     } catch (const std::runtime_error& error) {
       log::warn(std::string("old logs and files cannot be removed: ") + error.what());
     }
@@ -39,8 +42,16 @@ void Janitor::run() {
     lock.lock();
     // However much is stored, sweeping takes at most a twentieth of the time.
     changed_.wait_for(lock, Duration(20 * took), [this] { return stopping_; });
-    changed_.wait_for(lock, Duration(period), [this] { return stopping_ || wanted_; });
+    changed_.wait_for(lock, Duration(next_sweep - steady_now()), [this] { return stopping_ || wanted_; });
   }
+}
+
+void Janitor::catch_up(bool sweep_is_due) {
+  constexpr int64_t most_at_once = 100'000;
+  const std::vector<GrindEvent> events = events_.unread(most_at_once);
+  const auto is_end = [](const GrindEvent& event) { return event.kind == GrindEvent::Kind::ended; };
+  if (sweep_is_due || std::any_of(events.begin(), events.end(), is_end)) sweep();
+  if (!events.empty()) events_.mark_read(events.back());
 }
 
 void Janitor::sweep() {
@@ -48,7 +59,7 @@ void Janitor::sweep() {
   const Seconds now = std::min(wall_now(), started_.wall + steady_now() - started_.steady);
   const Removals removals = plan_removals(api_.readers.borrow()->holdings(), rule_, now);
   if (!removals.grinds.empty()) {
-    api_.store([&](Catalog& catalog) { catalog.mark_expired(removals.grinds); });
+    api_.catalog.change([&](Catalog& catalog) { catalog.mark_expired(removals.grinds); });
     log::info("the logs and files of " + count_of(std::ssize(removals.grinds), "grind") + " have expired");
   }
   for (const GrindId grind : removals.packs) remove_tree(pack_path(api_.settings.data_directory, grind));

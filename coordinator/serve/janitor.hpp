@@ -4,8 +4,9 @@
 #include <mutex>
 #include <thread>
 
-#include "coordinator/analysis/retention.hpp"
 #include "coordinator/api/api.hpp"
+#include "coordinator/application/event_cursor.hpp"
+#include "coordinator/retention/retention.hpp"
 
 namespace grinder {
 
@@ -15,15 +16,17 @@ class Janitor {
   Janitor(Api& api, const RetentionRule& rule);
   ~Janitor();
 
-  // Something has been added, so the size may be past its limit.
+  // There may be new events. A grind that has ended may have taken the size past its limit.
   void wake();
 
  private:
   void run();
+  void catch_up(bool sweep_is_due);
   void sweep();
 
   Api& api_;
   RetentionRule rule_;
+  EventCursor events_{"janitor", api_.readers, api_.catalog};
   // Age is counted from here by the steady clock, so that a wall clock which jumps ahead expires nothing.
   Now started_ = SystemClock().now();
   std::mutex mutex_;

@@ -9,7 +9,7 @@
 #include <future>
 
 #include "coordinator/api/api.hpp"
-#include "coordinator/fetch/http_client.hpp"
+#include "coordinator/io/http_client.hpp"
 #include "coordinator/pools/pool_manager.hpp"
 #include "coordinator/serve/data_lock.hpp"
 #include "coordinator/serve/janitor.hpp"
@@ -160,7 +160,7 @@ class Coordinator {
       id = storage_.catalog().coordinator_id();
       // A temporary coordinator has not seen the configuration, and so does not know what is to be kept.
       if (!config_.temporary)
-        service.on_grind_end = [janitor = &janitor_.emplace(api_, config_.retention)] { janitor->wake(); };
+        service.listen_for_events([janitor = &janitor_.emplace(api_, config_.retention)] { janitor->wake(); });
     });
     const wire::Address bound = listen(address_);
     if (!address_.tls && !is_loopback(bound.host))
@@ -223,9 +223,12 @@ class Coordinator {
   AgentSockets sockets_{authenticator_, agent_token_};
   Service service_;
   StateThread state_{service_};
+  CatalogWriter catalog_{state_, storage_.catalog()};
+  Grinds grinds_{state_, readers_, pinner_, config_.platforms};
   Api api_{api_settings(config_, address_),
            authenticator_,
-           storage_.catalog(),
+           grinds_,
+           catalog_,
            state_,
            sockets_,
            readers_,

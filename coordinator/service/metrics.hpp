@@ -20,7 +20,7 @@ struct Metrics {
 
   void add_commit(const Changes& changes, Seconds duration) {
     for (const FinishedRun& run : changes.runs) ++runs[run.result.judgement.outcome];
-    for (const Attempt& attempt : changes.attempts) lost_attempts += attempt.kind == AttemptKind::lost ? 1 : 0;
+    for (const UncountedAttempt& attempt : changes.attempts) lost_attempts += attempt.kind == AttemptKind::lost ? 1 : 0;
     ++commits;
     commit_seconds += duration;
     for (size_t bound = 0; bound < commit_bounds.size(); ++bound)

@@ -1,6 +1,8 @@
 #include "coordinator/service/service.hpp"
 
 #include <fmt/core.h>
+
+#include <algorithm>
 #include <cmath>
 
 #include "coordinator/search/strategies.hpp"
@@ -129,6 +131,8 @@ void Service::flush() {
     const std::string reason = std::string("nothing can be stored: ") + error.what();
     ++metrics_.failed_commits;
     start_over(reason);
+    // A commit that reports a failure may still have reached the disk.
+    wake_event_listeners(effects);
     wake_waiters(now);
     throw Unavailable(reason);
   }
@@ -139,7 +143,7 @@ void Service::flush() {
   for (const NewGrind& grind : effects.changes.new_grinds)
     log::info(fmt::format("grind {} accepted: {}", grind.id, grind.spec.name));
   for (const GrindId id : effects.ended) log::info(fmt::format("grind {} ended", id));
-  if (!effects.ended.empty() && on_grind_end) on_grind_end();
+  wake_event_listeners(effects);
   wake_waiters(now);
 }
 
@@ -150,6 +154,14 @@ void Service::start_over(const std::string& reason) {
     transport_.close(connection);
   }
   scheduler_ = std::make_unique<Scheduler>(storage_.load(), make_strategy, lease_, clock_.now(), pools_);
+}
+
+void Service::wake_event_listeners(const Effects& effects) {
+  const std::vector<UncountedAttempt>& attempts = effects.changes.attempts;
+  if (effects.ended.empty() &&
+      std::none_of(attempts.begin(), attempts.end(), std::mem_fn(&UncountedAttempt::is_late_failure)))
+    return;
+  for (const auto& listener : event_listeners_) listener();
 }
 
 void Service::wake_waiters(Now now) {

@@ -66,8 +66,8 @@ class Service {
 
   // Asks a run's agent for its output, and calls back with that, or with none if the agent does not answer soon.
   void peek(const HeldRun& run, int64_t offset, std::function<void(const Output&)> callback);
-  // Called from a flush in which some grind has ended.
-  std::function<void()> on_grind_end;
+  // Calls back from each flush that may have added to the log of events. The callback must only wake another thread.
+  void listen_for_events(std::function<void()> callback) { event_listeners_.push_back(std::move(callback)); }
 
   // Calls back from a flush, once the grind has ended or the time is up.
   void await_end(GrindId id, Seconds patience, std::function<void()> callback);
@@ -95,6 +95,7 @@ class Service {
   void watch_the_clock(Now now);
   void forget(ConnectionId connection);
   void start_over(const std::string& reason);
+  void wake_event_listeners(const Effects& effects);
   void wake_waiters(Now now);
 
   Storage& storage_;
@@ -107,6 +108,7 @@ class Service {
   std::map<ConnectionId, std::optional<AgentId>> agents_;
   std::map<AgentId, ConnectionId> connections_;
   std::map<std::string, EarlierSubmission> uncommitted_submissions_;
+  std::vector<std::function<void()>> event_listeners_;
   std::vector<Waiter> waiters_;
   std::map<int64_t, Peeker> peekers_;
   int64_t last_peek_ = 0;

@@ -51,4 +51,8 @@ void Catalog::mark_expired(const std::vector<GrindId>& grinds) {
   transaction.commit();
 }
 
+void Catalog::move_cursor(const std::string& consumer, int64_t event) {
+  database_.run("REPLACE INTO event_cursors VALUES (?, ?)", consumer, event);
+}
+
 }  // namespace grinder

@@ -42,6 +42,7 @@ class Catalog {
   // False if there is none.
   bool delete_target(const std::string& name);
   void mark_expired(const std::vector<GrindId>& grinds);
+  void move_cursor(const std::string& consumer, int64_t event);
 
  private:
   bool has_target(const std::string& name);

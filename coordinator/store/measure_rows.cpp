@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "coordinator/analysis/counts.hpp"
-#include "coordinator/analysis/file_caps.hpp"
+#include "coordinator/retention/file_caps.hpp"
 #include "coordinator/store/bulk_insert.hpp"
 
 namespace grinder {

@@ -7,7 +7,8 @@
 
 #include "coordinator/analysis/grind_facts.hpp"
 #include "coordinator/analysis/history.hpp"
-#include "coordinator/analysis/retention.hpp"
+#include "coordinator/retention/retention.hpp"
+#include "coordinator/store/event_rows.hpp"
 #include "coordinator/store/log_packs.hpp"
 #include "coordinator/store/sqlite.hpp"
 
@@ -153,6 +154,8 @@ class Reader {
   std::vector<SavedTarget> targets(const std::optional<std::string>& name = std::nullopt);
   std::optional<GrindId> target_build(const std::string& target, int64_t number);
   Holdings holdings();
+  // The oldest events after the consumer's cursor.
+  std::vector<GrindEvent> unread_events(const std::string& consumer, int64_t most);
 
   // (reader_runs.cpp) In order. The logs and files of an expired grind read as absent.
   bool has_expired(GrindId grind) {

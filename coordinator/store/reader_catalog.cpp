@@ -8,7 +8,7 @@ namespace grinder {
 namespace {
 
 StoredFile file_at(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   stat(path.c_str(), &status);
   return {status.st_size,
           static_cast<Seconds>(status.st_mtim.tv_sec) + static_cast<Seconds>(status.st_mtim.tv_nsec) / 1e9};
@@ -30,6 +30,19 @@ std::vector<SavedTarget> Reader::targets(const std::optional<std::string>& name)
 std::optional<GrindId> Reader::target_build(const std::string& target, int64_t number) {
   Query row = database_.query("SELECT id FROM grinds WHERE target = ? AND target_build = ?", target, number);
   return row.next() ? std::optional(row.integer()) : std::nullopt;
+}
+
+std::vector<GrindEvent> Reader::unread_events(const std::string& consumer, int64_t most) {
+  std::vector<GrindEvent> events;
+  for (Query row =
+           database_.query("SELECT id, kind, grind, verdict, at FROM events WHERE id > "
+                           "IFNULL((SELECT event FROM event_cursors WHERE consumer = ?), 0) ORDER BY id LIMIT ?",
+                           consumer, most);
+       row.next();) {
+    events.push_back({row.integer(), static_cast<GrindEvent::Kind>(row.integer()), row.integer(),
+                      static_cast<Verdict>(row.integer()), row.real()});
+  }
+  return events;
 }
 
 Holdings Reader::holdings() {

@@ -87,7 +87,7 @@ Reader::Reader(const std::string& data_directory)
 
 GrindFacts Reader::read_grind(Query& row) {
   GrindFacts grind{read_record(row),
-                   parse_spec(Json::parse(row.text())),
+                   load_spec(Json::parse(row.text())),
                    row.real(),
                    row.integer_or_null(),
                    Json::parse(row.text()),
@@ -112,9 +112,9 @@ GrindFacts Reader::read_grind(Query& row) {
     grind.cells.back().counts[outcome] += cell.integer();
     grind.leaking_runs += cell.integer();
   }
-  if (grind.total().unusable() > 0 && grind.total().failures() == 0) {
+  if (grind.total().uncounted() > 0 && grind.total().failures() == 0) {
     const auto first = runs(id, {.limit = 1, .outcomes = {Outcome::error, Outcome::empty}});
-    grind.first_unusable_reason = first.at(0).reason;
+    grind.first_uncounted_reason = first.at(0).reason;
   }
   return grind;
 }
@@ -206,7 +206,7 @@ std::vector<Machine> Reader::fleet() {
 
 std::optional<Spec> Reader::spec(GrindId id) {
   Query row = database_.query("SELECT spec FROM grinds WHERE id = ?", id);
-  return row.next() ? std::optional(parse_spec(Json::parse(row.text()))) : std::nullopt;
+  return row.next() ? std::optional(load_spec(Json::parse(row.text()))) : std::nullopt;
 }
 
 std::shared_ptr<Reader> ReaderPool::borrow() {

@@ -62,7 +62,7 @@ class ResultWriter {
     plain_rows_.flush();
   }
 
-  void write_attempt(const Attempt& attempt) {
+  void write_attempt(const UncountedAttempt& attempt) {
     const std::optional<Whereabouts> run = find_run(attempt.ticket);
     if (!run) return;
     const auto& [key, number, serial] = attempt.ticket;
@@ -73,7 +73,7 @@ class ResultWriter {
     const Judgement& judgement = attempt.result.judgement;
     if (attempt.kind == AttemptKind::late && was_lost_by_another(*run, attempt)) return;
     // No pass, whoever sent it, may stand in the way of a failure.
-    if (attempt.kind == AttemptKind::late && is_failure(judgement.outcome)) {
+    if (attempt.is_late_failure()) {
       database_.run("DELETE FROM attempts WHERE grind = ? AND run = ? AND serial = ? AND kind = 2 AND outcome = 0",
                     run->grind, number, serial);
     }
@@ -170,7 +170,7 @@ class ResultWriter {
     return Whereabouts{row.integer(), row.small(), row.small()};
   }
 
-  bool was_lost_by_another(const Whereabouts& run, const Attempt& late) {
+  bool was_lost_by_another(const Whereabouts& run, const UncountedAttempt& late) {
     return database_
         .query(
             "SELECT 1 FROM attempts JOIN machines m ON m.id = machine WHERE grind = ? AND run = ? AND serial = ? "
@@ -194,7 +194,7 @@ class ResultWriter {
         "INSERT INTO failure_groups VALUES (?, ?, ?3, ?4, 1, ?5, ?6) ON CONFLICT DO UPDATE SET runs = runs + 1, "
         "likeness = IFNULL(likeness, ?5), lost_cores = lost_cores + ?6, "
         "title = IIF(?4 < example, ?3, title), example = MIN(example, ?4)",
-        run.grind, judgement.signature, judgement.title, run.number, unless_empty(run.result.likeness),
+        run.grind, judgement.signature, judgement.title, run.number, unless_empty(run.result.signature_without_core),
         run.result.lost_core);
     database_.run("INSERT INTO group_rollups VALUES (?, ?, ?, ?, ?, 1) ON CONFLICT DO UPDATE SET runs = runs + 1",
                   run.grind, judgement.signature, run.variant, run.machine, day_of(run.ended_at));
@@ -275,7 +275,7 @@ void place_crashes_without_cores(Database& database, GrindId grind) {
 void write_results(Database& database, LogPackWriter& logs, const Changes& changes) {
   ResultWriter writer(database, logs);
   writer.write_runs(changes.runs);
-  for (const Attempt& attempt : changes.attempts) writer.write_attempt(attempt);
+  for (const UncountedAttempt& attempt : changes.attempts) writer.write_attempt(attempt);
   writer.finish();
   write_measures(database, changes.runs);
   write_sequences(database, changes.runs);

@@ -66,7 +66,7 @@ void write_strips(Database& database, GrindId grind, const Sequence& sequence,
   for (const auto& [key, stretch] : stretches) {
     const auto& [variant, machine, position] = key;
     rows.add(grind, variant, machine, position, stretch.first, stretch.last, stretch.tally.runs(),
-             stretch.tally.failures(), stretch.tally.unusable());
+             stretch.tally.failures(), stretch.tally.uncounted());
   }
   rows.flush();
 }

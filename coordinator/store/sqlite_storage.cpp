@@ -1,7 +1,8 @@
 #include "coordinator/store/sqlite_storage.hpp"
 
-#include "coordinator/analysis/file_caps.hpp"
+#include "coordinator/retention/file_caps.hpp"
 #include "coordinator/store/backup.hpp"
+#include "coordinator/store/event_rows.hpp"
 #include "coordinator/store/measure_rows.hpp"
 #include "coordinator/store/migrations.hpp"
 #include "coordinator/store/result_rows.hpp"
@@ -39,8 +40,10 @@ SavedState SqliteStorage::load() {
 void SqliteStorage::commit(const Changes& changes) {
   try {
     Transaction transaction(database_, Database::Access::write);
+    EventWriter events(database_, changes);
     write_state(database_, changes);
     write_results(database_, logs_, changes);
+    events.write();
     logs_.sync();
     transaction.commit();
   } catch (...) {

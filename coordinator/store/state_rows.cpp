@@ -93,11 +93,7 @@ void load_batches(Database& database, SavedGrind& grind) {
 
 void load_runs_and_shares(Database& database, SavedGrind& grind) {
   const GrindId id = grind.record.id;
-  for (Query row = database.query("SELECT outcome, SUM(runs) FROM rollups WHERE grind = ? GROUP BY 1", id);
-       row.next();) {
-    const auto outcome = static_cast<Outcome>(row.integer());
-    grind.tally[outcome] = row.integer();
-  }
+  grind.tally = read_tally(database, id);
   for (Query row = database.query(
            "SELECT agent, variant, quota, taken, counted, unusable_streak FROM shares WHERE grind = ?", id);
        row.next();) {
@@ -138,7 +134,7 @@ void write_state(Database& database, const Changes& changes) {
   for (const auto& [key, share] : changes.shares) {
     const auto& [grind, agent, variant] = key;
     database.run("REPLACE INTO shares VALUES (?, ?, ?, ?, ?, ?, ?)", grind, agent, variant, share.quota, share.taken,
-                 share.counted, share.unusable_streak);
+                 share.counted, share.uncounted_streak);
   }
   for (const auto& [id, record] : changes.grinds) write_record(database, record);
   for (const auto& [key, run] : changes.open_runs) {
@@ -171,8 +167,18 @@ GrindRecord read_record(Query& row) {
   return record;
 }
 
+Tally read_tally(Database& database, GrindId grind) {
+  Tally tally;
+  for (Query row = database.query("SELECT outcome, SUM(runs) FROM rollups WHERE grind = ? GROUP BY 1", grind);
+       row.next();) {
+    const auto outcome = static_cast<Outcome>(row.integer());
+    tally[outcome] = row.integer();
+  }
+  return tally;
+}
+
 Machine read_machine(Query& row) {
-  return parse_machine(Field(Json::parse(row.text())));
+  return load_machine(Json::parse(row.text()));
 }
 
 SavedState load_state(Database& database) {
@@ -192,7 +198,7 @@ SavedState load_state(Database& database) {
   }
   for (Query row = database.query(std::string("SELECT ") + record_columns + ", spec FROM grinds WHERE state < 2");
        row.next();) {
-    state.grinds.push_back({read_record(row), parse_spec(Json::parse(row.text()))});
+    state.grinds.push_back({read_record(row), load_spec(Json::parse(row.text()))});
     load_runs_and_shares(database, state.grinds.back());
     load_batches(database, state.grinds.back());
     load_observations(database, state.grinds.back());

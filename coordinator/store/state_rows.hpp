@@ -16,5 +16,7 @@ inline constexpr const char* record_columns =
 GrindRecord read_record(Query& row);
 
 Machine read_machine(Query& row);
+// All the finished runs of a grind.
+Tally read_tally(Database& database, GrindId grind);
 
 }  // namespace grinder

@@ -9,6 +9,7 @@
 #include "schema/base/error.hpp"
 #include "schema/model/duration.hpp"
 #include "schema/model/label_expression.hpp"
+#include "schema/model/spec_changes.hpp"
 #include "schema/model/spec_fields.hpp"
 
 namespace grinder {

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
-#include "coordinator/analysis/scheduling_parameters.hpp"
 #include "schema/base/error.hpp"
+#include "schema/model/scheduling_parameters.hpp"
 #include "schema/model/spec.hpp"
+#include "schema/model/spec_changes.hpp"
 #include "schema/model/spec_fields.hpp"
 
 namespace grinder {
@@ -25,16 +26,23 @@ bool is_standard(std::string_view name) {
          std::find(case_parameters.begin(), case_parameters.end(), name) != case_parameters.end();
 }
 
-// These keep their {{KEY}} in the grind's spec, and get its value for each variant. The rest must be known at once.
-bool is_filled_later(std::string_view field) {
-  return is_among(field,
-                  "command wrap env jit tool_args reports keep dir git ref downloads setup before after parameters "
-                  "secrets ship tree commit pins");
+using Filling = SpecField::Filling;
+using Trigger = SpecField::Trigger;
+
+// A name that is not in the table is that of a part of a field, such as stop.failures.
+Filling filling_of(std::string_view name) {
+  const SpecField* field = spec_field(name);
+  return field == nullptr ? Filling::filled_as_json : field->filling;
+}
+
+Trigger trigger_access_to(std::string_view name) {
+  const SpecField* field = spec_field(name);
+  return field == nullptr ? Trigger::no_trigger : field->trigger;
 }
 
 // Null for text that comes to nothing, so that the field is unset.
 Json filled(std::string_view field, const Json& value, const Parameters& parameters) {
-  if (is_filled_later(field)) return value;
+  if (filling_of(field) == Filling::filled_per_run) return value;
   if (value.as<Json::Object>() != nullptr) {
     Parameters own = parameters;
     for (const auto& [name, text] : value["parameters"].members()) own[name] = text.text();
@@ -53,7 +61,7 @@ Json filled(std::string_view field, const Json& value, const Parameters& paramet
   if (text == value.text()) return value;
   if (text.empty()) return {};
   if (field == "name") return trimmed(text).empty() ? Json() : Json(shortened(printable(trimmed(text)), 1000));
-  if (is_among(field, "on fail_on require")) return text;
+  if (filling_of(field) == Filling::filled_as_text) return text;
   if (is_among(lower_case(text), "true false")) return lower_case(text) == "true";
   return to_integer(trimmed(text)) ? Json(to_integer(trimmed(text))) : Json(text);
 }
@@ -153,6 +161,15 @@ Target parse_target(const std::string& name, const Json& definition) {
   return target;
 }
 
+Target load_target(const std::string& name, const Json& stored) {
+  return {.name = name,
+          .spec = stored["spec"],
+          .defaults = stored["parameters"].text_map(),
+          .description = stored["description"].text(),
+          .gate = stored["gate"].flag(),
+          .case_parameter = stored["case_parameter"].text()};
+}
+
 Json definition_of(const Target& target) {
   return Json::object({{"spec", target.spec},
                        {"parameters", target.defaults},
@@ -207,7 +224,7 @@ Resolved resolve_again(const Target& target, const Json& old_spec, const Json& r
   if (given.empty()) return resolved;
   resolved.changes.set("parameters", given);
   // Only what the change of parameters changes is touched, whatever has become of the target since.
-  const Parameters old = Field(old_spec["parameters"]).text_map();
+  const Parameters old = old_spec["parameters"].text_map();
   Strings already_given;
   const Json before = spec_with(target, old, platforms, already_given);
   const Json after = spec_with(target, over(old, given, target), platforms, resolved.warnings);
@@ -223,15 +240,15 @@ Resolved resolve_again(const Target& target, const Json& old_spec, const Json& r
 
 std::string field_beyond_target(const Json& request) {
   for (const auto& [name, value] : request.members()) {
-    if (value.is_null() || is_among(name,
-                                    "target parameters name runs on queue spread agent_wait stop seed timeout silence "
-                                    "same_build where_failed run variant group"))
-      continue;
-    if (name != "variants" && name != "unset") return name;
+    // These four are not fields of a spec. They choose among the runs of the grind that is repeated.
+    if (value.is_null() || is_among(name, "where_failed run variant group")) continue;
+    const Trigger access = trigger_access_to(name);
+    if (access == Trigger::no_trigger && name != "unset") return name;
+    if (access != Trigger::trigger_by_member && name != "unset") continue;
     for (const Json& item : value.as<Json::Array>() != nullptr ? value.items() : Json::Array{value}) {
-      if (name == "unset" && !is_among(split(item.text(), '.')[0], "on runs stop spread")) return name;
+      if (name == "unset" && trigger_access_to(split(item.text(), '.')[0]) != Trigger::trigger_unsets_too) return name;
       for (const auto& member : item.members()) {
-        if (!is_among(member.first, "name parameters")) return "variants." + member.first;
+        if (trigger_access_to(member.first) != Trigger::trigger_varies_too) return name + "." + member.first;
       }
     }
   }

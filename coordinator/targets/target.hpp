@@ -18,6 +18,8 @@ struct Target {
 };
 
 Target parse_target(const std::string& name, const Json& definition);
+// For a definition that was accepted once, perhaps by another release. It refuses nothing.
+Target load_target(const std::string& name, const Json& stored);
 Json definition_of(const Target& target);
 // Tries it with its defaults, and gives the spec that results.
 Json check_target(const Target& target, const Platforms& platforms);

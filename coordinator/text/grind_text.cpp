@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "coordinator/text/measure_sections.hpp"
+#include "coordinator/wording/numbers.hpp"
 #include "schema/base/field.hpp"
 
 namespace grinder {
@@ -27,19 +28,16 @@ std::string not_counted(const Json& tally, bool cancelled_too) {
   return join(parts, ", ");
 }
 
-// A tally's own words are "4 of 5: 80% (28% to 99.5%)".
 std::string rate_table(const std::string& heading, Json::Array tallies, const Style& style) {
   std::stable_sort(tallies.begin(), tallies.end(),
                    [](const Json& a, const Json& b) { return a["rate"].number() > b["rate"].number(); });
   std::vector<Strings> rows = {{heading, "Failed", "Rate (95% interval)", ""}};
   for (const Json& tally : tallies) {
     if (rows.size() > max_rows) break;
-    const std::string& text = tally["text"].text();
-    const size_t colon = text.find(": ");
-    const std::string rate = colon == std::string::npos ? text : text.substr(colon + 2);
+    const RateWords words = rate_words(tally["failures"].integer(), tally["runs"].integer());
+    const std::string rate = words.rate_and_interval();
     const std::string others = not_counted(tally, false);
-    rows.push_back({text_of(tally["name"]), colon == std::string::npos ? "" : text.substr(0, colon),
-                    tally["failures"].integer() > 0 ? style.bad(rate) : rate,
+    rows.push_back({text_of(tally["name"]), words.counts, tally["failures"].integer() > 0 ? style.bad(rate) : rate,
                     others.empty() ? "" : style.doubtful("not counted: " + others)});
   }
   const std::string more =
@@ -203,8 +201,8 @@ std::string grind_text(const Json& grind, const std::string& connection, const S
   for (const Json& conclusion : grind["conclusions"].items()) {
     const std::string command = text_of(conclusion["command"]);
     if (conclusion["text"] != grind["summary"]) text += text_of(conclusion["text"]) + "\n";
-    if (!command.empty())
-      text += style.dim("  Next: ") + command + (command.starts_with("grinder ") ? connection : "") + "\n";
+    const bool is_for_git = conclusion["step"]["action"].text() == "show_commit";
+    if (!command.empty()) text += style.dim("  Next: ") + command + (is_for_git ? "" : connection) + "\n";
   }
   const bool mixes_candidates = !grind["search"].is_null() && grind["search"]["needed_runs"].is_null();
   return text + (mixes_candidates ? candidates_text(grind["search"], style) : rates_text(grind, style)) +

@@ -11,7 +11,7 @@
 namespace grinder {
 namespace {
 
-constexpr size_t max_rows = 50;
+constexpr size_t max_markdown_rows = 50;
 
 // One line of text. A zero-width space keeps trackers from making a mention, a reference or a link of it.
 std::string escaped(std::string_view bytes) {
@@ -49,16 +49,18 @@ std::string fenced(const Strings& lines) {
   return "\n" + fence + "\n" + body + fence + "\n";
 }
 
-std::string table(const std::vector<Strings>& rows, std::string_view alignment) {
+std::string markdown_table(const std::vector<Strings>& rows, std::string_view alignment) {
   if (rows.size() < 2) return "";
   std::string text = "\n";
-  for (size_t index = 0; index < std::min(rows.size(), max_rows + 1); ++index) {
+  for (size_t index = 0; index < std::min(rows.size(), max_markdown_rows + 1); ++index) {
     for (const std::string& cell : rows[index]) text += "| " + escaped(cell) + " ";
     text += "|\n";
     for (const char side : index == 0 ? alignment : "") text += side == 'r' ? "|--:" : "|---";
     if (index == 0) text += "|\n";
   }
-  return rows.size() > max_rows + 1 ? text + fmt::format("\nAnd {} more.\n", rows.size() - max_rows - 1) : text;
+  return rows.size() > max_markdown_rows + 1
+             ? text + fmt::format("\nAnd {} more.\n", rows.size() - max_markdown_rows - 1)
+             : text;
 }
 
 std::string heading(std::string_view title) {
@@ -83,7 +85,7 @@ std::string command_text(const Json& spec) {
 }
 
 // A column for each variant, and the highest rates first.
-std::string rate_table(const Json& grind, const std::string& title, std::string_view field) {
+std::string markdown_rate_table(const Json& grind, const std::string& title, std::string_view field) {
   Json::Array all = grind[field].items();
   std::stable_sort(all.begin(), all.end(),
                    [](const Json& a, const Json& b) { return a["rate"].number() > b["rate"].number(); });
@@ -96,7 +98,7 @@ std::string rate_table(const Json& grind, const std::string& title, std::string_
     for (Strings& row : rows) row.push_back(texts.contains(row[0]) ? texts.at(row[0]) : "not run");
     rows[0].back() = variants.size() == 1 ? "Failed (95% interval)" : variant["name"].text();
   }
-  return table(rows, std::string(variants.size() + 1, 'l'));
+  return markdown_table(rows, std::string(variants.size() + 1, 'l'));
 }
 
 std::string machines_text(const std::map<MachineId, Machine>& machines) {
@@ -109,10 +111,10 @@ std::string machines_text(const std::map<MachineId, Machine>& machines) {
   }
   std::vector<Strings> rows = {{"Agent", "Labels", "OS", "Kernel", "CPU", "Cores"}};
   rows.insert(rows.end(), distinct.begin(), distinct.end());
-  return distinct.empty() ? "" : heading("Machines") + table(rows, "lllllr");
+  return distinct.empty() ? "" : heading("Machines") + markdown_table(rows, "lllllr");
 }
 
-std::string groups_text(const Json& grind) {
+std::string markdown_groups(const Json& grind) {
   std::string text;
   for (const Json& group : grind["groups"].items()) {
     if (&group - grind["groups"].items().data() == 10) break;
@@ -129,7 +131,7 @@ std::string groups_text(const Json& grind) {
   std::vector<Strings> cases = {{"Test case", "Variant", "Failed"}};
   for (const Json& test : grind["cases"].items())
     cases.push_back({test["name"].text(), test["variant"].text(), test["text"].text()});
-  return (text.empty() ? "" : heading("Failures") + text) + table(cases, "lll");
+  return (text.empty() ? "" : heading("Failures") + text) + markdown_table(cases, "lll");
 }
 
 }  // namespace
@@ -154,11 +156,11 @@ std::string markdown_report(const Json& grind, const std::map<MachineId, Machine
     text += fmt::format("\nNot in the rates: {} error, {} empty, {}.\n", outcomes["error"].integer(),
                         outcomes["empty"].integer(), count_of(grind["lost_attempts"].integer(), "lost attempt"));
   }
-  text += command_text(grind["spec"]) + heading("Rates") + rate_table(grind, "Agent", "by_agent");
-  if (grind["by_agent"].items().size() > 1) text += rate_table(grind, "Label", "by_label");
-  text += groups_text(grind);
+  text += command_text(grind["spec"]) + heading("Rates") + markdown_rate_table(grind, "Agent", "by_agent");
+  if (grind["by_agent"].items().size() > 1) text += markdown_rate_table(grind, "Label", "by_label");
+  text += markdown_groups(grind);
   for (const Section& section : measure_sections(grind)) {
-    text += heading(section.title) + table(section.rows, section.alignment);
+    text += heading(section.title) + markdown_table(section.rows, section.alignment);
     for (const std::string& note : section.notes) text += "\n" + escaped(note) + "\n";
   }
   Strings commands = {fmt::format("grinder rerun {}", id)};

@@ -4,8 +4,7 @@
 
 #include <algorithm>
 
-#include "coordinator/analysis/costs.hpp"
-#include "coordinator/analysis/rates.hpp"
+#include "coordinator/wording/numbers.hpp"
 #include "schema/base/field.hpp"
 #include "schema/model/duration.hpp"
 

@@ -18,7 +18,7 @@ void collect(const std::string& directory, const std::string& prefix, std::vecto
   if (access(directory.c_str(), R_OK | X_OK) != 0) throw_errno("cannot read " + directory);
   for (const std::string& name : list_directory(directory)) {
     const TreeEntry entry{prefix + name, join({directory, name}, "/")};
-    struct stat status {};
+    struct stat status{};
     if (lstat(entry.path.c_str(), &status) != 0) continue;
     if (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)) entries.push_back(entry);
     if (S_ISDIR(status.st_mode)) collect(entry.path, entry.name + "/", entries);
@@ -32,7 +32,7 @@ void check(archive* writer, la_ssize_t status) {
 }
 
 void write_entry(archive* writer, const TreeEntry& entry, std::optional<int64_t> fixed_time) {
-  struct stat status {};
+  struct stat status{};
   if (lstat(entry.path.c_str(), &status) != 0) throw_errno("cannot read " + entry.path);
   const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> header(archive_entry_new(), archive_entry_free);
   archive_entry_copy_pathname(header.get(), entry.name.c_str());

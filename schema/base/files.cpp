@@ -65,7 +65,7 @@ void sync_directory(const std::string& path) {
 }
 
 int64_t size_of(const Fd& fd) {
-  struct stat status {};
+  struct stat status{};
   if (fstat(fd.get(), &status) != 0) throw_errno("cannot stat");
   return status.st_size;
 }
@@ -141,7 +141,7 @@ Strings list_directory(const std::string& path) {
 namespace {
 
 void make_removable(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (lstat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return;
   chmod(path.c_str(), 0700);
   for (const std::string& name : list_directory(path)) make_removable((fs::path(path) / name).string());

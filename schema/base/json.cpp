@@ -72,6 +72,19 @@ const Json::Object& Json::members() const {
   return or_empty(as<Object>());
 }
 
+std::vector<std::string> Json::texts() const {
+  std::vector<std::string> texts;
+  texts.reserve(items().size());
+  for (const Json& item : items()) texts.push_back(item.text());
+  return texts;
+}
+
+std::map<std::string, std::string> Json::text_map() const {
+  std::map<std::string, std::string> texts;
+  for (const auto& [key, value] : members()) texts[key] = value.text();
+  return texts;
+}
+
 int64_t Json::integer() const {
   return or_empty(as<int64_t>());
 }

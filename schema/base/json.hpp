@@ -66,6 +66,8 @@ class Json {
   const std::string& text() const;
   const Array& items() const;
   const Object& members() const;
+  std::vector<std::string> texts() const;
+  std::map<std::string, std::string> text_map() const;
   int64_t integer() const;
   double number() const;
   bool flag() const;

@@ -117,6 +117,10 @@ LabelExpression LabelExpression::parse(std::string_view text) {
   return ExpressionParser(text).parse();
 }
 
+LabelExpression LabelExpression::nobody() {
+  return parse("any && !any");
+}
+
 bool LabelExpression::matches(const Machine& machine) const {
   std::vector<bool> values;
   const auto pop = [&] {

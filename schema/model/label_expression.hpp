@@ -19,6 +19,9 @@ class LabelExpression {
   // Throws BadInput with the position. The limits are 4 KiB and 64 levels of parentheses.
   static LabelExpression parse(std::string_view text);
 
+  // Matches no agent.
+  static LabelExpression nobody();
+
   bool matches(const Machine& machine) const;
 
  private:

@@ -45,6 +45,7 @@ Json to_json(const Machine& machine) {
                             {"tools", machine.tools},
                             {"environment", machine.environment}});
   if (machine.targets_only) json.set("targets_only", true);
+  if (!machine.abilities.empty()) json.set("abilities", machine.abilities);
   return json;
 }
 
@@ -59,10 +60,22 @@ Machine parse_machine(const Field& field) {
   if (field["facts"]) machine.facts = field["facts"].text_map();
   if (field["facts"].json().dump().size() > 65536) field["facts"].refuse("the limit is 64 KiB");
   machine.tools = parse_labels(field["tools"]);
+  machine.abilities = parse_labels(field["abilities"]);
   machine.targets_only = field["targets_only"] && field["targets_only"].flag();
   if (field["environment"]) machine.environment = field["environment"].text_map();
   if (field["environment"].json().dump().size() > (1 << 20)) field["environment"].refuse("the limit is 1 MiB");
   return machine;
+}
+
+Machine load_machine(const Json& stored) {
+  return {.name = stored["name"].text(),
+          .labels = stored["labels"].texts(),
+          .aliases = stored["aliases"].texts(),
+          .facts = stored["facts"].text_map(),
+          .tools = stored["tools"].texts(),
+          .environment = stored["environment"].text_map(),
+          .targets_only = stored["targets_only"].flag(),
+          .abilities = stored["abilities"].texts()};
 }
 
 }  // namespace grinder

@@ -22,6 +22,7 @@ struct Machine {
   std::map<std::string, std::string> environment;
 
   bool targets_only = false;  // Its owner lets it run saved targets, and nothing else.
+  Strings abilities;          // Sorted. Read them with abilities_of, since an old agent states none.
 
   // Its name is a label too.
   bool answers_to(std::string_view label) const;
@@ -34,7 +35,10 @@ using MachineId = int64_t;
 MachineId id_of(const Machine& machine);
 
 Json to_json(const Machine& machine);
+// For a description from an agent. Throws BadInput.
 Machine parse_machine(const Field& field);
+// For one that was accepted once, perhaps by another release. It refuses nothing.
+Machine load_machine(const Json& stored);
 
 // Text that can name an agent, label or variant: 1 to 200 bytes, with no control characters.
 std::string parse_name(const Field& field);

@@ -33,7 +33,7 @@ struct Ticket {
 
 // Why an agent takes no runs for now, by its own account.
 struct Pause {
-  enum class Kind : uint8_t { none, busy, unfit, retiring };
+  enum class Kind : uint8_t { none, busy, low_on_disk, retiring };
   Kind kind = Kind::none;
   std::string reason;
   bool operator==(const Pause&) const = default;

@@ -41,8 +41,9 @@ struct Tally {
   int64_t operator[](Outcome outcome) const { return outcomes[static_cast<size_t>(outcome)]; }
   int64_t failures() const { return (*this)[Outcome::fail] + (*this)[Outcome::crash] + (*this)[Outcome::timeout]; }
   int64_t runs() const { return failures() + (*this)[Outcome::pass]; }
-  int64_t unusable() const { return (*this)[Outcome::empty] + (*this)[Outcome::error]; }
-  int64_t finished() const { return runs() + unusable() + (*this)[Outcome::cancelled]; }
+  // Runs that said nothing about the test. Those that were cancelled are not among them.
+  int64_t uncounted() const { return (*this)[Outcome::empty] + (*this)[Outcome::error]; }
+  int64_t finished() const { return runs() + uncounted() + (*this)[Outcome::cancelled]; }
 
   Tally& operator+=(const Tally& other) {
     for (size_t i = 0; i < outcomes.size(); ++i) outcomes[i] += other.outcomes[i];

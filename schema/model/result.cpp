@@ -104,7 +104,8 @@ Json particulars_of(const RunResult& result) {
   const Judgement& judgement = result.judgement;
   Json json;
   if (result.signal) json.set("signal", *result.signal);
-  if (!result.likeness.empty()) json.set("likeness", result.likeness).set("lost_core", result.lost_core);
+  if (!result.signature_without_core.empty())
+    json.set("likeness", result.signature_without_core).set("lost_core", result.lost_core);
   if (result.leaked > 0) json.set("leaked", result.leaked);
   if (!judgement.reason.empty()) json.set("reason", judgement.reason);
   if (!judgement.signature.empty()) json.set("signature", judgement.signature).set("title", judgement.title);
@@ -149,7 +150,7 @@ RunResult parse_result(const Field& field) {
   result.seconds = field["seconds"].number(0, 1e9);
   if (const Field cpu = field["cpu_seconds"]) result.cpu_seconds = cpu.number(0, 1e12);
   result.slot_seconds = field["slot_seconds"] ? field["slot_seconds"].number(0, 1e9) : result.seconds;
-  result.likeness = text_or_empty(field["likeness"], 64);
+  result.signature_without_core = text_or_empty(field["likeness"], 64);
   result.lost_core = field["lost_core"] && field["lost_core"].flag();
   result.peak_bytes = count_or_zero(field["peak_bytes"], max_size);
   result.leaked = static_cast<int>(count_or_zero(field["leaked"], max_count));

@@ -47,11 +47,10 @@ struct RunResult {
   Seconds slot_seconds = 0;  // How long it kept its slot, with scripts and set-up.
   int64_t peak_bytes = 0;
   int leaked = 0;
-  // For a crash: its signature by the log alone, and whether another slot's core replaced the one with its backtrace.
-  std::string likeness;
-  bool lost_core = false;
-  std::string packed_log;  // Compressed. Empty when it is not kept.
-  std::string files_blob;  // The uploaded archive of `files`.
+  std::string signature_without_core;  // Of a crash. The protocol and the database call it "likeness".
+  bool lost_core = false;              // Another slot's core replaced the one with this crash's backtrace.
+  std::string packed_log;              // Compressed. Empty when it is not kept.
+  std::string files_blob;              // The uploaded archive of `files`.
   std::vector<KeptFile> files;
   std::optional<Profile> profile;
   std::optional<SetupLog> setup;  // If this attempt had to set up its workspace first.

@@ -16,74 +16,111 @@ void allow_only(const Field& field, std::initializer_list<std::string_view> name
 }
 
 // Each is given to git as an argument.
-std::string revision(const Field& field) {
+void check_revision(const Field& field) {
   if (field.text().empty() || field.text().starts_with('-')) field.expected("a commit, branch or tag");
-  return field.text();
 }
 
-Strings range_values(const Field& field) {
+void check_range(const Field& field) {
   const std::vector<Field> ends = field.items();
   if (ends.size() != 2) field.expected("a first and a last number");
   const int64_t first = ends[0].integer(-largest, largest);
   const int64_t last = ends[1].integer(-largest, largest);
   if (std::abs(last - first) >= static_cast<int64_t>(max_candidates)) field.refuse("the limit is 10,000 candidates");
+}
+
+// JSON writers that know only floating point send 100 as 100.0, and the search is stored as it was sent.
+int64_t whole_number(const Json& json) {
+  return json.as<double>() != nullptr ? static_cast<int64_t>(json.number()) : json.integer();
+}
+
+Strings range_values(const Json::Array& ends) {
+  if (ends.empty()) return {};
+  const int64_t first = whole_number(ends.front());
+  const int64_t last = whole_number(ends.back());
   Strings values = {std::to_string(first)};
   for (int64_t value = first; value != last;) values.push_back(std::to_string(value += first < last ? 1 : -1));
   return values;
 }
 
-void read_bisection(const Field& field, Search& search) {
+void check_bisection(const Field& field) {
   allow_only(field, {"good", "bad", "range", "values"});
-  search.over_commits = field["good"] || field["bad"];
-  if (search.over_commits)
-    std::tie(search.good, search.bad) = std::pair(revision(field["good"]), revision(field["bad"]));
-  if (field["range"] && (field["values"] || search.over_commits))
+  const bool over_commits = field["good"] || field["bad"];
+  if (over_commits) {
+    check_revision(field["good"]);
+    check_revision(field["bad"]);
+  }
+  if (field["range"] && (field["values"] || over_commits))
     field["range"].refuse("it does not go with values or commits");
   // The coordinator lists the commits.
-  if (search.over_commits && !field["values"]) return;
-  search.values = field["range"] ? range_values(field["range"]) : field["values"].texts(max_candidates, 4096);
-  if (search.values.size() < (search.over_commits ? 1 : 2)) field.refuse("a bisection needs at least two candidates");
+  if (over_commits && !field["values"]) return;
+  if (field["range"]) check_range(field["range"]);
+  const Strings values =
+      field["range"] ? range_values(field["range"].json().items()) : field["values"].texts(max_candidates, 4096);
+  if (values.size() < (over_commits ? 1 : 2)) field.refuse("a bisection needs at least two candidates");
   const std::string path = field["values"].path();
   std::set<std::string> seen;
-  for (const std::string& value : search.values) {
-    if (search.over_commits) revision(Field(Json(value), path));
+  for (const std::string& value : values) {
+    if (over_commits) check_revision(Field(Json(value), path));
     if (value.empty() || !seen.insert(value).second)
       field["values"].refuse("\"" + value + "\" is empty or appears twice");
   }
 }
 
-void read_verification(const Field& field, Search& search) {
+void check_verification(const Field& field) {
   allow_only(field, {"baseline", "failures", "runs", "needed_runs", "signatures", "shares"});
-  search.baseline = field["baseline"].integer(1, largest);
-  search.baseline_failures = field["failures"].integer(1, largest);
-  search.baseline_runs = field["runs"].integer(1, largest);
-  search.needed_runs = field["needed_runs"].integer(1, largest);
-  search.signatures = field["signatures"].texts();
-  for (const auto& [agent, runs] : field["shares"].members()) search.shares[agent] = runs.integer(0, largest);
+  for (const char* count : {"baseline", "failures", "runs", "needed_runs"}) field[count].integer(1, largest);
+  field["signatures"].texts();
+  for (const auto& [agent, runs] : field["shares"].members()) runs.integer(0, largest);
 }
 
 }  // namespace
 
-Search parse_search(const Field& field) {
-  Search search;
-  if (!field) return search;
-  if (field["group"]) search.group = lower_case(field["group"].text(64));
+void check_search_field(const Field& field) {
+  if (field["group"]) field["group"].text(64);
   const std::string kind = field["kind"].text();
   if (kind == "bisect") {
-    search.kind = Search::Kind::bisect;
-    read_bisection(field, search);
+    check_bisection(field);
   } else if (kind == "narrow") {
-    search.kind = Search::Kind::narrow;
     allow_only(field, {"items"});
-    search.values = field["items"].texts(max_candidates);
-    if (search.values.empty()) field["items"].expected("at least one line");
+    if (field["items"].texts(max_candidates).empty()) field["items"].expected("at least one line");
   } else if (kind == "verify") {
-    search.kind = Search::Kind::verify;
-    read_verification(field, search);
+    check_verification(field);
   } else {
     field["kind"].expected("bisect or narrow");
   }
+}
+
+Search load_search(const Json& json) {
+  Search search{.group = lower_case(json["group"].text())};
+  const std::string& kind = json["kind"].text();
+  if (kind == "bisect") {
+    search.kind = Search::Kind::bisect;
+    search.good = json["good"].text();
+    search.bad = json["bad"].text();
+    search.over_commits = !search.bad.empty();
+    search.values = json["range"].is_null() ? json["values"].texts() : range_values(json["range"].items());
+  } else if (kind == "narrow") {
+    search.kind = Search::Kind::narrow;
+    search.values = json["items"].texts();
+  } else if (kind == "verify") {
+    search.kind = Search::Kind::verify;
+    search.baseline = whole_number(json["baseline"]);
+    search.baseline_failures = whole_number(json["failures"]);
+    search.baseline_runs = whole_number(json["runs"]);
+    search.needed_runs = whole_number(json["needed_runs"]);
+    search.signatures = json["signatures"].texts();
+    for (const auto& [agent, runs] : json["shares"].members()) search.shares[agent] = whole_number(runs);
+  }
   return search;
+}
+
+Json search_for_agents(const Json& json) {
+  if (json["kind"].text() == "verify") return {};
+  Json candidates;
+  for (const char* name : {"kind", "good", "bad", "range", "values", "items"}) {
+    if (!json[name].is_null()) candidates.set(name, json[name]);
+  }
+  return candidates;
 }
 
 std::string to_text(const Selection& selection) {

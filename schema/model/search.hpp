@@ -37,7 +37,11 @@ struct Search {
 };
 
 // Throws BadInput.
-Search parse_search(const Field& field);
+void check_search_field(const Field& field);
+// Reads a field that has been checked, perhaps by another release.
+Search load_search(const Json& json);
+// The part of the field that says what the candidates are. Null for a verification, whose runs are ordinary ones.
+Json search_for_agents(const Json& json);
 
 // The lines that one run of `narrow` gets: the first `start`, and those numbered in `kept`, from 1 and in order.
 struct Selection {

@@ -4,6 +4,7 @@
 
 #include "schema/base/error.hpp"
 #include "schema/model/seeds.hpp"
+#include "schema/model/spec_changes.hpp"
 #include "schema/model/spec_fields.hpp"
 
 namespace grinder {
@@ -11,74 +12,62 @@ namespace {
 
 constexpr int64_t default_runs = 100;
 constexpr int64_t default_runs_with_stop_rule = 1'000'000;
-constexpr int64_t default_timeout = 600;
-constexpr int64_t default_agent_wait = 600;
 
-template <class Number>
-std::optional<Number> number_in(const Json& json) {
-  return json.is_null() ? std::nullopt : std::optional(static_cast<Number>(json.number()));
+// Reads the fields of one scope. Only the variant is changed by those of a variant.
+void read_fields(const Json& fields, SpecField::Scope scope, Spec& spec, Variant& variant) {
+  for (const auto& [name, value] : fields.members()) {
+    const SpecField* field = spec_field(name);
+    if (field != nullptr && field->scope == scope && field->read != nullptr) field->read(value, spec, variant);
+  }
 }
 
-Strings texts_in(const Json& json) {
-  return json.is_null() ? Strings() : Field(json).texts();
-}
-
-std::map<std::string, std::string> map_in(const Json& json) {
-  return json.is_null() ? std::map<std::string, std::string>() : Field(json).text_map();
-}
-
-std::string blob_in(const Json& json) {
-  return json.is_null() ? "" : json.text().substr(blob_prefix.size());
-}
-
-// It reaches git as an argument, so a parameter must not make it look like an option.
-std::string git_word(const Json& fields, const char* name, const Parameters& parameters) {
-  std::string word = with_parameters(fields[name].text(), parameters);
-  if (word.starts_with('-')) throw BadInput(name, "it cannot start with a dash");
-  return word;
-}
-
-WorkspaceSpec workspace_from(const Json& fields, const Parameters& parameters) {
-  std::map<std::string, std::string> downloads = map_in(fields["downloads"]);
-  for (auto& [name, url] : downloads) url = with_parameters(url, parameters);
+void fill_in_parameters(WorkspaceSpec& workspace, const Parameters& parameters) {
+  for (std::string* text : {&workspace.dir, &workspace.git, &workspace.ref}) *text = with_parameters(*text, parameters);
+  for (auto& [name, url] : workspace.downloads) url = with_parameters(url, parameters);
   // A download whose parameter is unset is left out.
-  std::erase_if(downloads, [](const auto& download) { return download.second.empty(); });
+  std::erase_if(workspace.downloads, [](const auto& download) { return download.second.empty(); });
+}
+
+Variant variant_from(const Json& fields, Spec& spec) {
+  Variant variant;
+  read_fields(fields, SpecField::Scope::each_variant, spec, variant);
+  fill_in_parameters(variant.workspace, variant.parameters);
+  variant.workspace.shared = variant.workspace.shared || !fields["dir"].is_null();
+  return variant;
+}
+
+LabelExpression placement_from(const std::string& on) {
+  try {
+    return on.empty() ? LabelExpression() : LabelExpression::parse(on);
+  } catch (const BadInput&) {
+    // Only a stored spec gets here. To guess at what it meant could send its runs to the wrong machines.
+    return LabelExpression::nobody();
+  }
+}
+
+void check_variant(const Variant& variant, const Json& fields) {
+  check_no_parameter_in_shell_text(fields, variant.parameters);
   for (const char* name : {"ref", "commit", "tree"}) {
     if (fields["git"].is_null() && !fields[name].is_null()) throw BadInput(name, "it needs a repository, in git");
   }
   if (!fields["dir"].is_null() && !fields["downloads"].members().empty()) {
     throw BadInput("downloads", "they are not unpacked into an existing dir; use ship or git instead of dir");
   }
-  return {.dir = with_parameters(fields["dir"].text(), parameters),
-          .blob = blob_in(fields["git"].is_null() ? fields["ship"] : fields["tree"]),
-          .git = git_word(fields, "git", parameters),
-          .ref = git_word(fields, "ref", parameters),
-          .commit = fields["commit"].text(),
-          .downloads = std::move(downloads),
-          .setup = fields["setup"].text(),
-          .shared = fields["shared"].flag() || !fields["dir"].is_null()};
+  // These reach git as arguments, so a parameter must not make them look like options.
+  if (variant.workspace.git.starts_with('-')) throw BadInput("git", "it cannot start with a dash");
+  if (variant.workspace.ref.starts_with('-')) throw BadInput("ref", "it cannot start with a dash");
 }
 
-Variant variant_from(std::string_view name, const Json& fields) {
-  const Parameters parameters = map_in(fields["parameters"]);
-  check_no_parameter_in_shell_text(fields, parameters);
-  return {.name = std::string(name),
-          .parallel = number_in<int>(fields["parallel"]),
-          .timeout = number_in<Seconds>(fields["timeout"]).value_or(default_timeout),
-          .silence = number_in<Seconds>(fields["silence"]),
-          .env = map_in(fields["env"]),
-          .clean_env = fields["clean_env"].flag(),
-          .isolate_net = fields["isolate_net"].flag(),
-          .before = fields["before"].text(),
-          .after = fields["after"].text(),
-          .wrap = texts_in(fields["wrap"]),
-          .workspace = workspace_from(fields, parameters),
-          .tool = fields["tool"].text(),
-          .tool_args = texts_in(fields["tool_args"]),
-          .jit = texts_in(fields["jit"]),
-          .cpus = number_in<int>(fields["cpus"]),
-          .noise = fields["noise"].flag(),
-          .parameters = parameters};
+void check_tool_arguments(const Spec& spec) {
+  const auto lacks_tool = [](const Variant& variant) { return variant.tool.empty(); };
+  for (const Variant& variant : spec.variants) {
+    // The baseline may hold arguments for the tools of its variants.
+    const bool are_own = variant.tool_args.size() > spec.variants[0].tool_args.size();
+    if (!variant.tool_args.empty() && lacks_tool(variant) &&
+        (are_own || std::all_of(spec.variants.begin(), spec.variants.end(), lacks_tool))) {
+      throw BadInput("tool_args", "they need a tool");
+    }
+  }
 }
 
 void check_search(const Spec& spec) {
@@ -98,7 +87,7 @@ void check_search(const Spec& spec) {
 }  // namespace
 
 // With a PATH of its own it may bring its own Valgrind.
-bool Variant::can_run_on(const Machine& machine) const {
+bool Variant::finds_its_tool_on(const Machine& machine) const {
   return tool.empty() || env.contains("PATH") ||
          std::find(machine.tools.begin(), machine.tools.end(), "valgrind") != machine.tools.end();
 }
@@ -112,6 +101,10 @@ bool Spec::builds_each_value() const {
           std::any_of(workspace.downloads.begin(), workspace.downloads.end(), has_value));
 }
 
+Json Spec::fields_of_variant(size_t variant) const {
+  return as_seen_by(given, variant == 0 ? Json::object() : given["variants"].items().at(variant - 1));
+}
+
 int64_t Spec::seed_for(int64_t round) const {
   return run_seed ? *run_seed : seed_of_round(seed, round);
 }
@@ -122,54 +115,35 @@ bool Spec::runs_in_blocks() const {
   });
 }
 
-Spec parse_spec(const Json& document) {
-  Spec spec;
-  spec.given = checked_fields(document);
+Spec load_spec(Json stored) {
+  Spec spec{.given = std::move(stored)};
   const Json& given = spec.given;
-  if (given["command"].is_null()) throw BadInput("command", "it is missing");
-  spec.command = texts_in(given["command"]);
+  Variant unused;
+  read_fields(given, SpecField::Scope::whole_grind, spec, unused);
   spec.name = given["name"].is_null() ? shortened(shell_words(spec.command), 1000) : given["name"].text();
-  spec.stop = {number_in<int64_t>(given["stop"]["failures"]), number_in<int64_t>(given["stop"]["passes"]),
-               number_in<Seconds>(given["stop"]["seconds"]), given["stop"]["decided"].flag()};
-  spec.search = parse_search(Field(given)["search"]);
-  spec.runs = number_in<int64_t>(given["runs"])
-                  .value_or(spec.search.kind != Search::Kind::none ? default_search_runs
-                            : spec.stop.any()                      ? default_runs_with_stop_rule
-                                                                   : default_runs);
-  spec.on = given["on"].text();
-  if (!spec.on.empty()) spec.placement = LabelExpression::parse(spec.on);
-  spec.queue = given["queue"].flag();
-  spec.each = given["spread"].text() == "each";
-  spec.agent_wait = number_in<Seconds>(given["agent_wait"]).value_or(default_agent_wait);
-  spec.max_parallel = number_in<int64_t>(given["max_parallel"]);
-  spec.priority = given["priority"].integer();
-  spec.seed = given["seed"].integer();
-  spec.run_seed = number_in<int64_t>(given["run_seed"]);
-  spec.target = given["target"].text();
-  spec.as_saved = given["as_saved"].flag();
-  spec.secrets = texts_in(given["secrets"]);
-  spec.reports = texts_in(given["reports"]);
-  spec.keep = texts_in(given["keep"]);
-  spec.fail_on = texts_in(given["fail_on"]);
-  spec.require = texts_in(given["require"]);
-  for (const auto& [url, blob] : given["pins"].members()) spec.pins[url] = blob_in(blob);
-
-  spec.variants.push_back(variant_from(baseline_name, given));
+  spec.placement = placement_from(spec.on);
+  if (given["runs"].is_null()) {
+    spec.runs = spec.search.kind != Search::Kind::none ? default_search_runs
+                : spec.stop.any()                      ? default_runs_with_stop_rule
+                                                       : default_runs;
+  }
+  spec.variants.push_back(variant_from(given, spec));
+  spec.variants[0].name = baseline_name;
   for (const Json& own : given["variants"].items()) {
-    spec.variants.push_back(variant_from(own["name"].text(), as_seen_by(given, own)));
+    spec.variants.push_back(variant_from(as_seen_by(given, own), spec));
     spec.variants.back().inherits_timeout = own["timeout"].is_null();
     spec.variants.back().inherits_silence = own["silence"].is_null();
   }
+  return spec;
+}
+
+Spec parse_spec(const Json& document) {
+  Spec spec = load_spec(checked_fields(document));
+  if (spec.command.empty()) throw BadInput("command", "it is missing");
+  for (size_t index = 0; index < spec.variants.size(); ++index)
+    check_variant(spec.variants[index], spec.fields_of_variant(index));
   check_search(spec);
-  const auto lacks_tool = [](const Variant& variant) { return variant.tool.empty(); };
-  for (const Variant& variant : spec.variants) {
-    // The baseline may hold arguments for the tools of its variants.
-    const bool are_own = variant.tool_args.size() > spec.variants[0].tool_args.size();
-    if (!variant.tool_args.empty() && lacks_tool(variant) &&
-        (are_own || std::all_of(spec.variants.begin(), spec.variants.end(), lacks_tool))) {
-      throw BadInput("tool_args", "they need a tool");
-    }
-  }
+  check_tool_arguments(spec);
   if (spec.runs * static_cast<int64_t>(spec.variants.size()) > max_runs) {
     throw BadInput("runs", "the limit is " + with_commas(max_runs) + " runs in all variants together");
   }

@@ -13,6 +13,9 @@
 
 namespace grinder {
 
+inline constexpr int64_t default_timeout = 600;
+inline constexpr int64_t default_agent_wait = 600;
+
 // Where a variant's runs start. Blobs are named by their bare SHA-256.
 struct WorkspaceSpec {
   std::string dir;
@@ -31,7 +34,7 @@ struct WorkspaceSpec {
 struct Variant {
   std::string name;
   std::optional<int> parallel;
-  Seconds timeout = 0;
+  Seconds timeout = default_timeout;
   std::optional<Seconds> silence;
   std::map<std::string, std::string> env;
   bool clean_env = false;
@@ -51,7 +54,7 @@ struct Variant {
   Parameters parameters;
 
   bool counts_events() const { return tool == "cachegrind" || tool == "callgrind"; }
-  bool can_run_on(const Machine& machine) const;
+  bool finds_its_tool_on(const Machine& machine) const;
   bool operator==(const Variant&) const = default;
 };
 
@@ -65,7 +68,7 @@ struct StopRules {
 };
 
 struct Spec {
-  // The fields that were given, without defaults. This is what is stored, sent to agents and changed by a rerun.
+  // The fields that were given, without defaults. This is what is stored, and what a rerun changes.
   Json given;
 
   Strings command;
@@ -75,7 +78,7 @@ struct Spec {
   LabelExpression placement;
   bool queue = false;
   bool each = false;
-  Seconds agent_wait = 0;
+  Seconds agent_wait = default_agent_wait;
   std::optional<int64_t> max_parallel;
   StopRules stop;
   int64_t priority = 0;
@@ -91,21 +94,27 @@ struct Spec {
   Search search;
   std::string target;
   bool as_saved = false;  // The coordinator's word that it runs nothing but what its target says.
+  bool same_build = false;
   Strings secrets;
 
-  // By its labels, and by what its owner allows.
+  // Whether the machine's labels match, and its owner allows the grind.
   bool may_run_on(const Machine& machine) const {
     return (as_saved || !machine.targets_only) && placement.matches(machine);
   }
   // Each candidate of the bisection needs a workspace of its own.
   bool builds_each_value() const;
+  // The given fields as the variant with this index sees them.
+  Json fields_of_variant(size_t variant) const;
   int64_t seed_for(int64_t round) const;
   // Variants that differ in -j or --noise take turns in blocks, each with the agent to itself.
   bool runs_in_blocks() const;
 };
 
-// Throws BadInput.
+// For a spec from outside. Throws BadInput.
 Spec parse_spec(const Json& document);
+
+// For a spec that was accepted once, perhaps by another release. It refuses nothing, whatever the rules are today.
+Spec load_spec(Json stored);
 
 // The given fields and the defaults that apply.
 Json with_defaults(const Spec& spec);

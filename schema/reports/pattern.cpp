@@ -8,11 +8,16 @@
 namespace grinder {
 namespace {
 
+// Debian 13's RE2 takes Abseil's string view, which is not the standard one.
+re2::StringPiece piece_of(std::string_view text) {
+  return {text.data(), text.size()};
+}
+
 Match search(const RE2& re, std::string_view text, size_t from, size_t to, size_t most_groups) {
   Match match;
   std::array<re2::StringPiece, std::tuple_size_v<decltype(match.groups)>> pieces;
   const int count = std::min(re.NumberOfCapturingGroups() + 1, static_cast<int>(most_groups));
-  match.found = re.Match(text, from, to, RE2::UNANCHORED, pieces.data(), count);
+  match.found = re.Match(piece_of(text), from, to, RE2::UNANCHORED, pieces.data(), count);
   if (!match) return match;
   for (size_t i = 0; i < pieces.size(); ++i) match.groups[i] = {pieces[i].data(), pieces[i].size()};
   match.before = text.substr(0, match[0].data() - text.data());
@@ -37,7 +42,7 @@ const RE2& Pattern::compiled() const {
 }
 
 bool Pattern::found_in(std::string_view text) const {
-  return RE2::PartialMatch(text, compiled());
+  return RE2::PartialMatch(piece_of(text), compiled());
 }
 
 Match Pattern::first_in(std::string_view text) const {
@@ -57,7 +62,7 @@ Match Pattern::last_in(std::string_view text) const {
 }
 
 std::string Pattern::replaced(std::string text, std::string_view rewrite) const {
-  RE2::GlobalReplace(&text, compiled(), rewrite);
+  RE2::GlobalReplace(&text, compiled(), piece_of(rewrite));
   return text;
 }
 

@@ -12,7 +12,7 @@
 
 #include "schema/base/log.hpp"
 #include "schema/base/text.hpp"
-#include "schema/wire/places.hpp"
+#include "schema/wire/connection_limit.hpp"
 
 namespace grinder::wire {
 namespace {
@@ -22,19 +22,19 @@ struct Server {
   Workers* workers;
   ServerHooks hooks;
   std::shared_ptr<Tls> tls;
-  std::shared_ptr<Places> places = std::make_shared<Places>(hooks.max_connections);
+  std::shared_ptr<ConnectionLimit> connections = std::make_shared<ConnectionLimit>(hooks.max_connections);
   // For those that are only being told that there is no room.
-  std::shared_ptr<Places> standing_room = std::make_shared<Places>(64);
+  std::shared_ptr<ConnectionLimit> connections_to_refuse = std::make_shared<ConnectionLimit>(64);
 };
 
 struct Connection {
   Stream stream;
   beast::flat_buffer buffer;
   std::shared_ptr<Server> server;
-  std::shared_ptr<Places::Place> place;
+  std::shared_ptr<ConnectionLimit::Permit> permit;
 
   void expect_request() {
-    place->idle([this] { stream.close(); });
+    permit->idle([this] { stream.close(); });
   }
 };
 
@@ -56,7 +56,7 @@ class Promise : public std::enable_shared_from_this<Promise<Value>> {
     });
   }
 
-  // Throws if the peer of `socket` goes away, so that a long wait does not keep its place.
+  // Throws if the peer of `socket` goes away, so that a long wait does not keep its permit.
   awaitable<Value> wait(Tcp::socket* socket) {
     for (beast::error_code cancelled; !value_;) {
       timer_.expires_after(std::chrono::seconds(1));
@@ -197,15 +197,15 @@ awaitable<bool> serve_request(Connection* connection) {
   request->secure = connection->server->tls != nullptr;
   Admission admission = hooks.admit(*request);
   if (auto* events = std::get_if<SocketEvents>(&admission)) {
-    connection->place->in_use();
+    connection->permit->in_use();
     accept_socket(connection->stream, http::request<http::empty_body>(parser.get().base()), std::move(*events),
-                  connection->place);
+                  connection->permit);
     co_return false;
   }
   const Accept* accept = std::get_if<Accept>(&admission);
   bool wanted = accept != nullptr;
-  // Anyone may send a small body, so being slow with one, or with its answer, must not hold a place.
-  if (wanted && accept->max_body_bytes > small_body_bytes) connection->place->in_use();
+  // Anyone may send a small body, so being slow with one, or with its answer, must not hold a permit.
+  if (wanted && accept->max_body_bytes > small_body_bytes) connection->permit->in_use();
   if (wanted) wanted = co_await read_body(connection, &parser, accept, &*request);
   if (!wanted) {
     Response response = accept != nullptr ? accept->too_large : std::get<Response>(admission);
@@ -222,11 +222,11 @@ awaitable<bool> serve_request(Connection* connection) {
 }
 
 awaitable<void> serve_connection(Tcp::socket socket, std::shared_ptr<Server> server) {
-  std::shared_ptr<Places::Place> place = server->places->take();
-  const bool has_room = place != nullptr;
-  if (!has_room) place = server->standing_room->take();
-  if (!place) co_return;
-  Connection connection{Stream(std::move(socket)), beast::flat_buffer(), std::move(server), std::move(place)};
+  std::shared_ptr<ConnectionLimit::Permit> permit = server->connections->take();
+  const bool has_room = permit != nullptr;
+  if (!has_room) permit = server->connections_to_refuse->take();
+  if (!permit) co_return;
+  Connection connection{Stream(std::move(socket)), beast::flat_buffer(), std::move(server), std::move(permit)};
   try {
     connection.stream.socket().set_option(Tcp::no_delay(true));
     connection.expect_request();

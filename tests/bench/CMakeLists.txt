@@ -1,3 +1,4 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(grinder-bench EXCLUDE_FROM_ALL ${sources})
+add_executable(grinder-bench EXCLUDE_FROM_ALL)
+grinder_compile_together(grinder-bench bench ${sources})
 target_link_libraries(grinder-bench PRIVATE grinder_store grinder_wire grinder_verdict grinder_tools)

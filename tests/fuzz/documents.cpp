@@ -4,6 +4,7 @@
 
 #include "schema/model/messages.hpp"
 #include "schema/model/spec.hpp"
+#include "schema/model/spec_changes.hpp"
 #include "schema/model/spec_fields.hpp"
 #include "tests/fuzz/support.hpp"
 

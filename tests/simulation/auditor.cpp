@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "coordinator/analysis/summary.hpp"
+#include "coordinator/analysis/verdict.hpp"
 
 namespace grinder::sim {
 namespace {
@@ -109,12 +109,24 @@ void Auditor::check_verdict(GrindKey key) {
   GrindId id = 0;
   if (Query row = disk_.inspector.query("SELECT id FROM grinds WHERE key = ? AND ended_at", key); row.next())
     id = row.integer();
-  if (id != 0 && verdict_of(*disk_.reader.brief(id)) == "passed")
+  if (id != 0 && verdict_of(*disk_.reader.brief(id)) == Verdict::passed)
     throw BrokenPromise("grind " + std::to_string(id) + " has passed in spite of a late failure");
 }
 
 void Auditor::expect_none(std::string_view sql, const char* problem) {
   if (disk_.inspector.query(sql).next()) throw BrokenPromise(problem);
+}
+
+void Auditor::check_events(const GrindFacts& grind) {
+  std::optional<Verdict> logged;
+  for (const GrindEvent& event : disk_.reader.unread_events("auditor", INT64_MAX)) {
+    if (event.grind != grind.record.id) continue;
+    const bool is_end = event.kind == GrindEvent::Kind::ended;
+    if (is_end == logged.has_value() || logged == event.verdict) broken(grind, "the log has an event too many");
+    if (!is_end) ++census_["verdict changed after the end"];
+    logged = event.verdict;
+  }
+  if (logged != verdict_of(grind)) broken(grind, "the log of events lacks its verdict");
 }
 
 void Auditor::check_complete(const GrindFacts& grind) {
@@ -126,8 +138,9 @@ void Auditor::check_complete(const GrindFacts& grind) {
   for (const auto& [ticket, execution] : executions_)
     failures += ticket.grind == record.key && execution.stored && is_failure(*execution.outcome) ? 1 : 0;
   if (total.failures() + grind.late_failures != failures) broken(grind, "it shows another number of failures");
-  if (failures > 0 && verdict_of(grind) == "passed") broken(grind, "it has passed in spite of a failure");
+  if (failures > 0 && verdict_of(grind) == Verdict::passed) broken(grind, "it has passed in spite of a failure");
   if (failures > 0 && total.failures() == 0) ++census_["late failure decided the verdict"];
+  check_events(grind);
   if (record.cancelling || !record.stopped_by.empty()) return;
   // Where nobody can run the test, a few errors stand for the rest.
   const bool gave_up = grind.error_attempts > 0 && total[Outcome::error] > 0;

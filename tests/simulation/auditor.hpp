@@ -56,6 +56,8 @@ class Auditor {
   void check_new(const Row& row, bool late);
   void check_open_runs();
   void check_verdict(GrindKey key);
+  // One event for the end, and one for each change of the verdict after it.
+  void check_events(const GrindFacts& grind);
   void check_complete(const GrindFacts& grind);
   void expect_none(std::string_view sql, const char* problem);
 

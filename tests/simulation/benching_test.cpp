@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "coordinator/analysis/breakdown.hpp"
-#include "coordinator/analysis/summary.hpp"
+#include "coordinator/analysis/verdict.hpp"
 #include "tests/simulation/world.hpp"
 
 namespace grinder::sim {
@@ -63,7 +63,7 @@ TEST_F(Benching, ErrorsInOneTestBenchAnAgentForThatGrindAlone) {
   world.run_for(15);
   EXPECT_EQ(state_of_odd(), AgentState::online);
   EXPECT_THAT(world.status("odd").benched_in, testing::ElementsAre(testing::Key(picky)));
-  EXPECT_EQ(verdict_of(world.finish(picky)), "passed");
+  EXPECT_EQ(verdict_of(world.finish(picky)), Verdict::passed);
   EXPECT_EQ(runs_on("good", picky), 10);
   EXPECT_GT(runs_on("odd", portable), 5);
 }
@@ -73,7 +73,7 @@ TEST_F(Benching, ErrorsInTwoTestsBenchItAltogetherAndANewGrindCostsOneProbe) {
   EXPECT_EQ(world.status("odd").reason, "errors that other agents do not have: it cannot start");
   const GrindId third = submit("three", R"("runs": 2, "priority": 1)");
   const GrindFacts grind = world.finish(third);
-  EXPECT_EQ(verdict_of(grind), "passed");
+  EXPECT_EQ(verdict_of(grind), Verdict::passed);
   EXPECT_EQ(grind.error_attempts, 1);
 }
 
@@ -132,7 +132,8 @@ TEST_F(Benching, FailuresNeverBench) {
 
 TEST_F(Benching, ErrorsThatEveryAgentHasAreTheTests) {
   world.script = [](const std::string&, const Task&) { return Behaviour{Outcome::error, 0}; };
-  for (const char* name : {"one", "two", "three"}) EXPECT_EQ(verdict_of(world.finish(submit(name))), "no_verdict");
+  for (const char* name : {"one", "two", "three"})
+    EXPECT_EQ(verdict_of(world.finish(submit(name))), Verdict::no_verdict);
   EXPECT_EQ(state_of_odd(), AgentState::online);
   EXPECT_EQ(world.status("good").state, AgentState::online);
 }
@@ -140,7 +141,7 @@ TEST_F(Benching, ErrorsThatEveryAgentHasAreTheTests) {
 TEST_F(Benching, AGrindThatOnlyTheBenchedAgentMatchesGetsItsErrorsAtOnce) {
   bench_odd_altogether();
   const Seconds start = world.time();
-  EXPECT_EQ(verdict_of(world.finish(submit("own", R"("runs": 50, "on": "odd")"))), "no_verdict");
+  EXPECT_EQ(verdict_of(world.finish(submit("own", R"("runs": 50, "on": "odd")"))), Verdict::no_verdict);
   EXPECT_LT(world.time() - start, World::lease);
 }
 
@@ -178,7 +179,7 @@ TEST_F(Draining, ItOutlastsRestartsOfBothSides) {
   EXPECT_THAT(starts_on_odd, IsEmpty());
   EXPECT_THAT(world.facts(id).record.waiting, HasSubstr("odd (it was told to drain) is taking no runs"));
   world.service().set_draining("odd", false);
-  EXPECT_EQ(verdict_of(world.finish(id)), "passed");
+  EXPECT_EQ(verdict_of(world.finish(id)), Verdict::passed);
 }
 
 TEST_F(Draining, APinnedShareEndsAsErrorsAfterTheWait) {
@@ -195,19 +196,19 @@ TEST_F(Pausing, ABusyAgentIsWaitedForWithoutLimitButNotWhileOthersCanWork) {
   odd.set_pause({Pause::Kind::busy, "busy"});
   const GrindId shared = submit("shared", R"("runs": 6)");
   const GrindId own = submit("own", R"("runs": 2, "on": "odd", "agent_wait": 5)");
-  EXPECT_EQ(verdict_of(world.finish(shared)), "passed");
+  EXPECT_EQ(verdict_of(world.finish(shared)), Verdict::passed);
   world.run_for(60);
   EXPECT_THAT(starts_on_odd, IsEmpty());
   EXPECT_THAT(world.facts(own).record.waiting, HasSubstr("odd (busy)"));
   odd.set_pause({});
-  EXPECT_EQ(verdict_of(world.finish(own)), "passed");
+  EXPECT_EQ(verdict_of(world.finish(own)), Verdict::passed);
 }
 
 TEST_F(Pausing, AnAgentThatIsLowOnDiskIsWaitedForLikeAnAbsentOne) {
-  odd.set_pause({Pause::Kind::unfit, "low on disk"});
+  odd.set_pause({Pause::Kind::low_on_disk, "low on disk"});
   const GrindFacts grind = world.finish(submit("own", R"("runs": 2, "on": "odd", "agent_wait": 20)"));
   EXPECT_NEAR(world.time(), 20, 2);
-  EXPECT_EQ(verdict_of(grind), "no_verdict");
+  EXPECT_EQ(verdict_of(grind), Verdict::no_verdict);
   EXPECT_THAT(grind.warnings, Contains(HasSubstr("odd (low on disk)")));
 }
 
@@ -216,10 +217,10 @@ TEST_F(Pausing, TimeSpentBusyDoesNotUseUpTheWait) {
   const GrindId id = submit("own", R"("runs": 2, "on": "odd", "agent_wait": 20)");
   world.run_for(60);
   // The other job fills the disk, and cleans up after itself.
-  odd.set_pause({Pause::Kind::unfit, "low on disk"});
+  odd.set_pause({Pause::Kind::low_on_disk, "low on disk"});
   world.run_for(2);
   odd.set_pause({});
-  EXPECT_EQ(verdict_of(world.finish(id)), "passed");
+  EXPECT_EQ(verdict_of(world.finish(id)), Verdict::passed);
 }
 
 struct PoolDemand : testing::Test {
@@ -239,7 +240,7 @@ TEST_F(PoolDemand, FollowsTheRunsThatWait) {
   EXPECT_EQ(world.facts(id).record.waiting, "pool cluster is starting agents");
   start_agent("node");
   EXPECT_EQ(wanted(), 2);
-  EXPECT_EQ(verdict_of(world.finish(id)), "passed");
+  EXPECT_EQ(verdict_of(world.finish(id)), Verdict::passed);
   EXPECT_EQ(wanted(), 0);
 }
 
@@ -270,7 +271,7 @@ TEST_F(PoolDemand, EndsIfThePoolsAgentsCannotRunTheTest) {
   world.script = [](const std::string&, const Task&) { return Behaviour{Outcome::error, 0}; };
   const GrindId id = world.submit(R"({"runs": 1000})");
   start_agent("node");
-  EXPECT_EQ(verdict_of(world.finish(id)), "no_verdict");
+  EXPECT_EQ(verdict_of(world.finish(id)), Verdict::no_verdict);
   EXPECT_LT(world.auditor.finished(), 20);
 }
 
@@ -278,7 +279,7 @@ TEST_F(PoolDemand, EndsIfThePoolsAgentsLackItsLabels) {
   const GrindId id = world.submit(R"({"runs": 10, "on": "big"})");
   start_agent("node", {"small"});
   EXPECT_EQ(wanted(), 0);
-  EXPECT_EQ(verdict_of(world.finish(id)), "no_verdict");
+  EXPECT_EQ(verdict_of(world.finish(id)), Verdict::no_verdict);
 }
 
 }  // namespace

@@ -134,7 +134,7 @@ class Chaos {
 
   void trouble_the_machine(const std::string& name, SimulatedAgent& agent) {
     if (toggles(paused_, name, pause_)) {
-      const Pause pause{world_.chance(0.7) ? Pause::Kind::busy : Pause::Kind::unfit, "paused"};
+      const Pause pause{world_.chance(0.7) ? Pause::Kind::busy : Pause::Kind::low_on_disk, "paused"};
       agent.set_pause(paused_.contains(name) ? pause : Pause());
     }
     if (world_.is_serving() && toggles(drained_, name, drain_))

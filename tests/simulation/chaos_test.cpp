@@ -45,7 +45,7 @@ TEST(Chaos, EveryRunCountsOnceNoResultIsLostAndEveryGrindEnds) {
   for (const auto& [event, count] : range.empty() ? Census() : census) std::cout << count << "\t" << event << "\n";
   if (last - first < 999) return;
   // A simulation in which nothing happens would pass too.
-  EXPECT_EQ(census.size(), 35);
+  EXPECT_EQ(census.size(), 36);
   for (const auto& [event, count] : census) EXPECT_GE(count, 3) << event;
 }
 
@@ -58,7 +58,8 @@ std::vector<PlantedFault> planted_faults(Disk& disk) {
   return {
       {"acknowledged but is not stored",
        [](Changes& changes) {
-         std::erase_if(changes.attempts, [](const Attempt& attempt) { return attempt.kind == AttemptKind::late; });
+         std::erase_if(changes.attempts,
+                       [](const UncountedAttempt& attempt) { return attempt.kind == AttemptKind::late; });
        }},
       {"what is stored did not happen",
        [](Changes& changes) {
@@ -71,6 +72,7 @@ std::vector<PlantedFault> planted_faults(Disk& disk) {
       {"the open runs differ",
        [](Changes& changes) { std::erase_if(changes.batches, [](const auto& entry) { return !entry.second; }); }},
       {"its row has gone", [&disk](Changes&) { disk.inspector.run("DELETE FROM attempts WHERE kind = 2"); }},
+      {"the log of events lacks", [&disk](Changes&) { disk.inspector.run("DELETE FROM events"); }},
       {"the rollups differ", [&disk](Changes&) { disk.inspector.run("UPDATE rollups SET runs = 2"); }},
       {"another number of failures", [&disk](Changes&) { disk.inspector.run("UPDATE grinds SET late_failures = 9"); }}};
 }

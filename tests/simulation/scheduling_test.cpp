@@ -4,7 +4,7 @@
 
 #include "coordinator/analysis/breakdown.hpp"
 #include "coordinator/analysis/investigation.hpp"
-#include "coordinator/analysis/summary.hpp"
+#include "coordinator/analysis/verdict.hpp"
 #include "tests/simulation/world.hpp"
 
 namespace grinder::sim {
@@ -47,7 +47,7 @@ TEST(Spread, AnEvenShareMovesAfterTheWaitAndAPinnedOneEndsAsErrors) {
   const GrindFacts pinned = world.finish(each);
   EXPECT_EQ(on_agent(pinned, "stays").runs(), 20);
   EXPECT_EQ(on_agent(pinned, "leaves")[Outcome::error], 20);
-  EXPECT_EQ(verdict_of(pinned), "no_verdict");
+  EXPECT_EQ(verdict_of(pinned), Verdict::no_verdict);
   EXPECT_THAT(pinned.warnings, Contains(HasSubstr("20 runs could not be run: leaves was absent")));
 }
 
@@ -194,7 +194,7 @@ TEST(Variants, OneGoesOnlyWhereItsToolIs) {
   EXPECT_EQ(on_agent(grind, "bare", 1).finished(), 0);
   EXPECT_EQ(on_agent(grind, "equipped", 1).runs(), 10);
   EXPECT_EQ(grind.record.planned, 30);
-  EXPECT_EQ(verdict_of(grind), "passed");
+  EXPECT_EQ(verdict_of(grind), Verdict::passed);
 }
 
 TEST(StopRules, OneSlotStopsAtExactlyThatFailureThoughItHoldsABatch) {
@@ -217,7 +217,7 @@ TEST(StopRules, ARunThatHasStartedIsNotCutShortWhenTheTimeIsUp) {
   world.add_agent("a");
   const GrindFacts grind = world.finish(world.submit(R"({"stop": {"seconds": 3}})"));
   EXPECT_EQ(grind.total()[Outcome::timeout], 1);
-  EXPECT_EQ(verdict_of(grind), "flaky");
+  EXPECT_EQ(verdict_of(grind), Verdict::flaky);
 }
 
 TEST(Errors, BrokenAgentsAreNamedAndCostNoRun) {
@@ -228,7 +228,7 @@ TEST(Errors, BrokenAgentsAreNamedAndCostNoRun) {
   for (const char* name : {"bad1", "bad2", "bad3", "bad4", "good"}) world.add_agent(name);
   const GrindFacts grind = world.finish(world.submit(R"({"runs": 20})"));
   EXPECT_EQ(on_agent(grind, "good").runs(), 20);
-  EXPECT_EQ(verdict_of(grind), "passed");
+  EXPECT_EQ(verdict_of(grind), Verdict::passed);
   EXPECT_THAT(grind.warnings, Contains(HasSubstr("bad3 gave nothing but errors")));
 }
 
@@ -239,7 +239,7 @@ TEST(Errors, ATestThatCannotRunEndsSoonWithoutWaitingForAnAgentThatWasNeverThere
     world.add_agent("retired").kill();
     world.add_agent("a");
     const GrindFacts grind = world.finish(world.submit(R"({"runs": 1000000})"));
-    EXPECT_EQ(verdict_of(grind), "no_verdict");
+    EXPECT_EQ(verdict_of(grind), Verdict::no_verdict);
     EXPECT_LT(world.auditor.finished(), 10);
     EXPECT_LT(world.time(), 10);
   }
@@ -302,7 +302,7 @@ TEST(Losses, AFailureThatComesTooLateIsNotCountedButForbidsAPass) {
   world.run_for(1);
   cut.partitioned = true;
   world.add_agent("other");
-  EXPECT_EQ(verdict_of(world.finish(id)), "passed");
+  EXPECT_EQ(verdict_of(world.finish(id)), Verdict::passed);
   cut.partitioned = false;
   world.step();
   world.step();
@@ -312,7 +312,7 @@ TEST(Losses, AFailureThatComesTooLateIsNotCountedButForbidsAPass) {
   const GrindFacts grind = world.facts(id);
   EXPECT_EQ(grind.total().failures(), 0);
   EXPECT_EQ(grind.late_failures, 1);
-  EXPECT_EQ(verdict_of(grind), "flaky");
+  EXPECT_EQ(verdict_of(grind), Verdict::flaky);
 }
 
 TEST(Losses, ACancelReachesAnAgentThatWasAway) {

@@ -103,7 +103,7 @@ void World::send(ConnectionId id, std::string message) {
 }
 
 void World::count_recoveries(const Changes& changes) {
-  for (const Attempt& attempt : changes.attempts) {
+  for (const UncountedAttempt& attempt : changes.attempts) {
     if (attempt.kind == AttemptKind::lost) ++census["attempt given up as lost"];
     if (attempt.kind == AttemptKind::recovered) ++census["lost attempt recovered"];
     if (attempt.kind == AttemptKind::error) ++census["error tried again"];

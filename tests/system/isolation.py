@@ -9,6 +9,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import pytest
 from farm import Farm
 
 CLONE_NEWNET = 0x40000000
@@ -16,14 +17,20 @@ COORDINATOR = "10.77.0.1"
 HARDWARE = "02:00:00:00:01"  # How the addresses of both ends of a cable begin.
 
 
+def skip_unless_root():
+    if os.geteuid() != 0:
+        pytest.skip("only root can make these namespaces")
+
+
 def check(result):
     if result != 0:
-        raise OSError(ctypes.get_errno(), "cannot change the network namespace; these tests need root")
+        raise OSError(ctypes.get_errno(), "cannot change the network namespace")
 
 
 @contextlib.contextmanager
 def private_network():
     """Moves this thread, and so all that it starts, to an empty network."""
+    skip_unless_root()
     libc = ctypes.CDLL(None, use_errno=True)
     with open("/proc/thread-self/ns/net") as home:
         check(libc.unshare(CLONE_NEWNET))
@@ -119,9 +126,10 @@ class IsolatedFarm(Farm):
 
     def isolate(self, name, kind, *setup):
         """Makes a namespace for the program, and gives the process that holds it."""
+        skip_unless_root()
         words = ["unshare", kind, "sh", "-c", '"$@" && echo ready && exec cat', "sh", *setup]
         holder = self.spawn(*words, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        assert holder.stdout.readline() == b"ready\n", "cannot make a namespace; these tests need root"
+        assert holder.stdout.readline() == b"ready\n", "cannot make a namespace"
         self.entries[name] = (("nsenter", f"--target={holder.pid}", kind), f"/proc/{holder.pid}/root")
         return holder.pid
 

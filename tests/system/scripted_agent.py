@@ -4,8 +4,10 @@ import asyncio
 import json
 import threading
 
-import websockets
 from farm import PATIENCE
+
+# The one client that both Debian 12 and 13 have.
+from websockets.legacy.client import connect
 
 
 def hello(name, **changes):
@@ -23,11 +25,11 @@ class ScriptedAgent:
         self.sequence = 0
 
     def __enter__(self):
-        async def connect():
-            return await websockets.connect(self.url, extra_headers=self.headers, open_timeout=None, ping_interval=None)
+        async def open_socket():
+            return await connect(self.url, extra_headers=self.headers, open_timeout=None, ping_interval=None)
 
         self.thread.start()
-        self.socket = self.call(connect())
+        self.socket = self.call(open_socket())
         return self
 
     def __exit__(self, *_):

@@ -217,14 +217,45 @@ def install_fixture(farm, number):
     return json.loads((fixture / "answers.json").read_text())
 
 
+# Sentences and advice are made anew from the facts at each request, and so may improve.
+WORDING = {"summary", "text", "text_parts", "crowding", "description", "notes", "conclusions"}
+ADVICE = {"command", "step"}
+
+
 def differences(old, new, place):
-    """Where `new` does not say what `old` did. It may have more fields."""
+    """Where `new` does not give the facts that `old` did. It may have more fields."""
     if isinstance(old, dict) and isinstance(new, dict):
-        return [d for key in old for d in differences(old[key], new.get(key, "<missing>"), f"{place}.{key}")]
+        return [d for key in old for d in differences_in_field(key, old, new, f"{place}.{key}")]
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return [d for index, item in enumerate(old) for d in differences(item, new[index], f"{place}[{index}]")]
     is_same = new == (pytest.approx(old, rel=1e-9) if isinstance(old, float) else old)
     return [] if is_same else [f"{place}: {old!r} became {new!r}"]
+
+
+def differences_in_field(key, old, new, place):
+    if key not in new:
+        return [f"{place} is missing"]
+    if key in ADVICE and "finding" in old:
+        return []
+    # A target's description is its author's. That of a parameter is ours.
+    if key in WORDING and (key != "description" or "standard" in old):
+        return [f"{place}: {old[key]!r} became {new[key]!r}"] if old[key] and not new[key] else []
+    return differences(old[key], new[key], place)
+
+
+def test_recorded_answers_may_change_their_wording_but_not_their_facts():
+    suspects = {"finding": "named", "text": "Failures follow a.", "command": "grinder rerun 1"}
+    old = {"summary": "Flaky.", "spec": {"command": ["t"]}, "total": {"runs": 4}, "suspects": suspects}
+    reworded = {"summary": "It is flaky.", "suspects": suspects | {"text": "Only a fails.", "command": None}}
+    assert differences(old, old | reworded, "") == []
+    for change in (
+        {"summary": ""},
+        {"spec": {"command": ["u"]}},
+        {"total": {"runs": 5}},
+        {"total": {}},
+        {"suspects": suspects | {"finding": "differ"}},
+    ):
+        assert len(differences(old, old | change, "")) == 1, change
 
 
 def assert_answers(farm, answers):
@@ -267,6 +298,44 @@ def test_the_data_of_every_format_gives_its_recorded_answers_and_can_be_added_to
     assert format_of(farm.data) == len(MIGRATIONS)
 
 
+def test_what_was_stored_under_other_rules_still_loads(farm):
+    answers = install_fixture(farm, 3)
+    odd = {"on": "a &&", "timeout": 10**9, "cpus": 5000, "retired_field": 1, "ref": "-x", "downloads": {"a/b": "c"}}
+    with open_database(farm.data / "grinder.db") as database:
+        database.execute("UPDATE grinds SET spec = json_patch(spec, ?)", [json.dumps(odd)])
+        database.execute("UPDATE grinds SET state = 1, ended_at = NULL WHERE id = 3")
+        database.execute("UPDATE targets SET definition = json_set(definition, '$.retired_field', 1)")
+        database.execute("UPDATE machines SET description = json_set(description, '$.tools', json_array(''))")
+    serve_with(farm, "keep_for = 0")
+    grind = farm.api("GET", "/grinds/1")
+    assert grind["spec"].items() >= odd.items()
+    assert differences(answers["/grinds/1"]["by_agent"], grind["by_agent"], "") == []
+    assert len(farm.api("GET", "/grinds")["items"]) == len(answers["/grinds"]["items"])
+    assert farm.http("GET", "/job/nightly/api/json").json["name"] == "nightly"
+    assert farm.finish({"id": 3})["total"]["runs"] == 1
+    # A new grind must meet today's rules.
+    farm.agent("b", "big")
+    assert farm.api("POST", "/grinds/1/rerun", expect=400)["field"] in odd
+
+
+def test_the_janitor_keeps_its_place_in_the_log_of_events(farm):
+    def cursor_and_log():
+        with open_database(farm.data / "grinder.db") as database:
+            cursor = database.execute("SELECT event FROM event_cursors WHERE consumer = 'janitor'").fetchone()
+            return cursor, database.execute("SELECT id, kind, grind, verdict FROM events").fetchall()
+
+    serve_with(farm, 'keep_size = "1GiB"')
+    farm.agent("a")
+    farm.finish(farm.submit(["true"], runs=1))
+    wait_until(lambda: cursor_and_log() == ((1,), [(1, 0, 1, 0)]), "the janitor to read the first event")
+    stop(farm.server)
+    # A temporary coordinator has no janitor.
+    farm.cli("run", "--local", "--data", farm.data, "-n", 1, "--", "false", expect=1)
+    assert cursor_and_log() == ((1,), [(1, 0, 1, 0), (2, 0, 2, 2)])
+    serve_with(farm, 'keep_size = "1GiB"')
+    wait_until(lambda: cursor_and_log()[0] == (2,), "the janitor to catch up")
+
+
 def test_a_grind_is_listed_under_every_day_on_which_it_ran(farm):
     install_fixture(farm, 1)
     midnight = datetime.datetime(2020, 1, 3, tzinfo=datetime.UTC).timestamp()
@@ -293,7 +362,8 @@ def test_a_grind_under_way_in_format_2_goes_on(farm, gate):
         database.executescript("""
             INSERT INTO open_runs SELECT grind, value ->> 0, 0, value ->> 2, 1, 0, agent, machine, 0, 0, 0, NULL, '', ''
               FROM batches, json_each(runs) WHERE value ->> 0 NOT IN (SELECT run FROM runs);
-            DROP TABLE batches; ALTER TABLE grinds DROP COLUMN first_open; PRAGMA user_version = 2""")
+            DROP TABLE batches; DROP TABLE events; DROP TABLE event_cursors;
+            ALTER TABLE grinds DROP COLUMN first_open; PRAGMA user_version = 2""")
         assert database.execute("SELECT run FROM open_runs").fetchall() == [(1,), (3,)]
     farm.serve()
     with open_database(farm.data / "grinder.db") as database:

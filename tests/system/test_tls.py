@@ -20,10 +20,11 @@ NGINX = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
 def pems(tmp_path_factory):
     """A directory with two authorities, and two servers' certificates that the first has signed."""
     directory = tmp_path_factory.mktemp("pems")
+    authority = "-addext keyUsage=keyCertSign"
     signed = "-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName="
     for name, options in {
-        "ca": "",
-        "other-ca": "",
+        "ca": authority,
+        "other-ca": authority,
         "server": signed + "DNS:localhost,IP:127.0.0.1,IP:192.0.2.1",
         "misnamed": signed + "DNS:ci.example.org",
     }.items():

@@ -4,11 +4,13 @@
 #include "coordinator/analysis/breakdown.hpp"
 #include "coordinator/analysis/costs.hpp"
 #include "coordinator/analysis/counts.hpp"
-#include "coordinator/analysis/file_caps.hpp"
-#include "coordinator/analysis/rates.hpp"
 #include "coordinator/fetch/host_policy.hpp"
+#include "coordinator/retention/file_caps.hpp"
+#include "coordinator/statistics/rates.hpp"
 #include "coordinator/store/bulk_insert.hpp"
 #include "coordinator/store/sqlite_storage.hpp"
+#include "coordinator/wording/measures.hpp"
+#include "coordinator/wording/numbers.hpp"
 #include "schema/model/limit_scale.hpp"
 #include "tests/unit/support.hpp"
 
@@ -39,6 +41,9 @@ TEST(Rates, ReadAsPeopleWouldSayThem) {
   EXPECT_EQ(rate_text(0, 300), "0 of 300: below 1.0%");
   EXPECT_EQ(rate_text(4, 5), "4 of 5: 80% (28% to 99.5%)");
   EXPECT_EQ(rate_text(1, 100'000), "1 of 100,000: 0.0010% (0.000025% to 0.0056%)");
+  EXPECT_THAT(rate_words(4, 5), testing::FieldsAre("4 of 5", "80%", "28% to 99.5%"));
+  EXPECT_THAT(rate_words(0, 300), testing::FieldsAre("0 of 300", "below 1.0%", ""));
+  EXPECT_THAT(rate_words(0, 0), testing::FieldsAre("", "not run", ""));
   EXPECT_THAT(rate_text(99'999, 100'000), HasSubstr(": 99.999% ("));
 }
 

@@ -9,6 +9,7 @@
 #include "schema/model/placeholders.hpp"
 #include "schema/model/seeds.hpp"
 #include "schema/model/spec.hpp"
+#include "schema/model/spec_changes.hpp"
 #include "schema/model/spec_fields.hpp"
 #include "tests/unit/support.hpp"
 

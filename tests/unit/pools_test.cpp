@@ -76,9 +76,7 @@ TEST(PoolSettings, MistakesNameTheirLine) {
 TEST(EngineCommand, GivesOutputOrTheEnginesWords) {
   const std::string large(1 << 20, 'x');
   EXPECT_EQ(run_engine_command({"cat"}, large, {}), large);
-  EXPECT_EQ(error_of([] {
-              run_engine_command({"sh", "-c", "echo no >&2; echo way >&2; exit 1"}, "", {});
-            }),
+  EXPECT_EQ(error_of([] { run_engine_command({"sh", "-c", "echo no >&2; echo way >&2; exit 1"}, "", {}); }),
             "sh: no; way");
   EXPECT_EQ(error_of([] { run_engine_command({"false"}, "", {}); }), "false exited with 1");
   EXPECT_THAT(error_of([] { run_engine_command({"no-such-engine"}, "", {}); }), HasSubstr("cannot run no-such-engine"));

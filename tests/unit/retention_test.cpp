@@ -1,4 +1,4 @@
-#include "coordinator/analysis/retention.hpp"
+#include "coordinator/retention/retention.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "coordinator/analysis/change_point.hpp"
-#include "coordinator/analysis/exact_tests.hpp"
+#include "coordinator/statistics/change_point.hpp"
+#include "coordinator/statistics/exact_tests.hpp"
 #include "tests/unit/support.hpp"
 
 namespace grinder {

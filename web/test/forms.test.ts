@@ -1,7 +1,7 @@
 import { expect, test } from "@playwright/test";
-import type { Spec } from "../src/api/types";
+import type { RerunInput, Spec } from "../src/api/types";
 import { formatCommand } from "../src/logic/format";
-import { pageOfCommand, rerunRequest, rerunValues } from "../src/logic/rerun-form";
+import { pageOfStep, rerunRequest, rerunValues } from "../src/logic/rerun-form";
 import { assignments, shellWords } from "../src/logic/typed-text";
 
 const SPEC: Spec = {
@@ -44,10 +44,25 @@ test("a command survives being shown and read back", () => {
   expect(shellWords("", `a" b\\"c"d\\ e`)).toEqual([`a b"cd e`]);
 });
 
-test("a suggested command becomes a form only if the form can do all of it", () => {
-  expect(pageOfCommand("grinder rerun 3 --on 'a && b' -n 50 --same-build")?.path).toBe(
+test("a suggested step becomes a form only if the form can do all of it", () => {
+  const pathOf = (request: RerunInput) => pageOfStep({ action: "rerun", grind: 3, request })?.path;
+  expect(pathOf({ on: "a && b", runs: 50, same_build: true })).toBe(
     "/grinds/3/rerun?on=a%20%26%26%20b&runs=50&same_build=true",
   );
-  expect(pageOfCommand("grinder log 3 17")?.path).toBe("/grinds/3/runs/17");
-  expect(pageOfCommand("grinder rerun 3 --priority 2")).toBeUndefined();
+  expect(pageOfStep({ action: "log", grind: 3, run: 17 })?.path).toBe("/grinds/3/runs/17");
+  expect(pathOf({ priority: 2 })).toBeUndefined();
+  expect(pathOf({ stop: { passes: 2 } })).toBeUndefined();
+  expect(pageOfStep({ action: "show_commit", commit: "3f9c2e1" })).toBeUndefined();
+});
+
+test("the form of a step makes the step's request", () => {
+  const request = {
+    on: "a",
+    spread: "even",
+    where_failed: true,
+    stop: { failures: 10, decided: true },
+    runs: 9,
+  } as const;
+  const address = new URL(pageOfStep({ action: "rerun", grind: 3, request })?.path ?? "", "http://localhost");
+  expect(requestFor(Object.fromEntries(address.searchParams))).toEqual(request);
 });

@@ -4,12 +4,13 @@ import { formatBytes, formatCommand, formatDuration } from "../src/logic/format"
 import { describePlan, otherSettings } from "../src/logic/grind";
 import { heatRows, mergeLabels } from "../src/logic/labels";
 import { whyNot, whyNotCancel } from "../src/logic/permissions";
-import { axisEnd, rowsToShow, splitTallyText } from "../src/logic/rates";
+import { axisEnd, rowsToShow } from "../src/logic/rates";
 import { parseRoute, runsPath, tokenInFragment } from "../src/logic/routes";
 
 function tally(name: string, failures: number, runs: number, high = 1): NamedTally {
   const outcomes = { pass: runs - failures, fail: failures, crash: 0, timeout: 0, empty: 0, error: 0, cancelled: 0 };
-  return { name, runs, failures, rate: runs > 0 ? failures / runs : null, low: 0, high, outcomes, text: "" };
+  const words = { text: "", text_parts: { counts: "", rate: "", interval: "" } };
+  return { name, runs, failures, rate: runs > 0 ? failures / runs : null, low: 0, high, outcomes, ...words };
 }
 
 const routeOf = (path: string) => parseRoute(new URL(path, "http://localhost"));
@@ -47,16 +48,6 @@ test("the worst rows are shown, and hold still while the grind runs", () => {
   const tallies = [tally("idle", 0, 0), tally("x10", 5, 10), tally("clean", 0, 10), tally("x9", 1, 10)];
   expect(rowsToShow(tallies, 4, false).map(({ name }) => name)).toEqual(["x10", "x9", "clean", "idle"]);
   expect(rowsToShow(tallies, 2, true).map(({ name }) => name)).toEqual(["x9", "x10"]);
-});
-
-test("a tally's wording is split without losing a word", () => {
-  expect(splitTallyText("4 of 5: 80% (28% to 99.5%)")).toEqual({
-    counts: "4 of 5:",
-    rate: "80%",
-    interval: "(28% to 99.5%)",
-  });
-  expect(splitTallyText("0 of 300: below 1.0%")).toEqual({ counts: "0 of 300:", rate: "below 1.0%", interval: "" });
-  expect(splitTallyText("not run")).toEqual({ counts: "", rate: "not run", interval: "" });
 });
 
 test("a filter survives the address bar", () => {

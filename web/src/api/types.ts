@@ -16,6 +16,7 @@ export type History = Schemas["History"];
 export type JenkinsBuild = Schemas["JenkinsBuild"];
 export type LiveOutput = Schemas["LiveOutput"];
 export type NamedTally = Schemas["NamedTally"];
+export type NextStep = NonNullable<Schemas["NextStep"]>;
 export type Outcome = Schemas["Outcome"];
 export type Parameter = Schemas["Parameter"];
 export type Pool = Schemas["Pool"];

@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import type { NamedTally, Tally } from "../api/types";
 import { listSome } from "../logic/format";
 import type { SharedTally } from "../logic/labels";
-import { describeUncounted, formatAxisRate, rowsToShow, splitTallyText } from "../logic/rates";
+import { describeUncounted, formatAxisRate, rowsToShow } from "../logic/rates";
 import { Link } from "./Link";
 import { useShowAll } from "./ShowAll";
 
@@ -85,11 +85,12 @@ export function RateBar({ tally, axisEnd }: { tally: Pick<Tally, "rate" | "low" 
 }
 
 export function TallyText({ tally }: { tally: Tally }) {
-  const { counts, rate, interval } = splitTallyText(tally.text);
+  const { counts, rate, interval } = tally.text_parts;
   const uncounted = describeUncounted(tally);
   return (
     <span class={tally.failures > 0 ? "tally failing" : "tally"}>
-      <span class="counts">{counts}</span> <span class="rate">{rate}</span> <span class="muted">{interval}</span>
+      <span class="counts">{counts && `${counts}:`}</span> <span class="rate">{rate}</span>{" "}
+      <span class="muted">{interval && `(${interval})`}</span>
       {uncounted && <small class="muted"> not counted: {uncounted}</small>}
     </span>
   );

@@ -21,12 +21,6 @@ export function rowsToShow<Row extends NamedTally>(tallies: Row[], most: number,
   return live ? worst.sort(byName) : worst;
 }
 
-/** Cuts the coordinator's wording, "4 of 5: 80% (28% to 99.5%)", into parts that can line up in columns. */
-export function splitTallyText(text: string): { counts: string; rate: string; interval: string } {
-  const [, counts = "", rate = text, interval = ""] = /^(.+?:) (.+?)(?: (\(.*\)))?$/.exec(text) ?? [];
-  return { counts, rate, interval };
-}
-
 /** The runs that a rate leaves out, which would otherwise go unseen beside it. */
 export function describeUncounted({ outcomes }: Tally): string {
   const errors = outcomes.error > 0 && plural(outcomes.error, "error");

@@ -1,5 +1,5 @@
 // The forms for a rerun and a verification: what they start with, and the requests that they stand for.
-import type { Grind, RerunInput, Spec, VerifyInput } from "../api/types";
+import type { Grind, NextStep, RerunInput, Spec, VerifyInput } from "../api/types";
 import { formatCommand } from "./format";
 import { rerunPath, runPath, type Values } from "./routes";
 import { assignments, BadEntry, linesOf, shellWords, wholeNumber } from "./typed-text";
@@ -106,20 +106,22 @@ export function verifyRequest(original: Values, values: Values): VerifyInput {
   return { ...sharedChanges(changed), variant: textOf(changed.variant), group: textOf(changed.group) };
 }
 
-const SWITCHES = ["--each", "--where-failed", "--same-build", "--until-decided"];
-const OPTIONS = ["--on", "--runs", "--until-failures"];
+/** The form that makes this request, or nothing if the form cannot say all of it. */
+function valuesFor(request: RerunInput): Values | undefined {
+  const { on, spread, where_failed, stop, runs, same_build, ...others } = request;
+  const { decided, failures, ...otherRules } = stop ?? {};
+  if (Object.keys({ ...others, ...otherRules }).length > 0) return undefined;
+  const each = spread && spread === "each";
+  const values = { on, each, where_failed, until_decided: decided, until_failures: failures, runs, same_build };
+  return Object.fromEntries(
+    Object.entries(values).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]])),
+  );
+}
 
-/** The page that does what a suggested command does, if there is one that does all of it. */
-export function pageOfCommand(command: string): { path: string; label: string } | undefined {
-  const [, id, run] = /^grinder (?:log|replay) (\d+) (\d+)$/.exec(command) ?? [];
-  if (run) return { path: runPath(Number(id), Number(run)), label: `Open run ${run}` };
-  if (!/^grinder rerun \d+( |$)/.test(command)) return undefined;
-  const [, , grind, ...words] = shellWords("Command", command);
-  const values: Values = {};
-  for (let word = words.shift(); word !== undefined; word = words.shift()) {
-    const option = word === "-n" ? "--runs" : word;
-    if (!SWITCHES.includes(option) && !OPTIONS.includes(option)) return undefined;
-    values[option.slice(2).replace("-", "_")] = SWITCHES.includes(option) ? "true" : (words.shift() ?? "");
-  }
-  return { path: rerunPath(Number(grind), values), label: "Set this up" };
+/** The page that takes a suggested step, if there is one that does all of it. */
+export function pageOfStep({ action, grind, run, request }: NextStep): { path: string; label: string } | undefined {
+  if (!grind) return undefined;
+  if (run && (action === "replay" || action === "log")) return { path: runPath(grind, run), label: `Open run ${run}` };
+  const values = action === "rerun" && request ? valuesFor(request) : undefined;
+  return values && { path: rerunPath(grind, values), label: "Set this up" };
 }

@@ -9,11 +9,11 @@ import { Link } from "../../components/Link";
 import { Notice } from "../../components/Notice";
 import { Progress } from "../../components/Progress";
 import { useShowAll } from "../../components/ShowAll";
-import { answersOf } from "../../logic/answers";
+import { answersOf, type Suggestion } from "../../logic/answers";
 import { formatCount, formatDuration, plural } from "../../logic/format";
 import { EXPIRED, statusOf } from "../../logic/grind";
 import { plainText } from "../../logic/log-text";
-import { pageOfCommand } from "../../logic/rerun-form";
+import { pageOfStep } from "../../logic/rerun-form";
 import { grindPath, historyPath, runPath } from "../../logic/routes";
 import { shortenCommits } from "../../logic/search";
 
@@ -62,7 +62,7 @@ export function Summary({ grind }: { grind: Grind }) {
   );
 }
 
-function factsOf(grind: Grind, { where, other, commands }: ReturnType<typeof answersOf>): Fact[] {
+function factsOf(grind: Grind, { where, other, next }: ReturnType<typeof answersOf>): Fact[] {
   const paragraphs = (texts: string[]) => texts.length > 0 && texts.map((text) => <p key={text}>{text}</p>);
   return [
     ["Where", paragraphs(where)],
@@ -74,8 +74,8 @@ function factsOf(grind: Grind, { where, other, commands }: ReturnType<typeof ans
     ["How", grind.groups.length > 0 && <CommonestFailure grind={grind} />],
     [
       "Next",
-      commands.length > 0 &&
-        commands.slice(0, COMMANDS_SHOWN).map((command) => <NextStep key={command} command={command} />),
+      next.length > 0 &&
+        next.slice(0, COMMANDS_SHOWN).map((suggestion) => <NextStep key={suggestion.command} {...suggestion} />),
     ],
   ];
 }
@@ -97,8 +97,8 @@ function CommonestFailure({ grind: { id, groups, total } }: { grind: Grind }) {
   );
 }
 
-function NextStep({ command }: { command: string }) {
-  const page = pageOfCommand(command);
+function NextStep({ command, step }: Suggestion) {
+  const page = pageOfStep(step);
   return (
     <Command text={command}>
       {page && (

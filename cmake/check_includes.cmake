@@ -1,0 +1,13 @@
+# Fails if one of FILES includes a header of this project from a folder that is not in ALLOWED.
+cmake_minimum_required(VERSION 3.22)
+foreach(file IN LISTS FILES)
+  file(STRINGS ${file} lines REGEX "^ *# *include *\"")
+  foreach(line IN LISTS lines)
+    string(REGEX REPLACE "^[^\"]*\"([^\"]*)\".*" "\\1" header "${line}")
+    cmake_path(GET header PARENT_PATH folder)
+    if(NOT folder IN_LIST ALLOWED)
+      list(JOIN ALLOWED ", " listed)
+      message(SEND_ERROR "${file} includes ${header}, but its folder may use only ${listed}.")
+    endif()
+  endforeach()
+endforeach()

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "coordinator/analysis/grind_facts.hpp"
+
+namespace grinder {
+
+// The numbers are stored, so they never change.
+enum class Verdict : uint8_t { passed = 0, flaky = 1, failed = 2, no_verdict = 3 };
+
+inline constexpr std::array<std::string_view, 4> verdict_names = {"passed", "flaky", "failed", "no_verdict"};
+
+// Of a grind that has ended. A failure that arrives too late to count can still change it.
+Verdict verdict_from(GrindState state, const Tally& total, int64_t late_failures);
+// Nothing until the grind has ended.
+std::optional<Verdict> verdict_of(const GrindFacts& grind);
+
+// How long the grind will go on at its pace so far. Nothing where a stop rule makes that unknowable.
+std::optional<Seconds> seconds_left(const GrindFacts& grind, Seconds wall_now);
+
+}  // namespace grinder

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "coordinator/store/catalog.hpp"
+
+// How a grind is asked for, by a route or by the coordinator itself, and the ways in which that can be refused.
+namespace grinder {
+
+struct Draft {
+  enum class Kind : uint8_t { first, rerun, verify };
+
+  Kind kind = Kind::first;
+  GrindId origin = 0;  // The grind to rerun or to verify.
+  // A spec or a target's name for a first grind. Otherwise, the changes to the origin's spec.
+  Json request = Json::object();
+  // A command without a server gives these: the key of its private agent, and its working directory.
+  std::optional<std::string> local_agent;
+  std::optional<std::string> local_dir;
+};
+
+struct Requester {
+  std::string name;  // Shown as who started the grind.
+  Role role = Role::viewer;
+};
+
+// The same draft with the same key starts one grind, however often it is sent.
+struct IdempotencyKey {
+  std::string text;  // Empty if there is none.
+  // Tells apart ways of asking that come to the same draft. Empty for the usual one.
+  std::string way;
+};
+
+class NotFound : public std::runtime_error {
+ public:
+  using runtime_error::runtime_error;
+};
+
+class Forbidden : public std::runtime_error {
+ public:
+  using runtime_error::runtime_error;
+};
+
+class TooLarge : public std::runtime_error {
+ public:
+  using runtime_error::runtime_error;
+};
+
+inline NotFound no_such_grind(GrindId id) {
+  return NotFound("there is no grind " + std::to_string(id));
+}
+
+inline NotFound no_such_target(const std::string& name) {
+  return NotFound("there is no target \"" + shortened(name, 200) + "\"; grinder target list shows them");
+}
+
+}  // namespace grinder

@@ -1,0 +1,136 @@
+#include "coordinator/application/grinds.hpp"
+
+#include <fmt/core.h>
+
+#include "coordinator/application/spec_review.hpp"
+#include "coordinator/application/verification.hpp"
+#include "schema/base/bytes.hpp"
+#include "schema/model/spec_changes.hpp"
+
+namespace grinder {
+namespace {
+
+void check_may_start(const Requester& requester) {
+  if (requester.role == Role::viewer || requester.role == Role::agent)
+    throw Forbidden("this needs the role trigger, user or admin");
+}
+
+AgentId owner_of(const Draft& draft) {
+  return draft.local_agent ? private_agent_id(*draft.local_agent) : "";
+}
+
+// The hash is stored, and a request may be sent again after an upgrade, so these words never change.
+std::string request_hash(const Draft& draft, const IdempotencyKey& key) {
+  std::string way = "api/v1/grinds";
+  if (draft.kind != Draft::Kind::first)
+    way += fmt::format("/{}/{}", draft.origin, draft.kind == Draft::Kind::rerun ? "rerun" : "verify");
+  return sha256_hex((key.way.empty() ? way : key.way) + draft.request.dump());
+}
+
+// The agents that a spec matches, and the pools that could add more.
+struct Reach {
+  std::vector<AgentStatus> agents;
+  Strings pools;
+  std::vector<Machine> machines;  // Those of the agents, and what is known of those of the pools.
+};
+
+Reach reach_of(const Scheduler& scheduler, const Spec& spec, const AgentId& owner) {
+  Reach reach{scheduler.matching(spec, owner), owner.empty() ? scheduler.matching_pools(spec) : Strings()};
+  for (const AgentStatus& agent : reach.agents) reach.machines.push_back(agent.machine);
+  for (const std::string& pool : reach.pools) reach.machines.push_back(scheduler.pools().at(pool).offer.machine);
+  return reach;
+}
+
+Strings warnings_for(const Proposal& proposal, const Spec& spec, const Reach& reach) {
+  Strings warnings = submission_warnings(spec, reach.agents);
+  warnings.insert(warnings.begin(), proposal.warnings.begin(), proposal.warnings.end());
+  // Which nodes a pool will give is not known yet.
+  if (!proposal.origin || !reach.pools.empty()) return warnings;
+  if (auto warning = pointless_rerun_warning(proposal.origin->investigation, reach.machines))
+    warnings.push_back(std::move(*warning));
+  return warnings;
+}
+
+Json changes_in(const Proposal& proposal, const Spec& spec) {
+  return proposal.origin ? differences(with_defaults(proposal.origin->grind.spec), with_defaults(spec)) : Json::array();
+}
+
+}  // namespace
+
+GrindId Grinds::start(const Draft& draft, const Requester& requester, const IdempotencyKey& key) {
+  check_may_start(requester);
+  const Proposal proposal = proposal_from(draft, requester, *readers_.borrow(), platforms_);
+  Submission submission{.key = static_cast<GrindKey>(random_bits() >> 12), .owner = owner_of(draft)};
+  NewGrind& grind = submission.grind;
+  grind.started_by = requester.name;
+  grind.idempotency_key = key.text;
+  grind.request_hash = request_hash(draft, key);
+
+  std::optional<GrindId> id;
+  Reach reach;
+  // This comes before anything is fetched, since a repeat needs nothing and a refusal should be quick.
+  state_.call([&](Service& service) {
+    id = service.repeat_of(grind);
+    if (!id) service.scheduler().check_placement(proposal.spec, submission.owner);
+    reach = reach_of(service.scheduler(), proposal.spec, submission.owner);
+  });
+  if (id) return *id;
+
+  grind.spec = pinner_.pin(proposal.spec, reach.machines);
+  if (grind.spec.given.dump().size() > max_spec_bytes) throw TooLarge("the limit for a spec is 1 MiB");
+  grind.warnings = warnings_for(proposal, grind.spec, reach);
+  grind.changes = changes_in(proposal, grind.spec);
+  if (proposal.origin) {
+    const GrindFacts& old = proposal.origin->grind;
+    check_build_has_changed(grind.spec, proposal.origin->investigation);
+    grind.rerun_of = old.record.id;
+    grind.root = old.root;
+    if (grind.spec.same_build) grind.build = old.build;
+  }
+  state_.call([&](Service& service) { id = service.submit(std::move(submission)); });
+  return *id;
+}
+
+Preview Grinds::preview(const Draft& draft, const Requester& requester) {
+  check_may_start(requester);
+  const Proposal proposal = proposal_from(draft, requester, *readers_.borrow(), platforms_);
+  const Spec& spec = proposal.spec;
+  Reach reach;
+  std::string unable;
+  std::optional<std::string> refusal;
+  state_.call([&](Service& service) {
+    reach = reach_of(service.scheduler(), spec, owner_of(draft));
+    unable = unable_agents_text(service.scheduler().lacking_abilities(spec, owner_of(draft)));
+    try {
+      service.scheduler().check_placement(spec, owner_of(draft));
+    } catch (const Unplaceable& error) {
+      refusal = error.what();
+    }
+  });
+  Strings warnings = warnings_for(proposal, spec, reach);
+  // A grind that has started gets this warning from the scheduler, which keeps it up to date.
+  if (!unable.empty()) warnings.push_back(unable);
+  return {spec, changes_in(proposal, spec), warnings, reach.agents, reach.pools, refusal};
+}
+
+void Grinds::cancel(GrindId id, const Requester& requester) {
+  check_may_start(requester);
+  const std::optional<GrindFacts> grind = readers_.borrow()->brief(id);
+  if (!grind) throw no_such_grind(id);
+  if (requester.role == Role::trigger && grind->started_by != requester.name)
+    throw Forbidden("a trigger token can cancel only the grinds that it started");
+  state_.call([&](Service& service) { service.cancel(id); });
+}
+
+GrindFacts Grinds::facts(GrindId id) {
+  std::optional<GrindFacts> grind = readers_.borrow()->grind(id);
+  if (!grind) throw no_such_grind(id);
+  return std::move(*grind);
+}
+
+Conclusions Grinds::conclusions(const GrindFacts& grind) {
+  const auto reader = readers_.borrow();
+  return conclude(grind, reader->investigation(grind.root), [&] { return reader->fleet(); });
+}
+
+}  // namespace grinder

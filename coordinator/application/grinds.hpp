@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "coordinator/analysis/conclusions.hpp"
+#include "coordinator/application/proposal.hpp"
+#include "coordinator/fetch/pinning.hpp"
+#include "coordinator/service/state_thread.hpp"
+
+namespace grinder {
+
+// What starting a draft would do.
+struct Preview {
+  Spec spec;
+  Json changes;  // From the origin's spec.
+  Strings warnings;
+  std::vector<AgentStatus> agents;
+  Strings pools;
+  std::optional<std::string> refusal;  // Why no known agent could run it.
+};
+
+// The one way to start and cancel grinds and to learn what they show, for the routes and for the coordinator itself.
+// Any thread but the state thread may use it.
+class Grinds {
+ public:
+  Grinds(StateThread& state, ReaderPool& readers, Pinner& pinner, Platforms platforms)
+      : state_(state), readers_(readers), pinner_(pinner), platforms_(std::move(platforms)) {}
+
+  // Returns once the grind is on disk, which may be after minutes of cloning or downloading.
+  // Throws BadInput, NotFound, Forbidden, TooLarge, Conflict, Unplaceable or Unavailable.
+  GrindId start(const Draft& draft, const Requester& requester, const IdempotencyKey& key = {});
+  // Fetches and stores nothing.
+  Preview preview(const Draft& draft, const Requester& requester);
+  // Throws NotFound or Forbidden.
+  void cancel(GrindId id, const Requester& requester);
+
+  // Throws NotFound.
+  GrindFacts facts(GrindId id);
+  Conclusions conclusions(const GrindFacts& grind);
+
+ private:
+  StateThread& state_;
+  ReaderPool& readers_;
+  Pinner& pinner_;
+  Platforms platforms_;
+};
+
+}  // namespace grinder

@@ -1,0 +1,152 @@
+#include "coordinator/application/proposal.hpp"
+
+#include <fmt/core.h>
+
+#include "coordinator/application/spec_review.hpp"
+#include "coordinator/application/verification.hpp"
+#include "coordinator/service/service.hpp"
+#include "schema/base/bytes.hpp"
+#include "schema/base/error.hpp"
+#include "schema/model/spec_changes.hpp"
+#include "schema/model/spec_fields.hpp"
+
+namespace grinder {
+namespace {
+
+// A spec as a document, before it is checked as a whole.
+struct ProposedFields {
+  Json given;
+  Strings warnings;
+  bool as_saved = false;
+};
+
+Origin origin_of(GrindId id, Reader& reader) {
+  std::optional<GrindFacts> grind = reader.grind(id);
+  if (!grind) throw no_such_grind(id);
+  return {*grind, reader.investigation(grind->root)};
+}
+
+// To verify a verification again is to verify its baseline again.
+Origin origin_of(const Draft& draft, Reader& reader) {
+  Origin origin = origin_of(draft.origin, reader);
+  const Search& search = origin.grind.spec.search;
+  if (draft.kind == Draft::Kind::verify && search.kind == Search::Kind::verify)
+    return origin_of(search.baseline, reader);
+  return origin;
+}
+
+// Whether a request to start from a saved spec leaves what is run as it was saved. A trigger token's must.
+bool keeps_to_target(const Draft& draft, const Requester& requester, bool starts_as_saved) {
+  const std::string field = draft.local_dir     ? "local_dir"
+                            : draft.local_agent ? "local_agent"
+                                                : field_beyond_target(draft.request);
+  if (requester.role == Role::trigger && !starts_as_saved)
+    throw Forbidden("a trigger token can start only saved targets");
+  if (requester.role == Role::trigger && !field.empty())
+    throw Forbidden("a trigger token cannot change a target's " + shortened(field, 100));
+  return starts_as_saved && field.empty();
+}
+
+// The spec of a rerun, with the placement that the request asks for.
+Json rerun_spec(const Json& body, const GrindFacts& old, Reader& reader) {
+  const Field request(body);
+  const GrindId id = old.record.id;
+  Json given = old.spec.given;
+  // Repeating a verification until it passes would prove nothing, so its rerun is an ordinary grind.
+  if (old.spec.search.kind == Search::Kind::verify) {
+    for (const char* field : {"search", "spread", "stop"}) given.erase(field);
+  }
+  if (body["search"]["kind"].text() == "verify")
+    request["search"].refuse("a verification is started with grinder verify");
+  given = rerun_of(given, body);
+  const bool where_failed = request["where_failed"] && request["where_failed"].flag();
+  if (where_failed && request["run"])
+    request["run"].refuse("it names its agent already, so it does not go with where_failed");
+  if (where_failed) {
+    const Strings names = reader.agents_with_failures(id);
+    if (names.empty()) request["where_failed"].refuse(fmt::format("grind {} failed nowhere", id));
+    given.set("on", on_agents(names, body["on"].text()));
+  }
+  if (request["run"]) {
+    if (old.spec.search.chooses_runs()) request["run"].refuse("a run of a search is repeated with grinder replay");
+    const std::optional<RunRow> run = reader.run(id, request["run"].integer(1, INT64_MAX));
+    if (!run || !run->agent) request["run"].refuse(fmt::format("no agent has finished such a run in grind {}", id));
+    given.set("run_seed", run->seed);
+    if (!request["on"]) given.set("on", quote_label(*run->agent));
+  }
+  return given;
+}
+
+ProposedFields first_fields(const Draft& draft, const Requester& requester, Reader& reader,
+                            const Platforms& platforms) {
+  const Field target = Field(draft.request)["target"];
+  ProposedFields fields{.as_saved = keeps_to_target(draft, requester, static_cast<bool>(target))};
+  if (target) {
+    const std::vector<SavedTarget> saved = reader.targets(target.text());
+    if (saved.empty()) target.refuse(no_such_target(target.text()).what());
+    const Resolved resolved = resolve(load_target(saved[0].name, saved[0].definition), draft.request, platforms);
+    fields.given = with_changes(resolved.spec, checked_fields(resolved.changes));
+    fields.warnings = resolved.warnings;
+  } else {
+    fields.given = checked_fields(draft.request);
+  }
+  if (fields.given["search"]["kind"].text() == "verify")
+    throw BadInput("search", "a verification is started from its baseline, with grinder verify");
+  if (fields.given["same_build"].flag())
+    throw BadInput("same_build", "it is for rerun and verify, which have a build to compare with");
+  return fields;
+}
+
+ProposedFields repeated_fields(const Draft& draft, const Requester& requester, const Origin& origin, Reader& reader,
+                               const Platforms& platforms) {
+  if (!draft.request["target"].is_null())
+    throw BadInput("target", "a grind that repeats another keeps that one's target");
+  GrindFacts old = origin.grind;
+  const std::vector<SavedTarget> saved =
+      old.spec.target.empty() ? std::vector<SavedTarget>() : reader.targets(old.spec.target);
+  ProposedFields fields{.as_saved = keeps_to_target(draft, requester, old.spec.as_saved && !saved.empty())};
+  Json changes = draft.request;
+  if (!saved.empty()) {
+    const Resolved resolved =
+        resolve_again(load_target(saved[0].name, saved[0].definition), old.spec.given, draft.request, platforms);
+    old.spec.given = resolved.spec;
+    changes = resolved.changes;
+    fields.warnings = resolved.warnings;
+  }
+  const bool is_rerun = draft.kind == Draft::Kind::rerun;
+  fields.given = is_rerun ? rerun_spec(changes, old, reader) : verification_spec(old, origin.investigation, changes);
+  if (!old.record.owner.empty() && !draft.local_agent && draft.request["on"].is_null()) {
+    throw Conflict(
+        fmt::format("grind {0} ran in a terminal's directory and environment. Run it again there: grinder {1} {0} "
+                    "--local --data DIR",
+                    draft.origin, is_rerun ? "rerun" : "verify"));
+  }
+  return fields;
+}
+
+Json completed(const ProposedFields& fields, const Draft& draft) {
+  Json given = fields.given;
+  // Only the coordinator may vouch for a spec, whatever the request says.
+  given.erase("as_saved");
+  if (fields.as_saved) given.set("as_saved", true);
+  if (given["seed"].is_null()) given.set("seed", random_bits() % 1'000'000'000);
+  const bool has_source = !given["dir"].is_null() || !given["ship"].is_null() || !given["git"].is_null() ||
+                          !given["downloads"].members().empty();
+  if (!has_source && draft.local_dir) given.set("dir", draft.local_dir);
+  return given;
+}
+
+}  // namespace
+
+Proposal proposal_from(const Draft& draft, const Requester& requester, Reader& reader, const Platforms& platforms) {
+  Proposal proposal;
+  if (draft.kind != Draft::Kind::first) proposal.origin = origin_of(draft, reader);
+  const ProposedFields fields = proposal.origin ? repeated_fields(draft, requester, *proposal.origin, reader, platforms)
+                                                : first_fields(draft, requester, reader, platforms);
+  proposal.spec = parse_spec(completed(fields, draft));
+  check_runnable(proposal.spec);
+  proposal.warnings = fields.warnings;
+  return proposal;
+}
+
+}  // namespace grinder

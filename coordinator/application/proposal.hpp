@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "coordinator/application/draft.hpp"
+#include "coordinator/store/reader.hpp"
+#include "coordinator/targets/target.hpp"
+
+namespace grinder {
+
+// The grind that a rerun or verification starts from.
+struct Origin {
+  GrindFacts grind;
+  std::vector<GrindFacts> investigation;
+};
+
+// What a draft comes to once its target or origin is filled in: a whole spec, which nothing pins yet.
+struct Proposal {
+  Spec spec;
+  Strings warnings;
+  std::optional<Origin> origin;
+};
+
+// Throws BadInput, NotFound, Forbidden or Conflict.
+Proposal proposal_from(const Draft& draft, const Requester& requester, Reader& reader, const Platforms& platforms);
+
+}  // namespace grinder

@@ -1,0 +1,81 @@
+#include "coordinator/wording/sentences.hpp"
+
+#include <fmt/core.h>
+
+namespace grinder {
+namespace {
+
+std::string command_text(const RerunStep& step) {
+  Strings words = {"grinder", "rerun", std::to_string(step.grind)};
+  if (step.on) words.insert(words.end(), {"--on", *step.on});
+  if (step.each) words.emplace_back("--each");
+  if (step.where_failed) words.emplace_back("--where-failed");
+  if (step.until_decided) words.emplace_back("--until-decided");
+  if (step.until_failures) words.insert(words.end(), {"--until-failures", std::to_string(*step.until_failures)});
+  if (step.runs) words.insert(words.end(), {"-n", std::to_string(*step.runs)});
+  if (step.same_build) words.emplace_back("--same-build");
+  return shell_words(words);
+}
+
+std::string command_text(const ReplayStep& step) {
+  return fmt::format("grinder replay {} {}", step.grind, step.run);
+}
+
+std::string command_text(const ReadLogStep& step) {
+  return fmt::format("grinder log {} {}", step.grind, step.run);
+}
+
+std::string command_text(const ShowCommitStep& step) {
+  return shell_words({"git", "show", step.commit});
+}
+
+void add_if_notable(std::vector<Statement>& statements, const SuspectConclusion& suspects) {
+  if (suspects.is_notable) statements.push_back({Statement::Topic::suspects, sentence_for(suspects), suspects.step});
+}
+
+void add_if_notable(std::vector<Statement>& statements, const Comparison& comparison) {
+  if (!comparison.is_notable) return;
+  const std::string opening = comparison.grinds.empty() ? "" : "Over " + grinds_text(comparison.grinds) + ": ";
+  statements.push_back({Statement::Topic::comparison, opening + sentence_for(comparison), comparison.step});
+}
+
+}  // namespace
+
+std::string command_for(const NextStep& step) {
+  return std::visit([](const auto& action) { return command_text(action); }, step);
+}
+
+std::string grinds_text(const std::vector<GrindId>& grinds) {
+  Strings numbers;
+  for (const GrindId id : grinds) numbers.push_back(std::to_string(id));
+  return (grinds.size() == 1 ? "grind " : "grinds ") + list_some(numbers, 8);
+}
+
+Strings notes_on(const InvestigationConclusion& investigation) {
+  Strings notes;
+  if (investigation.repeats_seeds)
+    notes.emplace_back("This grind repeats seeds, so its runs are not added to those of the others.");
+  if (investigation.unpinned_rerun_of) {
+    notes.push_back(
+        "Nothing pins this build, so its runs are not added to the earlier grinds'. If it is unchanged, say so: " +
+        command_for(RerunStep{.grind = *investigation.unpinned_rerun_of, .same_build = true}));
+  }
+  return notes;
+}
+
+std::vector<Statement> statements_of(const Conclusions& conclusions) {
+  std::vector<Statement> statements;
+  if (const auto& search = conclusions.search)
+    statements.push_back({Statement::Topic::search, sentence_for(*search), search->step});
+  for (const SuspectConclusion& suspects : conclusions.suspects_by_variant) add_if_notable(statements, suspects);
+  for (const SuspectConclusion& suspects : conclusions.suspects_by_group) add_if_notable(statements, suspects);
+  for (const Comparison& comparison : conclusions.comparisons) add_if_notable(statements, comparison);
+  if (const auto& investigation = conclusions.investigation) {
+    for (std::string& note : notes_on(*investigation)) statements.push_back({Statement::Topic::note, std::move(note)});
+    if (investigation->suspects) add_if_notable(statements, *investigation->suspects);
+    for (const Comparison& comparison : investigation->comparisons) add_if_notable(statements, comparison);
+  }
+  return statements;
+}
+
+}  // namespace grinder

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "coordinator/analysis/conclusions.hpp"
+
+// Conclusions in plain sentences with their numbers. The terminal, the Markdown report and the dashboard all show
+// these. Nothing reads a sentence back: whatever a program needs is in the conclusion itself.
+namespace grinder {
+
+std::string sentence_for(const SuspectConclusion& suspects);  // (suspect_sentences.cpp)
+std::string sentence_for(const Comparison& comparison);       // (comparison_sentences.cpp)
+std::string sentence_for(const SearchConclusion& search);     // (search_sentences.cpp)
+
+// Why a grind's runs are not added to those of the others.
+Strings notes_on(const InvestigationConclusion& investigation);
+
+// "grind 3", "grinds 3, 4"
+std::string grinds_text(const std::vector<GrindId>& grinds);
+
+// The step as it is typed into a shell.
+std::string command_for(const NextStep& step);
+
+struct Statement {
+  enum class Topic : uint8_t { search, suspects, comparison, note };
+
+  Topic topic = Topic::note;
+  std::string text;
+  std::optional<NextStep> step;
+};
+
+// The conclusions that are worth a reader's time, in the order in which to read them.
+std::vector<Statement> statements_of(const Conclusions& conclusions);
+
+}  // namespace grinder

@@ -1,0 +1,98 @@
+#include "schema/model/agent_spec.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <iterator>
+
+#include "schema/model/spec_fields.hpp"
+
+namespace grinder {
+namespace {
+
+// This list is history, and never grows.
+constexpr std::string_view fields_of_first_release =
+    "command name runs on queue spread agent_wait max_parallel stop priority seed run_seed reports keep fail_on "
+    "require pins variants target as_saved same_build search secrets parallel timeout silence env clean_env "
+    "before after wrap isolate_net dir ship shipped_from git ref commit tree downloads setup shared parameters "
+    "tool tool_args jit cpus noise";
+
+bool has(const Strings& sorted, const std::string& name) {
+  return std::binary_search(sorted.begin(), sorted.end(), name);
+}
+
+Strings sorted(Strings names) {
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+const Strings& known_to_first_release() {
+  static const Strings names = [] {
+    const auto words = split(fields_of_first_release, ' ');
+    return sorted({words.begin(), words.end()});
+  }();
+  return names;
+}
+
+Json only_fields(const Json& fields, const std::function<bool(const std::string&)>& is_wanted) {
+  Json kept = Json::object();
+  for (const auto& [name, value] : fields.members()) {
+    if (!is_wanted(name)) continue;
+    Json::Array variants;
+    for (const Json& variant : name == "variants" ? value.items() : Json::Array())
+      variants.push_back(only_fields(variant, is_wanted));
+    kept.set(name, name == "variants" ? Json(variants) : value);
+  }
+  return kept;
+}
+
+}  // namespace
+
+Strings own_abilities() {
+  Strings names;
+  for (const SpecField& field : spec_fields()) {
+    if (field.audience == SpecField::Audience::for_agents) names.emplace_back(field.name);
+  }
+  return sorted(names);
+}
+
+const Strings& abilities_of(const Machine& machine) {
+  static const Strings of_first_release = [] {
+    Strings names = own_abilities();
+    std::erase_if(names, [](const std::string& name) { return !has(known_to_first_release(), name); });
+    return names;
+  }();
+  return machine.abilities.empty() ? of_first_release : machine.abilities;
+}
+
+Strings abilities_needed(const Spec& spec) {
+  const Json::Array& variants = spec.given["variants"].items();
+  Strings needed = own_abilities();
+  std::erase_if(needed, [&](const std::string& name) {
+    if (name == "search") return search_for_agents(spec.given[name]).is_null();
+    const auto sets_it = [&](const Json& fields) { return is_set(fields[name]); };
+    return !sets_it(spec.given) && std::none_of(variants.begin(), variants.end(), sets_it);
+  });
+  return needed;
+}
+
+Strings abilities_lacking(const Strings& needed, const Machine& machine) {
+  const Strings& stated = abilities_of(machine);
+  Strings lacking;
+  std::set_difference(needed.begin(), needed.end(), stated.begin(), stated.end(), std::back_inserter(lacking));
+  return lacking;
+}
+
+Json spec_for_agents(const Spec& spec) {
+  const Strings needed = abilities_needed(spec);
+  Json fields = only_fields(spec.given, [&](const std::string& name) { return has(needed, name); });
+  if (has(needed, "search")) fields.set("search", search_for_agents(spec.given["search"]));
+  return fields;
+}
+
+Json spec_for_replay(const Spec& spec) {
+  const Strings needed = abilities_needed(spec);
+  return only_fields(spec.given,
+                     [&](const std::string& name) { return has(needed, name) || has(known_to_first_release(), name); });
+}
+
+}  // namespace grinder
