@@ -15,7 +15,10 @@ target_link_libraries(grinder-supervisor PRIVATE Boost::headers fmt::fmt)
 set_target_properties(grinder-supervisor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 grinder_embed(grinder_process supervisor_program $<TARGET_FILE:grinder-supervisor>)
 
-grinder_folder(verdict USES reports)
+grinder_folder(causes USES reports)
+# Nothing refers to a runner by name. The linker keeps them all because a folder is one object file.
+grinder_folder(test_runners USES causes)
+grinder_folder(verdict USES test_runners)
 grinder_folder(tools USES reports)
 grinder_folder(workspace USES model wire archive process)
 grinder_folder(runner USES link workspace verdict tools)

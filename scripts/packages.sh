@@ -6,7 +6,7 @@
 declare -A package_provides=(
   [ninja-build]=ninja [nodejs]=node [ca-certificates]=openssl [default-jdk-headless]=javac [jtreg7]=jtreg
   [elfutils]=eu-stack [procps]=ps [prometheus]=promtool [nginx-light]=nginx [iproute2]=ip [libnss3-tools]=certutil
-  [slurm-client]=sbatch [golang-golang-x-tools]=stress [dpkg-dev]=dpkg-shlibdeps
+  [golang-go]=go [slurm-client]=sbatch [golang-golang-x-tools]=stress [dpkg-dev]=dpkg-shlibdeps
   [libboost1.81-dev]=header:boost/beast.hpp [libboost-url1.81-dev]=header:boost/url.hpp
   [libssl-dev]=header:openssl/ssl.h [libsqlite3-dev]=header:sqlite3.h [rapidjson-dev]=header:rapidjson/reader.h
   [libspdlog-dev]=header:spdlog/spdlog.h [libcli11-dev]=header:CLI/CLI.hpp [libtomlplusplus-dev]=header:toml++/toml.h

@@ -17,6 +17,9 @@ namespace {
 using End = Execution::End;
 using Kind = SupervisorRequest::Kind;
 
+// Less than the time for which a coordinator waits for the runs of a cancelled grind.
+constexpr Seconds most_grace_after_interrupt = 5;
+
 std::string why_not_started(const SupervisorReply& reply, const Command& command) {
   const std::string error = std::strerror(reply.error);
   if (reply.failure == SupervisorReply::Failure::network) return "cannot isolate the network: " + error;
@@ -49,20 +52,22 @@ class Follower {
   }
 
  private:
+  enum class Stage : uint8_t { running, past_limit, terminated, killed };
+
   Seconds next_deadline() const {
-    if (end_ != End::exited) return kill_at_;
+    if (stage_ != Stage::running) return next_signal_at_;
     return std::min(started_ + watch_.timeout, last_output_ + watch_.silence.value_or(watch_.timeout));
   }
 
   // True once the supervisor has something to say.
   bool wait_for_news() {
-    const int interrupt = watch_.interrupt != nullptr && !killed_ ? watch_.interrupt->fd() : -1;
+    const int interrupt = watch_.interrupt != nullptr && !saw_interrupt_ ? watch_.interrupt->fd() : -1;
     std::array<pollfd, 4> watched{{{pipes_[0].read.get(), POLLIN, 0},
                                    {pipes_[1].read.get(), POLLIN, 0},
                                    {supervisor_.socket(), POLLIN, 0},
                                    {interrupt, POLLIN, 0}}};
     const Seconds patience =
-        killed_ ? 3600 : std::clamp(next_deadline() - steady_now(), 0.0, watch_.revise ? 1.0 : 3600.0);
+        stage_ == Stage::killed ? 3600 : std::clamp(next_deadline() - steady_now(), 0.0, watch_.revise ? 1.0 : 3600.0);
     poll(watched.data(), watched.size(), static_cast<int>(std::ceil(patience * 1000)));
     for (const size_t pipe : {0, 1}) {
       if (watched[pipe].revents != 0) read_from(pipe);
@@ -91,20 +96,37 @@ class Follower {
   }
 
   void enforce_limits() {
-    if (watch_.revise && end_ == End::exited) watch_.revise(watch_);
+    if (!saw_interrupt_ && watch_.interrupt != nullptr && watch_.interrupt->raised()) return on_interrupt();
+    if (watch_.revise && stage_ == Stage::running) watch_.revise(watch_);
     const Seconds now = steady_now();
-    const bool interrupted = watch_.interrupt != nullptr && watch_.interrupt->raised();
-    if (killed_ || (!interrupted && now < next_deadline())) return;
-    if (interrupted || end_ != End::exited) {
-      if (end_ == End::exited) end_ = End::interrupted;
-      killed_ = true;
-      return supervisor_.request(Kind::kill);
-    }
+    if (stage_ == Stage::killed || now < next_deadline()) return;
+    if (stage_ == Stage::running) return on_limit(now);
+    if (stage_ == Stage::past_limit) return terminate();
+    stage_ = Stage::killed;
+    supervisor_.request(Kind::kill);
+  }
+
+  void on_interrupt() {
+    saw_interrupt_ = true;
+    if (stage_ == Stage::running) end_ = End::interrupted;
+    if (stage_ < Stage::terminated) terminate();
+    next_signal_at_ = std::min(next_signal_at_, steady_now() + most_grace_after_interrupt);
+  }
+
+  void on_limit(Seconds now) {
+    stage_ = Stage::past_limit;
     end_ = now >= started_ + watch_.timeout ? End::time_limit : End::silence_limit;
     seconds_to_limit_ = now - started_;
-    if (watch_.before_kill) watch_.before_kill();
+    // If the main process ends as it prints its stacks, the others must still get their TERM.
+    supervisor_.request(Kind::await_all);
+    const Seconds delay = watch_.at_limit ? watch_.at_limit() : 0;
+    next_signal_at_ = steady_now() + delay;
+  }
+
+  void terminate() {
+    stage_ = Stage::terminated;
     supervisor_.request(Kind::terminate);
-    kill_at_ = steady_now() + watch_.grace;
+    next_signal_at_ = steady_now() + watch_.grace;
   }
 
   Execution outcome(const std::optional<SupervisorReply>& reply, const Command& command) const {
@@ -127,10 +149,11 @@ class Follower {
   std::array<Pipe, 2> pipes_;
   Seconds started_ = 0;
   Seconds last_output_ = 0;
-  Seconds kill_at_ = 0;
+  Seconds next_signal_at_ = 0;
   std::optional<Seconds> seconds_to_limit_;
   End end_ = End::exited;
-  bool killed_ = false;
+  Stage stage_ = Stage::running;
+  bool saw_interrupt_ = false;
 };
 
 }  // namespace

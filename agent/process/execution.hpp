@@ -17,9 +17,10 @@ struct Watch {
   std::optional<Seconds> silence;
   const Interrupt* interrupt = nullptr;
   OutputSink on_output;
-  OutputSink on_stdout;                // If set, stdout has a pipe of its own, and goes to both sinks.
-  int output_file = -1;                // Takes all output instead, also from what outlives the process.
-  std::function<void()> before_kill;   // Called at a limit, while the tree is still alive.
+  OutputSink on_stdout;  // If set, stdout has a pipe of its own, and goes to both sinks.
+  int output_file = -1;  // Takes all output instead, also from what outlives the process.
+  // Called at a limit, while the tree is still alive. Returns how long to go on reading before TERM is sent.
+  std::function<Seconds()> at_limit;
   Seconds grace = 2;                   // From TERM to KILL.
   std::function<void(Watch&)> revise;  // May change the limits. Called at the start, and then at least every second.
 };

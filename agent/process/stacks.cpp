@@ -38,6 +38,19 @@ std::string first_that_works(Supervisor& supervisor, const std::vector<Debugger>
   return "";
 }
 
+// The directory of its libjvm.so, or "" if the process is no JVM.
+std::string jvm_library_directory(const std::string& pid) {
+  const std::string maps = try_read_file("/proc/" + pid + "/maps", 8 << 20).value_or("");
+  const size_t library = maps.find("/libjvm.so");
+  if (library == std::string::npos) return "";
+  const size_t start = maps.find('/', maps.rfind('\n', library) + 1);
+  return maps.substr(start, library - start);
+}
+
+Debugger jcmd(const std::string& program, const std::string& pid) {
+  return {{program, pid, "Thread.print"}, "\tat "};
+}
+
 std::vector<Debugger> debuggers_for(const std::string& pid, const Debugging& debugging) {
   std::vector<Debugger> debuggers;
   if (!debugging.vgdb_prefix.empty()) {
@@ -45,12 +58,9 @@ std::vector<Debugger> debuggers_for(const std::string& pid, const Debugging& deb
         {{"vgdb", "--vgdb-prefix=" + debugging.vgdb_prefix, "--pid=" + pid, "v.info", "scheduler"}, "at 0x"});
   }
   // jcmd attaches by sending QUIT, which would kill anything but a JVM.
-  const std::string maps = try_read_file("/proc/" + pid + "/maps", 8 << 20).value_or("");
-  if (const size_t library = maps.find("/libjvm.so"); library != std::string::npos) {
-    const size_t start = maps.find('/', maps.rfind('\n', library) + 1);
-    const std::string home = parent_of(parent_of(maps.substr(start, library - start)));
-    for (const std::string& jcmd : {home + "/bin/jcmd", std::string("jcmd")})
-      debuggers.push_back({{jcmd, pid, "Thread.print"}, "\tat "});
+  if (const std::string library = jvm_library_directory(pid); !library.empty()) {
+    debuggers.push_back(jcmd(parent_of(parent_of(library)) + "/bin/jcmd", pid));
+    debuggers.push_back(jcmd("jcmd", pid));
   }
   debuggers.push_back({{"eu-stack", "-n", "200", "-p", pid}, "#1 "});
   debuggers.push_back({gdb({"-p", pid, "-ex", "thread apply all bt"}), "#0 "});
@@ -95,6 +105,20 @@ std::string stacks_under(const Supervisor& supervisor, const Debugging& debuggin
     if (text.size() > max_stack_bytes) return shortened(text, max_stack_bytes) + "\n";
   }
   return text;
+}
+
+std::string java_stacks_of(pid_t pid, const Debugging& debugging) {
+  const std::string id = std::to_string(pid);
+  std::vector<Debugger> debuggers;
+  // Java 8 has its library in jre/lib/amd64/server.
+  std::string home = jvm_library_directory(id);
+  for (int levels = 0; levels < 4 && !home.empty(); ++levels) {
+    home = parent_of(home);
+    if (path_exists(home + "/bin/jcmd")) debuggers.push_back({jcmd(home + "/bin/jcmd", id).arguments, " prio="});
+  }
+  if (debuggers.empty()) return "";
+  Supervisor helper = Supervisor::on_host_network();
+  return first_that_works(helper, debuggers, debugging);
 }
 
 std::string backtrace_of_core(const std::string& core, const std::string& program, const Debugging& debugging) {

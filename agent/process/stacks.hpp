@@ -17,6 +17,9 @@ struct Debugging {
 // Each comes from the best tool that works, and from /proc if none does.
 std::string stacks_under(const Supervisor& supervisor, const Debugging& debugging);
 
+// The Java threads of a JVM, from the jcmd of its own JDK wherever that lies. Empty if there is none that works.
+std::string java_stacks_of(pid_t pid, const Debugging& debugging);
+
 // Under a line "== core FILE: PROGRAM". Empty if no debugger can read it.
 std::string backtrace_of_core(const std::string& core, const std::string& program, const Debugging& debugging);
 

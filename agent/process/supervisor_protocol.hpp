@@ -14,7 +14,8 @@ inline constexpr const char* supervisor_flag = "--supervisor";
 inline constexpr int supervisor_socket_fd = 3;
 
 struct SupervisorRequest {
-  enum class Kind : uint8_t { spawn, terminate, kill };
+  // After `await_all`, as after `terminate`, the end of the main process does not end the others.
+  enum class Kind : uint8_t { spawn, await_all, terminate, kill };
 
   // A spawn comes with a descriptor for stdout, and one for stderr if that differs. It is followed by `payload_bytes`
   // of NUL-ended strings: the directory, the arguments, and the environment.

@@ -1,6 +1,7 @@
 #include "agent/runner/attempt.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -8,7 +9,10 @@
 #include "agent/process/bounded_log.hpp"
 #include "agent/process/core_file.hpp"
 #include "agent/process/noise.hpp"
+#include "agent/process/runtime_dumps.hpp"
 #include "agent/runner/kept_files.hpp"
+#include "agent/test_runners/reading.hpp"
+#include "agent/verdict/diagnosis.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/model/limit_scale.hpp"
 #include "schema/reports/log_lines.hpp"
@@ -178,7 +182,7 @@ void Attempt::run_with_hooks() {
 }
 
 Command Attempt::test_command() {
-  instruments_ = instruments_for(variant_, place_);
+  instruments_ = instruments_for(spec_, variant_, place_);
   const bool is_needed_after = !variant_.after.empty();
   launch_ =
       launch_for(spec_, variant_, place_, is_needed_after ? command_.environment : std::move(command_.environment));
@@ -186,6 +190,8 @@ Command Attempt::test_command() {
     instrument(launch_, instruments_, slot_.tools_.path);
     slot_.environments_.offer(task_, command_.directory, launch_.environment);
   }
+  if (const auto places = grind_.counters.any_known() ? counter_places() : std::nullopt)
+    copied_counters_ = grind_.counters.copy_known(*places);
   Command command{wrap_for(variant_, place_), std::move(launch_.environment), command_.directory};
   if (cached_ != nullptr) command.packed_variables = cached_->packed;
   command.arguments.insert(command.arguments.end(), launch_.arguments.begin(), launch_.arguments.end());
@@ -198,6 +204,22 @@ Command Attempt::test_command() {
   return command;
 }
 
+std::optional<CoverageCounters::Places> Attempt::counter_places() const {
+  const Environment& environment = cached_ != nullptr ? cached_->variables : launch_.environment;
+  return CoverageCounters::places_for(environment, slot_.tools_.path, command_.directory);
+}
+
+Seconds Attempt::take_stacks() {
+  const Debugging debugging{slot_.agent_.inherited, &interrupt_, launch_.vgdb_prefix};
+  evidence_.stacks = stacks_under(supervisor(), debugging);
+  is_past_limit_ = true;
+  const RuntimeDumps dumps = ask_runtimes_for_stacks(supervisor(), evidence_.stacks, debugging);
+  append_to_log("Java threads", dumps.text);
+  evidence_.runtime_stacks = dumps.text;
+  evidence_.was_spinning = dumps.any_running;
+  return dumps.delay;
+}
+
 void Attempt::run_test() {
   Command command = test_command();
   reports_.emplace(spec_, variant_, place_, command_.directory, slot_.directory_ + "/stdout", interrupt_);
@@ -206,9 +228,7 @@ void Attempt::run_test() {
   const auto on_output = [&](std::string_view bytes) {
     log.add(bytes);
     scanner.add(bytes);
-  };
-  const auto take_stacks = [&] {
-    evidence_.stacks = stacks_under(supervisor(), {slot_.agent_.inherited, &interrupt_, launch_.vgdb_prefix});
+    if (is_past_limit_ && evidence_.runtime_stacks.size() < max_appendix_bytes) evidence_.runtime_stacks += bytes;
   };
   if (replay_ != nullptr) replay_->on_start(command);
   search_ = {
@@ -221,7 +241,7 @@ void Attempt::run_test() {
               nullptr,
               reports_->stdout_sink(),
               -1,
-              take_stacks,
+              [this] { return take_stacks(); },
               variant_.tool.empty() ? grace : grace_under_valgrind};
   if (task_.run.variant > 0) watch.revise = [this](Watch& limits) { scale_limits(limits); };
   execution_ = execute_into(command, std::move(watch), on_output);
@@ -240,17 +260,43 @@ void Attempt::conclude(const std::string& unclean) {
   for (Slot::PrivateDirectory* directory : {&slot_.out_, &slot_.tmp_}) {
     if (directory->has_files()) search_.directories.push_back(directory->path);
   }
-  if (!is_failure(result_.judgement.outcome)) {
-    take_core(search_, "");
-    if (!unclean.empty()) give_up(unclean);
-    if (result_.judgement.outcome != Outcome::pass) result_.profile.reset();
-    if (result_.profile && replay_ == nullptr) keep_files();
-    return;
+  // A wrapper may hide both the status and the output of a JVM that crashed. Where slots share, it may be another's.
+  if (!search_.shared || is_failure(result_.judgement.outcome)) read_crash_files();
+  dump_paths_ = openj9_dumps(search_, log_);
+  note_counters();
+  if (is_failure(result_.judgement.outcome)) {
+    examine_crash();
+    if (replay_ == nullptr) keep_files();
+    // A failure is evidence whatever became of the clean-up. Trying again could only hide it.
+    if (!unclean.empty()) result_.judgement.warnings.push_back("after a failing run, " + unclean);
+  } else {
+    conclude_without_failure(unclean);
   }
-  examine_crash();
-  if (replay_ == nullptr) keep_files();
-  // A failure is evidence whatever became of the clean-up. Trying again could only hide it.
-  if (!unclean.empty()) result_.judgement.warnings.push_back("after a failing run, " + unclean);
+  if (replay_ == nullptr) remove_dumps();
+}
+
+void Attempt::conclude_without_failure(const std::string& unclean) {
+  take_core(search_, "");
+  if (!unclean.empty()) give_up(unclean);
+  if (result_.judgement.outcome != Outcome::pass || lacked_counters_) result_.profile.reset();
+  if (result_.profile && replay_ == nullptr) keep_files();
+}
+
+void Attempt::note_counters() {
+  const auto places = slot_.tools_.has_files() ? counter_places() : std::nullopt;
+  lacked_counters_ =
+      places && grind_.counters.learn(*places, copied_counters_) && !is_failure(result_.judgement.outcome);
+}
+
+void Attempt::read_crash_files() {
+  crash_paths_ = jvm_crash_files(search_, log_);
+  for (const std::string& path : crash_paths_)
+    evidence_.crash_files.push_back(try_read_file(path, 64 << 10).value_or(""));
+  if (!crash_paths_.empty()) judge_run();
+}
+
+void Attempt::remove_dumps() {
+  for (const std::string& path : dump_paths_) unlink(path.c_str());
 }
 
 void Attempt::read_tools() {
@@ -266,7 +312,8 @@ void Attempt::read_tools() {
 
 void Attempt::judge_run() {
   secrets_.mask(evidence_);
-  evidence_.only_lists_tests = std::count(launch_.arguments.begin(), launch_.arguments.end(), "--gtest_list_tests") > 0;
+  evidence_.only_lists_tests = only_lists_tests(launch_.arguments);
+  evidence_.allows_retries = spec_.allow_retries;
   evidence_.exit_code = execution_.exit_code;
   evidence_.signal = execution_.signal;
   if (execution_.end == End::time_limit)
@@ -288,13 +335,10 @@ void Attempt::judge_run() {
 void Attempt::examine_crash() {
   slot_.own_.known_empty = false;
   const std::string plain_signature = result_.judgement.signature;
-  crash_paths_ = jvm_crash_files(search_, log_);
-  for (const std::string& path : crash_paths_)
-    evidence_.crash_files.push_back(try_read_file(path, 64 << 10).value_or(""));
   const std::optional<Core> core = take_core(search_, slot_.own_.path + "/core");
   if (core && evidence_.stacks.empty())
     evidence_.stacks = backtrace_of_core(core->path, core->program, {slot_.agent_.inherited, &interrupt_});
-  if (core || !crash_paths_.empty()) judge_run();
+  if (core) judge_run();
 
   Judgement& judgement = result_.judgement;
   if (core) result_.signature_without_core = plain_signature;
@@ -315,6 +359,7 @@ void Attempt::examine_crash() {
                                  machine_core_pattern().glob + " in the run's directory");
   }
   append_to_log("stacks", evidence_.stacks);
+  append_to_log("the report's failure", unprinted_report_failure(evidence_));
 }
 
 void Attempt::keep_files() {
@@ -331,6 +376,7 @@ void Attempt::add_failure_files(KeptFiles& files) {
   files.add({slot_.own_.path + "/stacks.txt", slot_.own_.path + "/core"}, slot_.own_.path);
   if (slot_.out_.has_files()) files.add(files_matching(place_.out, "."), place_.out, "out/");
   files.add(crash_paths_, command_.directory);
+  files.add(dump_paths_, command_.directory);
   for (const std::string& pattern : spec_.keep) {
     files.add(files_matching(command_.directory, with_run_values(pattern, place_)), command_.directory);
   }

@@ -17,6 +17,8 @@ class Attempt {
   Attempt(Slot& slot, const Task& task, GrindContext& grind, const Interrupt& interrupt, const ReplayHooks* replay);
 
   RunResult run();
+  // It did not fail, but it lacked coverage counters that it would have found in a shell. The next attempt has them.
+  bool must_be_repeated() const { return lacked_counters_; }
 
  private:
   void empty_directories();
@@ -31,10 +33,16 @@ class Attempt {
   void run_test();
   void conclude(const std::string& unclean);
   Command test_command();
+  std::optional<CoverageCounters::Places> counter_places() const;
+  Seconds take_stacks();
   void scale_limits(Watch& watch);
   void read_tools();
   void judge_run();
+  void note_counters();
+  void read_crash_files();
+  void conclude_without_failure(const std::string& unclean);
   void examine_crash();
+  void remove_dumps();
   void keep_files();
   void add_failure_files(KeptFiles& files);
   void append_to_log(const std::string& heading, std::string_view text);
@@ -65,11 +73,15 @@ class Attempt {
   std::optional<ReportFiles> reports_;
   bool dumps_core_ = false;
   CrashSearch search_;
+  bool is_past_limit_ = false;
   Execution execution_;
   std::string log_;
   std::string appendix_;
   Evidence evidence_;
   Strings crash_paths_;
+  Strings dump_paths_;
+  Strings copied_counters_;
+  bool lacked_counters_ = false;
   RunResult result_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "agent/link/backlog.hpp"
 #include "agent/process/supervisor.hpp"
+#include "agent/runner/coverage_counters.hpp"
 #include "agent/runner/globs.hpp"
 #include "agent/verdict/output_scanner.hpp"
 #include "agent/workspace/workspaces.hpp"
@@ -56,6 +57,7 @@ struct GrindContext {
   Workspaces workspaces;
   FileRefusals refusals;
   RunTimes run_times;
+  CoverageCounters counters;
 };
 
 }  // namespace grinder

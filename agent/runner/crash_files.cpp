@@ -9,6 +9,7 @@
 
 #include "agent/process/core_file.hpp"
 #include "agent/runner/globs.hpp"
+#include "schema/reports/pattern.hpp"
 
 namespace grinder {
 namespace {
@@ -26,10 +27,23 @@ Strings new_files(const CrashSearch& search, const std::string& directory, const
   return paths;
 }
 
-void copy_file(const Fd& from, const std::string& path) {
-  const Fd to = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
-  for (std::string chunk = read_at(from, 0, 1 << 20); !chunk.empty(); chunk = read_up_to(from, 1 << 20))
-    write_all(to.get(), chunk);
+// As OpenJ9 names them unless it is told otherwise. Nothing else is ever removed, whatever a test prints.
+bool is_dump_name(const std::string& name) {
+  static const Pattern dump{
+      R"(\A(?:core\.\d.*\.dmp|jitdump\.\d.*|Snap\.\d.*|javacore\.\d.*\.txt|heapdump\.\d.*\.phd)\z)"};
+  return dump.found_in(name);
+}
+
+Strings dumps_named_in(std::string_view log, const CrashSearch& search) {
+  static const Pattern message{R"(JVMDUMP0(?:10I \w+ dump written to |3[24]I .* dump using ')([^'\r\n]+))"};
+  Strings paths;
+  if (log.find("JVMDUMP") == std::string_view::npos) return paths;
+  for (Match named = message.first_in(log); named; named = message.first_in(named.after)) {
+    const std::string path =
+        (named[1].starts_with('/') ? "" : search.directories.front() + "/") + std::string(trimmed(named[1]));
+    if (is_dump_name(base_name(path)) && change_time(path) >= search.since) paths.push_back(path);
+  }
+  return paths;
 }
 
 // Another slot's crash may have replaced it since it was opened.
@@ -92,6 +106,23 @@ Strings jvm_crash_files(const CrashSearch& search, std::string_view log) {
     if (change_time(path) >= search.since && std::find(found.begin(), found.end(), path) == found.end())
       found.push_back(path);
   }
+  for (std::string& path : dumps_named_in(log, search)) {
+    if (base_name(path).starts_with("javacore") && std::find(found.begin(), found.end(), path) == found.end())
+      found.push_back(std::move(path));
+  }
+  return found;
+}
+
+Strings openj9_dumps(const CrashSearch& search, std::string_view log) {
+  Strings found = dumps_named_in(log, search);
+  for (const std::string& directory : search.directories) {
+    if (search.shared && &directory == search.directories.data()) continue;
+    for (std::string& path : new_files(search, directory, "*.????????.??????.*")) {
+      if (is_dump_name(base_name(path))) found.push_back(std::move(path));
+    }
+  }
+  std::sort(found.begin(), found.end());
+  found.erase(std::unique(found.begin(), found.end()), found.end());
   return found;
 }
 

@@ -31,4 +31,8 @@ std::optional<Core> take_core(const CrashSearch& search, const std::string& dest
 // The hs_err and javacore files that this run wrote.
 Strings jvm_crash_files(const CrashSearch& search, std::string_view log);
 
+// The dumps that OpenJ9 wrote in this run: those that its console names, wherever they are, and any others in
+// directories that no other slot writes to.
+Strings openj9_dumps(const CrashSearch& search, std::string_view log);
+
 }  // namespace grinder

@@ -64,8 +64,12 @@ std::string with_run_values(std::string_view text, const RunPlace& place) {
   return expand(text, [&](std::string_view name) { return run_value(name, place); });
 }
 
-Instruments instruments_for(const Variant& variant, const RunPlace& place) {
-  return {variant.tool, each_with_run_values(variant.tool_args, place), each_with_run_values(variant.jit, place)};
+Instruments instruments_for(const Spec& spec, const Variant& variant, const RunPlace& place) {
+  const auto is_for_openj9 = [](const Variant& any) {
+    return std::any_of(any.jit.begin(), any.jit.end(), is_openj9_flag);
+  };
+  return {variant.tool, each_with_run_values(variant.tool_args, place), each_with_run_values(variant.jit, place),
+          !variant.jit.empty() && std::any_of(spec.variants.begin(), spec.variants.end(), is_for_openj9)};
 }
 
 Launch launch_for(const Spec& spec, const Variant& variant, const RunPlace& place, Environment environment) {

@@ -24,7 +24,7 @@ struct RunPlace {
 // Where the variant has JIT flags, {{jit}} gives them, and `jit_placed` says whether it stood anywhere.
 // These throw BadInput if a placeholder names a label that the machine lacks.
 std::string with_run_values(std::string_view text, const RunPlace& place);
-Instruments instruments_for(const Variant& variant, const RunPlace& place);
+Instruments instruments_for(const Spec& spec, const Variant& variant, const RunPlace& place);
 Launch launch_for(const Spec& spec, const Variant& variant, const RunPlace& place, Environment environment);
 Strings wrap_for(const Variant& variant, const RunPlace& place);
 Environment environment_for(const Variant& variant, const RunPlace& place, const Environment& inherited,

@@ -61,7 +61,7 @@ Secrets::Secrets(const Strings& names, const AgentContext& agent)
 
 void Secrets::mask(Evidence& evidence) const {
   if (!masker_.has_secrets()) return;
-  std::vector<std::string*> texts = {&evidence.stacks, &evidence.output.tool_finding};
+  std::vector<std::string*> texts = {&evidence.stacks, &evidence.runtime_stacks, &evidence.output.tool_finding};
   for (Strings* list : {&evidence.crash_files, &evidence.report_problems}) {
     for (std::string& text : *list) texts.push_back(&text);
   }

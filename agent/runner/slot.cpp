@@ -44,6 +44,18 @@ void Slot::PrivateDirectory::make_empty() {
   known_empty = true;
 }
 
+RunResult Slot::attempt(const Task& task, GrindContext& grind, const Interrupt& interrupt, const ReplayHooks* replay) {
+  Attempt first(*this, task, grind, interrupt, replay);
+  RunResult result = first.run();
+  if (!first.must_be_repeated()) return result;
+  if (replay != nullptr)
+    replay->on_output(
+        log_section("note", "It runs again, from the coverage counters that it would find in a shell.\n"));
+  RunResult repeated = Attempt(*this, task, grind, interrupt, replay).run();
+  if (!repeated.setup) repeated.setup = std::move(result.setup);
+  return repeated;
+}
+
 RunResult Slot::run(const Task& task, GrindContext& grind, const Interrupt& interrupt, const ReplayHooks* replay) {
   const FileRights rights(FileRights::tests);
   const Seconds began = steady_now();
@@ -57,7 +69,7 @@ RunResult Slot::run(const Task& task, GrindContext& grind, const Interrupt& inte
       throw std::runtime_error(agent_.machine.name + " runs only saved targets");
     if (!ports_) ports_ = reserve_ports();
     if (!supervisor_) supervisor_.emplace(Supervisor::on_host_network());
-    result = Attempt(*this, task, grind, interrupt, replay).run();
+    result = attempt(task, grind, interrupt, replay);
   } catch (const std::runtime_error& error) {
     result = interrupt.raised() ? result_of(Outcome::cancelled, "cancelled") : result_of(Outcome::error, error.what());
     supervisor_.reset();

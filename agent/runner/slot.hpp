@@ -41,6 +41,7 @@ class Slot {
     bool has_files();
   };
 
+  RunResult attempt(const Task& task, GrindContext& grind, const Interrupt& interrupt, const ReplayHooks* replay);
   std::array<PrivateDirectory*, 5> directories() { return {&out_, &tmp_, &cwd_, &tools_, &own_}; }
 
   const AgentContext& agent_;

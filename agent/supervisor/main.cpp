@@ -202,6 +202,8 @@ class SupervisorLoop {
       start(spawn);
     } else if (main_ != 0 && spawn.request.kind == SupervisorRequest::Kind::terminate) {
       terminate();
+    } else if (main_ != 0 && spawn.request.kind == SupervisorRequest::Kind::await_all) {
+      terminating_ = true;
     } else if (main_ != 0) {
       sweep();
       send_reply();

@@ -74,7 +74,7 @@ ToolResults read_tool_results(const Instruments& instruments, const Launch& laun
   read_sanitizers(run, results);
   // What Valgrind saw of a sanitizer giving up says nothing about the test.
   if (!instruments.tool.empty() && results.error.empty()) read_valgrind(instruments, run, results);
-  if (!instruments.jit.empty()) read_jvm_output(instruments.jit, launch, log, results);
+  if (!instruments.jit.empty()) read_jvm_output(instruments, launch, log, results);
   // Trouble in one process must not hide what was found in another.
   if (!results.finding.empty()) results.error.clear();
   if (!results.error.empty()) {

@@ -15,6 +15,7 @@ struct Instruments {
   std::string tool;  // "", memcheck, helgrind, drd, cachegrind or callgrind.
   Strings tool_args;
   Strings jit;
+  bool for_openj9 = false;  // Some variant of the grind has a flag that only OpenJ9 takes.
 };
 
 struct Launch {
@@ -33,7 +34,9 @@ struct ToolResults {
 };
 
 // The flags as a JVM should get them. OpenJ9 obeys only its last -Xjit, so several become one, in the last one's place.
+// -XX:+MergeCompilerOptions follows them, so that those which the JVM gets from elsewhere count too.
 Strings jit_flags(const Strings& given);
+bool is_openj9_flag(const std::string& flag);
 
 // `directory` is empty, private and absolute. Instruction counts repeat only if its path is equally long in every run.
 // Under memcheck, helgrind and drd this writes a file there, and throws std::system_error if it cannot.

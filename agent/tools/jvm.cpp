@@ -12,6 +12,8 @@ constexpr const char* options_variable = "JAVA_TOOL_OPTIONS";
 constexpr std::string_view blanks = " \t\n\v\f\r";
 // Unlike -vmoptions: it takes one flag, spaces and all, and leaves alone the JVM that compiles the test.
 constexpr std::string_view jtreg_option = "-javaoption:";
+constexpr std::string_view merge_option = "-XX:+MergeCompilerOptions";
+constexpr std::string_view no_merge_option = "-XX:-MergeCompilerOptions";
 
 bool is_xjit(std::string_view flag) {
   return flag == "-Xjit" || flag.starts_with("-Xjit:");
@@ -143,7 +145,48 @@ bool picked_up(const Strings& flags, std::string_view log) {
   return false;
 }
 
-bool reached_a_jvm(const Strings& flags, const Strings& words, std::string_view log) {
+// TKG prints the options that it gives to each target's JVM.
+bool given_through_tkg(const Strings& flags, std::string_view log) {
+  static const Pattern echo{R"(^JVM_OPTIONS: (.*))"};
+  const Match options = echo.first_in(log);
+  return options && std::all_of(flags.begin(), flags.end(), [&options](const std::string& flag) {
+           return options[1].find(flag) != std::string_view::npos;
+         });
+}
+
+// The JDK that the command names, or that TKG, JAVA_HOME or PATH leads to, has OpenJ9's library.
+bool finds_openj9(const Strings& words, const Launch& launch) {
+  const auto variable = [&launch](const char* name) {
+    const auto found = launch.environment.find(name);
+    return found == launch.environment.end() ? "" : found->second;
+  };
+  Strings programs;
+  std::copy_if(words.begin(), words.end(), std::back_inserter(programs),
+               [](const auto& word) { return is_java(word) && word.starts_with('/'); });
+  for (const char* name : {"TEST_JDK_HOME", "JAVA_HOME"}) programs.push_back(variable(name) + "/bin/java");
+  const std::string path = variable("PATH");
+  for (const std::string_view folder : split(path, ':')) programs.push_back(std::string(folder) + "/java");
+  const auto program = std::find_if(programs.begin(), programs.end(),
+                                    [](const auto& name) { return name != "/bin/java" && path_exists(name); });
+  if (program == programs.end()) return false;
+  const std::string home = parent_of(parent_of(absolute_path(*program)));
+  Strings libraries{home + "/lib"};
+  // Java 8 has a folder for the processor.
+  for (const std::string& lib : {home + "/lib/", home + "/jre/lib/"}) {
+    for (const std::string& name : list_directory(lib)) libraries.push_back(lib + name);
+  }
+  return std::any_of(libraries.begin(), libraries.end(),
+                     [](const std::string& folder) { return is_directory(folder + "/j9vm"); });
+}
+
+// OpenJ9 takes the variable without a word.
+bool taken_silently(const Instruments& instruments, const Launch& launch, const Strings& words, std::string_view log) {
+  static const Pattern echo{R"(Picked up JAVA_TOOL_OPTIONS)"};
+  return !echo.found_in(log) && (instruments.for_openj9 || finds_openj9(words, launch));
+}
+
+bool reached_a_jvm(const Instruments& instruments, const Strings& flags, const Launch& launch, std::string_view log) {
+  const Strings words = all_words(launch.arguments);
   static const Pattern jtreg_summary{R"(^Test results: (?:passed|failed|error|no tests|skipped|did not))"};
   static const Pattern jtreg_passes_on{R"(^-(?:(?:vm|java)options?:|e:JAVA_TOOL_OPTIONS|X))"};
   const auto given_to_jtreg = [&words](const std::string& flag) {
@@ -151,6 +194,7 @@ bool reached_a_jvm(const Strings& flags, const Strings& words, std::string_view 
       return jtreg_passes_on.found_in(word) && word.find(flag) != std::string::npos;
     });
   };
+  if (given_through_tkg(flags, log)) return true;
   // jtreg's own JVM picks up the variable, and then keeps it from the tests.
   if (jtreg_summary.found_in(log)) return std::all_of(flags.begin(), flags.end(), given_to_jtreg);
   if (find_jtreg(words) != words.end()) return std::all_of(flags.begin(), flags.end(), given_to_jtreg);
@@ -158,19 +202,43 @@ bool reached_a_jvm(const Strings& flags, const Strings& words, std::string_view 
   const auto given_to_java = [&options](const std::string& flag) {
     return std::find(options.begin(), options.end(), flag) != options.end();
   };
-  return std::all_of(flags.begin(), flags.end(), given_to_java) || picked_up(flags, log);
+  return std::all_of(flags.begin(), flags.end(), given_to_java) || picked_up(flags, log) ||
+         taken_silently(instruments, launch, words, log);
 }
 
-bool has_rival_xjit(const Strings& flags, const Strings& words) {
+// The values of an -Xjit's parameters, by name.
+std::map<std::string, std::string> xjit_parameters(std::string_view word) {
+  std::map<std::string, std::string> parameters;
+  const size_t start = word.find("-Xjit:");
+  if (start == std::string_view::npos) return parameters;
+  for (const std::string_view parameter : split(word.substr(start + 6), ','))
+    parameters[std::string(parameter.substr(0, parameter.find('=')))] = parameter;
+  return parameters;
+}
+
+// Whether another -Xjit undoes a part of ours: by setting the same parameter, or because merging is turned off.
+bool has_rival_xjit(const Strings& flags, const Launch& launch) {
   const auto ours = std::find_if(flags.begin(), flags.end(), is_xjit);
-  return ours != flags.end() && std::any_of(words.begin(), words.end(), [&](const std::string& word) {
-           return word.find("-Xjit:") != std::string::npos && word.find(*ours) == std::string::npos;
-         });
+  if (ours == flags.end()) return false;
+  Strings words = all_words(launch.arguments);
+  for (const char* name : {"OPENJ9_JAVA_OPTIONS", "IBM_JAVA_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"}) {
+    const auto variable = launch.environment.find(name);
+    for (std::string& word : split_options(variable == launch.environment.end() ? "" : variable->second))
+      words.push_back(std::move(word));
+  }
+  const auto turns_merging_off = [](const std::string& word) { return word.ends_with(no_merge_option); };
+  const bool merges = std::none_of(words.begin(), words.end(), turns_merging_off);
+  const auto own = xjit_parameters(*ours);
+  for (const std::string& word : words) {
+    if (word.find(*ours) != std::string::npos) continue;
+    for (const auto& [name, setting] : xjit_parameters(word)) {
+      if (!merges || (own.contains(name) && own.at(name) != setting)) return true;
+    }
+  }
+  return false;
 }
 
-}  // namespace
-
-Strings jit_flags(const Strings& given) {
+Strings with_one_xjit(const Strings& given) {
   Strings flags;
   Strings parameters;
   auto xjits_left = std::count_if(given.begin(), given.end(), is_xjit);
@@ -186,6 +254,22 @@ Strings jit_flags(const Strings& given) {
   return flags;
 }
 
+}  // namespace
+
+Strings jit_flags(const Strings& given) {
+  Strings flags = with_one_xjit(given);
+  const auto says_whether = [](const std::string& flag) { return flag == merge_option || flag == no_merge_option; };
+  if (std::any_of(flags.begin(), flags.end(), is_xjit) && std::none_of(flags.begin(), flags.end(), says_whether))
+    flags.emplace_back(merge_option);
+  return flags;
+}
+
+bool is_openj9_flag(const std::string& flag) {
+  static const Pattern own{
+      R"(\A-X(?:(?:no)?(?:jit|aot|compressedrefs)|gcpolicy|gc:|shareclasses|quickstart|dump|trace|tune:))"};
+  return own.found_in(flag);
+}
+
 void pass_jit_flags(Launch& launch, const Strings& flags) {
   Strings& arguments = launch.arguments;
   if (const auto jtreg = find_jtreg(arguments); jtreg != arguments.end()) {
@@ -197,24 +281,23 @@ void pass_jit_flags(Launch& launch, const Strings& flags) {
   std::string& variable = launch.environment[options_variable];
   Strings options = split_options(variable);
   options.insert(options.end(), flags.begin(), flags.end());
-  options = jit_flags(options);
+  options = std::any_of(flags.begin(), flags.end(), is_xjit) ? jit_flags(options) : with_one_xjit(options);
   std::transform(options.begin(), options.end(), options.begin(), quoted_option);
   variable = join(options, " ");
 }
 
-void read_jvm_output(const Strings& given, const Launch& launch, std::string_view log, ToolResults& results) {
+void read_jvm_output(const Instruments& instruments, const Launch& launch, std::string_view log, ToolResults& results) {
   static const Pattern refusal{
       R"(^((?:Unrecognized (?:VM )?option|Improperly specified VM option|(?:Missing|Unexpected) \+/- setting)"
       R"(|Error: VM option|Invalid [\w ]+: -|\w+ \(\d+\) must be |JVMJ9VM007E |<JIT: (?:unrecognized|fatal)).*)"
       R"(|CompileCommand: An error occurred during parsing\n.*\n?Line: .*))"
       R"(|^Error occurred during initialization of VM\n(.*))"};
   static const Pattern ignored{R"((VM warning: Ignoring option .*|^JVMJ9VM007W .*))"};
-  const Strings flags = jit_flags(given);
+  const Strings flags = with_one_xjit(instruments.jit);
   if (const std::string_view line = complaint_about(flags, refusal, log); !line.empty()) {
     return add_error(results, "the JVM refused a flag", line);
   }
-  const Strings words = all_words(launch.arguments);
-  if (!reached_a_jvm(flags, words, log)) {
+  if (!reached_a_jvm(instruments, flags, launch, log)) {
     results.warnings.emplace_back(
         "There is no sign that the test's JVM took the JIT flags, so variants may not differ. "
         "Put {{jit}} where the command takes JVM options.");
@@ -222,9 +305,10 @@ void read_jvm_output(const Strings& given, const Launch& launch, std::string_vie
   if (!complaint_about(flags, ignored, log).empty()) {
     results.warnings.emplace_back("The JVM says that it ignores one of the JIT flags; a run's log names it.");
   }
-  if (has_rival_xjit(flags, words)) {
+  if (has_rival_xjit(flags, launch)) {
     results.warnings.emplace_back(
-        "The command has an -Xjit of its own, and OpenJ9 obeys only the last. Give it with --jit to have them merged.");
+        "The command or its environment has an -Xjit of its own, which may override a part of the one given with "
+        "--jit.");
   }
 }
 

@@ -69,6 +69,19 @@ void read_refusal(std::string_view text, ToolResults& results) {
   if (const Match match = refusal.first_in(text)) add_error(results, "a sanitizer could not run", match[1]);
 }
 
+// The options log_exe_name and log_suffix put more into a name than the process's id.
+std::vector<ProcessFile> sanitizer_logs(const EndedRun& run) {
+  static const Pattern name_with_id{R"(\Asanitizer\.(?:.*\.)??(\d{1,10})(?:\D|\z))"};
+  std::vector<ProcessFile> logs;
+  for (const std::string& name : run.file_names) {
+    if (name.starts_with("sanitizer."))
+      logs.push_back(
+          {.pid = to_integer(name_with_id.first_in(name)[1]).value_or(0), .path = run.directory + "/" + name});
+  }
+  std::stable_sort(logs.begin(), logs.end(), [](const auto& a, const auto& b) { return a.pid < b.pid; });
+  return logs;
+}
+
 }  // namespace
 
 void add_sanitizer_options(Launch& launch, const std::string& directory) {
@@ -86,7 +99,7 @@ void add_coverage_paths(Launch& launch, const std::string& directory) {
 }
 
 void read_sanitizers(const EndedRun& run, ToolResults& results) {
-  for (const ProcessFile& file : run.files("sanitizer")) {
+  for (const ProcessFile& file : sanitizer_logs(run)) {
     const std::string text = plain_text(file.read(max_sanitizer_log_bytes));
     add_text(results, text);
     add_finding(results, first_report(text));

@@ -40,6 +40,6 @@ void put_under_valgrind(Launch& launch, const Instruments& instruments, const st
 void read_valgrind(const Instruments& instruments, const EndedRun& run, ToolResults& results);
 
 void pass_jit_flags(Launch& launch, const Strings& flags);
-void read_jvm_output(const Strings& given, const Launch& launch, std::string_view log, ToolResults& results);
+void read_jvm_output(const Instruments& instruments, const Launch& launch, std::string_view log, ToolResults& results);
 
 }  // namespace grinder

@@ -3,12 +3,11 @@
 #include <sstream>
 
 #include "agent/verdict/case_counts.hpp"
+#include "agent/verdict/diagnosis.hpp"
 #include "agent/verdict/signature.hpp"
 
 namespace grinder {
 namespace {
-
-constexpr const char* cached_results = "go test printed cached results instead of running; add -count=1";
 
 struct Decision {
   Outcome outcome = Outcome::pass;
@@ -80,14 +79,42 @@ MaybeDecision unreadable_report(const Evidence& evidence) {
   return std::nullopt;
 }
 
+// The case or the runner that passed only on a retry, or "".
+std::string what_was_retried(const Evidence& evidence) {
+  for (const ReportFile& file : evidence.reports) {
+    for (const TestCase& test : file.report.cases) {
+      if (test.result == CaseResult::retried) return qualified_name(file.report, test);
+    }
+  }
+  const std::string_view runner = evidence.output.runners.retrier();
+  return runner.empty() ? "" : "a test under " + std::string(runner);
+}
+
+// Failures that an exit status of 0 hides.
+MaybeDecision hidden_failure(const Evidence& evidence, bool ran) {
+  const RunnerNotes& runners = evidence.output.runners;
+  if (const std::string retried = what_was_retried(evidence); !retried.empty()) {
+    // The first try may have crashed or stopped in the middle.
+    if (evidence.allows_retries) return std::nullopt;
+    return Decision{Outcome::fail, retried + " passed only on a retry; --allow-retries counts that as a pass"};
+  }
+  if (runners.ignored_failure()) return Decision{Outcome::fail, "exit 0, but the build ignored failed tests"};
+  if (!runners.unfinished().empty())
+    return Decision{Outcome::fail, "exit 0 before " + std::string(runners.unfinished()) + " had finished"};
+  // Some tests crash a JVM on purpose, and then their runner says that they passed.
+  const bool is_excused = evidence.reports.empty() ? ran && !runners.crashed() : ran;
+  if (!is_excused && (runners.crashed() || has_jvm_crash_file(evidence)))
+    return Decision{Outcome::fail, "exit 0, but a JVM crashed"};
+  return std::nullopt;
+}
+
 Decision after_clean_status(const Evidence& evidence, const std::optional<TestCounts>& tests) {
   const RunnerNotes& runners = evidence.output.runners;
-  if (!runners.unfinished().empty()) {
-    return {Outcome::fail, "exit 0 before " + std::string(runners.unfinished()) + " had finished"};
-  }
   const bool ran = tests_ran(evidence, tests.value_or(TestCounts()));
+  if (auto decision = hidden_failure(evidence, ran)) return *decision;
   if (evidence.only_lists_tests && !ran) return {Outcome::empty, "it only lists the tests"};
-  if (runners.replayed() && !runners.anything_ran()) return {Outcome::empty, cached_results};
+  // The one test that matters may be among those that were not run again, and its report is an old one too.
+  if (!runners.why_cached().empty()) return {Outcome::empty, runners.why_cached()};
   // A runner with nothing to do may write no report, so its word comes before a missing one.
   if (std::string reason = runners.why_nothing_ran(0); !ran && !reason.empty()) return {Outcome::empty, reason};
   if (auto decision = unreadable_report(evidence)) return *decision;
@@ -115,9 +142,11 @@ Judgement judge(const Evidence& evidence) {
   judgement.outcome = decision.outcome;
   judgement.reason = shortened(printable(decision.reason), max_reason_bytes);
   if (is_failure(decision.outcome)) sign(evidence, judgement);
-  if (evidence.output.runners.replayed()) judgement.warnings.emplace_back(cached_results);
-  // Harnesses that retry, and tests of test runners, print failures and still pass.
-  if (decision.outcome == Outcome::pass && evidence.output.runners.tests_failed()) {
+  if (const std::string cached = evidence.output.runners.why_cached(); !cached.empty())
+    judgement.warnings.push_back(cached);
+  // Tests of test runners print failures and still pass.
+  if (decision.outcome == Outcome::pass && evidence.output.runners.tests_failed() &&
+      what_was_retried(evidence).empty()) {
     judgement.warnings.emplace_back(
         "A run counts as a pass because it exited with 0, though its output mentions failed tests. "
         "If the command hides the runner's exit status, add --report or --fail-on.");

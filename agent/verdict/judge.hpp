@@ -32,8 +32,11 @@ struct Evidence {
   std::string stacks;   // Of a hang, or the backtrace of a core. See hang_site.hpp.
   Strings crash_files;  // The first 64 KiB of each hs_err or javacore file.
   std::vector<ReportFile> reports;
-  Strings report_problems;  // Such as "no report matches out/*.xml". With any, the attempt is not a pass.
-  Strings run_specific;     // Left out of signatures and titles: this run's paths and its agent's name.
+  Strings report_problems;     // Such as "no report matches out/*.xml". With any, the attempt is not a pass.
+  std::string runtime_stacks;  // Of a hang: what Go, Python or a JVM printed when it was asked for its stacks.
+  bool was_spinning = false;
+  bool allows_retries = false;
+  Strings run_specific;  // Left out of signatures and titles: this run's paths and its agent's name.
 };
 
 // docs/outcomes.md gives the rules.

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "agent/verdict/causes.hpp"
+#include "agent/causes/causes.hpp"
 #include "schema/base/error.hpp"
 #include "schema/reports/log_lines.hpp"
 
@@ -164,11 +164,7 @@ void OutputScanner::scan(std::string_view bytes, bool cut_before, bool cut_after
 }
 
 void OutputScanner::scan_for_tools(std::string_view lines) {
-  for (std::string_view rest = lines; const Match match = RunnerNotes::telling_lines().first_in(rest);) {
-    const std::string_view line = line_at(rest, match.before.size());
-    findings_.runners.read(line);
-    rest.remove_prefix(std::min(rest.size(), offset_after(rest, line)));
-  }
+  for (std::string_view rest = lines; !rest.empty();) findings_.runners.read(take_line(rest));
 
   std::string& finding = findings_.tool_finding;
   if (finding.empty()) {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "agent/verdict/runner_notes.hpp"
+#include "agent/test_runners/runner_notes.hpp"
 #include "schema/base/text.hpp"
 
 namespace grinder {

@@ -6,11 +6,8 @@
 
 namespace grinder {
 
-// Gives a judgement whose outcome is a failure its signature and title.
+// Gives a judgement whose outcome is a failure its signature, alias, title and message.
 void sign(const Evidence& evidence, Judgement& judgement);
-
-// Whether the log holds a failure of a known kind, such as an assertion or an exception with its stack.
-bool shows_known_failure(const Evidence& evidence);
 
 // "SIGSEGV", or "signal 40".
 std::string signal_name(int signal);

@@ -7,6 +7,7 @@
 
 #include "coordinator/scheduling/records.hpp"
 #include "coordinator/statistics/histogram.hpp"
+#include "schema/model/failure_name.hpp"
 
 // All that is stored about a grind in summed form. Its size does not depend on the number of runs.
 namespace grinder {
@@ -25,7 +26,11 @@ struct FailureGroup {
   int64_t runs = 0;
   RunNumber example = 0;
   std::vector<Cell<int64_t>> cells;
-  Strings lines;  // That its runs print and passing runs do not.
+  Strings lines;        // That its runs print and passing runs do not.
+  std::string message;  // Of its example.
+  Strings aliases;
+
+  FailureName name() const { return {signature, aliases}; }
 };
 
 struct TroubledCase {
@@ -100,6 +105,13 @@ struct DisturbedRuns {
   int64_t failures = 0;
 };
 
+// Attempts that gave an error and were tried again, on agents where other runs of the same variant counted.
+struct RetriedErrors {
+  int64_t attempts = 0;
+  Strings agents;
+  std::string reason;  // Of one of them.
+};
+
 // What set-up scripts said that they had fetched or built, with the agents that said so.
 using NamedBuilds = std::map<std::string, Strings>;
 
@@ -116,6 +128,7 @@ struct GrindFacts {
   std::vector<Cell<Tally>> cells;
   std::map<MachineId, Machine> machines;
   std::string first_uncounted_reason;
+  RetriedErrors retried_errors;  // Read only once it has ended.
 
   GrindId root = 0;
   GrindId build = 0;
@@ -131,8 +144,9 @@ struct GrindFacts {
   NamedBuilds earlier_builds;               // Of the baseline of the grind that it repeats.
   std::optional<RunNumber> first_failure;
   int64_t group_count = 0;
-  std::vector<FailureGroup> groups;  // The largest.
-  std::vector<TroubledCase> cases;   // The worst.
+  std::vector<FailureGroup> groups;   // The largest.
+  std::vector<FailureName> verified;  // The failures that a verification looks for.
+  std::vector<TroubledCase> cases;    // The worst.
 
   std::vector<VariantMeasures> measures;  // By variant.
   Strings differing_variables;            // Between its agents. Read only if something was counted.

@@ -17,8 +17,8 @@ SearchConclusion conclude_verify(const GrindFacts& grind) {
   VerifyResult result{
       {search.baseline_failures, search.baseline_runs}, search.needed_runs, grind.spec.runs, total[Outcome::pass]};
   for (const FailureGroup& group : grind.groups) {
-    if (std::find(search.signatures.begin(), search.signatures.end(), group.signature) == search.signatures.end())
-      continue;
+    const auto is_it = [&group](const FailureName& name) { return same_failure(name, group.name()); };
+    if (std::none_of(grind.verified.begin(), grind.verified.end(), is_it)) continue;
     result.failure = {group.example, group.title};
     return {SearchFinding::still_fails, total, result, ReplayStep{id, group.example}};
   }
@@ -27,6 +27,8 @@ SearchConclusion conclude_verify(const GrindFacts& grind) {
     return {SearchFinding::other_failure, total, result, ReadLogStep{id, result.failure->run}};
   }
   if (grind.late_failures > 0) return {SearchFinding::other_failure, total, result};
+  result.intermittent_errors = grind.record.intermittent_errors;
+  if (result.intermittent_errors > 0) return {SearchFinding::undecided, total, result};
   if (grind.record.state == GrindState::done && result.clean_runs >= result.needed_runs)
     return {SearchFinding::fixed, total, result};
   if (result.needed_runs <= result.budget) return {SearchFinding::undecided, total, result};

@@ -25,6 +25,7 @@ struct VerifyResult {
   int64_t budget = 0;
   int64_t clean_runs = 0;
   std::optional<Failure> failure;  // Not set for one that came too late to count.
+  int64_t intermittent_errors = 0;
 };
 
 struct BisectResult {

@@ -4,16 +4,17 @@
 
 namespace grinder {
 
-Verdict verdict_from(GrindState state, const Tally& total, int64_t late_failures) {
+Verdict verdict_from(GrindState state, const Tally& total, const UncountedTrouble& trouble) {
   if (total.failures() > 0 && total.failures() == total.runs()) return Verdict::failed;
-  if (total.failures() > 0 || late_failures > 0) return Verdict::flaky;
+  if (total.failures() > 0 || trouble.late_failures > 0) return Verdict::flaky;
+  if (trouble.intermittent_errors > 0) return Verdict::no_verdict;
   if (state == GrindState::cancelled || total.uncounted() > 0 || total.runs() == 0) return Verdict::no_verdict;
   return Verdict::passed;
 }
 
 std::optional<Verdict> verdict_of(const GrindFacts& grind) {
   if (!grind.record.ended_at) return std::nullopt;
-  return verdict_from(grind.record.state, grind.total(), grind.late_failures);
+  return verdict_from(grind.record.state, grind.total(), {grind.late_failures, grind.record.intermittent_errors});
 }
 
 std::optional<Seconds> seconds_left(const GrindFacts& grind, Seconds wall_now) {

@@ -13,8 +13,14 @@ enum class Verdict : uint8_t { passed = 0, flaky = 1, failed = 2, no_verdict = 3
 
 inline constexpr std::array<std::string_view, 4> verdict_names = {"passed", "flaky", "failed", "no_verdict"};
 
+// What went wrong in attempts that are in no tally.
+struct UncountedTrouble {
+  int64_t late_failures = 0;
+  int64_t intermittent_errors = 0;
+};
+
 // Of a grind that has ended. A failure that arrives too late to count can still change it.
-Verdict verdict_from(GrindState state, const Tally& total, int64_t late_failures);
+Verdict verdict_from(GrindState state, const Tally& total, const UncountedTrouble& trouble);
 // Nothing until the grind has ended.
 std::optional<Verdict> verdict_of(const GrindFacts& grind);
 

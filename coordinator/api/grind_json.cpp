@@ -63,6 +63,7 @@ Json group_json(const FailureGroup& group, const GrindFacts& grind, const Breakd
                        {"title", group.title},
                        {"count", group.runs},
                        {"example", group.example},
+                       {"message", text_or_null(group.message)},
                        {"lines", group.lines},
                        {"by_variant", by_variant}});
 }
@@ -156,6 +157,7 @@ Json brief_json(const GrindFacts& grind, const std::string& base_url, Seconds wa
                        {"lost_attempts", grind.lost_attempts},
                        {"error_attempts", grind.error_attempts},
                        {"late_failures", grind.late_failures},
+                       {"intermittent_errors", record.intermittent_errors},
                        {"total", with_tally(Json::object(), total)},
                        {"by_variant", by_variant}});
 }

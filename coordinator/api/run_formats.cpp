@@ -52,6 +52,7 @@ Json run_json(const RunRow& run, const Spec& spec) {
                        {"counts", run.counts},
                        {"value", text_or_null(run.value)},
                        {"reason", text_or_null(run.reason)},
+                       {"message", text_or_null(run.message)},
                        {"ended_at", iso_time(run.ended_at)},
                        {"has_log", run.log.size.has_value()},
                        {"files", run.files.items()},

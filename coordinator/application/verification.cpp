@@ -28,39 +28,71 @@ int chosen_variant(const GrindFacts& baseline, const Field& name) {
   return 0;
 }
 
+std::vector<FailureGroup> groups_in_variant(const GrindFacts& grind, int variant) {
+  std::vector<FailureGroup> groups = grind.groups;
+  const auto in_variant = [variant](const Cell<int64_t>& cell) { return cell.variant == variant; };
+  std::erase_if(groups, [&](const FailureGroup& group) {
+    return std::none_of(group.cells.begin(), group.cells.end(), in_variant);
+  });
+  return groups;
+}
+
+// Its failures in all these groups, out of all its runs.
+TrialsByAgent trials_in_groups(const GrindFacts& grind, int variant, const std::vector<FailureGroup>& groups) {
+  const FailureGroup none{"none"};
+  TrialsByAgent agents = trials_by_agent(grind, variant, &none);
+  for (const FailureGroup& group : groups) {
+    for (const auto& [agent, trials] : trials_by_agent(grind, variant, &group))
+      agents[agent].failures += trials.failures;
+  }
+  return agents;
+}
+
 struct Evidence {
   TrialsByAgent agents;  // Those that failed.
   std::set<std::string> signatures;
 };
 
+// The failure that `--group` names. The signature of an old group may now be the alias of several, and then names all.
+FailureName named_failure(const std::vector<std::pair<const GrindFacts*, int>>& sources, const Field& field) {
+  const std::string wanted = lower_case(field.text());
+  std::map<std::string, Strings> by_signature;
+  std::set<std::string> aliases;
+  for (const auto& [grind, variant] : sources) {
+    for (const FailureGroup& group : groups_in_variant(*grind, variant)) {
+      for (const std::string& alias : group.aliases) {
+        if (alias.starts_with(wanted)) aliases.insert(alias);
+      }
+      if (!group.signature.starts_with(wanted)) continue;
+      Strings& its_aliases = by_signature[group.signature];
+      its_aliases.insert(its_aliases.end(), group.aliases.begin(), group.aliases.end());
+    }
+  }
+  if (by_signature.size() == 1) return {by_signature.begin()->first, by_signature.begin()->second};
+  if (by_signature.empty() && aliases.size() == 1) return {*aliases.begin()};
+  field.refuse(by_signature.empty() && aliases.empty() ? "no group's signature starts with this"
+                                                       : "several groups' signatures start with this");
+}
+
 Evidence evidence_of(const GrindFacts& baseline, const std::vector<GrindFacts>& investigation, int variant,
                      const Field& request) {
   const Investigation pooled = investigation_of(investigation);
   const Arm* arm = pooled.arm_of(baseline.record.id, variant);
-  const std::string wanted = request["group"] ? lower_case(request["group"].text()) : "";
+  const auto sources = arm != nullptr ? arm->sources : std::vector{std::pair(&baseline, variant)};
+  const auto wanted = request["group"] ? std::optional(named_failure(sources, request["group"])) : std::nullopt;
   const LabelExpression placement = request["on"] ? LabelExpression::parse(request["on"].text()) : LabelExpression();
   Evidence evidence;
   std::set<std::string> in_reach;
-  for (const auto& source : arm != nullptr ? arm->sources : std::vector{std::pair(&baseline, variant)}) {
-    const GrindFacts& grind = *source.first;
-    // With no group of its own, this one still has runs that count.
-    const FailureGroup none{"none"};
-    const FailureGroup* chosen = wanted.empty() ? nullptr : &none;
-    for (const FailureGroup& group : grind.groups) {
-      const auto in_variant = [&](const Cell<int64_t>& cell) { return cell.variant == source.second; };
-      if (!group.signature.starts_with(wanted) || std::none_of(group.cells.begin(), group.cells.end(), in_variant))
-        continue;
-      evidence.signatures.insert(group.signature);
-      if (!wanted.empty()) chosen = &group;
-    }
-    for (const auto& [agent, trials] : trials_by_agent(grind, source.second, chosen)) evidence.agents[agent] += trials;
-    for (const auto& [id, machine] : grind.machines) {
+  for (const auto& [grind, its_variant] : sources) {
+    std::vector<FailureGroup> groups = groups_in_variant(*grind, its_variant);
+    std::erase_if(groups, [&](const FailureGroup& group) { return wanted && !same_failure(*wanted, group.name()); });
+    for (const FailureGroup& group : groups) evidence.signatures.insert(group.signature);
+    const TrialsByAgent agents =
+        wanted ? trials_in_groups(*grind, its_variant, groups) : trials_by_agent(*grind, its_variant, nullptr);
+    for (const auto& [agent, trials] : agents) evidence.agents[agent] += trials;
+    for (const auto& [id, machine] : grind->machines) {
       if (placement.matches(machine)) in_reach.insert(machine.name);
     }
-  }
-  if (!wanted.empty() && evidence.signatures.size() != 1) {
-    request["group"].refuse(evidence.signatures.empty() ? "no group's signature starts with this"
-                                                        : "several groups' signatures start with this");
   }
   std::erase_if(evidence.agents,
                 [&](const auto& entry) { return entry.second.failures == 0 || !in_reach.contains(entry.first); });

@@ -37,6 +37,7 @@ std::string first_trouble(Session& session, const Json& grind, const Style& styl
       style.bold(printable(fmt::format("First {}: run {}{}{}: {}", failed ? "failure" : "run without a result", number,
                                        agent, variant, run["reason"].text()))) +
       "\n";
+  if (!run["message"].is_null()) text += "  " + printable(run["message"].text()) + "\n";
   if (!run["has_log"].flag()) return text;
   std::string log;
   session.stream(fmt::format("{}/runs/{}/log", grind_path(id), number), [&](std::string_view bytes) { log += bytes; });

@@ -30,6 +30,7 @@ constexpr auto options = std::to_array<GrindOption>({
     {"--keep", "GLOB", list, "keep", "More files to keep from a failing run"},
     {"--fail-on", "RE", list, "fail_on", "Output that makes a run fail"},
     {"--require", "RE", list, "require", "Output without which a passing run is empty"},
+    {"--allow-retries", "", flag, "allow_retries", "Count a failure that the test's own harness retried away as a pass"},
     {"--ladder", "JVM", ladder, "variants", "Variants from interpreter to full optimisation: hotspot, openj9"},
     {"--vs", "NAME", next_variant, "variants", "Compare with a variant, which the options after it describe"},
     {"-j,--parallel", "N", integer, "parallel", "Most runs at once on one agent (its slots; here, the cores)"},

@@ -12,7 +12,19 @@ AgentHealth::AgentHealth(Journal& journal, Roster& roster) : journal_(journal), 
   }
 }
 
-void AgentHealth::note_result(Seat& seat, const OpenRun& run, const Judgement& judgement) {
+// Trying again would hide a test that now and then cannot start. In a search, it is the candidates that differ.
+void AgentHealth::note_intermittent_error(Seat& seat, int variant, const RunResult& result) {
+  if (journal_.spec().search.chooses_runs() || seat.shares[variant].counted == 0) return;
+  const Outcome outcome = result.judgement.outcome;
+  if (outcome == Outcome::error && (result.exit_code || result.signal)) seat.test_has_erred.set(variant);
+  if (!is_counted(outcome) || !seat.test_has_erred[variant]) return;
+  seat.test_has_erred.reset(variant);
+  ++journal_.change_record().intermittent_errors;
+}
+
+void AgentHealth::note_result(Seat& seat, const OpenRun& run, const RunResult& result) {
+  note_intermittent_error(seat, run.variant, result);
+  const Judgement& judgement = result.judgement;
   Share share = seat.shares[run.variant];
   const bool counted = is_counted(judgement.outcome);
   // In a search, an agent that has worked is not to blame for a candidate that does not.

@@ -14,7 +14,7 @@ class AgentHealth {
   AgentHealth(Journal& journal, Roster& roster);
 
   // Call it for each result, before the run is marked as having erred on this agent.
-  void note_result(Seat& seat, const OpenRun& run, const Judgement& judgement);
+  void note_result(Seat& seat, const OpenRun& run, const RunResult& result);
 
   bool any_benched() const { return !benched_.empty(); }
   // The seats whose errors other agents do not have.
@@ -28,6 +28,7 @@ class AgentHealth {
   void probe_benched(const Tally& so_far, Seconds lease, Now now);
 
  private:
+  void note_intermittent_error(Seat& seat, int variant, const RunResult& result);
   bool is_at_fault(const Seat& seat) const;
 
   Journal& journal_;

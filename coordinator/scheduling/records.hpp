@@ -57,6 +57,8 @@ struct GrindRecord {
   RunNumber observed = 0;       // Its strategy has seen all runs up to this one.
   Json findings;                // What its strategy has found so far.
   std::optional<RunNumber> first_open;
+  // How often the test started and gave an error on an agent, between runs there that counted.
+  int64_t intermittent_errors = 0;
 };
 
 enum class RunState : uint8_t {
@@ -143,6 +145,7 @@ struct Observation {
   bool started = false;
   std::string signature;
   std::string value;
+  std::string alias;
 };
 
 enum class AttemptKind : uint8_t {

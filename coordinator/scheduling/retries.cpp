@@ -48,7 +48,7 @@ void Retries::on_result(Seat& seat, OpenRun& run, RunResult&& result, Now now) {
   ++run.attempts;
   if (is_counted(outcome)) seat.paces[run.variant].add(result.slot_seconds);
   seat.used += slot_time_used(journal_.spec(), run, seat.agent->slots, result.slot_seconds);
-  health_.note_result(seat, run, result.judgement);
+  health_.note_result(seat, run, result);
   if (outcome != Outcome::error || journal_.record().cancelling)
     return ledger_.settle(run, std::move(result), run.serial, now);
   seat.erred_at = now.steady;

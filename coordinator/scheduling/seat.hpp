@@ -36,8 +36,9 @@ struct Seat {
   int64_t load = 0;
   std::string error;  // Why its last attempt could not be run, if it could not.
   Seconds erred_at = 0;
-  std::optional<Probe> probe;  // Set once it has been benched in this grind.
-  bool on_trial = false;       // It has one run to show that it works again.
+  std::bitset<max_variants> test_has_erred;  // Since a run of the variant last counted here.
+  std::optional<Probe> probe;                // Set once it has been benched in this grind.
+  bool on_trial = false;                     // It has one run to show that it works again.
 
   // What has yet to be written to the changes.
   std::bitset<max_variants> changed_shares;

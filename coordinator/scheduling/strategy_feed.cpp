@@ -8,8 +8,8 @@ StrategyFeed::StrategyFeed(Journal& journal, const StrategyMaker& make_strategy,
 }
 
 void StrategyFeed::add(const OpenRun& run, const std::string& agent, const Judgement& judgement) {
-  unobserved_[run.number] = {run.number,        run.variant,      run.round,           agent,
-                             judgement.outcome, run.attempts > 0, judgement.signature, run.value};
+  unobserved_[run.number] = {run.number,       run.variant,         run.round, agent,          judgement.outcome,
+                             run.attempts > 0, judgement.signature, run.value, judgement.alias};
 }
 
 // A run that was never started leaves no gap in the order. One that was killed does, for good.

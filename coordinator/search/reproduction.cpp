@@ -1,6 +1,28 @@
 #include "coordinator/search/reproduction.hpp"
 
 namespace grinder {
+namespace {
+
+FailureName failure_in(const Observation& run) {
+  return {run.signature, run.alias.empty() ? Strings() : Strings{run.alias}};
+}
+
+Strings all_names(const FailureName& name) {
+  Strings names = name.aliases;
+  names.push_back(name.signature);
+  return names;
+}
+
+}  // namespace
+
+const Reproduction::Sighting* Reproduction::earlier_sighting(const FailureName& name) const {
+  for (const std::string& key : all_names(name)) {
+    for (auto [entry, end] = sightings_.equal_range(key); entry != end; ++entry) {
+      if (same_failure(entry->second.name, name)) return &entry->second;
+    }
+  }
+  return nullptr;
+}
 
 void Reproduction::observe(const Observation& run) {
   if (!is_counted(run.outcome)) return;
@@ -9,12 +31,15 @@ void Reproduction::observe(const Observation& run) {
     return;
   }
   ++other_failures_;
-  if (!run.signature.starts_with(group_)) return;
-  Strings& agents = sightings_[run.signature];
-  agents.push_back(run.agent);
-  if (agents.size() < 2) return;
-  group_ = run.signature;
-  for (const std::string& agent : agents) agents_[agent] += {1, 1};
+  const FailureName name = failure_in(run);
+  if (!name.answers_to(group_.signature)) return;
+  const Sighting* earlier = earlier_sighting(name);
+  if (earlier == nullptr) {
+    for (const std::string& key : all_names(name)) sightings_.emplace(key, Sighting{name, run.agent});
+    return;
+  }
+  group_ = name.aliases.empty() ? earlier->name : name;
+  for (const std::string& agent : {earlier->agent, run.agent}) agents_[agent] += {1, 1};
   other_failures_ -= 2;
   done_ = true;
 }
@@ -28,7 +53,7 @@ Trials Reproduction::seen() const {
 }
 
 std::optional<bool> Reproduction::verdict_on(const Observation& run) {
-  const bool shows_it = is_failure(run.outcome) && run.signature.starts_with(group_);
+  const bool shows_it = is_failure(run.outcome) && same_failure(failure_in(run), group_);
   if (shows_it && !has_failed_on(run.agent)) agents_[run.agent].failures = 1;
   if (is_failure(run.outcome) && !shows_it) ++other_failures_;
   if (!has_failed_on(run.agent) || (!shows_it && run.outcome != Outcome::pass)) return std::nullopt;
@@ -46,8 +71,10 @@ Json Reproduction::findings() const {
   for (const auto& [agent, trials] : agents_) {
     if (trials.failures > 0) agents.push_back(agent);
   }
-  return Json::object(
-      {{"group", group_}, {"agents", agents}, {"other_failures", other_failures_}, {"reproduced", is_done()}});
+  return Json::object({{"group", group_.signature},
+                       {"agents", agents},
+                       {"other_failures", other_failures_},
+                       {"reproduced", is_done()}});
 }
 
 std::optional<size_t> most_telling(const ChangePoint& beliefs, const std::vector<bool>& allowed) {

@@ -6,6 +6,7 @@
 #include "coordinator/scheduling/records.hpp"
 #include "coordinator/statistics/change_point.hpp"
 #include "coordinator/statistics/suspects.hpp"
+#include "schema/model/failure_name.hpp"
 
 namespace grinder {
 
@@ -17,7 +18,7 @@ inline constexpr int futile_runs = 10;
 // proves nothing.
 class Reproduction {
  public:
-  explicit Reproduction(std::string group) : group_(std::move(group)) {}
+  explicit Reproduction(std::string group) : group_{std::move(group)} {}
 
   void observe(const Observation& run);
   bool is_done() const { return done_; }
@@ -38,9 +39,16 @@ class Reproduction {
     return agents_.contains(agent) && agents_.at(agent).failures > 0;
   }
 
-  std::string group_;
+  struct Sighting {
+    FailureName name;
+    std::string agent;
+  };
+
+  const Sighting* earlier_sighting(const FailureName& name) const;
+
+  FailureName group_;  // Until then: the start of a signature, as the user gave it.
   TrialsByAgent agents_;
-  std::map<std::string, Strings> sightings_;  // Until then: the agents on which each group has shown.
+  std::multimap<std::string, Sighting> sightings_;  // Until then: each failure seen, under its signature and its alias.
   bool done_ = false;
   int64_t other_failures_ = 0;
 };

@@ -9,10 +9,11 @@ namespace {
 
 // Only for a grind that has ended.
 Verdict stored_verdict(Database& database, GrindId grind) {
-  Query row = database.query("SELECT state, late_failures FROM grinds WHERE id = ?", grind);
+  Query row = database.query("SELECT state, late_failures, intermittent_errors FROM grinds WHERE id = ?", grind);
   row.next();
   const auto state = static_cast<GrindState>(row.integer());
-  return verdict_from(state, read_tally(database, grind), row.integer());
+  const UncountedTrouble trouble{row.integer(), row.integer()};
+  return verdict_from(state, read_tally(database, grind), trouble);
 }
 
 void append_event(Database& database, GrindEvent::Kind kind, GrindId grind, Verdict verdict, Seconds at) {

@@ -39,6 +39,7 @@ struct RunRow {
   std::string value;
   LogPlace launch;
   int disturbances = 0;
+  std::string message;
 };
 
 struct RunFilter {

@@ -8,6 +8,14 @@ namespace {
 
 constexpr int max_groups_shown = 100;
 constexpr int max_cases_shown = 100;
+// A group has more only where the first release gave each run a signature of its own, which no other run can share.
+constexpr int max_aliases_read = 100;
+
+Strings texts_of(Query row) {
+  Strings texts;
+  while (row.next()) texts.push_back(row.text());
+  return texts;
+}
 
 std::string select_grinds(std::string_view condition) {
   return std::string("SELECT ") + record_columns +
@@ -34,11 +42,16 @@ void read_groups(Database& database, GrindFacts& grind) {
   if (Query row = database.query("SELECT COUNT(*) FROM failure_groups WHERE grind = ?", id); row.next()) {
     grind.group_count = row.integer();
   }
-  for (Query row = database.query("SELECT signature, title, runs, example FROM failure_groups WHERE grind = ? "
+  for (Query row = database.query("SELECT signature, title, runs, example, "
+                                  "(SELECT message FROM failure_details WHERE grind = ?1 AND run = example) FROM "
+                                  "failure_groups WHERE grind = ?1 "
                                   "ORDER BY runs DESC, example LIMIT ?",
                                   id, max_groups_shown);
        row.next();) {
     FailureGroup group{row.text(), row.text(), row.integer(), row.integer()};
+    group.message = row.text();
+    group.aliases = texts_of(database.query("SELECT alias FROM group_aliases WHERE grind = ? AND signature = ? LIMIT ?",
+                                            id, group.signature, max_aliases_read));
     for (Query cell = database.query(
              "SELECT variant, machine, runs FROM group_rollups WHERE grind = ? AND signature = ?", id, group.signature);
          cell.next();) {
@@ -46,6 +59,31 @@ void read_groups(Database& database, GrindFacts& grind) {
     }
     grind.groups.push_back(std::move(group));
   }
+}
+
+void read_verified(Database& database, GrindFacts& grind) {
+  for (const std::string& signature : grind.spec.search.signatures) {
+    Query aliases = database.query(
+        "SELECT DISTINCT alias FROM grinds JOIN group_aliases ON grind = id "
+        "WHERE root = ? AND id < ? AND signature = ? LIMIT ?",
+        grind.root, grind.record.id, signature, max_aliases_read);
+    grind.verified.push_back({signature, texts_of(std::move(aliases))});
+  }
+}
+
+RetriedErrors read_retried_errors(Database& database, GrindId grind) {
+  RetriedErrors errors;
+  for (Query row = database.query(
+           "SELECT name, COUNT(*), MIN(reason) FROM attempts a JOIN machines m ON m.id = machine "
+           "WHERE grind = ?1 AND kind = 1 AND EXISTS (SELECT 1 FROM rollups r WHERE r.grind = ?1 "
+           "AND r.variant = a.variant AND r.machine = a.machine AND r.outcome <= 3) GROUP BY 1 ORDER BY 1",
+           grind);
+       row.next();) {
+    errors.agents.push_back(row.text());
+    errors.attempts += row.integer();
+    errors.reason = row.text();
+  }
+  return errors;
 }
 
 void read_runs_ahead(Database& database, GrindFacts& grind) {
@@ -116,6 +154,8 @@ GrindFacts Reader::read_grind(Query& row) {
     const auto first = runs(id, {.limit = 1, .outcomes = {Outcome::error, Outcome::empty}});
     grind.first_uncounted_reason = first.at(0).reason;
   }
+  if (grind.record.ended_at && grind.error_attempts > 0 && !grind.spec.search.chooses_runs())
+    grind.retried_errors = read_retried_errors(database_, id);
   return grind;
 }
 
@@ -125,6 +165,7 @@ void Reader::read_evidence(GrindFacts& grind) {
       grind.machines[cell.machine] = machine(cell.machine);
   }
   read_groups(database_, grind);
+  read_verified(database_, grind);
   read_runs_ahead(database_, grind);
   grind.named_builds = read_named_builds(database_, grind.record.id);
 }

@@ -13,6 +13,23 @@ std::string of_plain_grinds(std::string_view columns, std::string_view table, st
          " t ON t.grind = g.id WHERE g.name = ?1 AND" + is_plain_baseline + std::string(rest);
 }
 
+// A group that the first release signed goes by today's signature, if just one of the test's has it as an alias.
+std::vector<GroupHistory> read_group_history(Database& database, const std::string& name) {
+  const std::string sql =
+      "WITH renamed AS MATERIALIZED (SELECT alias, MIN(signature) AS today FROM grinds JOIN group_aliases ON grind = "
+      "id "
+      "WHERE name = ?1 GROUP BY 1 HAVING COUNT(DISTINCT signature) = 1), signed AS (" +
+      of_plain_grinds("grind, signature, runs, day", "group_rollups", "") +
+      "), folded AS (SELECT IFNULL(today, signature) AS folded_signature, SUM(runs) AS runs, MIN(day) AS first_day, "
+      "MAX(day) AS last_day FROM signed LEFT JOIN renamed ON alias = signature GROUP BY 1 ORDER BY 2 DESC LIMIT 100) "
+      "SELECT folded_signature, (SELECT title FROM grinds JOIN failure_groups ON grind = id WHERE name = ?1 "
+      "AND signature = folded_signature ORDER BY id DESC), runs, first_day, last_day FROM folded ORDER BY runs DESC";
+  std::vector<GroupHistory> groups;
+  for (Query row = database.query(sql, name); row.next();)
+    groups.push_back({row.text(), row.text(), row.integer(), row.integer(), row.integer()});
+  return groups;
+}
+
 }  // namespace
 
 History Reader::history(const std::string& name, const std::optional<std::string>& test_case) {
@@ -41,14 +58,7 @@ History Reader::history(const std::string& name, const std::optional<std::string
     const auto outcome = static_cast<Outcome>(row.integer());
     tally[outcome] = row.integer();
   }
-  for (Query row =
-           database_.query(of_plain_grinds("signature, (SELECT title FROM failure_groups f WHERE f.grind = t.grind AND "
-                                           "f.signature = t.signature), SUM(runs), MIN(day), MAX(day)",
-                                           "group_rollups", "GROUP BY 1 ORDER BY 3 DESC LIMIT 100"),
-                           name);
-       row.next();) {
-    history.groups.push_back({row.text(), row.text(), row.integer(), row.integer(), row.integer()});
-  }
+  history.groups = read_group_history(database_, name);
   return history;
 }
 

@@ -13,7 +13,9 @@ std::string select_runs(std::string_view index, std::string_view condition) {
   return "SELECT run, variant, machine, m.name, outcome, exit_code, signal, seed, seconds, cpu_seconds, peak_bytes, "
          "leaked, attempts, ended_at, reason, signature, log_offset, " +
          while_kept("log_size") + ", tests, " + while_kept("files") + ", " + while_kept("files_blob") +
-         ", counts, value, launch_offset, " + while_kept("launch_size") + ", disturbances FROM runs " +
+         ", counts, value, launch_offset, " + while_kept("launch_size") +
+         ", disturbances, IIF(signature IS NULL, NULL, (SELECT message FROM failure_details d WHERE d.grind = ?1 AND "
+         "d.run = runs.run)) FROM runs " +
          (index.empty() ? "" : "INDEXED BY " + std::string(index)) +
          " LEFT JOIN machines m ON m.id = machine WHERE grind = ?1 AND " + std::string(condition);
 }
@@ -52,7 +54,8 @@ std::vector<RunRow> read_runs(Query row) {
                     json_or_null(row),
                     row.text(),
                     log_place(row),
-                    row.small()});
+                    row.small(),
+                    row.text()});
   }
   return runs;
 }

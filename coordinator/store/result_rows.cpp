@@ -4,6 +4,7 @@
 #include <set>
 
 #include "coordinator/store/bulk_insert.hpp"
+#include "coordinator/store/group_merging.hpp"
 #include "coordinator/store/measure_rows.hpp"
 #include "coordinator/store/sequence_rows.hpp"
 #include "schema/base/bytes.hpp"
@@ -198,6 +199,11 @@ class ResultWriter {
         run.result.lost_core);
     database_.run("INSERT INTO group_rollups VALUES (?, ?, ?, ?, ?, 1) ON CONFLICT DO UPDATE SET runs = runs + 1",
                   run.grind, judgement.signature, run.variant, run.machine, day_of(run.ended_at));
+    if (judgement.alias.empty()) return;
+    database_.run("INSERT INTO failure_details VALUES (?, ?, ?, ?)", run.grind, run.number, judgement.alias,
+                  judgement.message);
+    database_.run("INSERT OR IGNORE INTO group_aliases VALUES (?, ?, ?)", run.grind, judgement.signature,
+                  judgement.alias);
   }
 
   void write_cases(const FinishedRun& run) {
@@ -243,33 +249,6 @@ class ResultWriter {
   std::set<std::pair<GrindId, std::string>> warned_;
 };
 
-// Slots that crash at once in one directory write the same core file, and one crash loses its backtrace. If all that
-// look like it and kept theirs turn out to be one group, it joins them. Otherwise it cannot be placed, and stays apart.
-void place_crashes_without_cores(Database& database, GrindId grind) {
-  std::vector<std::pair<std::string, std::string>> moves;
-  for (Query row = database.query(
-           "SELECT lost.signature, MIN(kept.signature) FROM failure_groups lost JOIN failure_groups kept "
-           "ON kept.grind = ?1 AND kept.likeness = lost.signature AND kept.signature <> lost.signature "
-           "WHERE lost.grind = ?1 AND lost.lost_cores = lost.runs GROUP BY 1 HAVING COUNT(*) = 1",
-           grind);
-       row.next();) {
-    moves.push_back({row.text(), row.text()});
-  }
-  for (const auto& [from, to] : moves) {
-    for (const char* sql :
-         {"UPDATE runs INDEXED BY runs_by_signature SET signature = ?3 WHERE grind = ?1 AND signature = ?2",
-          "INSERT INTO group_rollups SELECT grind, ?3, variant, machine, day, runs FROM group_rollups "
-          "WHERE grind = ?1 AND signature = ?2 ON CONFLICT DO UPDATE SET runs = runs + excluded.runs",
-          "UPDATE failure_groups SET runs = runs + (SELECT runs FROM failure_groups WHERE grind = ?1 AND signature = "
-          "?2) "
-          "WHERE grind = ?1 AND signature = ?3"}) {
-      database.run(sql, grind, from, to);
-    }
-    database.run("DELETE FROM group_rollups WHERE grind = ? AND signature = ?", grind, from);
-    database.run("DELETE FROM failure_groups WHERE grind = ? AND signature = ?", grind, from);
-  }
-}
-
 }  // namespace
 
 void write_results(Database& database, LogPackWriter& logs, const Changes& changes) {
@@ -280,7 +259,7 @@ void write_results(Database& database, LogPackWriter& logs, const Changes& chang
   write_measures(database, changes.runs);
   write_sequences(database, changes.runs);
   for (const auto& [id, record] : changes.grinds) {
-    if (record.ended_at) place_crashes_without_cores(database, id);
+    if (record.ended_at) merge_groups(database, id);
   }
 }
 

@@ -42,11 +42,11 @@ void write_record(Database& database, const GrindRecord& record) {
   database.run(
       "UPDATE grinds SET state = ?, cancelling = ?, stopped_by = ?, waiting = ?, started_at = ?, ended_at = ?, "
       "planned = ?, shares_dealt = ?, last_run = ?, last_round = ?, issued = ?, observed = ?, findings = ?, "
-      "first_open = ? WHERE id = ?",
+      "first_open = ?, intermittent_errors = ? WHERE id = ?",
       record.state, record.cancelling, record.stopped_by, record.waiting, record.started_at, record.ended_at,
       record.planned, record.shares_dealt, record.last_run, record.last_round,
       Json(Json::Array(record.issued.begin(), record.issued.end())).dump(), record.observed, record.findings.dump(),
-      record.first_open, record.id);
+      record.first_open, record.intermittent_errors, record.id);
   if (record.ended_at) database.run("DELETE FROM shares WHERE grind = ?", record.id);
 }
 
@@ -117,12 +117,15 @@ void load_runs_and_shares(Database& database, SavedGrind& grind) {
 void load_observations(Database& database, SavedGrind& grind) {
   const bool is_search = grind.spec.search.chooses_runs();
   if (!is_search && grind.spec.variants.size() == 1) return;
-  for (Query row = database.query("SELECT run, variant, round, name, outcome, attempts, signature, value FROM runs "
-                                  "LEFT JOIN machines m ON m.id = machine WHERE grind = ? AND run > ?",
-                                  grind.record.id, is_search ? 0 : grind.record.observed);
+  for (Query row =
+           database.query("SELECT run, variant, round, name, outcome, attempts, signature, value, alias FROM runs "
+                          "LEFT JOIN failure_details USING (grind, run) "
+                          "LEFT JOIN machines m ON m.id = machine WHERE grind = ? AND run > ?",
+                          grind.record.id, is_search ? 0 : grind.record.observed);
        row.next();) {
     grind.observations.push_back({row.integer(), row.small(), row.integer(), row.text(),
-                                  static_cast<Outcome>(row.integer()), row.integer() > 0, row.text(), row.text()});
+                                  static_cast<Outcome>(row.integer()), row.integer() > 0, row.text(), row.text(),
+                                  row.text()});
   }
 }
 
@@ -164,6 +167,7 @@ GrindRecord read_record(Query& row) {
   record.observed = row.integer();
   record.findings = Json::parse(row.text());
   record.first_open = row.integer_or_null();
+  record.intermittent_errors = row.integer();
   return record;
 }
 

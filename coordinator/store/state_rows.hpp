@@ -12,7 +12,7 @@ SavedState load_state(Database& database);
 // The columns of `grinds` that read_record takes, in its order.
 inline constexpr const char* record_columns =
     "id, key, owner, state, cancelling, stopped_by, waiting, started_at, ended_at, planned, shares_dealt, last_run, "
-    "last_round, issued, observed, findings, first_open";
+    "last_round, issued, observed, findings, first_open, intermittent_errors";
 GrindRecord read_record(Query& row);
 
 Machine read_machine(Query& row);

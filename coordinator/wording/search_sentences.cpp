@@ -26,6 +26,8 @@ std::string result_text(const SearchConclusion& search, const VerifyResult& resu
   }
   if (search.finding == SearchFinding::other_failure)
     return "Not shown to be fixed: an attempt that came too late to count failed.";
+  if (result.intermittent_errors > 0)
+    return "Undecided: the test sometimes could not be run, and those attempts may hide the failure.";
   const std::string baseline = "the baseline failed " + k_of_n(result.baseline);
   if (search.finding == SearchFinding::fixed) {
     return fmt::format("Fixed: {} on the agents where {}. The rate is now below {}; a rarer failure could remain.",

@@ -32,11 +32,18 @@ std::string rates_of(const GrindFacts& grind) {
   return text + ".";
 }
 
+std::string retried_errors_text(const RetriedErrors& errors) {
+  return fmt::format("{} on {} gave an error and {} tried again ({})", count_of(errors.attempts, "attempt"),
+                     list_some(errors.agents, 3), errors.attempts == 1 ? "was" : "were", errors.reason);
+}
+
 std::string why_no_verdict(const GrindFacts& grind) {
   const Tally total = grind.total();
   Strings parts;
   if (total[Outcome::error] > 0) parts.push_back(count_of(total[Outcome::error], "run") + " could not be run");
   if (total[Outcome::empty] > 0) parts.push_back(count_of(total[Outcome::empty], "run") + " ran no test");
+  if (parts.empty() && grind.record.intermittent_errors > 0)
+    return "an error comes and goes. " + retried_errors_text(grind.retried_errors);
   if (parts.empty()) return "no run finished";
   return join(parts, " and ") + (grind.first_uncounted_reason.empty() ? "" : " (" + grind.first_uncounted_reason + ")");
 }
@@ -81,7 +88,9 @@ std::string summary_of(const GrindFacts& grind) {
     return any_runs ? "Still running. " + rates_of(grind) : grind.record.started_at ? "Running." : "Queued.";
   const bool cancelled = grind.record.state == GrindState::cancelled;
   std::string opening = cancelled ? "Cancelled. " : "";
-  if (verdict == Verdict::passed) opening += "Passed.";
+  if (verdict == Verdict::passed)
+    opening += grind.retried_errors.attempts == 0 ? "Passed."
+                                                  : "Passed, but " + retried_errors_text(grind.retried_errors) + ".";
   if (verdict == Verdict::failed) opening += "Always failed.";
   if (verdict == Verdict::flaky)
     opening += grind.total().failures() > 0 ? "Flaky." : "Flaky: an attempt that came too late to count failed.";
@@ -96,6 +105,8 @@ Strings warnings_of(const GrindFacts& grind) {
     warnings.push_back(count_of(grind.late_failures, "attempt") +
                        " failed after being given up as lost, outside the rates");
   }
+  if (grind.record.intermittent_errors > 0 && grind.retried_errors.attempts > 0)
+    warnings.push_back(retried_errors_text(grind.retried_errors) + ", outside the rates");
   if (const int64_t unlisted = grind.group_count - std::ssize(grind.groups); unlisted > 0) {
     warnings.push_back("only the largest groups of failures are listed, and " + with_commas(unlisted) + " more exist");
   }

@@ -95,6 +95,12 @@ void replace_file(const std::string& path, std::string_view bytes, mode_t mode) 
   rename_path(partial, path);
 }
 
+void copy_file(const Fd& from, const std::string& path) {
+  const Fd to = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
+  for (std::string chunk = read_at(from, 0, 1 << 20); !chunk.empty(); chunk = read_up_to(from, 1 << 20))
+    write_all(to.get(), chunk);
+}
+
 bool path_exists(const std::string& path) {
   return access(path.c_str(), F_OK) == 0;
 }

@@ -54,6 +54,7 @@ std::optional<std::string> try_read_file(const std::string& path, size_t limit =
 
 // Readers see the old content or the new, never a part.
 void replace_file(const std::string& path, std::string_view bytes, mode_t mode = 0600);
+void copy_file(const Fd& from, const std::string& path);
 
 bool path_exists(const std::string& path);
 bool is_directory(const std::string& path);

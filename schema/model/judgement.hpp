@@ -46,6 +46,9 @@ struct Judgement {
   std::string reason;     // Why it is not a pass, in a few words.
   std::string signature;  // For a failure: the same for every failure with the same cause.
   std::string title;      // For a failure: that cause, for people.
+  // For a failure: the signature that the first release gives it. Empty if the agent is of that release.
+  std::string alias;
+  std::string message;  // For a failure: its own words, with the values that a title leaves out.
   std::optional<TestCounts> tests;
   std::vector<CaseCounts> cases;
   Strings warnings;  // For the grind, which shows each distinct one once.

@@ -39,6 +39,8 @@ Judgement parse_judgement(const Field& field) {
   if (is_failure(*outcome)) {
     judgement.signature = field["signature"] ? field["signature"].text(64) : std::string(name_of(*outcome));
     judgement.title = text_or_empty(field["title"], max_reason_bytes);
+    judgement.alias = text_or_empty(field["alias"], 64);
+    judgement.message = text_or_empty(field["message"], max_reason_bytes);
   }
   if (const Field tests = field["tests"]) {
     judgement.tests = {tests["passed"].integer(0, max_count), tests["failed"].integer(0, max_count),
@@ -109,6 +111,8 @@ Json particulars_of(const RunResult& result) {
   if (result.leaked > 0) json.set("leaked", result.leaked);
   if (!judgement.reason.empty()) json.set("reason", judgement.reason);
   if (!judgement.signature.empty()) json.set("signature", judgement.signature).set("title", judgement.title);
+  if (!judgement.alias.empty()) json.set("alias", judgement.alias);
+  if (!judgement.message.empty()) json.set("message", judgement.message);
   if (judgement.tests) json.set("tests", to_json(*judgement.tests));
   if (!judgement.warnings.empty()) json.set("warnings", judgement.warnings);
   if (!judgement.cases.empty()) {

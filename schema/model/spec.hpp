@@ -88,6 +88,7 @@ struct Spec {
   Strings keep;
   Strings fail_on;
   Strings require;
+  bool allow_retries = false;
   std::map<std::string, std::string> pins;  // A download's URL to its blob.
   std::vector<Variant> variants;            // The baseline first.
 

@@ -164,6 +164,8 @@ std::span<const SpecField> spec_fields() {
      whole_grind,   other_test, no_trigger,         for_agents,     filled_as_text, reused_env},
     {"require", check::list, into<&Spec::require>,
      whole_grind,   other_test, no_trigger,         for_agents,     filled_as_text, reused_env},
+    {"allow_retries", check::flag, into<&Spec::allow_retries>,
+     whole_grind,   other_test, no_trigger,         for_agents,     filled_as_json, reused_env},
     {"pins", check::pins, read_pins,
      whole_grind,   same_test,  no_trigger,         for_agents,     filled_per_run, reused_env},
     {"variants", checked_variants, nullptr,

@@ -25,6 +25,8 @@ bool is_retry_tag(std::string_view tag) {
 std::string message_and_text(const pugi::xml_node& node) {
   std::string text;
   for (const pugi::xml_node& part : node.children()) text += part.value();
+  // Surefire puts the stack of a failure that it retried in an element of its own.
+  text += node.child("stackTrace").text().get();
   const std::string message = case_detail(trimmed(node.attribute("message").value()));
   text = case_detail(trimmed(text));
   return (text.starts_with(message) ? text : message + "\n" + text) + "\n";
@@ -45,11 +47,12 @@ CaseResult result_of(const pugi::xml_node& test) {
   return retried ? CaseResult::retried : CaseResult::passed;
 }
 
-std::string detail_of(const pugi::xml_node& test) {
+std::string detail_of(const pugi::xml_node& test, bool was_retried) {
   std::string failures;
   std::string output;
   for (const pugi::xml_node& child : test.children()) {
-    if (is_failure_tag(tag_of(child))) failures += message_and_text(child);
+    if (is_failure_tag(tag_of(child)) || (is_retry_tag(tag_of(child)) && was_retried))
+      failures += message_and_text(child);
     if (tag_of(child).starts_with("system-")) output += message_and_text(child);
   }
   // CTest leaves the failure element empty.
@@ -90,7 +93,8 @@ class CaseCollector : public pugi::xml_tree_walker {
                   .name = case_name(node.attribute("name").value()),
                   .result = result_of(node)};
     if (test.suite.empty() && !suites_.empty()) test.suite = suites_.back().name;
-    if (test.result == CaseResult::failed) test.detail = detail_of(node);
+    if (test.result == CaseResult::failed || test.result == CaseResult::retried)
+      test.detail = detail_of(node, test.result == CaseResult::retried);
     report.cases.push_back(std::move(test));
   }
 
@@ -110,6 +114,17 @@ bool ends_by_closing(std::string_view bytes, std::string_view root) {
   return trimmed(tail).ends_with("</" + std::string(root) + ">");
 }
 
+// Writers copy a NUL from a test's output as it is, and the parser would take it for the end. UTF-16 and UTF-32 have
+// one among their first four bytes, and those at the very end are padding.
+std::optional<std::string> without_nuls(std::string_view bytes) {
+  const size_t first = bytes.find('\0');
+  const size_t last_text = bytes.find_last_not_of('\0');
+  if (first < 4 || first == std::string_view::npos || first > last_text) return std::nullopt;
+  std::string text(bytes.substr(0, last_text + 1));
+  std::replace(text.begin(), text.end(), '\0', '?');
+  return text;
+}
+
 // Whether a document that ends before its first suite may have been the start of a report.
 bool may_open_report(std::string_view bytes, const pugi::xml_node& root) {
   if (root) return std::string_view("testsuites").starts_with(tag_of(root)) && !root.first_child();
@@ -119,6 +134,8 @@ bool may_open_report(std::string_view bytes, const pugi::xml_node& root) {
 }  // namespace
 
 std::optional<Report> read_junit(std::string_view bytes) {
+  const std::optional<std::string> repaired = without_nuls(bytes);
+  if (repaired) bytes = *repaired;
   pugi::xml_document document;
   const pugi::xml_parse_result parsed = document.load_buffer(bytes.data(), bytes.size());
   if (parsed.status == pugi::status_out_of_memory) throw std::bad_alloc();

@@ -1,8 +1,10 @@
 #include "schema/reports/pattern.hpp"
 
 #include <re2/re2.h>
+#include <re2/set.h>
 
 #include <algorithm>
+#include <memory>
 #include <stdexcept>
 
 namespace grinder {
@@ -49,6 +51,10 @@ Match Pattern::first_in(std::string_view text) const {
   return search(compiled(), text, 0, text.size(), Match().groups.size());
 }
 
+Match Pattern::first_from(std::string_view text, size_t offset) const {
+  return search(compiled(), text, offset, text.size(), Match().groups.size());
+}
+
 Match Pattern::last_in(std::string_view text) const {
   // Groups cost far more than a bare search, so only the last match gets them.
   size_t last_start = 0;
@@ -64,6 +70,33 @@ Match Pattern::last_in(std::string_view text) const {
 std::string Pattern::replaced(std::string text, std::string_view rewrite) const {
   RE2::GlobalReplace(&text, compiled(), piece_of(rewrite));
   return text;
+}
+
+struct PatternSet::Compiled {
+  RE2::Set set;
+};
+
+PatternSet::PatternSet(const std::vector<std::string_view>& sources) {
+  RE2::Options options(RE2::Quiet);
+  options.set_encoding(RE2::Options::EncodingLatin1);
+  options.set_max_mem(32 << 20);
+  auto compiled = std::make_unique<Compiled>(Compiled{{options, RE2::ANCHOR_START}});
+  for (const std::string_view source : sources) {
+    std::string error;
+    if (compiled->set.Add(piece_of(source), &error) < 0) throw std::logic_error("built-in pattern: " + error);
+  }
+  if (!compiled->set.Compile()) throw std::logic_error("the built-in patterns are too large");
+  compiled_ = compiled.release();
+}
+
+bool PatternSet::matches(std::string_view line) const {
+  return compiled_->set.Match(piece_of(line), nullptr);
+}
+
+void PatternSet::match(std::string_view line, std::vector<int>& found) const {
+  found.clear();
+  compiled_->set.Match(piece_of(line), &found);
+  std::sort(found.begin(), found.end());
 }
 
 }  // namespace grinder

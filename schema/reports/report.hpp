@@ -15,7 +15,7 @@ struct TestCase {
   std::string suite;  // Its class, or else the suite around it. TAP has neither.
   std::string name;   // A TAP test may have none.
   CaseResult result = CaseResult::passed;
-  std::string detail;  // Of a failure: its message, stack and output.
+  std::string detail;  // Of a failure, even a retried one: its message, stack and output.
 };
 
 enum class Flaw : uint8_t {

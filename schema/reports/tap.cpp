@@ -28,7 +28,7 @@ class TapReader {
     const std::string_view content = trimmed(line);
     if (content.empty()) return true;
     const bool indented = content.data() != line.data();
-    in_yaml_ = indented && (in_yaml_ ? content != "..." : content == "---");
+    follow_yaml(content, content.data() - line.data());
     if (!in_yaml_ && lower_case(content.substr(0, 9)) == "bail out!") {
       bail_out_ = case_name(trimmed(content.substr(9)));
       return false;
@@ -49,6 +49,16 @@ class TapReader {
   }
 
  private:
+  // A block ends only at its own depth. Deeper lines are its text, and may be a whole stream of TAP.
+  void follow_yaml(std::string_view content, ptrdiff_t depth) {
+    if (in_yaml_) {
+      in_yaml_ = depth > yaml_depth_ || (depth == yaml_depth_ && content != "...");
+    } else if (depth > 0 && content == "---") {
+      in_yaml_ = true;
+      yaml_depth_ = depth;
+    }
+  }
+
   bool read_structure(std::string_view line) {
     if (line.starts_with("TAP version ")) {
       saw_version_ = true;
@@ -110,6 +120,7 @@ class TapReader {
   std::string notes_;
   bool saw_version_ = false;
   bool in_yaml_ = false;
+  ptrdiff_t yaml_depth_ = 0;
   bool explains_failure_ = false;
   bool in_failed_subtest_ = false;
 };

@@ -115,3 +115,20 @@ test("a grind is copied as Markdown, and its runs are exported", async ({ farm, 
     expect(readFileSync(await (await download).path(), "utf8")).toMatch(content);
   }
 });
+
+test("a retried failure shows its real message, and a rerun can allow it", async ({ farm, page, open }) => {
+  const report = `<testcase name="restocks"><flakyFailure message="expected 4 but was 17"/></testcase>`;
+  await farm.grind({ command: shell(`echo '${report}' > "$GRINDER_OUT/a.xml"`), runs: 2 });
+  await open("/grinds/1/runs/2");
+  await expect(page.getByRole("region", { name: "Summary" })).toContainText("Messageexpected 4 but was 17");
+  await open("/grinds/1");
+  await expect(panel(page, "How it fails")).toContainText("In run 1: expected 4 but was 17");
+
+  await open("/grinds/1/rerun");
+  await page.getByText("Change the test or the build").click();
+  await page.getByLabel("Allow retries").check();
+  await expect(panel(page, "What will run")).toContainText("allow_retries");
+  await button(page, "Start the rerun").click();
+  await expect(page).toHaveURL(`${farm.url}/grinds/2`);
+  expect((await farm.finished(2)).verdict).toBe("passed");
+});

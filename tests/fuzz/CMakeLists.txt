@@ -25,8 +25,10 @@ pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libzstd re2)
 
 set(base bytes clock field files json text)
 list(TRANSFORM base REPLACE "(.+)" "${root}/schema/base/\\1.cpp")
-file(GLOB sources CONFIGURE_DEPENDS ${root}/schema/model/*.cpp ${root}/schema/reports/*.cpp ${root}/agent/verdict/*.cpp)
-add_library(parsers STATIC ${base} ${sources} ${root}/agent/tools/profile_file.cpp)
+file(GLOB sources CONFIGURE_DEPENDS ${root}/schema/model/*.cpp ${root}/schema/reports/*.cpp
+  ${root}/agent/causes/*.cpp ${root}/agent/test_runners/*.cpp ${root}/agent/verdict/*.cpp)
+# Not an archive, from which the linker would leave out the runners: nothing refers to them by name.
+add_library(parsers OBJECT ${base} ${sources} ${root}/agent/tools/profile_file.cpp)
 target_include_directories(parsers PUBLIC ${root})
 target_include_directories(parsers SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 target_link_libraries(parsers PUBLIC Boost::headers OpenSSL::Crypto fmt::fmt pugixml PkgConfig::libraries)

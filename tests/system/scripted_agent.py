@@ -59,9 +59,9 @@ class ScriptedAgent:
         assign = self.receive("assign")
         return {"grind": assign["grind"], "run": assign["runs"][0]["run"], "serial": assign["runs"][0]["serial"]}
 
-    def report(self, ticket, outcome):
+    def report(self, ticket, outcome, **fields):
         """Returns once the coordinator has stored it."""
         self.sequence += 1
-        result = {"outcome": outcome, "seconds": 0.01}
+        result = {"outcome": outcome, "seconds": 0.01} | fields
         self.send({"type": "reports", "sequence": self.sequence, "items": [ticket | {"result": result}]})
         self.receive("ack")

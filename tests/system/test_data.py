@@ -363,6 +363,7 @@ def test_a_grind_under_way_in_format_2_goes_on(farm, gate):
             INSERT INTO open_runs SELECT grind, value ->> 0, 0, value ->> 2, 1, 0, agent, machine, 0, 0, 0, NULL, '', ''
               FROM batches, json_each(runs) WHERE value ->> 0 NOT IN (SELECT run FROM runs);
             DROP TABLE batches; DROP TABLE events; DROP TABLE event_cursors;
+            DROP TABLE failure_details; DROP TABLE group_aliases; ALTER TABLE grinds DROP COLUMN intermittent_errors;
             ALTER TABLE grinds DROP COLUMN first_open; PRAGMA user_version = 2""")
         assert database.execute("SELECT run FROM open_runs").fetchall() == [(1,), (3,)]
     farm.serve()

@@ -11,6 +11,7 @@ from test_variants import described, finished, log_of, outputs
 SUITE = ROOT / "tests/fixtures/jit"
 JAVA = Path(shutil.which("java")).resolve()
 NO_SIGN = "no sign that the test's JVM took the JIT flags"
+MERGE = "-XX:+MergeCompilerOptions"
 ODD_FLAG = "-Xjit:{Foo.bar*}(optLevel=cold)"
 
 
@@ -63,10 +64,10 @@ def test_the_stand_in_for_the_miscompile_fails_only_under_c2(fleet, classes):
 
 
 PLACES = {
-    "alone": ([], ["{{jit}}"], "<-Da=1 2>", f"<-Da=1 2><{ODD_FLAG}>"),
-    "in a word": ([], ["-o:{{jit}}"], "<-o:-Da=1 2>", f"<-o:-Da=1 2 {ODD_FLAG}>"),
-    "in a variable": (["--env", "EXTRA={{jit}}"], [], "<>-Da=1 2", f"<>-Da=1 2 {ODD_FLAG}"),
-    "nowhere": ([], [], '<>"-Da=1 2"', f'<>"-Da=1 2" {ODD_FLAG}'),
+    "alone": ([], ["{{jit}}"], "<-Da=1 2>", f"<-Da=1 2><{ODD_FLAG}><{MERGE}>"),
+    "in a word": ([], ["-o:{{jit}}"], "<-o:-Da=1 2>", f"<-o:-Da=1 2 {ODD_FLAG} {MERGE}>"),
+    "in a variable": (["--env", "EXTRA={{jit}}"], [], "<>-Da=1 2", f"<>-Da=1 2 {ODD_FLAG} {MERGE}"),
+    "nowhere": ([], [], '<>"-Da=1 2"', f'<>"-Da=1 2" {ODD_FLAG} {MERGE}'),
 }
 
 
@@ -85,7 +86,7 @@ def test_a_placeholder_without_flags_leaves_no_argument(fleet):
 def test_several_xjit_flags_become_one(fleet):
     options = ["--env", "JAVA_TOOL_OPTIONS=-Xjit:verbose -Xss1m", "--jit=-Xjit:count=0"]
     seen = outputs(fleet, *options, "--vs", "v", f"--jit={ODD_FLAG}", "--", "printenv", "JAVA_TOOL_OPTIONS")
-    assert seen["v"] == "-Xss1m -Xjit:verbose,count=0,{Foo.bar*}(optLevel=cold)"
+    assert seen["v"] == "-Xss1m -Xjit:verbose,count=0,{Foo.bar*}(optLevel=cold) " + MERGE
 
 
 @pytest.mark.parametrize("placeholder", [[], ["{{jit}}"]], ids=["variable", "placeholder"])
@@ -123,7 +124,7 @@ LADDERS = {
     },
     "openj9": {"interpreter": "-Xint"}
     | {
-        level.lower(): f"-Xjit:count=0,optLevel={level}"
+        level.lower(): f"-Xjit:count=0,optLevel={level} {MERGE}"
         for level in ("noOpt", "cold", "warm", "hot", "veryHot", "scorching")
     },
 }

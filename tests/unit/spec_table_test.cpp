@@ -18,7 +18,8 @@ Json sample_of(std::string_view name) {
   static const Json samples = Json::parse(R"({
     "command": ["other"], "name": "n", "runs": 7, "on": "a", "queue": true, "spread": "each", "agent_wait": 5,
     "max_parallel": 2, "stop": {"failures": 1}, "priority": 1, "seed": 9, "run_seed": 123456789, "reports": ["r"], "keep": ["k"],
-    "fail_on": ["f"], "require": ["q"], "variants": [{"name": "v"}], "target": "t", "as_saved": true, "same_build": true,
+    "fail_on": ["f"], "require": ["q"], "allow_retries": true,
+    "variants": [{"name": "v"}], "target": "t", "as_saved": true, "same_build": true,
     "search": {"kind": "bisect", "range": [1, 3]}, "secrets": ["S"], "parallel": 2, "timeout": 5, "silence": 5,
     "env": {"A": "b"}, "clean_env": true, "before": "b", "after": "a", "wrap": ["w"], "isolate_net": true, "dir": "/d",
     "shipped_from": "/s", "git": "g", "ref": "r", "commit": "c", "downloads": {"d": "u"}, "setup": "s", "shared": true,

@@ -28,10 +28,10 @@ std::string leak_only_xml() {
 
 TEST(Valgrind, PutsTheUsersOptionsLastAndEscapesTheDirectory) {
   const Launch launch = launched({{"./t", "-x"}}, {"cachegrind", {"--cache-sim=no"}}, "/a b:%p");
-  EXPECT_EQ(launch.arguments,
-            (Strings{"valgrind", "--cachegrind-out-file=/a b:%%p/cachegrind.out.%p", "--cache-sim=yes", "--quiet",
-                     "--tool=cachegrind", "--trace-children=yes", "--log-file=/a b:%%p/valgrind.log.%p",
-                     "--vgdb-prefix=/a b:%p/vgdb", "--cache-sim=no", "--", "./t", "-x"}));
+  EXPECT_EQ(launch.arguments, (Strings{"valgrind", "--cachegrind-out-file=/a b:%%p/cachegrind.out.%p",
+                                       "--cache-sim=yes", "--quiet", "--sigill-diagnostics=yes", "--tool=cachegrind",
+                                       "--trace-children=yes", "--log-file=/a b:%%p/valgrind.log.%p",
+                                       "--vgdb-prefix=/a b:%p/vgdb", "--cache-sim=no", "--", "./t", "-x"}));
   EXPECT_EQ(launch.vgdb_prefix, "/a b:%p/vgdb");
 }
 
@@ -175,15 +175,16 @@ TEST(Tools, AFifoInTheDirectoryDoesNotBlock) {
 
 TEST(JitFlags, SeveralXjitBecomeOne) {
   EXPECT_EQ(jit_flags({"-Xjit:count=0", "-Xint", "-Xjit", "-Xjit:{Foo.bar*}(optLevel=cold)", "-Xjitter"}),
-            (Strings{"-Xint", "-Xjit:count=0,{Foo.bar*}(optLevel=cold)", "-Xjitter"}));
-  EXPECT_EQ(jit_flags({"-Xjit"}), Strings{"-Xjit"});
+            (Strings{"-Xint", "-Xjit:count=0,{Foo.bar*}(optLevel=cold)", "-Xjitter", "-XX:+MergeCompilerOptions"}));
+  EXPECT_EQ(jit_flags({"-Xjit", "-XX:-MergeCompilerOptions"}), (Strings{"-Xjit", "-XX:-MergeCompilerOptions"}));
+  EXPECT_EQ(jit_flags({"-Xint"}), Strings{"-Xint"});
 }
 
 TEST(JitFlags, JoinWhatIsInTheVariable) {
   Launch launch{{"java", "T"}, {{"JAVA_TOOL_OPTIONS", "-Xjit:a  -Dold='x y'"}}};
   const Instruments instruments{.jit = {"-Xjit:b", "-Dq=\"it's\""}};
   EXPECT_EQ(launched(launch, instruments).environment["JAVA_TOOL_OPTIONS"],
-            R"("-Dold=x y" -Xjit:a,b "-Dq="'"'"it's"'"'"")");
+            R"("-Dold=x y" -Xjit:a,b "-Dq="'"'"it's"'"'"" -XX:+MergeCompilerOptions)");
   launch.jit_placed = true;
   EXPECT_EQ(launched(launch, instruments).environment["JAVA_TOOL_OPTIONS"], "-Xjit:a  -Dold='x y'");
 }
@@ -214,13 +215,36 @@ TEST(JitFlags, WarnWithoutASignThatAJvmTookThem) {
   EXPECT_TRUE(warns({"java", "T", "-Xint"}, "", true));
 }
 
-TEST(JitFlags, WarnOfAnXjitThatWouldReplaceThem) {
-  const ToolRun run{.instruments = {.jit = {"-Xjit:b"}},
-                    .log = "Picked up JAVA_TOOL_OPTIONS: -Xjit:a,b\n",
-                    .launch = {{"java", "-Xjit:c", "T"}}};
-  const Strings warnings = run.results().warnings;
-  ASSERT_EQ(warnings.size(), 1U);
-  EXPECT_TRUE(contains(warnings[0], "obeys only the last"));
+TEST(JitFlags, OpenJ9AndTkgNeedNoPickedUpLine) {
+  ToolRun run{.instruments = {.jit = {"-Xint"}, .for_openj9 = true}};
+  EXPECT_EQ(run.results().warnings, Strings());
+  run.log = "Test results: passed: 1\n";
+  EXPECT_EQ(run.results().warnings.size(), 1U);
+  run.instruments.for_openj9 = false;
+  run.log.insert(0, "variation: Mode110\nJVM_OPTIONS:  -Xgcpolicy:gencon -Xint \n");
+  EXPECT_EQ(run.results().warnings, Strings());
+}
+
+TEST(JitFlags, OpenJ9IsKnownByItsLibraries) {
+  const TemporaryDirectory jdk;
+  make_directories(jdk.path() + "/bin");
+  replace_file(jdk.path() + "/bin/java", "");
+  const ToolRun run{.instruments = {.jit = {"-Xint"}}, .launch = {{"./t"}, {{"PATH", jdk.path() + "/bin"}}}};
+  EXPECT_EQ(run.results().warnings.size(), 1U);
+  make_directories(jdk.path() + "/jre/lib/amd64/j9vm");
+  EXPECT_EQ(run.results().warnings, Strings());
+}
+
+TEST(JitFlags, WarnOfAnXjitThatWouldOverrideThem) {
+  const auto warns = [](const Launch& launch) {
+    return !ToolRun{.instruments = {.jit = {"-Xjit:count=0"}, .for_openj9 = true}, .launch = launch}
+                .results()
+                .warnings.empty();
+  };
+  EXPECT_FALSE(warns({{"java", "-Xjit:verbose", "T"}}));
+  EXPECT_TRUE(warns({{"java", "-Xjit:verbose,count=5", "T"}}));
+  EXPECT_TRUE(warns({{"java", "T"}, {{"OPENJ9_JAVA_OPTIONS", "-Xjit:count=5"}}}));
+  EXPECT_TRUE(warns({{"java", "-XX:-MergeCompilerOptions", "-Xjit:verbose", "T"}}));
 }
 
 TEST(JitFlags, OnlyARefusalOfOursIsAnError) {

@@ -14,7 +14,9 @@ using test::run_of;
 
 std::string in_words(const Judgement& judgement) {
   EXPECT_EQ(judgement.signature.size(), is_failure(judgement.outcome) ? 16U : 0U);
-  return std::string(name_of(judgement.outcome)) + (judgement.reason.empty() ? "" : ": " + judgement.reason);
+  // Each runner's advice is its own.
+  const std::string reason = judgement.reason.substr(0, judgement.reason.find("; check "));
+  return std::string(name_of(judgement.outcome)) + (reason.empty() ? "" : ": " + reason);
 }
 
 // The output of several runners, one after another.
@@ -88,6 +90,50 @@ TEST(Outcome, SeesThroughWrappers) {
                                   "    Start 1: cart\n1: [  PASSED  ] 0 tests.\n"
                                   "1/1 Test #1: cart ....   Passed    0.00 sec\n"))),
             "empty: GoogleTest ran no test");
+}
+
+TEST(Outcome, AnEmptyRunSaysWhatToChange) {
+  EXPECT_EQ(judge(run_of(0, logs("runners/gtest-none"))).reason,
+            "GoogleTest ran no test; check --gtest_filter, and why tests are skipped or disabled");
+}
+
+TEST(Outcome, AJvmCrashFailsUnlessARunnerThenReportsAPass) {
+  const std::string crash = logs("failures/java-crash.1");
+  EXPECT_EQ(in_words(judge(run_of(0, crash + "PASSED\n"))), "fail: exit 0, but a JVM crashed");
+  EXPECT_EQ(in_words(judge(run_of(0, "Test results: passed: 1\n" + crash))), "fail: exit 0, but a JVM crashed");
+  EXPECT_EQ(in_words(judge(run_of(0, crash + "Test results: passed: 1\n"))), "pass");
+  EXPECT_EQ(in_words(judge_with_report(0, crash, "1..1\nok\n")), "pass");
+  Evidence silent = run_of(0, "");
+  silent.crash_files = {crash};
+  EXPECT_EQ(judge(silent).title, "JVM crash: SIGSEGV in Unsafe_PutInt");
+}
+
+TEST(Outcome, OnlyARefusedFlagKeepsAJvmFromStartingWithoutFailing) {
+  const std::string ending = "Error: Could not create the Java Virtual Machine.\n";
+  EXPECT_EQ(judge(run_of(1, "Invalid maximum heap size: -Xmx1q\n" + ending)).outcome, Outcome::error);
+  EXPECT_EQ(
+      judge(run_of(1, "Error occurred during initialization of VM\nCould not reserve enough space\n" + ending)).title,
+      "JVM failed to start: Could not reserve enough space");
+}
+
+TEST(Outcome, ARetryInAReportFailsUnlessItIsAllowed) {
+  Evidence evidence = run_of(0, "");
+  evidence.reports.push_back(
+      {"a.xml", read_report(R"(<testcase classname="A" name="b"><flakyFailure message="7 left"/></testcase>)"), true});
+  const Judgement strict = judge(evidence);
+  EXPECT_EQ(in_words(strict), "fail: A.b passed only on a retry; --allow-retries counts that as a pass");
+  EXPECT_EQ(strict.message, "7 left");
+  EXPECT_EQ(std::pair(strict.cases.at(0).passed, strict.cases.at(0).retried), std::pair(1L, 1L));
+  evidence.allows_retries = true;
+  EXPECT_EQ(in_words(judge(evidence)), "pass");
+}
+
+TEST(Outcome, ReportsMayHoldNulsAndOtherReports) {
+  using namespace std::string_view_literals;
+  EXPECT_EQ(
+      in_words(judge_with_report(0, "", "<testsuite><testcase><system-out>a\0b</system-out></testcase></testsuite>"sv)),
+      "pass");
+  EXPECT_EQ(in_words(judge_with_report(0, "", "1..1\nok\n  ---\n  raw: |\n    ...\n    Bail out!\n  ...\n")), "pass");
 }
 
 TEST(Outcome, WarnsWhenAPassMentionsFailedTests) {
@@ -204,7 +250,10 @@ TEST_F(OutcomeCorpus, CountsMatchTheReferenceReaders) {
   ASSERT_FALSE(all.members().empty());
   for (const auto& [name, expected] : all.members()) {
     SCOPED_TRACE(name);
-    const Judgement judgement = judge_with_report(0, "", file(name));
+    Evidence evidence = run_of(0, "");
+    evidence.reports.push_back({"report", read_report(file(name)), true});
+    evidence.allows_retries = true;
+    const Judgement judgement = judge(evidence);
     ASSERT_TRUE(judgement.tests);
     EXPECT_EQ(judgement.tests->passed, expected["passed"].integer());
     EXPECT_EQ(judgement.tests->failed, expected["failed"].integer());

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "tests/unit/support.hpp"
+#include "tests/unit/recorded_runs.hpp"
 #include "tests/unit/verdict_support.hpp"
 
 namespace grinder {
@@ -53,11 +53,11 @@ const Bug bugs[] = {
     {"pytest-parse", 1, "JSONDecodeError in helper (test_cart.py:3): Expecting value: line N column N (char N)"},
     {"node-price", 1, "TypeError in price (bugs.js:2): Cannot read properties of undefined (reading 'total')"},
     {"node-stock", 1, "AssertionError at bugs.js:3: Expected values to be strictly deep-equal:"},
-    {"node-test", 1, "failure at bugs.js:10: 'N == N'"},
-    {"perl-is", 1, "failure at cart.t:2: pid is one"},
+    {"node-test", 1, "sums: AssertionError at bugs.js:10: N == N"},
+    {"perl-is", 1, "pid is one: failure at cart.t:2: got: 'N'"},
     {"cargo-sums", 101, "panic at lib.rs:2: assertion `left == right` failed"},
     {"cargo-unwraps", 101, "panic at lib.rs:3: called `Option::unwrap()` on a `None` value"},
-    {"go-sums", 1, "TestSums: failure at a_test.go:5: got N"},
+    {"go-sums", 1, "TestSums/small: failure at a_test.go:5: got N"},
     {"go-nilmap", 1, "panic in a.(*Cart).add (a_test.go:4): assignment to entry in nil map"},
     {"go-hangs", 1, "panic in a.drain (a_test.go:7): test timed out after N"},
     {"shell-cat", 1, "exit 1: cat: <path>: No such file or directory"},
@@ -101,6 +101,15 @@ TEST(Signature, KindsWithoutAFixture) {
       {139, "run.sh: line 3: 41 Segmentation fault ./a\n", "exit 139 (SIGSEGV)"},
       {-SIGBUS, "ERROR: no cache\n", "SIGBUS"},
       {1, "FATAL: no lock\ncannot remove it\n", "exit 1: FATAL: no lock"},
+      {1, "Tests: 2 failed, 5 passed (0.3 s)\nSuite shelf: 3 checks, 1 failure\n", "exit 1"},
+      {1, "shelf.lua:12: expected 4\nerror: see above\n", "exit 1 at shelf.lua:12: expected N"},
+      {1, "[w-1] Traceback (most recent call last):\n[w-1]   File \"a.py\", line 2, in f\n[w-1] KeyError: 1\n",
+       "KeyError in f (a.py:2)"},
+      {1, "java.lang.Error: a\n\tat A.main(A.java:1)\nCaused by: java.io.IOException: b\n\tat A.read(A.java:9)\n",
+       "IOException in A.read (A.java:9): b"},
+      {-SIGABRT, "FATAL: the pool is reused\n", "SIGABRT: FATAL: the pool is reused"},
+      {134, "FATAL: the pool is reused\nAborted\n", "exit 134 (SIGABRT): FATAL: the pool is reused"},
+      {-SIGABRT, "error: no cache\nloading\n", "SIGABRT"},
       {1, "the queue is empty\n2 tests failed\n", "exit 1: the queue is empty"},
       {-SIGABRT, "Assertion failed: n > 0 (src/a.c: pop: 9)\n", "assertion `n > 0` failed in pop (a.c:9)"},
       {-SIGABRT, "F0102 10:00:00.1 77 pool.cc:31] Check failed: free > 0\n", "check failed at pool.cc:31: free > N"},
@@ -163,7 +172,10 @@ TEST(Signature, ComesFromCrashFilesReportsAndCores) {
 }
 
 Judgement hang(const std::string& stacks, std::string_view log = "") {
-  return judge({.signal = SIGKILL, .limit = Limit::time, .log = log, .stacks = stacks});
+  Evidence evidence = run_of(-SIGKILL, log);
+  evidence.limit = Limit::time;
+  evidence.stacks = stacks;
+  return judge(evidence);
 }
 
 TEST(Signature, AHangIsNamedAlikeByEveryTool) {
@@ -209,13 +221,11 @@ TEST(Signature, AHangWithoutFramesGoesByProgramAndTest) {
 
 TEST(SignatureCorpus, EachDirectoryIsOneGroup) {
   if (!path_exists(test::corpus("signatures"))) GTEST_SKIP() << "no corpus beside the checkout";
-  const std::map<std::string_view, int> signals = {{"SIGABRT", SIGABRT}, {"SIGSEGV", SIGSEGV}, {"SIGFPE", SIGFPE}};
   std::set<std::string> signatures;
   for (const std::string& name : list_directory(test::corpus("signatures"))) {
     const std::string directory = test::corpus("signatures/" + name);
     if (!is_directory(directory)) continue;
-    const std::string ending(trimmed(read_file(directory + "/exit")));
-    const int status = signals.contains(ending) ? -signals.at(ending) : std::stoi(ending);
+    const int status = test::status_named(read_file(directory + "/exit"));
     const std::string first = signature(status, read_file(directory + "/1.log"));
     EXPECT_EQ(signature(status, read_file(directory + "/2.log")), first) << name;
     EXPECT_EQ(signature(status, read_file(directory + "/3.log")), first) << name;

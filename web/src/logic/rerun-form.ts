@@ -16,6 +16,7 @@ function sharedValues(spec: Spec): Values {
     ref: spec.ref ?? "",
     timeout: String(spec.timeout),
     same_build: flag(false),
+    allow_retries: flag(spec.allow_retries),
   };
 }
 
@@ -61,6 +62,7 @@ function sharedChanges(changed: Values) {
     downloads: assignments("Downloads", changed.downloads),
     parameters: assignments("Parameters", changed.parameters),
     same_build: flagOf(changed.same_build),
+    allow_retries: flagOf(changed.allow_retries),
   };
 }
 

@@ -33,6 +33,11 @@ function GroupCard({ grind, group }: { grind: Grind; group: Group }) {
           <Link href={runPath(grind.id, group.example)}>Example: run {group.example}</Link>
         </span>
       </header>
+      {group.message !== null && !group.title.endsWith(group.message) && (
+        <p>
+          <span class="muted">In run {group.example}:</span> <code>{plainText(group.message)}</code>
+        </p>
+      )}
       {group.by_variant
         .filter(({ count }) => count > 0)
         .map((variant) => (

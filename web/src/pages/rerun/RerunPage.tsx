@@ -15,7 +15,7 @@ import { POLL_RARE_MS } from "../../state/use-resource";
 import { useTitle } from "../../state/use-title";
 import { NotFoundPage } from "../NotFoundPage";
 
-const BUILD_FIELDS = ["command", "ref", "env", "jit", "downloads", "parameters", "timeout"];
+const BUILD_FIELDS = ["command", "ref", "env", "jit", "downloads", "parameters", "timeout", "allow_retries"];
 const EXPRESSION_HINT = "A Jenkins label expression, such as s390x && !ub16.";
 
 export function RerunPage({ kind, id, linked }: { kind: "rerun" | "verify"; id: number; linked: Values }) {
@@ -169,6 +169,12 @@ function BuildFields({ grind: { spec }, form }: { grind: Grind; form: Form }) {
         />
       )}
       <Field form={form} name="timeout" label="Time limit" hint="Seconds, or as 10m or 2h." />
+      <Tick
+        form={form}
+        name="allow_retries"
+        label="Allow retries"
+        hint="A failure that the test's own harness retried away counts as a pass."
+      />
     </>
   );
 }

@@ -88,6 +88,7 @@ function Result({ grind, run }: Props) {
   const title = group && plainText(group.title);
   const { tests } = run;
   const facts: Fact[] = [
+    ["Message", run.message !== null && <code>{plainText(run.message)}</code>],
     ["Ending", title && title !== ending && ending],
     [
       "Tried",
