@@ -17,7 +17,8 @@ struct WeighedLine {
 };
 
 const Pattern source_place{
-    R"(([\w.-]*\w\.(?:c|cc|cpp|cxx|h|hh|hpp|java|kt|scala|py|go|rs|[cm]?js|[jt]sx|ts|sh|bash|bats|pl|pm|t|rb|php|cs|swift)"
+    R"(([\w.-]*\w\.(?:c|cc|cpp|cxx|h|hh|hpp|java|kt|scala|py|go|rs|[cm]?js|[jt]sx|ts|sh|bash|bats|pl|pm)"
+    R"(|t|rb|php|cs|swift)"
     R"(|lua|exs?|erl|zig|dart|hs|ml|jl|tcl|test|ll))(?::|:? line |:line |\()(\d+))"};
 
 bool is_totals(std::string_view line) {
@@ -25,10 +26,14 @@ bool is_totals(std::string_view line) {
       R"((?i)\b\d+ (?:\w+ )?(?:pass\w*|fail\w*|errors?|succeeded|skipped|total|tests?|assertions?|examples?)\b)"
       R"(|\b(?:pass\w*|fail\w*|errors?|succeeded|skipped|total|run|tests|assertions) ?[:=] *\d+\b)"};
   static const Pattern generic_word{
-      R"((?i)\A(?:n|s|the|some|(?:sub)?tests?|(?:test)?cases?|runs?|ran|fail(?:s|ed|ures?|ing)?|errors?|pass(?:e[sd]|ing)?|skipped)"
-      R"(|out|of|in|with|exit(?:ed|ing)?|code|status|results?|total|following|done|seed|duration|ms|output|suites?|files?)"
-      R"(|examples?|specs?|assertions?|checks?|scenarios?|ok|executed|finished|completed|time|timeout|elapsed|seconds?)"
-      R"(|summary|there|was|were|are|and|all|build|(?:un)?expected|pending|ignored|listed|below|success(?:ful)?|overall)"
+      R"((?i)\A(?:n|s|the|some|(?:sub)?tests?|(?:test)?cases?|runs?|ran|fail(?:s|ed|ures?|ing)?|errors?)"
+      R"(|pass(?:e[sd]|ing)?|skipped)"
+      R"(|out|of|in|with|exit(?:ed|ing)?|code|status|results?|total|following|done|seed|duration|ms|output)"
+      R"(|suites?|files?)"
+      R"(|examples?|specs?|assertions?|checks?|scenarios?|ok|executed|finished|completed|time|timeout)"
+      R"(|elapsed|seconds?)"
+      R"(|summary|there|was|were|are|and|all|build|(?:un)?expected|pending|ignored|listed|below)"
+      R"(|success(?:ful)?|succeeded|overall)"
       R"(|[xu](?:pass|fail))\z)"};
   static const Pattern tag{R"(\A\[\w+\] )"};
   static const Pattern word{R"([A-Za-z]+|[\xc3-\xdf\xe3-\xef][\x80-\xbf]+)"};
@@ -44,21 +49,28 @@ bool is_totals(std::string_view line) {
 // What launchers, shells and crash handlers print, which reads the same whatever went wrong.
 bool is_framing(std::string_view line) {
   static const Pattern framing{
-      R"(^g?make(?:\[\d+\])?: |^ninja: |^(?:JavaTest Message|Test results|Picked up \w+): |^Errors while running CTest)"
-      R"(|^Error: Some tests failed|^==\d+== |^\s+at |^\s*(?:#|from) \S+:\d+:in |^\+* (?:rm|exit|cleanup)\b|(?:^Report|^Results|log) written to )"
-      R"(|^Node\.js v\d|^\(Use `node --trace|^ +triggerUncaughtException\(|^npm (?:ERR!|error) |ELIFECYCLE|^error Command failed)"
-      R"(|^Error: (?:A fatal exception has occurred|Could not create the Java)|^JVMDUMP|^>>> |^Summary of Failures)"
-      R"(|(?i:\[backtrace\]|stack ?trace\b|\bbacktrace:|\bcaught (?:aborted|signal))|(?:^|\s)#\d+:? +(?:0x|\S+ \[0x)|^\s+@ +0x)"
+      R"(^g?make(?:\[\d+\])?: |^ninja: |^(?:JavaTest Message|Test results|Picked up \w+): )"
+      R"(|^Errors while running CTest)"
+      R"(|^Error: Some tests failed|^==\d+== |^\s+at |^\s*(?:#|from) \S+:\d+:in )"
+      R"(|^\+* (?:rm|exit|cleanup)\b|(?:^Report|^Results|log) written to )"
+      R"(|^Node\.js v\d|^\(Use `node --trace|^ +triggerUncaughtException\(|^npm (?:ERR!|error) |ELIFECYCLE)"
+      R"(|^error Command failed)"
+      R"(|^Error: (?:A fatal exception has occurred|Could not create the Java)|^JVMDUMP|^>>> )"
+      R"(|^Summary of Failures| FAILED TO BUILD$)"
+      R"(|(?i:\[backtrace\]|stack ?trace\b|\bbacktrace:|\bcaught (?:aborted|signal)))"
+      R"(|(?:^|\s)#\d+:? +(?:0x|\S+ \[0x)|^\s+@ +0x)"
       R"(|^\*\*\* (?:Aborted at|SIG[A-Z]+ )|\bAborted(?: +\(core dumped\).*| {2,}.*)?$|^\[ RUN +\]|^\[ +OK \])"};
   return framing.found_in(line);
 }
 
 Weight weight_of(std::string_view line) {
   static const Pattern harmless{
-      R"(\b(?:INFO|DEBUG|TRACE|WARN(?:ING)?)\b|(?i:\[(?:info|debug|trace|warn(?:ing)?)\]|\b(?:warning|note):|\bretry\b$|will retry)"
+      R"(\b(?:INFO|DEBUG|TRACE|WARN(?:ING)?)\b)"
+      R"(|(?i:\[(?:info|debug|trace|warn(?:ing)?)\]|\b(?:warning|note):|\bretry\b$|will retry)"
       R"(|retrying|\bignor(?:ed|ing)\b|\bclean(?:ing|ed)? ?up\b$|\b(?:0|no) (?:errors|failures)\b))"};
   static const Pattern fatal{
-      R"(\b(?:FATAL|PANIC|CRITICAL)\b|\b[Ff]atal(?: error)?:|\[(?:critical|fatal)\]|^F\d{4} \d\d:|^TEST RESULT: (?:Failed|Error))"};
+      R"(\b(?:FATAL|PANIC|CRITICAL)\b|\b[Ff]atal(?: error)?:|\[(?:critical|fatal)\]|^F\d{4} \d\d:)"
+      R"(|^TEST RESULT: (?:Failed|Error))"};
   static const Pattern assertion{R"((?i)\bassert|\bcheck (?:.* )?failed|\bpanic|\bexpected\b.*\b(?:but|got|actual)\b)"};
   static const Pattern error{
       R"((?i)error|\bfail|exception|\babort|\b(?:un)?expected\b|mismatch|timed? ?out|\bcannot\b|\bexceeded\b)"

@@ -12,7 +12,8 @@ namespace {
 constexpr size_t max_frames = 2000;
 
 const Pattern native_library_place{
-    R"(libsanitizer/|compiler-rt/|sysdeps/|/usr/include/|/rustc/|/library/(?:std|core|alloc)/|vg_replace_|vgpreload_)"
+    R"(libsanitizer/|compiler-rt/|sysdeps/|/usr/include/|/rustc/|/library/(?:std|core|alloc)/)"
+    R"(|vg_replace_|vgpreload_)"
     R"(|\blib(?:c|m|dl|rt|pthread|stdc\+\+|c\+\+|gcc_s|[almt]san|ubsan|jvm|jli|python[\d.]+|node)[-.][\d.]*so)"
     R"(|/ld-linux| \.\.?/(?:nptl|libio|stdlib|malloc|assert|csu|elf|posix|signal|stdio-common)/)"};
 // eu-stack prints nothing but names.
@@ -21,9 +22,12 @@ const Pattern native_library_prefix{
     R"(|runtime\.|syscall\.|(?:std|core|alloc|testing|v8|node|boost|absl)::|operator (?:new|delete)))"};
 const Pattern c_library_function{
     R"(^(?:(?:clock_)?nanosleep|u?sleep|pause|p?poll|p?select|wait(?:pid|id|[34])?|sigsuspend|sig\w*wait\w*)"
-    R"(|[fp]?(?:read|write|open)v?(?:64|at)?|f?getc|fgets|getchar|getline|getdelim|f?puts|v?[fs]?n?printf|fflush)"
-    R"(|[fp]?close|recv(?:from|msg)?|send(?:to|msg)?|accept4?|connect|flock|lockf|fcntl(?:64)?|ioctl|fsync|syscall)"
-    R"(|sched_yield|(?:do_)?system|clone3?|start_thread|raise|gsignal|abort|exit|kill|malloc|calloc|realloc|c?free)"
+    R"(|[fp]?(?:read|write|open)v?(?:64|at)?|f?getc|fgets|getchar|getline|getdelim|f?puts)"
+    R"(|v?[fs]?n?printf|fflush)"
+    R"(|[fp]?close|recv(?:from|msg)?|send(?:to|msg)?|accept4?|connect|flock|lockf|fcntl(?:64)?|ioctl)"
+    R"(|fsync|syscall)"
+    R"(|sched_yield|(?:do_)?system|clone3?|start_thread|raise|gsignal|abort|exit|kill|malloc|calloc)"
+    R"(|realloc|c?free)"
     R"(|malloc_printerr|mem(?:cpy|move|set|cmp|chr)|strn?(?:len|cpy|cmp|cat|chr|dup)|rand(?:om)?(?:_r)?|time)"
     R"(|clock_gettime|gettimeofday|do_futex_wait|execute_native_thread_routine|call_init)$)"};
 // Coverage counters are merged inside the program, and do hang there.

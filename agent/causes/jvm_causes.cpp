@@ -27,18 +27,26 @@ std::string first_telling_frame(std::string_view backtrace) {
   static const Pattern handler{R"(sigtramp|__restore_rt|[Ss]ynchSignalHandler)"};
   static const Pattern frame{R"((?:(\S+)\+0x[0-9a-f]+ )?\(0x[0-9A-F]+ \[([^\]+]+)(\+0x[0-9a-f]+)\]\))"};
   static const Pattern says_nothing{R"(\A(?:lib(?:c|pthread|j9prt\d*|j9dmp\d*|j9trc\d*|jsig)[-.]|<unknown>))"};
-  static const Pattern dying{
-      R"(\A(?:TR::(?:trap|(?:va_)?fatal_assertion\w*|assertion)|(?:structured|vm)SignalHandler|generateDiagnosticFiles)\z)"};
+  static const Pattern dying{R"(\A(?:TR::(?:trap|(?:va_)?fatal_assertion\w*|assertion)|(?:structured|vm)SignalHandler)"
+                             R"(|generateDiagnosticFiles)\z)"};
   if (const Match last = handler.last_in(backtrace)) {
     backtrace = last.after;
     take_line(backtrace);
   }
-  for (Match next = frame.first_in(backtrace); next; next = frame.first_in(next.after)) {
+  // Many bugs end in these, so the caller or the offset has to tell them apart.
+  static const Pattern widely_called{
+      R"(\A(?:(?:jit)?[wW]alk(?:Stack|JIT|Bytecode|Method)\w*|hashTable\w+|pool_\w+|mem[a-z]+)\z)"};
+  static const Pattern whole_interpreter{R"(\A(?:(?:debugB|b)ytecodeLoop\w*|VM_\w*BytecodeInterpreter\w*::run)\z)"};
+  Strings frames;
+  for (Match next = frame.first_in(backtrace); next && frames.size() < 4; next = frame.first_in(next.after)) {
     const std::string function = demangled(next[1]);
     if (says_nothing.found_in(next[2]) || dying.found_in(function)) continue;
-    return function.empty() ? next.text(2) + next.text(3) : function + " (" + next.text(2) + ")";
+    const std::string place =
+        next.text(2) + (function.empty() || whole_interpreter.found_in(function) ? next.text(3) : "");
+    frames.push_back(function.empty() ? place : function + " (" + place + ")");
+    if (!widely_called.found_in(function)) break;
   }
-  return "";
+  return join(frames, ", from ");
 }
 
 // The Java method that was running or being compiled is a matter of chance, unless the crash is in its own code.
@@ -123,8 +131,8 @@ MaybeCause jvm_crash(std::string_view text) {
 }
 
 MaybeCause jvm_last_words(std::string_view text) {
-  static const Pattern not_started{
-      R"(JVMJ9VM015W ((?:.* library (j9[a-z]+))?.*)|^Error occurred during initialization of (?:VM|boot layer)\n(.*))"};
+  static const Pattern not_started{R"(JVMJ9VM015W ((?:.* library (j9[a-z]+))?.*))"
+                                   R"(|^Error occurred during initialization of (?:VM|boot layer)\n(.*))"};
   static const Pattern dump_event{R"re(JVMDUMP039I Processing dump event "(gpf|abort|traceassert)")re"};
   if (const Match match = not_started.first_in(text))
     return Cause{.kind = "JVM failed to start",

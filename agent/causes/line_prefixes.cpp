@@ -9,8 +9,10 @@ namespace {
 
 // In order: cmdLineTester, STF, Ant, Docker's builds and Compose, the kernel's log, and times with and without a date.
 constexpr std::string_view known_prefixes =
-    R"( ?\[(?:ERR|OUT)\]|[A-Z][A-Z0-9 ]{2} std(?:err|out)| *\[(?:java|junit|junitlauncher|exec|testng)\]|#\d+ \d+\.\d+|[\w.-]+[-_]\d+ +\||\[ *\d+\.\d+\])"
-    R"(|\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z][a-z] [ \d]\d )?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?\]?)";
+    R"( ?\[(?:ERR|OUT)\]|[A-Z][A-Z0-9 ]{2} std(?:err|out)| *\[(?:java|junit|junitlauncher|exec|testng)\])"
+    R"(|#\d+ \d+\.\d+|[\w.-]+[-_]\d+ +\||\[ *\d+\.\d+\])"
+    R"(|\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z][a-z] [ \d]\d )?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z)"
+    R"(|[+-]\d\d:?\d\d)?\]?)";
 // Such as "[worker-3]", "db-1  |" and "web:test:".
 constexpr std::string_view tags = R"(\[[^\]\n]+\]|[\w.@/-]+ *[|>]|[\w.@/-]+:[a-z][\w:-]*:)";
 
@@ -25,6 +27,7 @@ bool has_double_blanks(std::string_view text) {
 }
 
 bool most_lines_share(const Pattern& prefix, std::string_view text) {
+  static const Pattern severity{"(?i)error|fatal|fail|warn|critical|panic"};
   constexpr size_t lines_sampled = 200;
   std::map<std::string, size_t> counts;
   size_t lines = 0;
@@ -34,7 +37,8 @@ bool most_lines_share(const Pattern& prefix, std::string_view text) {
        !text.empty() && lines < lines_sampled;) {
     const std::string_view line = take_line(text);
     lines += line.empty() ? 0 : 1;
-    if (const Match match = prefix.first_in(line)) most = std::max(most, ++counts[masked(match[0])]);
+    const Match match = prefix.first_in(line);
+    if (match && !severity.found_in(match[0])) most = std::max(most, ++counts[masked(match[0])]);
   }
   return most >= 3 && most * 10 >= lines * 9;
 }

@@ -108,8 +108,10 @@ MaybeCause abort_message(std::string_view text) {
   static const Pattern uncaught{R"(terminate called after throwing an instance of '(.*)'(?:\n +what\(\): +(.*))?)"
                                 R"(|terminating (?:with|due to) uncaught exception of type (\S+)(?:: (.*))?)"};
   static const Pattern runtime{
-      R"((?:^(?:free|malloc|realloc|munmap_chunk|malloc_consolidate)\(\): |^double free or |^corrupted (?:size|double))"
-      R"(|\*\*\* [a-z ]+ detected \*\*\*|^pure virtual method called|^terminate called without|^Fatal glibc error: )"
+      R"((?:^(?:free|malloc|realloc|munmap_chunk|malloc_consolidate)\(\): |^double free or )"
+      R"(|^corrupted (?:size|double))"
+      R"(|\*\*\* [a-z ]+ detected \*\*\*|^pure virtual method called|^terminate called without)"
+      R"(|^Fatal glibc error: )"
       R"(|^FATAL ERROR: .*Allocation failed|^fatal runtime error: ).*)"};
   if (const Match match = glibc_assert.first_in(text)) {
     const std::string function = native_frame("#0 " + match.text(3)).value_or(Frame()).function;

@@ -4,7 +4,7 @@ namespace grinder::runners::bazel {
 namespace {
 
 FailedCases failed_cases(std::string_view log) {
-  static const Pattern verdict{R"(^(@*[\w.~+-]*//\S+) +(FAILED|TIMEOUT|FLAKY)\b)"};
+  static const Pattern verdict{R"(^(@*[\w.~+-]*//\S+) +(FAILED|TIMEOUT|FLAKY)(?: in |, ))"};
   static const Pattern end{R"(^={80}$)"};
   FailedCases cases;
   FailedCases retried;
@@ -30,12 +30,12 @@ const KnownRunner runner{{
     .if_cached = "add --nocache_test_results",
     .signs =
         {
-            {Says::cached,
-             R"(@*[\w.~+-]*//\S+ +\((?:\d+/\d+ )?cached\) PASSED|Executed 0 out of \d+ tests?: \d+ tests? pass)"},
+            {Says::cached, R"(@*[\w.~+-]*//\S+ +\((?:\d+/\d+ )?cached\) PASSED)"},
             {Says::retried | Says::program_passed, R"(@*[\w.~+-]*//\S+ +FLAKY)"},
             {Says::failed, R"(@*[\w.~+-]*//\S+ +(?:FAILED|TIMEOUT) in )"},
             {Says::program_passed, R"(@*[\w.~+-]*//\S+ +PASSED in )"},
-            {Says::nothing_ran, R"(Executed 0 out of \d+ tests?: )"},
+            {Says::cached_if_fewer, R"(Executed (\d+) out of \d+ tests?: (\d+) tests? pass)"},
+            {Says::nothing_ran, R"(Executed 0 out of \d+ tests?: \d+ (?:was|were) skipped)"},
             {Says::nothing_ran, R"(ERROR: No test targets were found)", {4}},
             {Says::not_started, R"(ERROR: (?:no such (?:target|package) |\S+ :: Unrecognized option))", {1, 2}},
         },

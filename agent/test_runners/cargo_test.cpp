@@ -50,7 +50,8 @@ const KnownRunner runner{{
             {Says::ended | Says::nothing_ran, R"(.*test result: ok\. 0 passed; 0 failed; \d+ ignored; 0 measured)"},
             {Says::ended | Says::cases_passed, R"(.*test result: ok\. \d+ passed)"},
             {Says::not_started,
-             R"(error: (?:Unrecognized option: '|no test target named |could not find `Cargo\.toml`)|Usage: cargo (?:test|nextest) )",
+             R"(error: (?:Unrecognized option: '|no test target named |could not find `Cargo\.toml`))"
+             R"(|Usage: cargo (?:test|nextest) )",
              {1, 2, 101}},
             {Says::is_here, R"( +Running (?:unittests )?\S+ \(\S+\)$| +Doc-tests \S+$|test \S+ \.\.\. )"},
         },

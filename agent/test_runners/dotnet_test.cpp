@@ -4,15 +4,16 @@ namespace grinder::runners::dotnet_test {
 namespace {
 
 FailedCases failed_cases(std::string_view log) {
-  static const Pattern heading{R"(^ +Failed (.+) \[.*s\]\n +Error Message:\n|^ +(\S+) \(.*s\): Error Message: )"};
-  static const Pattern end{
-      R"(^ +(?:Passed|Skipped) |^(?:Failed|Passed)! |^Test (?:summary|Run)|^ +Standard Output Messages:|^\[xUnit\.net )"};
+  static const Pattern heading{R"(^ +Failed (.+) \[.*s\]\n +Error Message:\n|^ +(\S+) \(.*s\): Error Message: )"
+                               R"(|^failed (.+) \(.*s\)\n)"};
+  static const Pattern end{R"(^ +(?:Passed|Skipped) |^(?:Failed|Passed)! |^Test (?:summary|Run|run))"
+                           R"(|^ +Standard Output Messages:|^\[xUnit\.net )"};
   return cases_under(heading, end, log);
 }
 
 // Only the project's own frames have files.
 Cause explain(const FailedCase& failure) {
-  static const Pattern frame{R"(^ +at .* in (\S+):line (\d+))"};
+  static const Pattern frame{R"(^ +at .* in (\S+):(?:line )?(\d+))"};
   return failure_at(failure, frame.first_in(failure.output), failure.output);
 }
 
@@ -28,6 +29,10 @@ const KnownRunner runner{{
              R"(Passed! +- Failed: +0, Passed: +[1-9]| {5}Passed: [1-9]|Test summary: .* succeeded: [1-9])"},
             {Says::nothing_ran, R"((?:Skipped|Passed)! +- Failed: |Total tests: \d+$|Test summary: total: )"},
             {Says::nothing_ran, R"(No test (?:matches the given testcase filter|is available in) )", {0, 1}},
+            // These are from Microsoft.Testing.Platform.
+            {Says::nothing_ran, R"(Test run summary: Zero tests ran)", {0, 8}},
+            {Says::failed, R"(Test run summary: Failed!)"},
+            {Says::cases_passed, R"(Test run summary: Passed!)"},
             {Says::not_started, R"(MSBUILD : error MSB10\d\d)", {1}},
             {Says::is_here, R"( +Error Message:$)"},
         },

@@ -92,7 +92,8 @@ const KnownRunner runner{{
         {
             {Says::wraps, R"(\{".*"Action":"output")"},
             {Says::nothing_ran | Says::voids_passes, R"(testing: warning: no tests to run)"},
-            {Says::nothing_ran | Says::program_ended, R"(ok +\t.*\[no tests to run\]|\? +\t.*\[no test files\])"},
+            {Says::nothing_ran | Says::program_ended,
+             R"(ok +\t.*\[no tests to run\]|\? +\t.*\[no test files\]|\t\S+\t\tcoverage: 0\.0%)"},
             {Says::cached | Says::program_ended, R"(ok +\t\S+\t\(cached\))"},
             {Says::program_passed, R"(ok +\t)"},
             {Says::failed | Says::program_ended, R"(FAIL\t)"},
@@ -103,7 +104,8 @@ const KnownRunner runner{{
             {Says::case_ended, R"(PASS$)"},
             {Says::not_started, R"(usage: go test |flag provided but not defined: -test\.)", {2}},
             {Says::not_started,
-             R"(cannot find package "|no Go files in |stat \S+: directory not found|go: (?:go\.mod file not found|cannot find main module))",
+             R"(cannot find package "|no Go files in |stat \S+: directory not found)"
+             R"(|go: (?:go\.mod file not found|cannot find main module))",
              {1}},
         },
     .unwrap = unwrap,

@@ -18,18 +18,24 @@ Cause explain(const FailedCase& failure) {
 
 const KnownRunner runner{{
     .name = "Gradle",
-    .if_empty = "check --tests and the task, and why tests are skipped",
+    .if_empty = "check --tests and the task, or give --report if the build logs only its skipped tests",
     .if_cached = "add --rerun after the task, or cleanTest before it and --no-build-cache",
     .only_lists = R"(gradlew? (?:.* )?(?:-m|--dry-run|--test-dry-run))",
     .signs =
         {
             // These only look like tasks that run the project's tests.
+            {Says::is_here, R"((?:> Task )?:(?:buildSrc|build-logic):)"},
             {Says::is_here,
-             R"((?:> Task )?(?::buildSrc:|:build-logic:|(?::[\w.-]+)*:(?:clean|compile|process|generate|assemble|checkstyle|pmd|spotbugs|detekt|lint|kapt|ksp|pre|package|bundle|merge|map|parse|check|forbiddenApis|javaPreCompile)[A-Z]))"},
-            {Says::cached, R"((?:> Task )?(?::[\w.-]+)*:(?:test|\w+Test) (?:UP-TO-DATE|FROM-CACHE)$)"},
-            {Says::nothing_ran, R"((?:> Task )?(?::[\w.-]+)*:(?:test|\w+Test) (?:NO-SOURCE|SKIPPED)$)"},
+             R"((?:> Task )?(?::[\w.-]+)*:(?:clean|compile|process|generate|assemble|checkstyle|pmd|spotbugs)"
+             R"(|detekt|lint|kapt|ksp|check|forbiddenApis|animalsniffer|delombok|license|jacoco)[A-Z])"},
+            {Says::is_here, R"((?:> Task )?(?::[\w.-]+)*:(?:[abd-su-z]|t[^e]|c[^o]|co[^n])\w*(?:Unit|Android)Test\b)"},
+            {Says::cached,
+             R"((?:> Task )?(?::[\w.-]+)*:(?:test(?:\w*\d+|Integration)?|\w+Tests?) (?:UP-TO-DATE|FROM-CACHE)$)"},
+            {Says::nothing_ran,
+             R"((?:> Task )?(?::[\w.-]+)*:(?:test(?:\w*\d+|Integration)?|\w+Tests?) (?:NO-SOURCE|SKIPPED)$)"},
             // The line comes before its tests, whose results are printed only if the build asks for that.
-            {Says::program_started | Says::case_passed, R"((?:> Task )?(?::[\w.-]+)*:(?:test|\w+Test)$)"},
+            {Says::program_started | Says::case_passed,
+             R"((?:> Task )?(?::[\w.-]+)*:(?:test(?:\w*\d+|Integration)?|\w+Tests?)$)"},
             {Says::is_here, R"(> Task :)"},
             {Says::nothing_ran | Says::voids_passes, R"([^\s>].* > .* SKIPPED$)"},
             {Says::cases_passed, R"([^\s>].* > .* PASSED$)"},

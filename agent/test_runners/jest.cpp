@@ -36,7 +36,8 @@ const KnownRunner runner{{
             {Says::retried, R"( LOGGING RETRY ERRORS )"},
             {Says::stopped, R"(  \xe2\x97\x8f +process\.exit called with )"},
             {Says::not_started,
-             R"(\xe2\x97\x8f (?:Unrecognized CLI Parameter|Validation Error)|Error: Can't find a root directory while resolving)",
+             R"(\xe2\x97\x8f (?:Unrecognized CLI Parameter|Validation Error))"
+             R"(|Error: Can't find a root directory while resolving)",
              {1}},
             {Says::is_here, R"(  \xe2\x97\x8f )"},
         },

@@ -37,9 +37,10 @@ const KnownRunner runner{{
             {Says::failed, R"(\d+\) \S+\([\w.$]+\)$|\[ +[1-9]\d* (?:tests|containers) failed +\])"},
             {Says::is_here, R"(There (?:was|were) \d+ failures?:$)"},
         },
-    .own_frames =
-        R"(__randomizedtesting\.|com\.carrotsearch\.randomizedtesting\.|org\.apache\.lucene\.(?:tests\.)?util\.(?:LuceneTestCase|TestRule))"
-        R"(|org\.(?:spockframework|scalatest|awaitility|codehaus\.groovy)\.|com\.google\.common\.truth\.|io\.kotest\.)",
+    .own_frames = R"(__randomizedtesting\.|com\.carrotsearch\.randomizedtesting\.)"
+                  R"(|org\.apache\.lucene\.(?:tests\.)?util\.(?:LuceneTestCase|TestRule))"
+                  R"(|org\.(?:spockframework|scalatest|awaitility|codehaus\.groovy)\.|com\.google\.common\.truth\.)"
+                  R"(|io\.kotest\.)",
     .failed_cases = failed_cases,
     .explain = java_failure,
 }};

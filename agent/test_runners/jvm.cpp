@@ -21,10 +21,10 @@ const KnownRunner runner{{
              {1}},
             {Says::not_started, R"(JVMJ9VM015W .*unable to parse command line)", {1}},
             {Says::not_started, R"(Error: (?:Could not find or load main class|Unable to access jarfile))", {1}},
-            {Says::crashed,
-             R"(# A fatal error has been detected by the Java Runtime|# There is insufficient memory for the Java Runtime)"},
-            {Says::crashed,
-             R"(Type=.* vmState=0x|.*\*\* ASSERTION FAILED \*\* at |JVMDUMP039I Processing dump event "(?:gpf|abort|traceassert))"},
+            {Says::crashed, R"(# A fatal error has been detected by the Java Runtime)"
+                            R"(|# There is insufficient memory for the Java Runtime)"},
+            {Says::crashed, R"(Type=.* vmState=0x|VMState: 0x0005|.*\*\* ASSERTION FAILED \*\* at )"
+                            R"(|JVMDUMP039I Processing dump event "(?:gpf|abort|traceassert))"},
         },
 }};
 

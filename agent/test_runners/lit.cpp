@@ -9,8 +9,8 @@ FailedCases failed_cases(std::string_view log) {
       R"(^(FAIL|XPASS|TIMEOUT|UNRESOLVED|FLAKYPASS): (.+) \(\d+ of \d+(?:, .*)?\)\n(?:\*{20} TEST .*\n)?)"};
   static const Pattern end{R"(^\*{20}$|^[A-Z]+: .* \(\d+ of \d+|^Testing Time: |^Input file: )"};
   static const Pattern script{R"((?s)\AScript:\n--\n.*?\n--\n)"};
-  static const Pattern own_line{
-      R"(^(?:Exit Code: |Command Output|--$|(?:# )?RUN: |\+ |\$ "|# executed command: |# error: command failed|# [.`]-{3}).*\n|^# \| )"};
+  static const Pattern own_line{R"(^(?:Exit Code: |Command Output|--$|(?:# )?RUN: |\+ |\$ "|# executed command: )"
+                                R"(|# error: command failed|# [.`]-{3}).*\n|^# \| )"};
   FailedCases cases;
   FailedCases retried;
   for (const Match& test : matches_of(verdict, log)) {

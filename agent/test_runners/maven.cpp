@@ -19,6 +19,7 @@ FailedCases failed_cases(std::string_view log) {
 const KnownRunner runner{{
     .name = "Maven",
     .if_empty = "check -Dtest and -DskipTests, or move a step that only builds to --setup",
+    .if_cached = "add -Dmaven.build.cache.enabled=false",
     .signs =
         {
             {Says::retried | Says::cases_passed,
@@ -26,16 +27,21 @@ const KnownRunner runner{{
             // With -q only the tries are printed.
             {Says::retried, R"(\[ERROR\] +Run 1: )"},
             {Says::total | Says::skipped, R"((?:\[\w+\] )?Tests run: (\d+), Failures: 0, Errors: 0, Skipped: (\d+))"},
+            {Says::failed | Says::ignored_failure,
+             R"((?:\[ERROR\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+(?:, Flakes: \d+)?$)"},
+            {Says::cached, R"(\[INFO\] Skipping plugin execution \(cached\): (?:surefire|failsafe):)"},
             {Says::failed,
              R"((?:\[\w+\] )?Tests run: \d+, Failures: \d+, Errors: |.*The forked VM terminated without)"},
             {Says::ignored_failure, R"(\[ERROR\] There are test failures)"},
             {Says::nothing_ran,
-             R"(\[INFO\] (?:--- (?:maven-)?(?:surefire|failsafe)\S*:(?:integration-)?test |Tests are skipped\.|No tests to run\.))"},
+             R"(\[INFO\] (?:\[\S+\] )?(?:--- (?:maven-)?(?:surefire|failsafe)\S*:(?:integration-)?test )"
+             R"(|Tests are skipped\.|No tests to run\.))"},
             {Says::nothing_ran,
              R"(\[ERROR\] Failed to execute goal .*: No tests (?:were executed|matching pattern))",
              {1}},
             {Says::not_started,
-             R"(\[ERROR\] (?:Unknown lifecycle phase|The build could not read|The goal you specified requires a project)|Unable to parse command line options: )",
+             R"(\[ERROR\] (?:Unknown lifecycle phase|The build could not read)"
+             R"(|The goal you specified requires a project)|Unable to parse command line options: )",
              {1}},
             {Says::is_here, R"(.*<<< (?:FAILURE|ERROR)!)"},
         },

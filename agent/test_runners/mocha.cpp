@@ -24,7 +24,8 @@ const KnownRunner runner{{
             {Says::failed, R"( +[1-9]\d* failing$)"},
             {Says::mid_run, R"((?:  ){2,}\xe2\x9c\x94 )"},
             {Says::not_started,
-             R"(Error: (?:No test files found|Not enough arguments following)|\S+ ERROR: TypeError: Could not load reporter)",
+             R"(Error: (?:No test files found|Not enough arguments following))"
+             R"(|\S+ ERROR: TypeError: Could not load reporter)",
              {1}},
         },
     .failed_cases = failed_cases,

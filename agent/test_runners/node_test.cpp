@@ -45,16 +45,17 @@ const KnownRunner runner{{
     .if_empty = "check --test-name-pattern and the paths, and why tests are skipped",
     .signs =
         {
-            {Says::failed, R"((?:#|\xe2\x84\xb9) (?:fail|cancelled) +[1-9]\d*$)"},
+            {Says::failed | Says::unsure, R"((?:#|\xe2\x84\xb9) (?:fail|cancelled) +[1-9]\d*$)"},
             // A suite whose tests were all skipped has a line that says "ok".
-            {Says::nothing_ran | Says::voids_passes, R"((?:#|\xe2\x84\xb9) pass +0$)"},
-            {Says::cases_passed, R"((?:#|\xe2\x84\xb9) pass +\d+$)"},
+            {Says::nothing_ran | Says::voids_passes | Says::sums_up | Says::unsure,
+             R"((?:#|\xe2\x84\xb9|\t<!--) pass +0(?: -->)?$)"},
+            {Says::cases_passed | Says::sums_up | Says::unsure, R"((?:#|\xe2\x84\xb9|\t<!--) pass +\d+(?: -->)?$)"},
             // After process.exit the totals are printed all the same, but the suite has no verdict.
             {Says::under_way | Says::unsure, R"(# Subtest: |\xe2\x96\xb6 .*[^)]$)"},
             {Says::ended | Says::unsure, R"((?:not )?ok \d|(?:\xe2[\x96\x9c].|\xef\xb9\xa3) .* \([\d.]+ms\))"},
             {Says::not_started, R"(Could not find '.*'$)", {1}},
             {Says::not_started, R"(\S*node: bad option: )", {9}},
-            {Says::is_here, R"( +failureType: ')"},
+            {Says::unsure, R"( +failureType: ')"},
         },
     .failed_cases = failed_cases,
     .explain = javascript_failure,

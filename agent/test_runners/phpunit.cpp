@@ -33,15 +33,18 @@ const KnownRunner runner{{
     .if_empty = "check --filter and --group, and why tests are skipped",
     .signs =
         {
-            {Says::under_way, R"(PHPUnit \d\S* (?:#\S+ )?by )"},
+            // --version prints the same line.
+            {Says::under_way | Says::unsure, R"(PHPUnit \d\S* (?:#\S+ )?by )"},
             {Says::ended | Says::nothing_ran,
              R"(No tests executed!|Available test(?:s|\(s\)|.* (?:group|suite)\S*):$)",
              {0, 1}},
             {Says::ended, R"(Time: .*, Memory: )"},
             {Says::cases_passed, R"(OK \([1-9]\d* tests?, \d+ assertions?\))"},
             {Says::failed, R"(Tests: \d+, Assertions: \d+, (?:.*, )?(?:Errors|Failures): )"},
+            {Says::nothing_ran, R"(Tests: \d+, Assertions: 0, Skipped: \d+, Incomplete: )"},
             {Says::total | Says::skipped,
              R"(Tests: (\d+), Assertions: \d+(?:, [A-Za-z ]+: \d+)*?(?:, (?:Skipped|Incomplete): (\d+).*|\.)$)"},
+            {Says::is_here, R"(Runtime: +PHP |\.[.SIR]*$)"},
             {Says::not_started, R"(Unknown option "|Cannot open file "|Test file ".*" not found)", {1, 2}},
         },
     .failed_cases = failed_cases,

@@ -8,7 +8,8 @@ FailedCases failed_cases(std::string_view log) {
   static const Pattern failed{R"(^(\S+) +\(Wstat: )"};
   static const Pattern summary{R"(^Test Summary Report$)"};
   static const Pattern own_line{
-      R"(^(?:Dubious, |Failed \d+/\d+ subtests|All \d+ subtests passed|No subtests run|\S+ \.\.+ (?:ok)?$|ok\b|# Looks like your test exited|# Tests were run but).*\n)"};
+      R"(^(?:Dubious, |Failed \d+/\d+ subtests|All \d+ subtests passed|No subtests run|\S+ \.\.+ (?:ok)?$)"
+      R"(|ok\b|# Looks like your test exited|# Tests were run but).*\n)"};
   const Match first = failed.first_in(text_after(summary, log));
   if (!first) return {};
   return {{first.text(1), own_line.replaced(std::string(text_before(summary, log)), "")}};

@@ -2,7 +2,7 @@
 
 #include "agent/test_runners/sections.hpp"
 
-// pytest, with xdist, pytest-timeout, pytest-rerunfailures and flaky.
+// pytest, with xdist, pytest-timeout, pytest-rerunfailures pytest-retry and flaky.
 namespace grinder::runners::pytest {
 namespace {
 
@@ -94,7 +94,7 @@ const KnownRunner runner{{
             {Says::started, R"(.*= test session starts =+$)"},
             {Says::ended | Says::failed, R"(=* ?(?:\d+ [a-z ]+, )*[1-9]\d* (?:failed|errors?)(?:, .*)? in [\d.]+ ?s)"},
             {Says::ended | Says::cases_passed | Says::retried,
-             R"(=* ?(?:\d+ [a-z ]+, )+[1-9]\d* reruns?(?:, .*)? in [\d.]+ ?s)"},
+             R"(=* ?(?:\d+ [a-z ]+, )+[1-9]\d* (?:reruns?|retried)(?:, .*)? in [\d.]+ ?s)"},
             {Says::ended | Says::cases_passed,
              R"(=* ?(?:\d+ [a-z ]+, )*[1-9]\d* (?:x?passed|xfailed)(?:, .*)? in [\d.]+ ?s)"},
             {Says::ended | Says::nothing_ran,
@@ -104,6 +104,9 @@ const KnownRunner runner{{
             {Says::ended | Says::nothing_ran, R"(=* ?\d+ warnings? in [\d.]+ ?s)", {5}},
             // The second is from pytest-sugar.
             {Says::ended, R"(=+ .* in [\d.]+ ?s.* =+$|Results \([\d.]+s)"},
+            // With -qq these are all that it prints.
+            {Says::nothing_ran, R"(s+ +\[100%\]$)"},
+            {Says::other_passes, R"(s*[.xX][.sxX]* +\[ *\d+%\]$)"},
             {Says::stopped, R"(!+ (?:_pytest\.outcomes\.Exit|KeyboardInterrupt))"},
             {Says::retried, R"(\S+ failed \(\d+ runs remaining out of \d+\)\.)"},
             {Says::not_started,

@@ -92,7 +92,8 @@ bool only_lists_tests(const Strings& command) {
 
 std::string opening_words(std::string_view text) {
   static const Pattern not_message{
-      R"(\A\s*(?:at \S|>? *\d+ ?\||\xe2\x9d\xaf |# \S+:\d+|\S+:\d+(?::in .*)?\z|Stack Trace:|note: run with|stack backtrace:|[-=]{10}))"};
+      R"(\A\s*(?:at \S|>? *\d+ ?\||\xe2\x9d\xaf |# \S+:\d+|\S+:\d+(?::in .*)?\z|Stack Trace:)"
+      R"(|note: run with|stack backtrace:|[-=]{10}))"};
   constexpr size_t most_lines = 6;
   Strings lines;
   while (!text.empty() && lines.size() < most_lines) {

@@ -12,54 +12,56 @@ namespace grinder {
 
 // What a line of a runner's output means. One line may mean several things.
 struct Says {
-  enum : uint32_t {
+  enum : uint64_t {
     is_here = 0,  // Only that this is the runner's output.
 
     // Did it end in the middle?
-    started = 1 << 0,    // Each needs an `ended` of its own.
-    under_way = 1 << 1,  // Any number of these need one `ended`.
-    ended = 1 << 2,
-    stopped = 1 << 3,  // It gave up, whatever follows.
-    mid_run = 1 << 4,  // The output must not end with this line.
-    plan = 1 << 5,     // Group 1 is the number of `point` lines that there must be.
-    point = 1 << 6,
-    unsure = 1 << 7,  // Other programs print this too, so it starts a run only beside another of the runner's signs.
+    started = 1ULL << 0,    // Each needs an `ended` of its own.
+    under_way = 1ULL << 1,  // Any number of these need one `ended`.
+    ended = 1ULL << 2,
+    stopped = 1ULL << 3,  // It gave up, whatever follows.
+    mid_run = 1ULL << 4,  // The output must not end with this line.
+    sums_up = 1ULL << 5,  // It prints this even if it gave up, so nothing may be under way by now.
+    plan = 1ULL << 6,     // Group 1 is the number of `point` lines that there must be.
+    point = 1ULL << 7,
+    unsure = 1ULL << 8,  // Other programs print this too, so it starts a run only beside another of the runner's signs.
 
     // Did anything run?
-    cases_passed = 1 << 8,
-    nothing_ran = 1 << 9,  // Unless something else says that tests passed.
-    total = 1 << 10,       // Group 1 is the number of cases, with the skipped ones.
-    skipped = 1 << 11,     // The last group is how many of the total were skipped.
-    not_started = 1 << 12,
-    cached = 1 << 13,
+    cases_passed = 1ULL << 9,
+    nothing_ran = 1ULL << 10,  // Unless something else says that tests passed.
+    total = 1ULL << 11,        // Group 1 is the number of cases, with the skipped ones.
+    skipped = 1ULL << 12,      // The last group is how many of the total were skipped.
+    not_started = 1ULL << 13,
+    cached = 1ULL << 14,
+    cached_if_fewer = 1ULL << 15,  // Group 1 is how many ran, and group 2 how many passed.
 
     // Did something fail?
-    failed = 1 << 14,
-    retried = 1 << 15,
-    passed_in_the_end = 1 << 16,  // So any failure before was retried.
-    ignored_failure = 1 << 17,    // So it is a failure even if the runner exits with 0.
-    crashed = 1 << 18,            // Unless a runner reports a pass afterwards.
+    failed = 1ULL << 16,
+    retried = 1ULL << 17,
+    passed_in_the_end = 1ULL << 18,  // So any failure before was retried.
+    ignored_failure = 1ULL << 19,    // So it is a failure even if the runner exits with 0.
+    crashed = 1ULL << 20,            // Unless a runner reports a pass afterwards.
 
     // A launcher passes a program that ran nothing, so its word counts only together with the program's own.
-    program_started = 1 << 19,
-    program_passed = 1 << 20,
-    program_failed = 1 << 21,  // Which is excused if the program fails whenever it has nothing to run.
-    program_ended = 1 << 22,
-    case_started = 1 << 23,  // Group 1, if any, is the case's parent, whose own pass then proves nothing.
-    case_passed = 1 << 24,   // Group 1, if any, is its name.
-    case_ended = 1 << 25,
-    voids_passes = 1 << 26,     // The program's cases that have passed were hollow.
-    voids_next_pass = 1 << 27,  // So is the next.
+    program_started = 1ULL << 21,
+    program_passed = 1ULL << 22,
+    program_failed = 1ULL << 23,  // Which is excused if the program fails whenever it has nothing to run.
+    program_ended = 1ULL << 24,
+    case_started = 1ULL << 25,  // Group 1, if any, is the case's parent, whose own pass then proves nothing.
+    case_passed = 1ULL << 26,   // Group 1, if any, is its name.
+    case_ended = 1ULL << 27,
+    voids_passes = 1ULL << 28,     // The program's cases that have passed were hollow.
+    voids_next_pass = 1ULL << 29,  // So is the next.
 
-    wraps = 1 << 28,          // Another line is inside this one. See Runner::unwrap.
-    passes_on = 1 << 29,      // Group 1 is the status of the runner that this program ran.
-    hints_pass = 1 << 30,     // Too common to mean anything, except against this runner's own `skipped`.
-    other_passes = 1U << 31,  // Something passed, though not for certain a single case.
+    wraps = 1ULL << 30,         // Another line is inside this one. See Runner::unwrap.
+    passes_on = 1ULL << 31,     // Group 1 is the status of the runner that this program ran.
+    hints_pass = 1ULL << 32,    // Too common to mean anything, except against this runner's own `skipped`.
+    other_passes = 1ULL << 33,  // Something passed, though not for certain a single case.
   };
 };
 
 struct Sign {
-  uint32_t says = Says::is_here;
+  uint64_t says = Says::is_here;
   std::string_view line;         // A pattern, which must match at the start of the line.
   std::vector<int> statuses{0};  // What the runner exits with, when it says that it ran nothing or could not start.
 };

@@ -67,7 +67,7 @@ struct RunnerNotes::Sighting {
   const Pattern& pattern;
   std::string_view line;
 
-  bool says(uint32_t any) const { return (sign.says & any) != 0; }
+  bool says(uint64_t any) const { return (sign.says & any) != 0; }
   std::string_view group(size_t number) const { return pattern.first_in(line)[number]; }
   int64_t number(size_t in_group) const {
     return std::min<int64_t>(to_integer(group(in_group)).value_or(0), INT32_MAX);
@@ -117,6 +117,7 @@ void RunnerNotes::note_progress(const Sighting& seen) {
   if (seen.says(Says::under_way)) its.open_runs = 1;
   if (seen.says(Says::ended) && its.open_runs > 0) --its.open_runs;
   if (seen.says(Says::stopped) && its.open_runs <= 1) stopped_ = seen.runner.name;
+  if (seen.says(Says::sums_up) && its.open_runs > 0) stopped_ = seen.runner.name;
   if (seen.says(Says::mid_run)) mid_run_ = seen.runner.name;
   if (seen.says(Says::plan)) its.missing_points += seen.number(1);
   if (seen.says(Says::point)) --its.missing_points;
@@ -139,7 +140,9 @@ void RunnerNotes::note_failures(const Sighting& seen) {
 
 void RunnerNotes::note_totals(const Sighting& seen, const std::string& program) {
   OfRunner& its = runners_[&seen.runner];
-  if (seen.says(Says::cached) && why_cached_.empty())
+  const bool is_cached =
+      seen.says(Says::cached) || (seen.says(Says::cached_if_fewer) && seen.number(1) < seen.number(2));
+  if (is_cached && why_cached_.empty())
     why_cached_ = std::string(seen.runner.name) + " printed cached results instead of running; " +
                   std::string(seen.runner.if_cached);
   if (seen.says(Says::cases_passed)) note_pass(true);
@@ -228,7 +231,8 @@ std::string_view RunnerNotes::unfinished() const {
   for (const auto& [name, program] : programs_) {
     if (!program.in_case_of.empty()) return program.in_case_of;
   }
-  return mid_run_;
+  // Such a line may also be a script's, after its tests.
+  return cases_passed_ ? "" : mid_run_;
 }
 
 std::string RunnerNotes::explanation(const ByStatus& reasons, int status) const {

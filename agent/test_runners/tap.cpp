@@ -45,7 +45,7 @@ const KnownRunner runner{{
         {
             {Says::under_way, R"(TAP version \d+$)"},
             {Says::ended | Says::nothing_ran, R"(1\.\.0(?: |$))"},
-            {Says::ended | Says::plan, R"(1\.\.(\d+)(?: *#| *$))"},
+            {Says::ended | Says::plan | Says::unsure, R"(1\.\.(\d+)(?: *#| *$))"},
             {Says::point | Says::nothing_ran, R"(ok \d+\b.*(?i:# *skip))"},
             {Says::point | Says::case_passed, R"(ok (?:\d+\b|- )|not ok\b.*(?i:# *todo))"},
             {Says::point | Says::failed, R"(not ok\b)"},

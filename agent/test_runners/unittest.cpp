@@ -25,7 +25,7 @@ const KnownRunner runner{{
     .signs =
         {
             // A class that is skipped as a whole is among the skipped, but not in the total.
-            {Says::hints_pass, R"(s*[.x][.sx]*$|.* \.\.\. (?:ok|expected failure)$)"},
+            {Says::hints_pass, R"(s*[.x][.sx]*$|(?:.* \.\.\. )?(?:ok|expected failure)$)"},
             {Says::nothing_ran, R"(Ran 0 tests in [\d.]+s$|NO TESTS RAN)", {0, 5}},
             {Says::total, R"(Ran (\d+) tests? in [\d.]+s$)"},
             {Says::skipped, R"(OK(?: \(skipped=(\d+).*| \(expected.*)?$)"},

@@ -5,8 +5,8 @@ namespace {
 
 FailedCases failed_cases(std::string_view log) {
   // Tests that fail with the same error share one entry.
-  static const Pattern heading{
-      R"(^ FAIL  (.+)\n(?: FAIL  .+\n)*|^(?:\xe2\x8e\xaf)+ (?:Uncaught Exception|Unhandled (?:Rejection|Error)) .*\n)"};
+  static const Pattern heading{R"(^ FAIL  (.+)\n(?: FAIL  .+\n)*|^(?:\xe2\x8e\xaf)+ (?:Uncaught Exception)"
+                               R"(|Unhandled (?:Rejection|Error)) .*\n)"};
   static const Pattern end{R"(^\xe2\x8e\xaf|^ Test Files )"};
   static const Pattern frame{R"(^ \xe2\x9d\xaf (?:(.+) )?(\S+:\d+:\d+)$)"};
   static const Pattern nameless{R"(^    at  \((.*)\)$)"};

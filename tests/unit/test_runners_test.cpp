@@ -122,6 +122,71 @@ TEST(Runners, OrdinaryProgramsThatPrintLikeOneStillPass) {
   }
 }
 
+// These lines are imitated: the versions and options that print them are not among the recorded runs.
+TEST(Runners, OtherVersionsAndRunners) {
+  const struct {
+    Outcome outcome;
+    const char* log;
+  } table[] = {
+      {Outcome::pass, "> Task :app:hiltAggregateDepsDebugUnitTest UP-TO-DATE\n> Task :app:testDebugUnitTest\n"},
+      {Outcome::empty, "> Task :app:hiltJavaCompileDebugUnitTest\n> Task :app:testDebugUnitTest NO-SOURCE\n"},
+      {Outcome::empty, "> Task :testJava17 UP-TO-DATE\n"},
+      {Outcome::pass, " Starting 2 tests across 1 binary\n Summary [ 0.1s] 3/3 stress run iterations: 3 passed\n"},
+      {Outcome::fail,
+       " Starting 2 tests across 1 binary\n Summary [ 0.1s] 3/3 stress run iterations: 2 passed, 1 failed\n"},
+      {Outcome::pass, "test_a (t.A.test_a) ... hello\nok\nRan 1 test in 0.000s\n\nOK (skipped=1)\n"},
+      {Outcome::pass, "PHPUnit 9.6.7 by its authors.\n\n.    [100%]\n1 passed in 0.01s\n"},
+      {Outcome::pass, "1 passed in 0.01s\n    ✔ cleaned up\n"},
+      {Outcome::pass, "ℹ pass 2\n▶ Cleaning up\n"},
+      {Outcome::pass, "1..10\n"},
+      {Outcome::fail, "[17] Books Suite - 2/2 specs ↺ [FLAKEY TEST - TOOK 2 ATTEMPTS TO PASS]\n"},
+      {Outcome::empty, "[17] Books Suite - 0/2 specs SS SUCCESS! 1ms PASS\n"},
+      {Outcome::pass,
+       "[17] Books Suite - 0/2 specs SS SUCCESS! 1ms PASS\n[17] Shelf Suite - 1/1 specs • SUCCESS! 1ms PASS\n"},
+      {Outcome::empty, "[INFO] Skipping plugin execution (cached): surefire:test\n"},
+      {Outcome::empty, "[INFO] [core] Tests are skipped.\n"},
+      {Outcome::fail, "[ERROR] Tests run: 1, Failures: 0, Errors: 1, Skipped: 0\n[INFO] BUILD SUCCESS\n"},
+      {Outcome::fail, "=== 1 passed, 1 retried in 0.03s ===\n"},
+      {Outcome::empty, "s      [100%]\n"},
+      {Outcome::pass, "s.     [ 50%]\nss     [100%]\n"},
+      {Outcome::empty, "Executed 1 out of 5 tests: 5 tests pass.\n"},
+      {Outcome::empty, "web:test:unit: cache hit, replaying logs 1a\n"},
+      {Outcome::fail, "Assertion failed at /omr/Node.cpp:123: x\nVMState: 0x0005ff04\n"},
+      {Outcome::empty, "\tdepot\t\tcoverage: 0.0% of statements\n"},
+      {Outcome::empty, "Test run summary: Zero tests ran - a.dll\n"},
+      {Outcome::empty, "  2 skipped\n"},
+      {Outcome::pass, "  2 skipped\n  1 passed (2s)\n"},
+      {Outcome::empty, "2 specs, 0 failures, 2 pending specs\n"},
+      {Outcome::empty, "ok | 0 passed | 0 failed | 3 filtered out (2ms)\n"},
+      {Outcome::empty, " 0 pass\n 2 skip\n"},
+      {Outcome::empty, "[info] No tests to run for Test / testOnly\n"},
+      {Outcome::empty, "Chrome 120: Executed 0 of 5 (skipped 5) SUCCESS\n"},
+      {Outcome::pass, "Chrome 120: Executed 0 of 5 SUCCESS\nChrome 120: Executed 5 of 5 SUCCESS\n"},
+      {Outcome::fail, "    (Attempt 1 of 3) works\n  1 passing (3s)\n"},
+  };
+  for (const auto& [outcome, log] : table)
+    EXPECT_EQ(name_of(judge(test::run_of(0, log)).outcome), name_of(outcome)) << log;
+}
+
+TEST(Runners, TitlesFromOtherVersions) {
+  const std::pair<const char*, const char*> table[] = {
+      {"• [PANICKED] [0.001 seconds]\nBooks [It] loads\n/p/a_test.go:10\n\n  [PANICKED] Test Panicked\n"
+       "  In [It] at: /go/src/runtime/panic.go:261 @ 01/02/24\n\n  no shelf\n\n  Full Stack Trace\n"
+       "    p.Load(...)\n    \t/p/load.go:5\nFAIL! -- 0 Passed | 1 Failed\n",
+       "Books [It] loads: failure in p.Load (load.go:5): no shelf"},
+      {"failed Sums (12ms)\n  Assert.IsTrue failed.\n    at P.T.Sums() in /p/a.cs:10\n\nTest run summary: Failed! - "
+       "a.dll\n",
+       "Sums: failure at a.cs:10: Assert.IsTrue failed."},
+      {"Type=Segmentation error vmState=0x00000000\n----------- Stack Backtrace -----------\n"
+       "walkStackFrames+0x7 (0x1 [libj9vm29.so+0x1])\njvmtiGetStackTrace+0x9 (0x2 [libj9jvmti29.so+0x2])\n",
+       "JVM crash: Segmentation error in walkStackFrames (libj9vm29.so), from jvmtiGetStackTrace (libj9jvmti29.so)"},
+      {"ERROR: /p/BUILD:1:8: Compiling a.cc failed\n//a:t     FAILED TO BUILD\n\nExecuted 0 out of 1 test: 1 fails to "
+       "build.\n",
+       "exit 1: ERROR: <path>:N: Compiling a.cc failed"},
+  };
+  for (const auto& [log, title] : table) EXPECT_EQ(judge(test::run_of(1, log)).title, title);
+}
+
 TEST(Runners, ASessionInsideAnotherIsOnlyATestsOutput) {
   const char* log =
       "=== test session starts ===\ntest_plugin.py === test session starts ===\n=== 1 passed, 1 rerun in 0.01s ===\n"
