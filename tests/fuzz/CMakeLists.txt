@@ -31,7 +31,8 @@ file(GLOB sources CONFIGURE_DEPENDS ${root}/schema/model/*.cpp ${root}/schema/re
 add_library(parsers OBJECT ${base} ${sources} ${root}/agent/tools/profile_file.cpp)
 target_include_directories(parsers PUBLIC ${root})
 target_include_directories(parsers SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
-target_link_libraries(parsers PUBLIC Boost::headers OpenSSL::Crypto fmt::fmt pugixml PkgConfig::libraries)
+# Clang and gcc give one of fmt's templates different names, so its library cannot be used.
+target_link_libraries(parsers PUBLIC Boost::headers OpenSSL::Crypto fmt::fmt-header-only pugixml PkgConfig::libraries)
 set_source_files_properties(${root}/schema/base/json.cpp PROPERTIES
   COMPILE_OPTIONS -fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/ignored.txt)
 
