@@ -43,7 +43,7 @@ std::string first_telling_frame(std::string_view backtrace) {
     if (says_nothing.found_in(next[2]) || dying.found_in(function)) continue;
     const std::string place =
         next.text(2) + (function.empty() || whole_interpreter.found_in(function) ? next.text(3) : "");
-    frames.push_back(function.empty() ? place : function + " (" + place + ")");
+    frames.push_back(function.empty() ? place : std::string(function).append(" (").append(place).append(")"));
     if (!widely_called.found_in(function)) break;
   }
   return join(frames, ", from ");
