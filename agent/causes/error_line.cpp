@@ -23,7 +23,8 @@ const Pattern source_place{
 
 bool is_totals(std::string_view line) {
   static const Pattern count{
-      R"((?i)\b\d+ (?:\w+ )?(?:pass\w*|fail\w*|errors?|succeeded|skipped|total|tests?|assertions?|examples?)\b)"
+      R"((?i)\b\d+ (?:\w+ )?(?:pass\w*|fail\w*|errors?|succeeded|skipped|total|tests?|assertions?|examples?)"
+      R"(|checks?|specs?|scenarios?)\b)"
       R"(|\b(?:pass\w*|fail\w*|errors?|succeeded|skipped|total|run|tests|assertions) ?[:=] *\d+\b)"};
   static const Pattern generic_word{
       R"((?i)\A(?:n|s|the|some|(?:sub)?tests?|(?:test)?cases?|runs?|ran|fail(?:s|ed|ures?|ing)?|errors?)"

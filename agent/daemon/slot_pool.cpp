@@ -45,7 +45,9 @@ void SlotPool::interrupt(std::optional<GrindKey> grind) {
 
 // Removing a built tree can take a while, and must not hold up the connection.
 void SlotPool::forget(GrindKey grind) {
-  if (auto entry = grinds_.extract(grind)) janitor_.post([last = std::move(entry.mapped())] {});
+  for (const bool is_control : {false, true}) {
+    if (auto entry = grinds_.extract({grind, is_control})) janitor_.post([last = std::move(entry.mapped())] {});
+  }
 }
 
 Output SlotPool::peek(const Peek& request) {
@@ -61,7 +63,7 @@ bool SlotPool::idle() const {
 
 RunResult SlotPool::carry_out(Worker& worker, std::unique_lock<std::mutex>& lock) {
   const Task& task = *worker.task;
-  std::shared_ptr<Grind>& grind = grinds_[task.grind->key];
+  std::shared_ptr<Grind>& grind = grinds_[{task.grind->key, task.is_control}];
   try {
     if (!grind) grind = std::make_shared<Grind>(agent_, task.grind);
   } catch (const BadInput& error) {

@@ -54,7 +54,7 @@ class SlotPool {
   std::mutex& mutex_;
   OnResult on_result_;
   bool closing_ = false;
-  std::map<GrindKey, std::shared_ptr<Grind>> grinds_;
+  std::map<std::pair<GrindKey, bool>, std::shared_ptr<Grind>> grinds_;  // A grind's control has its own, under true.
   std::vector<std::unique_ptr<Worker>> workers_;
   wire::Workers janitor_{1};
 };

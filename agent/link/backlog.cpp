@@ -13,6 +13,9 @@ constexpr int passing_logs_per_variant = 3;
 void Backlog::add_grind(GrindInfo grind) {
   Lane& lane = lanes_[grind.key];
   if (lane.grind) return;
+  if (grind.spec.control)
+    lane.control = std::make_shared<const GrindInfo>(GrindInfo{grind.key, grind.id, *grind.spec.control});
+  grind.spec = with_control_as_variant(std::move(grind.spec));
   lane.exclusive = grind.spec.runs_in_blocks();
   lane.passes.resize(grind.spec.variants.size());
   lane.grind = std::make_shared<const GrindInfo>(std::move(grind));
@@ -79,14 +82,17 @@ std::optional<Task> Backlog::start_next() {
   // A block waits until the agent has drained.
   if (best == nullptr || (best->exclusive && running > best->running.size())) return std::nullopt;
 
-  const AssignedRun run = best->queue[best_index].run;
+  AssignedRun run = best->queue[best_index].run;
   // The rest of a round stays on this machine, or the variants would not be compared on the same one.
   for (auto rest = best->queue.erase(best->queue.begin() + static_cast<ptrdiff_t>(best_index));
        rest != best->queue.end() && rest->run.round == run.round; ++rest) {
     rest->returnable = false;
   }
   best->running.push_back(run);
-  return Task{best->grind, run, best->passes[run.variant] < passing_logs_per_variant};
+  if (!best->grind->spec.is_control(run.variant))
+    return Task{best->grind, run, best->passes[run.variant] < passing_logs_per_variant};
+  run.variant = 0;
+  return Task{.grind = best->control, .run = run, .is_control = true};
 }
 
 void Backlog::finish(const Task& task, Outcome outcome) {

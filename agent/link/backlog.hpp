@@ -22,6 +22,7 @@ struct Task {
   std::shared_ptr<const GrindInfo> grind;
   AssignedRun run;
   bool keep_passing_log = false;
+  bool is_control = false;  // Then `grind` has the control's spec, and the run is one of its baseline.
 
   Ticket ticket() const { return {grind->key, run.run, run.serial}; }
   const Variant& variant() const { return grind->spec.variants[run.variant]; }
@@ -67,6 +68,7 @@ class Backlog {
 
   struct Lane {
     std::shared_ptr<const GrindInfo> grind;
+    std::shared_ptr<const GrindInfo> control;
     bool exclusive = false;
     bool ended = false;
     std::deque<Queued> queue;

@@ -102,7 +102,7 @@ void Link::compact_spool() {
 void Link::finish(const Task& task, RunResult result) {
   const GrindKey key = task.grind->key;
   backlog_.finish(task, result.judgement.outcome);
-  report({task.ticket(), std::move(result)});
+  report({task.ticket(), std::move(result)}, !task.is_control);
   // Waiting to batch is free only while there is work in hand.
   if (backlog_.is_paused(key) || backlog_.queued(key) < static_cast<size_t>(identity_.slots)) flush();
   for (const GrindKey ended : backlog_.forget_ended()) host_.forget(ended);
@@ -126,9 +126,9 @@ void Link::give_back(const std::vector<Ticket>& tickets) {
   flush();
 }
 
-void Link::report(const AttemptReport& report) {
+void Link::report(const AttemptReport& report, bool is_tallied) {
   Outgoing outgoing{report.ticket, std::nullopt, encode_report(report)};
-  if (report.result) {
+  if (report.result && is_tallied) {
     outgoing.outcome = report.result->judgement.outcome;
     backlog_.note_unacknowledged(report.ticket.grind, *outgoing.outcome, 1);
   }

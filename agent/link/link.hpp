@@ -56,7 +56,8 @@ class Link {
   void on_stop(const Stop& stop);
   void on_ack(const Ack& ack);
   void give_back(const std::vector<Ticket>& tickets);
-  void report(const AttemptReport& report);
+  // Only the results that are in the grind's tally count against its stop rules.
+  void report(const AttemptReport& report, bool is_tallied = true);
   void flush();
   void compact_spool();
 

@@ -130,7 +130,10 @@ class Follower {
   }
 
   Execution outcome(const std::optional<SupervisorReply>& reply, const Command& command) const {
-    if (!reply && end_ == End::exited) return {End::broken, "the run's supervisor was killed, perhaps by the test"};
+    if (!reply && end_ == End::exited)
+      return {.end = End::broken,
+              .problem = "the run's supervisor was killed, perhaps by the test",
+              .lost_supervisor = true};
     if (!reply) return {.end = end_, .seconds = seconds_to_limit_.value_or(0)};
     if (reply->failure != SupervisorReply::Failure::none) return {End::broken, why_not_started(*reply, command)};
     const int status = reply->status;

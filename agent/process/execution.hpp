@@ -36,6 +36,7 @@ struct Execution {
   Seconds cpu_seconds = 0;
   int64_t peak_bytes = 0;
   int leaked = 0;
+  bool lost_supervisor = false;
 
   bool succeeded() const { return end == End::exited && exit_code == 0; }
   // "exited with 1", "timed out"

@@ -9,6 +9,7 @@
 #include "agent/process/core_file.hpp"
 #include "agent/process/noise.hpp"
 #include "agent/process/runtime_dumps.hpp"
+#include "agent/verdict/missing_test.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/model/limit_scale.hpp"
 #include "schema/reports/log_lines.hpp"
@@ -30,9 +31,10 @@ Strings shell(const std::string& script) {
   return {"/bin/sh", "-c", script};
 }
 
-// Slurm and systemd send TERM to every process of a job, and the test may get it before the agent does. That is a lost
-// attempt, not a crash. Shells and JVMs report the signal as 143.
+// Slurm and systemd send TERM to every process of a job, and the test or its supervisor may get it before the agent
+// does. That is a lost attempt, not a crash or an error. Shells and JVMs report the signal as 143.
 bool may_be_stopped_with_agent(const Execution& execution) {
+  if (execution.lost_supervisor) return true;
   return execution.end == End::exited && (execution.signal == SIGTERM || execution.exit_code == 128 + SIGTERM);
 }
 
@@ -91,6 +93,7 @@ RunResult Attempt::run() {
     if (!workspace.problem.empty()) {
       log_ = workspace.setup->log;
       give_up(workspace.problem);
+      note_if_test_is_missing({variant_.workspace.setup});
       return finish();
     }
     if (workspace.ran_setup) empty_directories();
@@ -104,7 +107,14 @@ RunResult Attempt::run() {
   command_.environment = cached_ != nullptr ? numbering_of(task_.run) : environment_in(command_.directory);
   if (variant_.isolate_net) isolated_.emplace(Supervisor::on_own_network());
   run_with_hooks();
+  note_if_test_is_missing(launch_.arguments);
   return finish();
+}
+
+void Attempt::note_if_test_is_missing(const Strings& words) {
+  Judgement& judgement = result_.judgement;
+  if (spec_.search.kind == Search::Kind::bisect)
+    judgement.test_is_missing = shows_missing_test(judgement, words, log_.empty() ? judgement.reason : log_);
 }
 
 Environment Attempt::environment_in(const std::string& directory) const {

@@ -49,6 +49,7 @@ class Attempt {
   std::string launch_json() const;
   RunResult finish();
   void give_up(const std::string& problem);
+  void note_if_test_is_missing(const Strings& words);
   Supervisor& supervisor() { return isolated_ ? *isolated_ : *slot_.supervisor_; }
 
   Slot& slot_;

@@ -89,7 +89,7 @@ void Attempt::judge_run() {
   }
   Strings& warnings = result_.judgement.warnings;
   for (const std::string& warning : tools_.warnings)
-    warnings.push_back(spec_.variants.size() == 1 ? warning : variant_.name + ": " + warning);
+    warnings.push_back(spec_.variants.size() == 1 || spec_.control ? warning : variant_.name + ": " + warning);
   if (variant_.cpus && *variant_.cpus > std::ssize(allowed_cores())) {
     warnings.push_back(place_.machine.name + " has fewer cores than --cpus " + std::to_string(*variant_.cpus));
   }

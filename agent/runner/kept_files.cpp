@@ -38,6 +38,8 @@ void KeptFiles::add(const Strings& paths, const std::string& base, const std::st
 
 void KeptFiles::deliver(const AgentContext& agent, GrindContext& grind, const Task& task, const std::string& scratch,
                         const Interrupt& interrupt, RunResult& result) const {
+  // The grind that failed has the old build's files already.
+  if (task.is_control) return;
   Judgement& judgement = result.judgement;
   const Ticket ticket = task.ticket();
   if (overflowed_) judgement.warnings.emplace_back("some files were not kept: a run keeps up to 1,000 files and 4 GiB");

@@ -112,7 +112,9 @@ Comparison compare_within(const GrindFacts& grind, int variant) {
                               static_cast<int>(grind.spec.variants.size()) - 1};
   evidence.one_look = grind.record.state == GrindState::done && !grind.spec.stop.any();
   note_widths(evidence, grind, grind.spec.variants[0], grind.spec.variants[variant]);
-  return compare(evidence);
+  Comparison found = compare(evidence);
+  found.runs_left_out = runs_left_out(grind, 0) + runs_left_out(grind, variant);
+  return found;
 }
 
 Comparison compare_across(GrindId grind, const Arm& baseline, const Arm& arm, int comparisons) {
@@ -130,7 +132,11 @@ Comparison compare_across(GrindId grind, const Arm& baseline, const Arm& arm, in
   if (base_grind->spec.command == own_grind->spec.command) {
     note_widths(evidence, *base_grind, base_grind->spec.variants[base_variant], own_grind->spec.variants[own_variant]);
   }
-  return compare(evidence);
+  Comparison found = compare(evidence);
+  for (const Arm* side : {&baseline, &arm}) {
+    for (const auto& [source, variant] : side->sources) found.runs_left_out += runs_left_out(*source, variant);
+  }
+  return found;
 }
 
 }  // namespace grinder

@@ -29,11 +29,14 @@ struct Comparison {
   std::optional<double> p;  // Set if the finding rests on the exact test, and not on the pairs.
   Discordance pairs;
   bool interleaved = true;
+  int64_t runs_left_out = 0;
   bool vanishes_alone = false;  // The test never failed when it ran one at a time.
   std::string worst_agent;      // Where the baseline failed most, if the variant has yet to run there.
   std::vector<GrindId> grinds;  // Set for a comparison over an investigation.
   std::optional<RerunStep> step;
   bool is_notable = false;  // It is worth listing among the grind's conclusions.
+
+  bool is_decided() const { return finding != PairVerdict::undecided; }
 };
 
 Comparison compare_within(const GrindFacts& grind, int variant);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "coordinator/analysis/comparison.hpp"
+#include "coordinator/analysis/ladder_conclusion.hpp"
 #include "coordinator/analysis/search_conclusion.hpp"
 #include "coordinator/analysis/suspect_conclusion.hpp"
 #include "coordinator/analysis/verdict.hpp"
@@ -22,6 +23,12 @@ struct InvestigationConclusion {
   std::optional<GrindId> unpinned_rerun_of;
 };
 
+// The failing runs had other runs beside them in the same directory, and the test has not yet been tried alone.
+struct SharedDirectory {
+  int64_t slots = 0;
+  RerunStep step;
+};
+
 struct Conclusions {
   std::optional<Verdict> verdict;
   std::optional<SearchConclusion> search;
@@ -31,10 +38,17 @@ struct Conclusions {
   size_t worst_variant = 0;                          // The one with most failures.
   std::vector<Comparison> comparisons;               // For each variant after the baseline.
   std::optional<InvestigationConclusion> investigation;
+  std::optional<LadderConclusion> ladder;
+  std::optional<Bursts> bursts;  // Of the variant with most failures among those that have any.
+  std::optional<SharedDirectory> shared_directory;
+  std::optional<ReplayStep> commonest_failure;
 };
 
-// Gives the machines that are known now. It is called only if there are failures on several machines to explain.
-using FleetSource = std::function<std::vector<Machine>()>;
+// These are called only if there are failures on several machines to explain.
+struct FleetSource {
+  std::function<std::vector<Machine>()> machines;  // Those that are known now.
+  std::function<HashedEnvironment(MachineId)> environment;
+};
 
 // `members` are the grinds of its investigation, in order.
 Conclusions conclude(const GrindFacts& grind, const std::vector<GrindFacts>& members, const FleetSource& fleet);

@@ -5,9 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "coordinator/failures/likeness.hpp"
 #include "coordinator/scheduling/records.hpp"
+#include "coordinator/statistics/bursts.hpp"
 #include "coordinator/statistics/histogram.hpp"
-#include "schema/model/failure_name.hpp"
 
 // All that is stored about a grind in summed form. Its size does not depend on the number of runs.
 namespace grinder {
@@ -90,14 +91,20 @@ struct VariantMeasures {
   std::optional<int64_t> median_count;
 };
 
-// Counted runs that were handed out after one that has not finished, or was killed. They are in the tallies, but no
-// conclusion may use them: slow failures would be missing from among them.
+// Counted runs that an agent was given after one that has not finished there, or was killed. They are in the tallies,
+// but slow failures may be missing from among them.
 struct RunsAhead {
   int variant = 0;
   MachineId machine = 0;
   std::string signature;  // Empty for passes.
   int64_t runs = 0;
 };
+
+// By variant and agent.
+using Sequences = std::map<std::pair<int, std::string>, FailureSequence>;
+
+// The variables that tests inherit on a machine, each with a hash of its value.
+using HashedEnvironment = std::map<std::string, std::string>;
 
 struct DisturbedRuns {
   Disturbance kind = machine_busy;
@@ -115,6 +122,8 @@ struct RetriedErrors {
 // What set-up scripts said that they had fetched or built, with the agents that said so.
 using NamedBuilds = std::map<std::string, Strings>;
 
+int64_t slots_of(const Machine& machine);
+
 struct GrindFacts {
   GrindRecord record;
   Spec spec;
@@ -129,6 +138,8 @@ struct GrindFacts {
   std::map<MachineId, Machine> machines;
   std::string first_uncounted_reason;
   RetriedErrors retried_errors;  // Read only once it has ended.
+  Tally control;
+  std::map<std::string, CommitNote> commits;  // Those that a bisection's findings list.
 
   GrindId root = 0;
   GrindId build = 0;
@@ -138,19 +149,24 @@ struct GrindFacts {
 
   // Not read for lists of grinds.
   std::vector<RunsAhead> ahead;
+  std::map<std::string, int64_t> unfinished;  // By agent: how many runs those are ahead of.
+  Sequences sequences;
   Strings warnings;
   std::vector<DisturbedRuns> disturbed;
   std::map<int, NamedBuilds> named_builds;  // By variant.
   NamedBuilds earlier_builds;               // Of the baseline of the grind that it repeats.
   std::optional<RunNumber> first_failure;
   int64_t group_count = 0;
-  std::vector<FailureGroup> groups;   // The largest.
-  std::vector<FailureName> verified;  // The failures that a verification looks for.
-  std::vector<TroubledCase> cases;    // The worst.
+  std::vector<FailureGroup> groups;  // The largest.
+  std::vector<FailureForm>
+      old_failures;                 // Of a verification: one for each of its signatures, then its baseline's others.
+  std::vector<TroubledCase> cases;  // The worst.
 
   std::vector<VariantMeasures> measures;  // By variant.
   Strings differing_variables;            // Between its agents. Read only if something was counted.
 
+  // How many runs of the variant the machine could have had going at once.
+  int64_t width_on(const Machine& machine, int variant) const;
   int64_t most_slots() const;  // Of the machines that it ran on.
   Tally total() const;
   Tally total_of(int variant) const;

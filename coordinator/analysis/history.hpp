@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,16 @@ struct GroupHistory {
   int64_t first_day = 0;
   int64_t last_day = 0;
 };
+
+// One signature with one title.
+struct FormHistory {
+  GroupHistory seen;
+  GrindId last_grind = 0;
+  std::set<int64_t> builds;
+};
+
+// Follows each failure across the builds, and gives the commonest. A group goes by its latest signature and title.
+std::vector<GroupHistory> groups_over_builds(const std::vector<FormHistory>& forms);
 
 struct History {
   std::map<int64_t, std::vector<Cell<Tally>>> cells;  // By day, and within a day in the order of their grinds.

@@ -3,11 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "schema/base/bytes.hpp"
 #include "schema/model/scheduling_parameters.hpp"
-#include "schema/model/spec_fields.hpp"
 
 namespace grinder {
 namespace {
@@ -39,55 +37,69 @@ std::string arm_name(const Investigation& so_far, const GrindFacts& grind, const
                      grind.record.id);
 }
 
+std::string key_of(const GrindFacts& grind, int index) {
+  std::string key = fmt::format("{} {}", sha256_hex(identity_of(grind.spec, index).dump()),
+                                build_of(grind, grind.spec.variants[index]).value_or(0));
+  // Variants that share a workspace share its set-up, which is listed under one of them.
+  const auto named = grind.named_builds.contains(index) ? grind.named_builds.find(index) : grind.named_builds.begin();
+  for (const auto& name : named == grind.named_builds.end() ? NamedBuilds() : named->second) key += "\n" + name.first;
+  return key;
+}
+
+void note_repeated_seeds(Investigation& investigation, GrindId grind) {
+  std::vector<GrindId>& grinds = investigation.repeated_seeds;
+  if (grinds.empty() || grinds.back() != grind) grinds.push_back(grind);
+}
+
+void add_variant(Investigation& investigation, const GrindFacts& grind, int index) {
+  if (grind.spec.run_seed) return note_repeated_seeds(investigation, grind.record.id);
+  const Variant& variant = grind.spec.variants[index];
+  const std::string key = key_of(grind, index);
+  Pins pins = pins_of(grind.spec, index);
+  std::vector<Arm>& arms = investigation.arms;
+  auto arm = std::find_if(arms.begin(), arms.end(),
+                          [&](const Arm& known) { return known.key == key && agree(known.pins, pins); });
+  if (arm == arms.end())
+    arm = arms.insert(arm, {arm_name(investigation, grind, variant), key, build_of(grind, variant)});
+  for (const auto& source : arm->sources) {
+    if (source.first->spec.seed != grind.spec.seed) continue;
+    // Two variants of one grind may be twins.
+    if (source.first != &grind) note_repeated_seeds(investigation, grind.record.id);
+    return;
+  }
+  arm->pins.merge(pins);
+  arm->sources.emplace_back(&grind, index);
+  for (const auto& [agent, trials] : trials_by_agent(grind, index)) arm->agents[agent] += trials;
+}
+
 }  // namespace
 
-Json identity_of(const Spec& spec, int index) {
-  const Variant& variant = spec.variants[index];
-  const WorkspaceSpec& workspace = variant.workspace;
-  std::map<std::string, std::string> downloads = workspace.downloads;
-  for (auto& [name, url] : downloads) {
-    // With a label in it, the URL stands for all that it became.
-    const std::string fixed_part = url.substr(0, url.find("{{"));
-    for (const auto& [pinned, hash] : spec.pins) url += pinned.starts_with(fixed_part) ? " " + hash : "";
+double failures_per_episode(const Sources& sources) {
+  double most = 1;
+  for (const auto& [grind, variant] : sources) {
+    if (const std::optional<Bursts> bursts = bursts_in(*grind, variant))
+      most = std::max(most, bursts->failures_per_episode());
   }
-  // Parameters that only say how often and where to run change nothing about one run.
-  Parameters parameters = variant.parameters;
-  std::erase_if(parameters, [&](const auto& parameter) {
-    return parameter.second.empty() || (!spec.target.empty() && is_scheduling_parameter(parameter.first));
-  });
-  // These fields can say one thing in several ways, so they count by what they come to.
-  Json fields = spec.fields_of_variant(index);
-  fields.set("downloads", downloads).set("parameters", parameters).set("timeout", variant.timeout);
-  fields.set("dir", workspace.dir).set("shared", workspace.shared).set("ship", workspace.blob).erase("tree");
-
-  Json identity = Json::object();
-  for (const SpecField& field : spec_fields()) {
-    if (field.identity == SpecField::Identity::other_test && is_set(fields[field.name]))
-      identity.set(field.name, fields[field.name]);
-  }
-  return identity;
+  return most;
 }
 
-bool is_pinned(const Variant& variant) {
-  return !variant.workspace.blob.empty() || !variant.workspace.downloads.empty();
+double overdispersion_of(const Sources& sources) {
+  Unevenness unevenness;
+  for (const auto& [grind, variant] : sources) {
+    for (const auto& [key, sequence] : grind->sequences)
+      unevenness += key.first == variant ? sequence.unevenness() : Unevenness();
+  }
+  return unevenness.overdispersion();
 }
 
-TrialsByAgent trials_by_agent(const GrindFacts& grind, int variant, const FailureGroup* group) {
-  TrialsByAgent agents;
-  for (const auto& cell : grind.cells) {
-    if (cell.variant != variant || cell.counts.runs() == 0) continue;
-    agents[grind.machines.at(cell.machine).name] += {group == nullptr ? cell.counts.failures() : 0, cell.counts.runs()};
+bool may_have_spells(const Sources& sources) {
+  constexpr double weak_sign = 0.1;
+  for (const auto& [grind, variant] : sources) {
+    for (const auto& [key, sequence] : grind->sequences) {
+      if (key.first == variant && sequence.chance_of_clustering() <= weak_sign) return true;
+    }
   }
-  for (const auto& cell : group != nullptr ? group->cells : std::vector<Cell<int64_t>>()) {
-    if (cell.variant == variant) agents[grind.machines.at(cell.machine).name].failures += cell.counts;
-  }
-  for (const RunsAhead& ahead : grind.ahead) {
-    if (ahead.variant != variant) continue;
-    const bool counts = !ahead.signature.empty() && (group == nullptr || ahead.signature == group->signature);
-    agents[grind.machines.at(ahead.machine).name] += {counts ? -ahead.runs : 0, -ahead.runs};
-  }
-  std::erase_if(agents, [](const auto& entry) { return entry.second.runs == 0; });
-  return agents;
+  return false;
 }
 
 const Arm* Investigation::arm_of(GrindId grind, int variant) const {
@@ -107,33 +119,10 @@ const Arm* Investigation::baseline_for(const GrindFacts& grind) const {
 
 Investigation investigation_of(const std::vector<GrindFacts>& members) {
   Investigation investigation;
-  std::map<std::pair<std::string, int64_t>, GrindId> first_with_seed;
   for (const GrindFacts& grind : members) {
     // A search varies what it runs, and `verify` stops at a failure.
     if (grind.spec.search.kind != Search::Kind::none) continue;
-    for (size_t index = 0; index < grind.spec.variants.size(); ++index) {
-      const Variant& variant = grind.spec.variants[index];
-      const std::optional<GrindId> build = build_of(grind, variant);
-      std::string key =
-          fmt::format("{} {}", sha256_hex(identity_of(grind.spec, static_cast<int>(index)).dump()), build.value_or(0));
-      // Variants that share a workspace share its set-up, which is listed under one of them.
-      const auto named = grind.named_builds.contains(static_cast<int>(index))
-                             ? grind.named_builds.find(static_cast<int>(index))
-                             : grind.named_builds.begin();
-      for (const auto& name : named == grind.named_builds.end() ? NamedBuilds() : named->second)
-        key += "\n" + name.first;
-      if (grind.spec.run_seed || !first_with_seed.try_emplace({key, grind.spec.seed}, grind.record.id).second) {
-        const bool is_twin = !grind.spec.run_seed && first_with_seed.at({key, grind.spec.seed}) == grind.record.id;
-        auto& left_out = investigation.repeated_seeds;
-        if (!is_twin && (left_out.empty() || left_out.back() != grind.record.id)) left_out.push_back(grind.record.id);
-        continue;
-      }
-      auto& arms = investigation.arms;
-      auto arm = std::find_if(arms.begin(), arms.end(), [&](const Arm& known) { return known.key == key; });
-      if (arm == arms.end()) arm = arms.insert(arm, {arm_name(investigation, grind, variant), key, build});
-      arm->sources.emplace_back(&grind, index);
-      for (const auto& [agent, trials] : trials_by_agent(grind, static_cast<int>(index))) arm->agents[agent] += trials;
-    }
+    for (int index = 0; index < std::ssize(grind.spec.variants); ++index) add_variant(investigation, grind, index);
   }
   return investigation;
 }

@@ -5,21 +5,24 @@
 #include <string>
 #include <vector>
 
-#include "coordinator/analysis/grind_facts.hpp"
+#include "coordinator/analysis/evidence.hpp"
+#include "coordinator/analysis/identity.hpp"
 #include "coordinator/statistics/exact_tests.hpp"
 
 // A grind and its reruns, with their runs sorted by what was really run and not by what it was called.
 namespace grinder {
 
-// The fields that say what the variant with this index tests. They are equal for two variants that run the same thing
-// in the same way, as far as their specs show.
-Json identity_of(const Spec& spec, int index);
+// Grinds, each with one of its variants.
+using Sources = std::vector<std::pair<const GrindFacts*, int>>;
 
-// Whether the spec fixes the bytes that are tested.
-bool is_pinned(const Variant& variant);
+// The most that any of them shows. It is 1 if none has bursts.
+double failures_per_episode(const Sources& sources);
 
-// Failures and runs in launch order, by agent.
-TrialsByAgent trials_by_agent(const GrindFacts& grind, int variant, const FailureGroup* group = nullptr);
+// By how much a slow drift on each agent makes their runs worth less. It is 1 if they show none.
+double overdispersion_of(const Sources& sources);
+
+// Whether there is even a weak sign of bursts.
+bool may_have_spells(const Sources& sources);
 
 // All the runs of one identity on one build.
 struct Arm {
@@ -27,7 +30,8 @@ struct Arm {
   std::string key;
   std::optional<GrindId> build;  // The first grind known to have tested this build. Not set if the build is pinned.
   TrialsByAgent agents;
-  std::vector<std::pair<const GrindFacts*, int>> sources;  // Grind and variant.
+  Sources sources;
+  Pins pins;
 };
 
 struct Investigation {

@@ -12,6 +12,7 @@ Json request_for(const RerunStep& step) {
   if (step.where_failed) request.set("where_failed", true);
   if (!stop.is_null()) request.set("stop", stop);
   if (step.runs) request.set("runs", step.runs);
+  if (step.parallel) request.set("parallel", step.parallel);
   if (step.same_build) request.set("same_build", true);
   return request;
 }

@@ -17,7 +17,13 @@ struct RerunStep {
   bool until_decided = false;
   std::optional<int64_t> until_failures;
   std::optional<int64_t> runs;
+  std::optional<int> parallel;
   bool same_build = false;
+};
+
+struct VerifyStep {
+  GrindId grind = 0;
+  int64_t runs = 0;
 };
 
 struct ReplayStep {
@@ -34,7 +40,7 @@ struct ShowCommitStep {
   std::string commit;
 };
 
-using NextStep = std::variant<RerunStep, ReplayStep, ReadLogStep, ShowCommitStep>;
+using NextStep = std::variant<RerunStep, VerifyStep, ReplayStep, ReadLogStep, ShowCommitStep>;
 
 // The changes that ask for this rerun, as a draft or the route for reruns takes them.
 Json request_for(const RerunStep& step);

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "coordinator/analysis/grind_facts.hpp"
 #include "coordinator/analysis/next_step.hpp"
 #include "coordinator/statistics/suspects.hpp"
 
@@ -33,6 +35,9 @@ struct SuspectConclusion {
   bool runner_up_is_the_host = false;     // The second explanation of the named tie is its one host's name.
   std::optional<std::string> next_agent;  // The agent whose runs would tell most.
   std::vector<DifferingFact> facts;
+  Strings variables;  // Inherited ones that set the suspected agents apart from the rest. These too are only hints.
+  bool allows_for_bursts = false;
+  int64_t runs_left_out = 0;
   std::optional<RerunStep> step;
   bool is_notable = false;  // It is worth listing among the grind's conclusions.
 };
@@ -40,16 +45,28 @@ struct SuspectConclusion {
 // Whether there is anything to explain: failures, and more than one agent.
 bool could_show_suspects(const TrialsByAgent& agents);
 
+// What the tests of the agent with this name inherited.
+using EnvironmentSource = std::function<HashedEnvironment(const std::string& agent)>;
+
+// How far runs are from being independent. Each figure is 1 for runs that are.
+struct Dependence {
+  double failures_per_episode = 1;
+  double overdispersion = 1;
+};
+
 class SuspectFinder {
  public:
   // `grind` is the one to rerun for more evidence. The hosts are those that ran, as they were then, and the idle ones.
   SuspectFinder(GrindId grind, std::vector<Machine> hosts);
 
   // Only for agents that could show suspects.
-  SuspectConclusion find(const TrialsByAgent& agents) const;
+  SuspectConclusion find(const TrialsByAgent& agents, const Dependence& dependence,
+                         const EnvironmentSource& environments) const;
 
  private:
   std::vector<DifferingFact> differing_facts(const std::vector<Trials>& results) const;
+  Strings telling_variables(const std::vector<Trials>& results, const Tie& tie,
+                            const EnvironmentSource& environments) const;
 
   GrindId grind_;
   std::vector<Machine> hosts_;

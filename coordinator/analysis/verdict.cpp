@@ -24,7 +24,7 @@ std::optional<Seconds> seconds_left(const GrindFacts& grind, Seconds wall_now) {
   const Seconds elapsed = std::max(0.0, wall_now - *record.started_at);
   const auto finished = static_cast<double>(grind.total().finished());
   std::optional<Seconds> left;
-  const bool open_ended = (stop.any() && grind.spec.given["runs"].is_null()) || grind.spec.search.chooses_runs();
+  const bool open_ended = (stop.any() && grind.spec.given["runs"].is_null()) || grind.spec.replays_runs();
   if (finished > 0 && !open_ended) left = elapsed / finished * (static_cast<double>(record.planned) - finished);
   if (stop.seconds) left = std::min(std::max(0.0, *stop.seconds - elapsed), left.value_or(*stop.seconds));
   return left;

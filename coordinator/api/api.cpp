@@ -71,6 +71,7 @@ RunRow ApiCall::run(Reader& reader) const {
 std::optional<int> ApiCall::variant_parameter(const Spec& spec) const {
   const auto name = text_parameter("variant");
   if (!name) return std::nullopt;
+  if (spec.control && *name == control_name) return stored_control;
   const auto found =
       std::find_if(spec.variants.begin(), spec.variants.end(), [&](const Variant& v) { return v.name == *name; });
   if (found == spec.variants.end()) throw BadInput("variant", "this grind has no such variant");

@@ -1,6 +1,7 @@
 #include "coordinator/api/conclusions_json.hpp"
 
-#include "coordinator/wording/sentences.hpp"
+#include "coordinator/api/grind_json.hpp"
+#include "coordinator/wording/brief.hpp"
 
 namespace grinder {
 namespace {
@@ -13,6 +14,10 @@ const char* name_among(std::initializer_list<const char*> names, Enumeration val
 
 Json step_json(const RerunStep& step) {
   return Json::object({{"action", "rerun"}, {"grind", step.grind}, {"request", request_for(step)}});
+}
+
+Json step_json(const VerifyStep& step) {
+  return Json::object({{"action", "verify"}, {"grind", step.grind}, {"request", Json::object({{"runs", step.runs}})}});
 }
 
 Json step_json(const ReplayStep& step) {
@@ -44,7 +49,9 @@ Json suspects_json(const SuspectConclusion& suspects) {
                                   {"tie", is_named ? suspects.leaders[0].explanations : Strings()},
                                   {"next", suspects.next_agent},
                                   {"leaders", leaders},
-                                  {"facts", facts}}),
+                                  {"facts", facts},
+                                  {"variables", suspects.variables},
+                                  {"runs_left_out", suspects.runs_left_out}}),
                     sentence_for(suspects), suspects.step);
 }
 
@@ -55,8 +62,14 @@ Json suspects_json(const std::vector<SuspectConclusion>& all, size_t index) {
 Json with_comparison(Json json, const Comparison& comparison) {
   json.set("variant", comparison.variant)
       .set("finding", name_among({"no_evidence", "lower", "higher", "similar"}, comparison.finding))
-      .set("interleaved", comparison.interleaved);
+      .set("interleaved", comparison.interleaved)
+      .set("runs_left_out", comparison.runs_left_out);
   return with_words(std::move(json), sentence_for(comparison), comparison.step);
+}
+
+Json commit_json(const std::optional<CommitNote>& commit) {
+  if (!commit) return {};
+  return Json::object({{"subject", commit->subject}, {"author", commit->author}, {"date", commit->date}});
 }
 
 void add_bisection(Json& json, const BisectResult& result) {
@@ -65,30 +78,36 @@ void add_bisection(Json& json, const BisectResult& result) {
     candidates.push(Json::object({{"value", candidate.value},
                                   {"probability", candidate.probability},
                                   {"failures", candidate.trials.failures},
-                                  {"runs", candidate.trials.runs}}));
+                                  {"runs", candidate.trials.runs},
+                                  {"lacks_test", candidate.lacks_test},
+                                  {"commit", commit_json(candidate.commit)}}));
   }
   json.set("confidence", result.confidence).set("range", Strings{result.first, result.last});
   json.set("skipped", result.skipped).set("candidates", candidates);
 }
 
 Json search_json(const SearchConclusion& search) {
-  const char* finding =
-      name_among({"undecided", "fixed", "still_fails", "other_failure", "found", "not_reproduced"}, search.finding);
+  const char* finding = name_among(
+      {"undecided", "fixed", "still_fails", "other_failure", "found", "not_reproduced", "older"}, search.finding);
   Json json = Json::object({{"finding", finding},
                             {"culprit", nullptr},
                             {"items", nullptr},
                             {"confidence", nullptr},
                             {"needed_runs", nullptr},
+                            {"control", nullptr},
+                            {"commit", nullptr},
                             {"range", nullptr},
                             {"skipped", Json::array()},
                             {"candidates", Json::array()}});
   if (const auto* verify = std::get_if<VerifyResult>(&search.result)) {
     json.set("needed_runs", verify->needed_runs);
+    if (verify->control) json.set("control", tally_json(verify->control->tally));
     if (search.finding == SearchFinding::fixed) json.set("confidence", 1 - false_fixed_chance);
   }
   if (const auto* bisect = std::get_if<BisectResult>(&search.result)) {
     add_bisection(json, *bisect);
-    if (search.finding == SearchFinding::found) json.set("culprit", bisect->first);
+    if (search.finding == SearchFinding::found)
+      json.set("culprit", bisect->first).set("commit", commit_json(bisect->commit));
   }
   if (const auto* narrow = std::get_if<NarrowResult>(&search.result))
     json.set("items", narrow->items).set("confidence", narrow->confidence);
@@ -107,10 +126,24 @@ Json investigation_json(const InvestigationConclusion& investigation) {
 Json statements_json(const Conclusions& conclusions) {
   Json list = Json::array();
   for (const Statement& statement : statements_of(conclusions)) {
-    const char* topic = name_among({"search", "suspects", "comparison", "note"}, statement.topic);
+    const char* topic = name_among({"search", "suspects", "comparison", "note", "ladder"}, statement.topic);
     list.push(with_words({}, statement.text, statement.step).set("topic", topic));
   }
   return list;
+}
+
+Json ladder_json(const LadderConclusion& ladder) {
+  const bool names_level = ladder.finding == LadderConclusion::Finding::needs;
+  return with_words(Json::object({{"finding", name_among({"needs", "needs_no_jit", "undecided"}, ladder.finding)},
+                                  {"needs", names_level ? Json(ladder.level) : Json()}}),
+                    sentence_for(ladder), ladder.step);
+}
+
+Json bursts_json(const Bursts& bursts, const Spec& spec) {
+  return Json::object({{"count", bursts.count},
+                       {"low", bursts.interval.low},
+                       {"high", bursts.interval.high},
+                       {"variant", spec.name_of_variant(bursts.variant)}});
 }
 
 Json with_suspects(const Json& list, const std::vector<SuspectConclusion>& suspects) {
@@ -121,7 +154,7 @@ Json with_suspects(const Json& list, const std::vector<SuspectConclusion>& suspe
 
 }  // namespace
 
-void add_conclusions(Json& json, const Conclusions& conclusions) {
+void add_conclusions(Json& json, const GrindFacts& grind, const Conclusions& conclusions) {
   Json::Array comparisons = json["comparisons"].items();
   for (size_t index = 0; index < conclusions.comparisons.size(); ++index)
     comparisons[index] = with_comparison(std::move(comparisons[index]), conclusions.comparisons[index]);
@@ -132,6 +165,10 @@ void add_conclusions(Json& json, const Conclusions& conclusions) {
   json.set("comparisons", std::move(comparisons));
   json.set("investigation", conclusions.investigation ? investigation_json(*conclusions.investigation) : Json());
   json.set("conclusions", statements_json(conclusions));
+  json.set("ladder", conclusions.ladder ? ladder_json(*conclusions.ladder) : Json());
+  json.set("bursts", conclusions.bursts ? bursts_json(*conclusions.bursts, grind.spec) : Json());
+  const Brief brief = brief_of(grind, conclusions);
+  json.set("answer", with_words(Json::object({{"details", brief.details}}), brief.answer, brief.step));
 }
 
 }  // namespace grinder

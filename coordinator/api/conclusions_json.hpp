@@ -4,7 +4,7 @@
 
 namespace grinder {
 
-// Adds suspects, the comparisons' findings, "search", "investigation" and "conclusions" to a grind's JSON.
-void add_conclusions(Json& json, const Conclusions& conclusions);
+// Adds suspects, the comparisons' findings, "answer", "conclusions" and the other fields that rest on them.
+void add_conclusions(Json& json, const GrindFacts& grind, const Conclusions& conclusions);
 
 }  // namespace grinder

@@ -7,11 +7,6 @@
 
 namespace grinder {
 
-std::string_view name_of(AgentState state) {
-  constexpr std::array<std::string_view, 4> names = {"online", "draining", "benched", "offline"};
-  return names[static_cast<size_t>(state)];
-}
-
 Json held_run_json(const HeldRun& run, Seconds steady_now) {
   return Json::object({{"grind", run.grind},
                        {"run", run.ticket.run},

@@ -35,7 +35,7 @@ GrindFacts facts_of(const ApiCall& call, GrindId id) {
 
 Json full_json(const ApiCall& call, const GrindFacts& grind) {
   Json json = grind_json(grind, call.base_url(), wall_now());
-  add_conclusions(json, call.api.grinds.conclusions(grind));
+  add_conclusions(json, grind, call.api.grinds.conclusions(grind));
   return json;
 }
 

@@ -49,7 +49,7 @@ std::string console_of(const ApiCall& call, const Build& build) {
   const GrindId id = build.grind.record.id;
   std::string text = jenkins::console_so_far(build.grind, call.api.readers.borrow()->console(id), call.base_url());
   if (const auto result = jenkins::result_of(build.grind, build.target))
-    text += fmt::format("\n{}Finished: {}\n", grind_text(full_json(call, id), "", Style()), *result);
+    text += fmt::format("\n{}Finished: {}\n", grind_text(full_json(call, id), {.is_full = true}, Style()), *result);
   return text;
 }
 

@@ -33,6 +33,8 @@ constexpr auto route_table = std::to_array<Route>({
     {"GET", "api/v1/grinds/#", Access::viewer, get_grind, "wait"},
     {"POST", "api/v1/grinds/#/rerun", Access::trigger, rerun_grind, starting},
     {"POST", "api/v1/grinds/#/verify", Access::trigger, verify_grind, starting},
+    {"POST", "api/v1/grinds/#/bisect", Access::user, bisect_grind, starting},
+    {"POST", "api/v1/grinds/#/narrow", Access::user, narrow_grind, starting},
     {"POST", "api/v1/grinds/#/candidate", Access::user_or_agent, prepare_candidate},
     {"POST", "api/v1/grinds/#/cancel", Access::trigger, cancel_grind},
     {"GET", "api/v1/grinds/#/report", Access::viewer, get_report},
@@ -162,7 +164,8 @@ void check_parameters(const Route& route, const wire::Request& head) {
 }
 
 wire::Accept accept(Api& api, const Route& route, Variables variables, Caller caller) {
-  constexpr std::array slow = {submit_grind, rerun_grind, verify_grind, prepare_candidate, jenkins_start, back_up};
+  constexpr std::array slow = {submit_grind, rerun_grind,       verify_grind,  bisect_grind,
+                               narrow_grind, prepare_candidate, jenkins_start, back_up};
   wire::Workers& workers =
       std::find(slow.begin(), slow.end(), route.handle) != slow.end() ? api.slow_workers : api.workers;
   const bool is_anonymous = caller.name.empty();

@@ -8,6 +8,8 @@ namespace grinder::routes {
 Answer submit_grind(const ApiCall& call);
 Answer rerun_grind(const ApiCall& call);
 Answer verify_grind(const ApiCall& call);
+Answer bisect_grind(const ApiCall& call);
+Answer narrow_grind(const ApiCall& call);
 Answer prepare_candidate(const ApiCall& call);
 
 // grind_routes.cpp

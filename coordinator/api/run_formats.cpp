@@ -15,9 +15,12 @@
 namespace grinder {
 namespace {
 
-constexpr std::string_view csv_columns =
-    "run,variant,agent,outcome,exit_code,signal,seed,seconds,cpu_seconds,peak_bytes,attempts,leaked,signature,reason,"
-    "ended_at";
+std::string csv_columns(const Spec& spec) {
+  return std::string(
+             "run,variant,agent,outcome,exit_code,signal,seed,seconds,cpu_seconds,peak_bytes,attempts,leaked,signature,"
+             "reason,ended_at") +
+         (spec.search.chooses_runs() ? ",value" : "");
+}
 
 std::string csv_cell(const Json& value) {
   if (value.as<std::string>() == nullptr) return value.is_null() ? "" : value.dump();
@@ -32,11 +35,61 @@ void set(pugi::xml_node node, const char* name, const std::string& value) {
   node.append_attribute(name) = printable(value).c_str();
 }
 
+class JunitSuite {
+ public:
+  explicit JunitSuite(const GrindFacts& grind)
+      : grind_(grind), suite_(document_.append_child("testsuites").append_child("testsuite")) {
+    set(suite_, "name", grind.spec.name);
+  }
+
+  void add_tally(const std::string& group, const std::string& name, const Tally& tally) {
+    const std::string kind = tally.failures() > 0    ? "failure"
+                             : tally.uncounted() > 0 ? "error"
+                             : tally.runs() == 0     ? "skipped"
+                                                     : "";
+    const std::string unusable =
+        tally.uncounted() == 0 ? "" : "; " + count_of(tally.uncounted(), "run") + " without a result";
+    add_case(grind_.spec.name + "." + group, name, kind,
+             "failed " + rate_text(tally.failures(), tally.runs()) + unusable);
+  }
+
+  std::string finish() {
+    // A grind that did not pass must not look green, whatever its other cases say.
+    const std::optional<Verdict> verdict = verdict_of(grind_);
+    if (verdict != Verdict::passed && counts_["failure"] + counts_["error"] == 0)
+      add_case(grind_.spec.name, "verdict", verdict == Verdict::flaky ? "failure" : "error", summary_of(grind_));
+    for (const auto& [attribute, kind] :
+         {std::pair("tests", "all"), {"failures", "failure"}, {"errors", "error"}, {"skipped", "skipped"}}) {
+      set(suite_, attribute, std::to_string(counts_[kind]));
+    }
+    std::ostringstream text;
+    document_.save(text, "  ");
+    return text.str();
+  }
+
+ private:
+  void add_case(const std::string& group, const std::string& name, const std::string& kind,
+                const std::string& message) {
+    pugi::xml_node test = suite_.append_child("testcase");
+    set(test, "classname", group);
+    set(test, "name", name);
+    if (!kind.empty()) set(test.append_child(kind.c_str()), "message", message);
+    test.append_child("system-out").text() = printable(message).c_str();
+    ++counts_[kind];
+    ++counts_["all"];
+  }
+
+  const GrindFacts& grind_;
+  pugi::xml_document document_;
+  pugi::xml_node suite_;
+  std::map<std::string, int> counts_;
+};
+
 }  // namespace
 
 Json run_json(const RunRow& run, const Spec& spec) {
   return Json::object({{"run", run.run},
-                       {"variant", spec.variants[run.variant].name},
+                       {"variant", spec.name_of_variant(run.variant)},
                        {"agent", run.agent},
                        {"outcome", name_of(run.outcome)},
                        {"exit_code", run.exit_code},
@@ -59,55 +112,32 @@ Json run_json(const RunRow& run, const Spec& spec) {
                        {"disturbed", disturbance_names(run.disturbances)}});
 }
 
-std::string csv_header() {
-  return std::string(csv_columns) + "\r\n";
+std::string csv_header(const Spec& spec) {
+  return csv_columns(spec) + "\r\n";
 }
 
-std::string csv_row(const Json& run) {
+std::string csv_row(const RunRow& run, const Spec& spec) {
+  const Json json = run_json(run, spec);
+  const std::string columns = csv_columns(spec);
   Strings cells;
-  for (const std::string_view column : split(csv_columns, ',')) cells.push_back(csv_cell(run[column]));
+  for (const std::string_view column : split(columns, ',')) cells.push_back(csv_cell(json[column]));
   return join(cells, ",") + "\r\n";
 }
 
 std::string junit_report(const GrindFacts& grind) {
-  pugi::xml_document document;
-  pugi::xml_node suite = document.append_child("testsuites").append_child("testsuite");
-  set(suite, "name", grind.spec.name);
-  std::map<std::string, int> counts;
-  const auto add_case = [&](const std::string& group, const std::string& name, const std::string& kind,
-                            const std::string& message) {
-    pugi::xml_node test = suite.append_child("testcase");
-    set(test, "classname", group);
-    set(test, "name", name);
-    if (!kind.empty()) set(test.append_child(kind.c_str()), "message", message);
-    test.append_child("system-out").text() = printable(message).c_str();
-    ++counts[kind];
-    ++counts["all"];
-  };
+  JunitSuite suite(grind);
   const Breakdown breakdown(grind.machines);
   for (size_t variant = 0; variant < grind.spec.variants.size(); ++variant) {
-    for (const auto& [agent, tally] : breakdown.sum(grind.cells, static_cast<int>(variant)).by_agent) {
-      const std::string kind = tally.failures() > 0    ? "failure"
-                               : tally.uncounted() > 0 ? "error"
-                               : tally.runs() == 0     ? "skipped"
-                                                       : "";
-      const std::string unusable =
-          tally.uncounted() == 0 ? "" : "; " + count_of(tally.uncounted(), "run") + " without a result";
-      add_case(grind.spec.name + "." + grind.spec.variants[variant].name, agent, kind,
-               "failed " + rate_text(tally.failures(), tally.runs()) + unusable);
-    }
+    for (const auto& [agent, tally] : breakdown.sum(grind.cells, static_cast<int>(variant)).by_agent)
+      suite.add_tally(grind.spec.variants[variant].name, agent, tally);
   }
-  // A grind that did not pass must not look green, whatever the agents' cases say.
-  if (verdict_of(grind) != Verdict::passed && counts["failure"] + counts["error"] == 0) {
-    add_case(grind.spec.name, "verdict", verdict_of(grind) == Verdict::flaky ? "failure" : "error", summary_of(grind));
-  }
-  for (const auto& [attribute, kind] :
-       {std::pair("tests", "all"), {"failures", "failure"}, {"errors", "error"}, {"skipped", "skipped"}}) {
-    set(suite, attribute, std::to_string(counts[kind]));
-  }
-  std::ostringstream text;
-  document.save(text, "  ");
-  return text.str();
+  return suite.finish();
+}
+
+std::string junit_report(const GrindFacts& grind, const std::vector<std::pair<std::string, Tally>>& candidates) {
+  JunitSuite suite(grind);
+  for (const auto& [value, tally] : candidates) suite.add_tally("candidates", value, tally);
+  return suite.finish();
 }
 
 }  // namespace grinder

@@ -47,10 +47,10 @@ wire::Response export_runs(const ApiCall& call, const Spec& spec, RunFilter filt
                                                                    call.numbers[0], csv ? "csv" : "jsonl"));
   filter.limit = max_page;
   response.source = [&readers = call.api.readers, id = call.numbers[0], spec, filter, csv,
-                     heading = csv ? csv_header() : ""]() mutable {
+                     heading = csv ? csv_header(spec) : ""]() mutable {
     std::string text = std::exchange(heading, "");
     for (const RunRow& run : readers.borrow()->runs(id, filter)) {
-      text += csv ? csv_row(run_json(run, spec)) : run_json(run, spec).dump() + "\n";
+      text += csv ? csv_row(run, spec) : run_json(run, spec).dump() + "\n";
       filter.after = run.run;
     }
     return text;
@@ -84,7 +84,10 @@ Answer list_runs(const ApiCall& call) {
     if (!filter.outcomes.empty() || filter.agent || filter.variant || filter.signature || filter.label ||
         filter.failed_case || filter.value || call.text_parameter("from") || call.text_parameter("to"))
       throw BadInput("format", "junit covers the whole grind, and takes no filter");
-    return response_of(200, "application/xml", junit_report(*reader->grind(call.numbers[0])));
+    const GrindFacts grind = *reader->grind(call.numbers[0]);
+    return response_of(200, "application/xml",
+                       spec.search.chooses_runs() ? junit_report(grind, reader->tallies_by_value(call.numbers[0]))
+                                                  : junit_report(grind));
   }
   if (format != "json") throw BadInput("format", "expected json, jsonl, csv or junit");
   filter.limit = limit_of(call) + 1;
@@ -98,9 +101,9 @@ Answer get_run(const ApiCall& call) {
   const RunRow run = call.run(*reader);
   const Machine machine = run.machine ? reader->machine(*run.machine) : Machine();
   Json json = run_json(run, call.spec_of_grind(*reader));
-  json.set("labels", machine.labels)
-      .set("facts", machine.facts)
-      .set("inherited", reader->inherited_names(run.machine.value_or(0)));
+  Strings inherited;
+  for (const auto& [name, hash] : reader->environment(run.machine.value_or(0))) inherited.push_back(name);
+  json.set("labels", machine.labels).set("facts", machine.facts).set("inherited", inherited);
   return json_response(
       json.set("launch", run.launch.size ? Json::parse(reader->log(call.numbers[0], run.launch)) : Json()));
 }
@@ -146,7 +149,9 @@ Answer get_run_files(const ApiCall& call) {
 Answer get_replay(const ApiCall& call) {
   const auto reader = call.api.readers.borrow();
   const RunRow run = call.run(*reader);
-  const Json spec = spec_for_replay(call.spec_of_grind(*reader));
+  const Spec whole = call.spec_of_grind(*reader);
+  const bool is_control = run.variant == stored_control;
+  const Json spec = spec_for_replay(is_control ? *whole.control : whole);
   if (call.caller.role == Role::agent) {
     bool is_own = false;
     call.api.state.call(
@@ -156,7 +161,7 @@ Answer get_replay(const ApiCall& call) {
     call.api.grants.grant_grind(call.caller.name, call.numbers[0], steady_now());
   }
   return json_response(Json::object({{"spec", spec},
-                                     {"variant", run.variant},
+                                     {"variant", is_control ? 0 : run.variant},
                                      {"seed", run.seed},
                                      {"value", run.value},
                                      {"outcome", name_of(run.outcome)},
@@ -171,7 +176,7 @@ Answer list_attempts(const ApiCall& call) {
   for (const AttemptRow& row : reader->attempts(call.numbers[0], cursor_of(call), limit_of(call) + 1)) {
     items.push_back(Json::object({{"id", row.id},
                                   {"run", row.run},
-                                  {"variant", spec.variants[row.variant].name},
+                                  {"variant", spec.name_of_variant(row.variant)},
                                   {"agent", row.agent},
                                   {"kind", kinds[static_cast<size_t>(row.kind)]},
                                   {"outcome", row.outcome ? Json(outcome_names[*row.outcome]) : Json()},
@@ -194,7 +199,7 @@ Answer list_setups(const ApiCall& call) {
   for (const SetupRow& row : reader->setups(call.numbers[0], cursor_of(call), limit_of(call) + 1)) {
     items.push_back(Json::object({{"id", row.id},
                                   {"agent", row.agent},
-                                  {"variant", spec.variants[row.variant].name},
+                                  {"variant", spec.name_of_variant(row.variant)},
                                   {"ok", row.ok},
                                   {"build", text_or_null(row.build)}}));
   }

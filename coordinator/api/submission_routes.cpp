@@ -41,6 +41,14 @@ Answer verify_grind(const ApiCall& call) {
   return start_or_preview(call, Draft::Kind::verify, call.numbers[0]);
 }
 
+Answer bisect_grind(const ApiCall& call) {
+  return start_or_preview(call, Draft::Kind::bisect, call.numbers[0]);
+}
+
+Answer narrow_grind(const ApiCall& call) {
+  return start_or_preview(call, Draft::Kind::narrow, call.numbers[0]);
+}
+
 Answer prepare_candidate(const ApiCall& call) {
   const GrindId id = call.numbers[0];
   const Spec spec = call.spec_of_grind(*call.api.readers.borrow());
@@ -51,10 +59,10 @@ Answer prepare_candidate(const ApiCall& call) {
   if (!is_allowed) throw HttpError(403, "no agent with this token holds a run of that grind");
   const Json body = call.body();
   const std::string value = Field(body)["value"].text();
-  if (!spec.builds_each_value() ||
-      std::find(spec.search.values.begin(), spec.search.values.end(), value) == spec.search.values.end()) {
-    throw BadInput("value", "this grind builds no such candidate");
-  }
+  const Strings& values = spec.search.values;
+  const bool is_candidate =
+      std::count(values.begin(), values.end(), value) > 0 || (!value.empty() && value == spec.search.base);
+  if (!spec.builds_each_value() || !is_candidate) throw BadInput("value", "this grind builds no such candidate");
   const Json pinned =
       spec_for_replay(call.api.pinner.pin_candidate(id, spec, value, parse_machine(Field(body)["machine"])));
   call.api.grants.grant(call.caller.name, pinned, steady_now());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -10,10 +11,16 @@
 namespace grinder {
 
 struct Draft {
-  enum class Kind : uint8_t { first, rerun, verify };
+  enum class Kind : uint8_t { first, rerun, verify, bisect, narrow };
+
+  // The command, and the last part of the route, for the kinds that have an origin.
+  std::string_view verb() const {
+    return std::to_array<std::string_view>({"run", "rerun", "verify", "bisect", "narrow"})
+        .at(static_cast<size_t>(kind));
+  }
 
   Kind kind = Kind::first;
-  GrindId origin = 0;  // The grind to rerun or to verify.
+  GrindId origin = 0;  // The grind to rerun, to verify or to search from.
   // A spec or a target's name for a first grind. Otherwise, the changes to the origin's spec.
   Json request = Json::object();
   // A command without a server gives these: the key of its private agent, and its working directory.

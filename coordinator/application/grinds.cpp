@@ -22,8 +22,7 @@ AgentId owner_of(const Draft& draft) {
 // The hash is stored, and a request may be sent again after an upgrade, so these words never change.
 std::string request_hash(const Draft& draft, const IdempotencyKey& key) {
   std::string way = "api/v1/grinds";
-  if (draft.kind != Draft::Kind::first)
-    way += fmt::format("/{}/{}", draft.origin, draft.kind == Draft::Kind::rerun ? "rerun" : "verify");
+  if (draft.kind != Draft::Kind::first) way += fmt::format("/{}/{}", draft.origin, draft.verb());
   return sha256_hex((key.way.empty() ? way : key.way) + draft.request.dump());
 }
 
@@ -44,6 +43,8 @@ Reach reach_of(const Scheduler& scheduler, const Spec& spec, const AgentId& owne
 Strings warnings_for(const Proposal& proposal, const Spec& spec, const Reach& reach) {
   Strings warnings = submission_warnings(spec, reach.agents);
   warnings.insert(warnings.begin(), proposal.warnings.begin(), proposal.warnings.end());
+  if (auto warning = absent_agents_warning(proposal.wanted_agents, reach.agents))
+    warnings.push_back(std::move(*warning));
   // Which nodes a pool will give is not known yet.
   if (!proposal.origin || !reach.pools.empty()) return warnings;
   if (auto warning = pointless_rerun_warning(proposal.origin->investigation, reach.machines))
@@ -78,12 +79,13 @@ GrindId Grinds::start(const Draft& draft, const Requester& requester, const Idem
 
   grind.spec = pinner_.pin(proposal.spec, reach.machines);
   if (grind.spec.given.dump().size() > max_spec_bytes) throw TooLarge("the limit for a spec is 1 MiB");
+  grind.commits = pinner_.notes_on_candidates(grind.spec);
   grind.warnings = warnings_for(proposal, grind.spec, reach);
   grind.changes = changes_in(proposal, grind.spec);
   if (proposal.origin) {
     const GrindFacts& old = proposal.origin->grind;
     check_build_has_changed(grind.spec, proposal.origin->investigation);
-    grind.rerun_of = old.record.id;
+    grind.rerun_of = grind.spec.search.kind == Search::Kind::verify ? grind.spec.search.baseline : old.record.id;
     grind.root = old.root;
     if (grind.spec.same_build) grind.build = old.build;
   }
@@ -130,7 +132,8 @@ GrindFacts Grinds::facts(GrindId id) {
 
 Conclusions Grinds::conclusions(const GrindFacts& grind) {
   const auto reader = readers_.borrow();
-  return conclude(grind, reader->investigation(grind.root), [&] { return reader->fleet(); });
+  return conclude(grind, reader->investigation(grind.root),
+                  {[&] { return reader->fleet(); }, [&](MachineId id) { return reader->environment(id); }});
 }
 
 }  // namespace grinder

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "coordinator/application/search_from_grind.hpp"
 #include "coordinator/application/spec_review.hpp"
 #include "coordinator/application/verification.hpp"
 #include "coordinator/service/service.hpp"
@@ -20,18 +21,15 @@ struct ProposedFields {
   bool as_saved = false;
 };
 
-Origin origin_of(GrindId id, Reader& reader) {
+GrindFacts facts_of_grind(GrindId id, Reader& reader) {
   std::optional<GrindFacts> grind = reader.grind(id);
   if (!grind) throw no_such_grind(id);
-  return {*grind, reader.investigation(grind->root)};
+  return std::move(*grind);
 }
 
-// To verify a verification again is to verify its baseline again.
-Origin origin_of(const Draft& draft, Reader& reader) {
-  Origin origin = origin_of(draft.origin, reader);
-  const Search& search = origin.grind.spec.search;
-  if (draft.kind == Draft::Kind::verify && search.kind == Search::Kind::verify)
-    return origin_of(search.baseline, reader);
+Origin origin_of(GrindId id, Reader& reader) {
+  Origin origin{facts_of_grind(id, reader)};
+  origin.investigation = reader.investigation(origin.grind.root);
   return origin;
 }
 
@@ -113,13 +111,26 @@ ProposedFields repeated_fields(const Draft& draft, const Requester& requester, c
     changes = resolved.changes;
     fields.warnings = resolved.warnings;
   }
-  const bool is_rerun = draft.kind == Draft::Kind::rerun;
-  fields.given = is_rerun ? rerun_spec(changes, old, reader) : verification_spec(old, origin.investigation, changes);
+  if (draft.kind == Draft::Kind::rerun) {
+    fields.given = rerun_spec(changes, old, reader);
+  } else if (draft.kind == Draft::Kind::verify) {
+    const Search& search = old.spec.search;
+    const GrindFacts baseline =
+        search.kind == Search::Kind::verify ? facts_of_grind(search.baseline, reader) : origin.grind;
+    fields.given = verification_spec({old, baseline, origin.investigation, changes}, reader, fields.warnings);
+  } else {
+    fields.given = search_spec(draft.verb(), old, origin.investigation, changes);
+  }
+  // Another command is another test. It must not enter the old one's history, nor be a build of its Jenkins job.
+  if (!draft.request["command"].is_null() && fields.given["command"] != old.spec.given["command"]) {
+    if (draft.request["name"].is_null()) fields.given.erase("name");
+    fields.given.erase("target");
+  }
   if (!old.record.owner.empty() && !draft.local_agent && draft.request["on"].is_null()) {
     throw Conflict(
         fmt::format("grind {0} ran in a terminal's directory and environment. Run it again there: grinder {1} {0} "
                     "--local --data DIR",
-                    draft.origin, is_rerun ? "rerun" : "verify"));
+                    draft.origin, draft.verb()));
   }
   return fields;
 }
@@ -139,13 +150,17 @@ Json completed(const ProposedFields& fields, const Draft& draft) {
 }  // namespace
 
 Proposal proposal_from(const Draft& draft, const Requester& requester, Reader& reader, const Platforms& platforms) {
+  if (!draft.request["control"].is_null())
+    throw BadInput("control", "the coordinator sets it, in a verification. To have none, give no_control");
   Proposal proposal;
-  if (draft.kind != Draft::Kind::first) proposal.origin = origin_of(draft, reader);
+  if (draft.kind != Draft::Kind::first) proposal.origin = origin_of(draft.origin, reader);
   const ProposedFields fields = proposal.origin ? repeated_fields(draft, requester, *proposal.origin, reader, platforms)
                                                 : first_fields(draft, requester, reader, platforms);
   proposal.spec = parse_spec(completed(fields, draft));
   check_runnable(proposal.spec);
   proposal.warnings = fields.warnings;
+  if (draft.kind == Draft::Kind::rerun && draft.request["where_failed"].flag())
+    proposal.wanted_agents = reader.agents_with_failures(draft.origin);
   return proposal;
 }
 

@@ -9,7 +9,7 @@
 
 namespace grinder {
 
-// The grind that a rerun or verification starts from.
+// The grind that a rerun, verification or search starts from.
 struct Origin {
   GrindFacts grind;
   std::vector<GrindFacts> investigation;
@@ -20,6 +20,7 @@ struct Proposal {
   Spec spec;
   Strings warnings;
   std::optional<Origin> origin;
+  Strings wanted_agents;  // Those that were asked for because they failed.
 };
 
 // Throws BadInput, NotFound, Forbidden or Conflict.

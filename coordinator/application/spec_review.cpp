@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "schema/base/error.hpp"
@@ -114,6 +115,22 @@ std::optional<std::string> pointless_rerun_warning(const std::vector<GrindFacts>
       "this rerun cannot reach any machine where the test has failed ({}), so a clean result will say nothing about a "
       "flag or a fix",
       list_some({failed_on.begin(), failed_on.end()}, 5));
+}
+
+std::optional<std::string> absent_agents_warning(const Strings& wanted, const std::vector<AgentStatus>& matching) {
+  std::map<std::string, std::string> states;
+  for (const AgentStatus& agent : matching) {
+    if (!states.contains(agent.machine.name) || agent.state == AgentState::online)
+      states[agent.machine.name] = agent.state == AgentState::online ? "" : name_of(agent.state);
+  }
+  Strings absent;
+  for (const std::string& name : wanted) {
+    const std::string state = states.contains(name) ? states.at(name) : "gone, or no longer matching";
+    if (!state.empty()) absent.push_back(fmt::format("{} ({})", name, state));
+  }
+  if (absent.empty()) return std::nullopt;
+  return "it also failed on agents that could take no runs when this rerun began, so the result may not cover them: " +
+         list_some(absent, 10);
 }
 
 std::string on_agents(const Strings& names, const std::string& on) {

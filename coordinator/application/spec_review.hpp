@@ -17,6 +17,9 @@ Strings submission_warnings(const Spec& spec, const std::vector<AgentStatus>& ma
 std::optional<std::string> pointless_rerun_warning(const std::vector<GrindFacts>& investigation,
                                                    const std::vector<Machine>& matching);
 
+// For a rerun that asks for agents, some of which cannot take its runs now.
+std::optional<std::string> absent_agents_warning(const Strings& wanted, const std::vector<AgentStatus>& matching);
+
 // An expression for these agents alone; within `on`, if that is given.
 std::string on_agents(const Strings& names, const std::string& on);
 

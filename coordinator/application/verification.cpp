@@ -3,164 +3,162 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
+#include <cstdlib>
 
-#include "coordinator/analysis/costs.hpp"
-#include "coordinator/analysis/investigation.hpp"
-#include "coordinator/analysis/search_conclusion.hpp"
+#include "coordinator/analysis/verification_plan.hpp"
+#include "coordinator/application/old_failure.hpp"
 #include "coordinator/application/spec_review.hpp"
 #include "schema/base/error.hpp"
+#include "schema/model/agent_spec.hpp"
 #include "schema/model/spec_changes.hpp"
-#include "schema/model/spec_fields.hpp"
 
 namespace grinder {
 namespace {
 
-int chosen_variant(const GrindFacts& baseline, const Field& name) {
-  Strings failed;
-  for (int variant = 0; variant < std::ssize(baseline.spec.variants); ++variant) {
-    if (name && baseline.spec.variants[variant].name == name.text()) return variant;
-    if (baseline.total_of(variant).failures() > 0) failed.push_back(baseline.spec.variants[variant].name);
+constexpr size_t most_seeds_replayed = 100;
+
+// "1%", "0.01" or 0.01.
+std::optional<double> rate_in(const Field& field) {
+  if (!field) return std::nullopt;
+  const bool is_text = field.json().as<std::string>() != nullptr;
+  std::string text = is_text ? std::string(trimmed(field.text(100))) : field.json().dump();
+  const bool is_percent = text.ends_with('%');
+  if (is_percent) text = std::string(trimmed(text.substr(0, text.size() - 1)));
+  char* end = nullptr;
+  const double rate = std::strtod(text.c_str(), &end) / (is_percent ? 100 : 1);
+  const bool is_rate = *end == '\0' && rate >= 1e-7 && rate < 1;
+  if (!is_rate) field.expected("a rate between 0.00001% and 100%, such as 1% or 0.001");
+  return rate;
+}
+
+void check_request(const Field& request, const GrindFacts& baseline) {
+  for (const char* name : {"run", "variants", "search", "stop", "spread", "run_seed"}) {
+    if (request[name]) request[name].refuse("verify chooses its own runs");
   }
-  if (name) name.refuse("the grind has no such variant");
-  if (!failed.empty() && failed[0] != baseline_name)
-    name.refuse("the baseline did not fail; give --variant, with one of " + join(failed, ", "));
-  return 0;
+  if (request["where_failed"] && !request["where_failed"].flag())
+    request["where_failed"].refuse("verify always runs where it failed");
+  if (baseline.spec.search.chooses_runs())
+    throw BadInput("", "a search has no one rate to verify against; grind the bad build first");
 }
 
-std::vector<FailureGroup> groups_in_variant(const GrindFacts& grind, int variant) {
-  std::vector<FailureGroup> groups = grind.groups;
-  const auto in_variant = [variant](const Cell<int64_t>& cell) { return cell.variant == variant; };
-  std::erase_if(groups, [&](const FailureGroup& group) {
-    return std::none_of(group.cells.begin(), group.cells.end(), in_variant);
-  });
-  return groups;
-}
-
-// Its failures in all these groups, out of all its runs.
-TrialsByAgent trials_in_groups(const GrindFacts& grind, int variant, const std::vector<FailureGroup>& groups) {
-  const FailureGroup none{"none"};
-  TrialsByAgent agents = trials_by_agent(grind, variant, &none);
-  for (const FailureGroup& group : groups) {
-    for (const auto& [agent, trials] : trials_by_agent(grind, variant, &group))
-      agents[agent].failures += trials.failures;
-  }
-  return agents;
-}
-
-struct Evidence {
-  TrialsByAgent agents;  // Those that failed.
-  std::set<std::string> signatures;
-};
-
-// The failure that `--group` names. The signature of an old group may now be the alias of several, and then names all.
-FailureName named_failure(const std::vector<std::pair<const GrindFacts*, int>>& sources, const Field& field) {
-  const std::string wanted = lower_case(field.text());
-  std::map<std::string, Strings> by_signature;
-  std::set<std::string> aliases;
+// Those of the baseline itself come first.
+std::vector<int64_t> failing_seeds(const GrindFacts& baseline, const OldFailure& old, Reader& reader) {
+  Sources sources = old.sources;
+  std::stable_partition(sources.begin(), sources.end(),
+                        [&](const auto& source) { return source.first->record.id == baseline.record.id; });
+  std::vector<int64_t> seeds;
   for (const auto& [grind, variant] : sources) {
-    for (const FailureGroup& group : groups_in_variant(*grind, variant)) {
-      for (const std::string& alias : group.aliases) {
-        if (alias.starts_with(wanted)) aliases.insert(alias);
-      }
-      if (!group.signature.starts_with(wanted)) continue;
-      Strings& its_aliases = by_signature[group.signature];
-      its_aliases.insert(its_aliases.end(), group.aliases.begin(), group.aliases.end());
+    if (seeds.size() >= most_seeds_replayed) break;
+    const RunFilter failures{
+        .limit = 1000, .outcomes = {Outcome::fail, Outcome::crash, Outcome::timeout}, .variant = variant};
+    for (const RunRow& run : reader.runs(grind->record.id, failures)) {
+      const bool is_wanted = old.titles.contains(run.signature) && old.agents.contains(run.agent.value_or(""));
+      if (is_wanted && seeds.size() < most_seeds_replayed && std::count(seeds.begin(), seeds.end(), run.seed) == 0)
+        seeds.push_back(run.seed);
     }
   }
-  if (by_signature.size() == 1) return {by_signature.begin()->first, by_signature.begin()->second};
-  if (by_signature.empty() && aliases.size() == 1) return {*aliases.begin()};
-  field.refuse(by_signature.empty() && aliases.empty() ? "no group's signature starts with this"
-                                                       : "several groups' signatures start with this");
+  return seeds;
 }
 
-Evidence evidence_of(const GrindFacts& baseline, const std::vector<GrindFacts>& investigation, int variant,
-                     const Field& request) {
-  const Investigation pooled = investigation_of(investigation);
-  const Arm* arm = pooled.arm_of(baseline.record.id, variant);
-  const auto sources = arm != nullptr ? arm->sources : std::vector{std::pair(&baseline, variant)};
-  const auto wanted = request["group"] ? std::optional(named_failure(sources, request["group"])) : std::nullopt;
-  const LabelExpression placement = request["on"] ? LabelExpression::parse(request["on"].text()) : LabelExpression();
-  Evidence evidence;
-  std::set<std::string> in_reach;
-  for (const auto& [grind, its_variant] : sources) {
-    std::vector<FailureGroup> groups = groups_in_variant(*grind, its_variant);
-    std::erase_if(groups, [&](const FailureGroup& group) { return wanted && !same_failure(*wanted, group.name()); });
-    for (const FailureGroup& group : groups) evidence.signatures.insert(group.signature);
-    const TrialsByAgent agents =
-        wanted ? trials_in_groups(*grind, its_variant, groups) : trials_by_agent(*grind, its_variant, nullptr);
-    for (const auto& [agent, trials] : agents) evidence.agents[agent] += trials;
-    for (const auto& [id, machine] : grind->machines) {
-      if (placement.matches(machine)) in_reach.insert(machine.name);
-    }
+// `fleet` has the agents as they are now, but for a terminal's own.
+double speed_up(const GrindFacts& baseline, const OldFailure& old, const Json& given,
+                const std::vector<Machine>& fleet) {
+  double most = 1;
+  for (const auto& entry : baseline.machines) {
+    const Machine& then = entry.second;
+    if (!old.agents.contains(then.name)) continue;
+    const auto now =
+        std::find_if(fleet.begin(), fleet.end(), [&](const Machine& known) { return known.name == then.name; });
+    const bool is_local = !baseline.record.owner.empty() || now == fleet.end();
+    int64_t width = given["parallel"].is_null() ? slots_of(is_local ? then : *now) : given["parallel"].integer();
+    if (!is_local) width = std::min(width, slots_of(*now));
+    if (!given["max_parallel"].is_null()) width = std::min(width, given["max_parallel"].integer());
+    most = std::max(most, static_cast<double>(width) / static_cast<double>(baseline.width_on(then, old.variant)));
   }
-  std::erase_if(evidence.agents,
-                [&](const auto& entry) { return entry.second.failures == 0 || !in_reach.contains(entry.first); });
-  return evidence;
+  return most;
 }
 
-// In the baseline's proportions, and adding up exactly.
-Json shares_of(int64_t runs, const TrialsByAgent& agents) {
-  const int64_t all = sum_of(agents).runs;
-  Json shares = Json::object();
-  int64_t so_far = 0;
-  for (const auto& [agent, trials] : agents) {
-    const int64_t before = std::exchange(so_far, so_far + trials.runs);
-    shares.set(agent, (runs * so_far + all / 2) / all - (runs * before + all / 2) / all);
+// Why a build that is pinned cannot be the control, or nothing.
+std::optional<std::string> obstacle_to_control(const GrindFacts& baseline, const OldFailure& old,
+                                               const std::vector<Machine>& fleet) {
+  if (baseline.expired) return "the old build's files have expired";
+  Strings too_old;
+  for (const Machine& machine : baseline.record.owner.empty() ? fleet : std::vector<Machine>()) {
+    if (old.agents.contains(machine.name) && !abilities_lacking({"control"}, machine).empty())
+      too_old.push_back(machine.name);
   }
-  return shares;
+  if (too_old.empty()) return std::nullopt;
+  return "the grinder-agent on " + list_some(too_old, 5) + " is too old to run two builds side by side";
 }
 
-// The pins are dropped, so that what the variant names is fetched afresh.
-Json as_a_grind_of_its_own(const GrindFacts& baseline, int variant) {
-  Json given = baseline.spec.fields_of_variant(variant);
-  given.set("name", baseline.spec.name);
-  if (const auto limit = variant == 0 ? std::nullopt : scaled_limit(baseline, variant); limit && limit->scale > 1) {
-    const Variant& own = baseline.spec.variants[variant];
-    if (own.inherits_timeout) given.set("timeout", own.timeout * limit->scale);
-    if (own.inherits_silence && own.silence) given.set("silence", *own.silence * limit->scale);
-  }
-  for (const char* field : {"variants", "commit", "tree", "pins", "runs", "stop", "spread", "on"}) given.erase(field);
-  return given;
+Json control_of(const GrindFacts& baseline, int variant) {
+  Json control = as_a_grind_of_its_own(baseline, variant);
+  for (const char* field : {"seed", "run_seed"}) control.erase(field);
+  return control;
+}
+
+// A verification of a verification looks for the same failure, unless it is told otherwise.
+Json with_earlier_choices(Json request, const Search& earlier) {
+  if (earlier.kind != Search::Kind::verify) return request;
+  if (request["variant"].is_null() && !earlier.variant.empty()) request.set("variant", earlier.variant);
+  if (request["group"].is_null() && !earlier.group.empty()) request.set("group", earlier.group);
+  return request;
+}
+
+// The pins are dropped, so that what the spec names is fetched afresh.
+Json new_build(const GrindFacts& shown, int variant, Json changes) {
+  Json given = as_a_grind_of_its_own(shown, shown.spec.search.kind == Search::Kind::verify ? 0 : variant);
+  for (const char* field : {"commit", "tree", "pins", "run_seed"}) given.erase(field);
+  for (const char* name : {"variant", "group", "where_failed", "below", "no_control"}) changes.erase(name);
+  return rerun_of(given, changes);
 }
 
 }  // namespace
 
-Json verification_spec(const GrindFacts& baseline, const std::vector<GrindFacts>& investigation, const Json& request) {
+Json verification_spec(const Verification& asked, Reader& reader, Strings& warnings) {
+  const GrindFacts& baseline = asked.baseline;
+  const Json request = with_earlier_choices(asked.request, asked.shown.spec.search);
   const Field fields(request);
-  for (const char* name : {"run", "variants", "search", "stop", "spread"}) {
-    if (fields[name]) fields[name].refuse("verify chooses its own runs");
-  }
-  if (fields["where_failed"] && !fields["where_failed"].flag())
-    fields["where_failed"].refuse("verify always runs where it failed");
-  if (baseline.spec.search.chooses_runs())
-    throw BadInput("", "a search has no one rate to verify against; grind the bad build first");
-  const int variant = chosen_variant(baseline, fields["variant"]);
-  Json changes = request;
-  for (const char* name : {"variant", "group", "where_failed"}) changes.erase(name);
-  Json given = rerun_of(as_a_grind_of_its_own(baseline, variant), changes);
-
-  const Evidence evidence = evidence_of(baseline, investigation, variant, fields);
-  const Trials seen = sum_of(evidence.agents);
-  const std::optional<int64_t> needed = clean_runs_needed(seen, false_fixed_chance);
-  if (!needed || baseline.total_of(variant).failures() == 0) {
+  check_request(fields, baseline);
+  const OldFailure old = old_failure_of(baseline, asked.investigation, fields);
+  Json given = new_build(asked.shown, old.variant, request);
+  if (old.agents.empty() || baseline.total_of(old.variant).failures() == 0) {
     throw BadInput("", fmt::format("grind {} has no failure{} to verify against, so clean runs would prove nothing",
                                    baseline.record.id, fields["on"] ? " on those agents" : ""));
   }
-  const int64_t runs = std::min(*needed, given["runs"].is_null() ? default_search_runs : given["runs"].integer());
-  Strings names;
-  for (const auto& [agent, trials] : evidence.agents) names.push_back(agent);
-  given.set("runs", runs)
-      .set("spread", "each")
-      .set("on", on_agents(names, ""))
-      .set("stop", Json::object({{"failures", 1}}));
-  given.set("search", Json::object({{"kind", "verify"},
-                                    {"baseline", baseline.record.id},
-                                    {"failures", seen.failures},
-                                    {"runs", seen.runs},
-                                    {"needed_runs", *needed},
-                                    {"signatures", Strings(evidence.signatures.begin(), evidence.signatures.end())},
-                                    {"shares", shares_of(runs, evidence.agents)}}));
+
+  const std::vector<Machine> fleet = reader.fleet();
+  const bool wants_control = is_pinned(baseline.spec.variants[old.variant]) && !given["same_build"].flag() &&
+                             !(fields["no_control"] && fields["no_control"].flag());
+  const std::optional<std::string> obstacle = wants_control ? obstacle_to_control(baseline, old, fleet) : std::nullopt;
+  if (obstacle) warnings.push_back("it has no control, since " + *obstacle);
+  const VerificationGoal goal{.baseline = old.agents,
+                              .failures_per_episode = failures_per_episode(old.sources),
+                              .may_have_spells = may_have_spells(old.sources),
+                              .speed_up = speed_up(baseline, old, given, fleet),
+                              .has_control = wants_control && !obstacle,
+                              .below = rate_in(fields["below"]),
+                              .budget = given["runs"].is_null() ? std::nullopt : std::optional(given["runs"].integer()),
+                              .failing_seeds = failing_seeds(baseline, old, reader)};
+  if (baseline.spec.run_seed && !goal.has_control) {
+    throw BadInput("", fmt::format("every run of grind {} had the same seed, so it does not show how often fresh ones "
+                                   "fail. Verify a grind with the usual seeds",
+                                   baseline.record.id));
+  }
+
+  VerificationPlan plan = plan_verification(goal);
+  Strings signatures;
+  Strings titles;
+  for (const auto& [signature, title] : old.titles) {
+    signatures.push_back(signature);
+    titles.push_back(title);
+  }
+  plan.search.set("baseline", baseline.record.id).set("signatures", signatures).set("titles", titles);
+  if (old.variant != 0) plan.search.set("variant", baseline.spec.variants[old.variant].name);
+  if (!request["group"].text().empty()) plan.search.set("group", request["group"]);
+  given.set("runs", plan.runs).set("spread", "each").set("on", on_agents(names_in(old.agents), ""));
+  given.set("stop", Json::object({{"failures", 1}})).set("search", plan.search);
+  if (goal.has_control) given.set("control", control_of(baseline, old.variant));
   return given;
 }
 
@@ -180,7 +178,9 @@ void check_build_has_changed(const Spec& pinned, const std::vector<GrindFacts>& 
       const bool is_relieved =
           tally.failures() == tally[Outcome::timeout] &&
           (variant.timeout != pinned.variants[0].timeout || variant.silence != pinned.variants[0].silence);
-      if (tally.failures() == 0 || is_relieved || without_limits(grind.spec, index) != own) continue;
+      if (tally.failures() == 0 || is_relieved || without_limits(grind.spec, index) != own ||
+          !agree(pins_of(grind.spec, index), pins_of(pinned, 0)))
+        continue;
       throw BadInput(
           "same_build",
           fmt::format(

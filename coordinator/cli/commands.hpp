@@ -12,7 +12,7 @@ int start_grind(const Invocation& invocation);  // run, rerun, verify, bisect an
 // from_report.cpp
 int start_from_report(const Invocation& invocation);
 
-// search_options.cpp. Adds what those last three need to the request; `old_spec` is for verify.
+// search_options.cpp. Adds what those last three need to the request; `old_spec` is that of grind ID.
 void add_search(Json& request, const Invocation& invocation, const Json& old_spec);
 
 // follow.cpp

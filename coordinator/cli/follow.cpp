@@ -7,7 +7,6 @@
 #include "coordinator/cli/progress.hpp"
 #include "coordinator/text/grind_text.hpp"
 #include "schema/base/startup.hpp"
-#include "schema/model/result.hpp"
 
 namespace grinder {
 namespace {
@@ -20,33 +19,16 @@ void on_interrupt(int /*signal*/) {
   interrupted = 1;
 }
 
-// The first failure, or with none the first run that said nothing about the test.
-std::string first_trouble(Session& session, const Json& grind, const Style& style) {
-  const int64_t id = grind["id"].integer();
+void add_first_trouble(GrindView& view, Session& session, const Json& grind) {
   const bool failed = !grind["first_failure"].is_null();
-  if (!failed && grind["total"]["outcomes"]["error"].integer() + grind["total"]["outcomes"]["empty"].integer() == 0)
-    return "";
-  const Json page =
-      session.get(grind_path(id) + "/runs?limit=1&outcome=" + (failed ? "fail,crash,timeout" : "error,empty"));
-  const Json& run = page["items"].items().at(0);
-  const int64_t number = run["run"].integer();
-  const std::string variant = grind["by_variant"].items().size() > 1 ? ", variant " + run["variant"].text() : "";
-  const std::string agent = run["agent"].is_null() ? "" : " on " + run["agent"].text();
-  std::string text =
-      "\n" +
-      style.bold(printable(fmt::format("First {}: run {}{}{}: {}", failed ? "failure" : "run without a result", number,
-                                       agent, variant, run["reason"].text()))) +
-      "\n";
-  if (!run["message"].is_null()) text += "  " + printable(run["message"].text()) + "\n";
-  if (!run["has_log"].flag()) return text;
-  std::string log;
-  session.stream(fmt::format("{}/runs/{}/log", grind_path(id), number), [&](std::string_view bytes) { log += bytes; });
-  const std::string_view own = test_output_in(log);
-  const std::string excerpt = log_excerpt(trimmed(own).empty() ? log : own, 12);
-  text += excerpt.empty() ? style.dim("  (it printed nothing)") + "\n" : excerpt;
-  const std::string which = fmt::format("{} {}{}\n", id, number, session.connection_arguments());
-  if (!run["files"].items().empty()) text += "Its files: grinder fetch " + which;
-  return text + "Full log:  grinder log " + which;
+  const Json& outcomes = grind["total"]["outcomes"];
+  if (!failed && outcomes["error"].integer() + outcomes["empty"].integer() == 0) return;
+  const std::string runs = grind_path(grind["id"].integer()) + "/runs";
+  const Json page = session.get(runs + "?limit=1&outcome=" + (failed ? "fail,crash,timeout" : "error,empty"));
+  view.trouble = page["items"].items().at(0);
+  if (!view.trouble["has_log"].flag()) return;
+  session.stream(fmt::format("{}/{}/log", runs, view.trouble["run"].integer()),
+                 [&](std::string_view bytes) { view.log_of_trouble += bytes; });
 }
 
 }  // namespace
@@ -75,11 +57,11 @@ void catch_interrupts() {
 
 void print_grind(Session& session, const Json& grind, const Invocation& invocation) {
   if (invocation.json) return print(grind.dump_pretty() + "\n");
-  const Style style = Style::for_stream(STDOUT_FILENO);
-  print(grind_text(grind, session.connection_arguments(), style));
-  if (session.local() == nullptr || session.local()->is_lasting())
-    print("\nDashboard: " + printable(grind["url"].text()) + "\n");
-  print(first_trouble(session, grind, style));
+  GrindView view{.is_full = invocation.has("full"),
+                 .connection = session.connection_arguments(),
+                 .has_dashboard = session.local() == nullptr || session.local()->is_lasting()};
+  add_first_trouble(view, session, grind);
+  print(grind_text(grind, view, Style::for_stream(STDOUT_FILENO)));
 }
 
 Json await_end(Session& session, Json grind, bool owned) {

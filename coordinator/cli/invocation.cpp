@@ -99,19 +99,24 @@ class Parser {
     return command.add_option(names, result_.settings[name], help)->type_name(value_name);
   }
 
-  // `takes` has I for a grind's number, R for a run's, and J for --json.
+  // `takes` has I for a grind's number, i if that is optional, R for a run's, and J for --json.
   CLI::App& add_command(const std::string& name, std::string_view takes, const std::string& help,
                         const std::string& examples, CLI::App* parent = nullptr) {
     CLI::App& command = *(parent != nullptr ? *parent : app_).add_subcommand(name, help);
     command.footer("Examples:\n" + examples);
+    const bool is_optional = takes.find('i') != std::string_view::npos;
     const auto number = [&](const char* title, int64_t& place) {
-      const auto read = [title, &place](const std::string& text) {
+      const auto read = [this, title, is_optional, &place](const std::string& text) {
         place = to_integer(text).value_or(-1);
-        if (place < 0) throw BadInput(title, "expected a number, got \"" + text + "\"");
+        if (place < 0)
+          throw BadInput(title, "expected a number, got \"" + text + "\"" +
+                                    (is_optional ? ". The test's own command goes after --" : ""));
+        result_.has_grind = true;
       };
-      return command.add_option_function<std::string>(title, read)->required()->type_name("");
+      return command.add_option_function<std::string>(title, read)->required(!is_optional)->type_name("");
     };
     if (takes.find('I') != std::string_view::npos) number("ID", result_.grind)->description("The grind's number");
+    if (is_optional) number("ID", result_.grind)->description("A grind to take the command, agents and failure from");
     if (takes.find('R') != std::string_view::npos) number("RUN", result_.run)->description("The run's number");
     if (takes.find('J') != std::string_view::npos) command.add_flag("--json", result_.json, "Print one JSON document");
     return command;
@@ -167,21 +172,27 @@ class Parser {
     CLI::App& verify =
         add_command("verify", "IJ", "Is it fixed? As many runs as that takes, where it failed",
                     "  grinder verify 12 --ref my-fix\n  grinder verify 12 --group 3fa9 -- ./test --safe-mode");
-    setting(verify, "variant", "NAME", "The variant that failed (default)");
-    verify.add_option("--unset", unset_, "Clear a field")->type_name("FIELD")->allow_extra_args(false);
+    setting(verify, "below", "RATE", "Go on until the rate is shown to be below this, such as 1% or 0.001");
+    setting(verify, "no-control", "", "Do not run the old build beside the new one");
     CLI::App& bisect = add_command(
-        "bisect", "J", "Find the commit, number or build where a flaky failure begins",
+        "bisect", "iJ", "Find the commit, number or build where a flaky failure begins",
+        "  grinder bisect 12 --good v1.2\n"
+        "  grinder bisect 12 --find fix --good main\n"
         "  grinder bisect --good v1.2 --bad main --setup make -- ./test\n"
         "  grinder bisect --range 0..200 --jit='-Xjit:lastOptIndex={{value}}' -- java Test\n"
         "  grinder bisect --values dates.txt --download 'jdk=https://host/{{value}}.tgz' -- jdk/bin/java Test");
     setting(bisect, "good", "REF", "A commit that does not fail");
-    setting(bisect, "bad", "REF", "A later one that does");
+    setting(bisect, "bad", "REF", "One that does (with ID, that grind's commit)");
+    setting(bisect, "find", "WHAT", "fix: the older end fails; find the first candidate that does not");
     setting(bisect, "range", "A..B", "Whole numbers; B fails");
     setting(bisect, "values", "FILE", "One candidate a line; the last fails");
-    CLI::App& narrow = add_command("narrow", "J", "Find the few lines of a file that a flaky failure needs",
+    CLI::App& narrow = add_command("narrow", "iJ", "Find the few lines of a file that a flaky failure needs",
+                                   "  grinder narrow 12 --items flags.txt --jit=@{{items}}\n"
                                    "  grinder narrow --items flags.txt -- java @{{items}} Test");
     setting(narrow, "items", "FILE", "The lines; each run gets some of them, in the file {{items}}")->required();
     for (CLI::App* command : {&verify, &bisect, &narrow}) {
+      setting(*command, "variant", "NAME", "The variant of grind ID that failed (default)");
+      command->add_option("--unset", unset_, "Clear a field of grind ID")->type_name("FIELD")->allow_extra_args(false);
       setting(*command, "group", "SIG", "Hold to this group of failures; the start of its signature will do");
       add_grind_options(*command, command == &verify ? Strings{"spread", "variants", "stop", "target"}
                                                      : Strings{"spread", "variants", "same_build"});
@@ -201,8 +212,9 @@ class Parser {
     setting(list, "target", "NAME", "Only this target's");
     setting(list, "cursor", "ID", "Only those before this one");
     CLI::App& show =
-        add_command("show", "IJ", "Show a grind's rates and failures",
+        add_command("show", "IJ", "Show a grind's answer, rates and failures",
                     "  grinder show 12\n  grinder show 12 --markdown\n  grinder show 12 --spec > spec.json");
+    setting(show, "full", "", "Print every conclusion and table, however long that is");
     setting(show, "markdown", "", "Print a report to paste into a bug");
     setting(show, "spec", "", "Print its spec, for run --spec");
     CLI::App& wait = add_command("wait", "IJ", "Wait for a grind to end, and exit as run would", "  grinder wait 12");

@@ -23,6 +23,7 @@ struct Invocation {
   std::string command;  // With its action, if it has any: "target put".
   ConnectionOptions connection;
   int64_t grind = 0;
+  bool has_grind = false;
   int64_t run = 0;
   bool json = false;
   bool detach = false;

@@ -14,7 +14,8 @@ namespace {
 // With a stop rule and no -n, the million planned runs are a ceiling and not a goal.
 bool is_open_ended(const Json& spec) {
   const bool is_search = !spec["search"].is_null() && spec["search"]["kind"].text() != "verify";
-  return is_search || (!spec["stop"].members().empty() && spec["runs"].integer() == 1'000'000);
+  return is_search || !spec["control"].is_null() ||
+         (!spec["stop"].members().empty() && spec["runs"].integer() == 1'000'000);
 }
 
 double fraction_done(const Json& grind) {
@@ -39,6 +40,8 @@ std::string status_of(const Json& grind, const Style& style) {
                          : with_commas(finished) + " of " + count_of(grind["planned_runs"].integer(), "run");
   const std::string failed = with_commas(failures) + " failed";
   text += ", " + (failures > 0 ? style.bad(failed) : failed);
+  if (const Json& control = grind["search"]["control"]; !control.is_null())
+    text += "; the old build failed " + with_commas(control["failures"].integer());
   if (!grind["stopped_by"].is_null()) return text + ", finishing";
   if (!grind["seconds_left"].is_null())
     text += ", about " + format_duration(std::max(1.0, std::round(grind["seconds_left"].number()))) + " left";

@@ -33,17 +33,17 @@ std::string enclosing_repository() {
   }
 }
 
-void add_bisection(Json& search, Json& request, const Invocation& invocation) {
+void add_bisection(Json& search, Json& request, const Invocation& invocation, const Json& old_spec) {
   const bool commits = invocation.has("good") || invocation.has("bad");
-  if (static_cast<int>(commits) + static_cast<int>(invocation.has("range")) +
-              static_cast<int>(invocation.has("values")) !=
-          1 ||
-      invocation.has("good") != invocation.has("bad")) {
-    throw BadInput("", "give --good and --bad, or --range, or --values");
-  }
+  const int ways = static_cast<int>(commits) + static_cast<int>(invocation.has("range")) +
+                   static_cast<int>(invocation.has("values"));
+  const bool has_both_ends = invocation.has("good") && (invocation.has("bad") || invocation.has_grind);
+  if (ways != 1 || (commits && !has_both_ends)) throw BadInput("", "give --good and --bad, or --range, or --values");
+  if (invocation.has("find")) search.set("find", lower_case(invocation.setting("find")));
   if (commits) {
-    search.set("good", invocation.setting("good")).set("bad", invocation.setting("bad"));
-    if (request["git"].is_null()) request.set("git", enclosing_repository());
+    search.set("good", invocation.setting("good"));
+    if (invocation.has("bad")) search.set("bad", invocation.setting("bad"));
+    if (request["git"].is_null() && old_spec["git"].is_null()) request.set("git", enclosing_repository());
   } else if (invocation.has("values")) {
     search.set("values", lines_of(invocation, "values", true));
   } else {
@@ -56,30 +56,37 @@ void add_bisection(Json& search, Json& request, const Invocation& invocation) {
   }
 }
 
-// A fix is in the files as they are now, not as they were shipped.
-void ship_afresh(Json& request, const Json& old_spec, const std::string& variant) {
-  if (!request["ship"].is_null() || !request["git"].is_null() || !request["dir"].is_null()) return;
-  Json fields = old_spec;
-  for (const Json& own : old_spec["variants"].items()) {
-    if (own["name"].text() == variant) fields = as_seen_by(old_spec, own);
+Json fields_of_variant(const Json& spec, const std::string& variant) {
+  for (const Json& own : spec["variants"].items()) {
+    if (own["name"].text() == variant) return as_seen_by(spec, own);
   }
-  if (path_exists(fields["shipped_from"].text())) request.set("ship", fields["shipped_from"]);
+  return spec;
+}
+
+void add_verification(Json& request, const Invocation& invocation, const Json& old_spec) {
+  if (invocation.has("below")) request.set("below", invocation.setting("below"));
+  if (invocation.has("no-control")) request.set("no_control", true);
+  // A fix is in the files as they are now, not as they were shipped.
+  const bool names_its_files = !request["ship"].is_null() || !request["git"].is_null() || !request["dir"].is_null();
+  if (!names_its_files && path_exists(old_spec["shipped_from"].text())) request.set("ship", old_spec["shipped_from"]);
 }
 
 }  // namespace
 
 void add_search(Json& request, const Invocation& invocation, const Json& old_spec) {
-  if (invocation.command == "verify") {
-    for (const char* name : {"variant", "group"}) {
-      if (invocation.has(name)) request.set(name, invocation.setting(name));
-    }
-    return ship_afresh(request, old_spec, invocation.setting("variant"));
+  if (invocation.command == "run" || invocation.command == "rerun") return;
+  if (!invocation.has_grind && (invocation.has("variant") || !request["unset"].is_null()))
+    throw BadInput("",
+                   "--variant and --unset go with a grind's number, as in: grinder " + invocation.command + " 12 ...");
+  for (const char* name : {"variant", "group"}) {
+    if (invocation.has_grind && invocation.has(name)) request.set(name, invocation.setting(name));
   }
-  if (invocation.command != "bisect" && invocation.command != "narrow") return;
+  const Json old_fields = fields_of_variant(old_spec, invocation.setting("variant"));
+  if (invocation.command == "verify") return add_verification(request, invocation, old_fields);
   Json search = Json::object({{"kind", invocation.command}});
-  if (invocation.has("group")) search.set("group", invocation.setting("group"));
+  if (!invocation.has_grind && invocation.has("group")) search.set("group", invocation.setting("group"));
   if (invocation.command == "bisect") {
-    add_bisection(search, request, invocation);
+    add_bisection(search, request, invocation, old_fields);
   } else {
     search.set("items", lines_of(invocation, "items", false));
   }

@@ -30,10 +30,12 @@ void announce(Session& session, const Json& grind, const Invocation& invocation)
   }
   if (const Json& search = grind["spec"]["search"]; invocation.command == "verify") {
     const int64_t needed = search["needed_runs"].integer();
+    const bool has_control = !grind["spec"]["control"].is_null();
     tell(printable(fmt::format(
-        "Grind {} verifies grind {}. The baseline failed {} of {} on {}. That demands {}{}.", id,
+        "Grind {} verifies grind {}. The baseline failed {} of {} on {}. That demands {}{}{}.", id,
         search["baseline"].integer(), search["failures"].integer(), search["runs"].integer(),
         grind["spec"]["on"].text(), count_of(needed, "clean run"),
+        has_control ? fmt::format(" and {} failures of the old build beside them", pairs_for_a_fix) : "",
         needed > grind["spec"]["runs"].integer() ? ", more than the budget, so it cannot end as fixed" : "")));
     std::fputs(changes_text(grind).c_str(), stderr);
   }
@@ -77,7 +79,7 @@ int start_grind(const Invocation& invocation) {
   if (invocation.has("from-report")) return start_from_report(invocation);
   if (invocation.has("max-cases") || invocation.has("case-parameter"))
     throw BadInput("", "--max-cases and --case-parameter go with --from-report");
-  const bool is_rerun = invocation.command == "rerun" || invocation.command == "verify";
+  const bool is_rerun = invocation.has_grind;
   const Json file = invocation.spec_file.empty() ? Json::object() : read_json(invocation.spec_file, "--spec");
   if (!is_rerun && invocation.spec_file.empty() && invocation.changes["command"].is_null() &&
       invocation.changes["target"].is_null()) {
@@ -95,7 +97,7 @@ int start_grind(const Invocation& invocation) {
   std::optional<PrivateAgent> agent;
   if (session.local() != nullptr) {
     Json changes = request;
-    for (const char* field : {"variant", "group", "parameters"}) changes.erase(field);
+    for (const char* field : {"variant", "group", "parameters", "search", "below", "no_control"}) changes.erase(field);
     const Json spec = is_rerun ? rerun_of(old_spec, changes) : request;
     path += start_private_agent(agent, session, spec, request, invocation.detach);
   }

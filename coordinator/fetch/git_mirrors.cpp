@@ -96,13 +96,34 @@ std::string GitMirrors::resolve(const std::string& url, const std::string& ref) 
   throw BadInput("", fmt::format("{} has no commit \"{}\"", url, ref));
 }
 
-Strings GitMirrors::commits_between(const std::string& url, const std::string& good, const std::string& bad) {
-  if (good == bad || !try_git(mirror_of(url), {"merge-base", "--is-ancestor", good, bad})) {
-    throw BadInput("", "the good commit must be an ancestor of the bad one");
-  }
-  const std::string listing = git(mirror_of(url), {"rev-list", "--first-parent", "--reverse", good + ".." + bad});
+Strings GitMirrors::commits_between(const std::string& url, const std::string& older, const std::string& newer) {
+  if (older == newer || !try_git(mirror_of(url), {"merge-base", "--is-ancestor", older, newer})) return {};
+  const std::string listing = git(mirror_of(url), {"rev-list", "--first-parent", "--reverse", older + ".." + newer});
   const auto commits = split(trimmed(listing), '\n');
   return {commits.begin(), commits.end()};
+}
+
+std::vector<CommitNote> GitMirrors::notes_on(const std::string& url, const Strings& commits) {
+  constexpr size_t most_at_once = 1000;
+  const auto short_line = [](std::string_view text) { return shortened(printable(text), 200); };
+  std::vector<CommitNote> notes;
+  for (size_t start = 0; start < commits.size(); start += most_at_once) {
+    Strings arguments = {"log",
+                         "--no-walk=unsorted",
+                         "--ignore-missing",
+                         "--no-show-signature",
+                         "--encoding=UTF-8",
+                         "--format=%H%x00%s%x00%an%x00%as%x00",
+                         "--end-of-options"};
+    for (size_t index = start; index < std::min(start + most_at_once, commits.size()); ++index)
+      arguments.push_back(commits[index]);
+    const std::string listing = git(mirror_of(url), arguments);
+    const auto parts = split(listing, '\0');
+    for (size_t at = 0; at + 3 < parts.size(); at += 4)
+      notes.push_back({std::string(trimmed(parts[at])), short_line(parts[at + 1]), short_line(parts[at + 2]),
+                       short_line(parts[at + 3])});
+  }
+  return notes;
 }
 
 int64_t GitMirrors::check_out(const std::string& url, const std::string& commit, const std::string& destination,

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <string>
 
-#include "schema/base/text.hpp"
+#include "coordinator/scheduling/records.hpp"
 
 namespace grinder {
 
@@ -18,8 +18,11 @@ class GitMirrors {
   // The commit that the ref names now.
   std::string resolve(const std::string& url, const std::string& ref);
 
-  // The first parents from just after `good` up to `bad`, oldest first. Both must have been resolved.
-  Strings commits_between(const std::string& url, const std::string& good, const std::string& bad);
+  // The first parents from just after `older` up to `newer`, oldest first. Both must have been resolved. There are none
+  // unless `older` is an ancestor of `newer`.
+  Strings commits_between(const std::string& url, const std::string& older, const std::string& newer);
+  // Leaves out those that the mirror does not have.
+  std::vector<CommitNote> notes_on(const std::string& url, const Strings& commits);
 
   // Writes the files of the commit and of its submodules, without .git. Returns the commit's time.
   int64_t check_out(const std::string& url, const std::string& commit, const std::string& destination, int depth = 0);

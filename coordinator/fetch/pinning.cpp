@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "coordinator/fetch/host_policy.hpp"
 #include "coordinator/io/http_client.hpp"
 #include "schema/archive/archive.hpp"
@@ -104,15 +106,35 @@ void Pinner::pin_checkout(Json& fields, const WorkspaceSpec& workspace) {
 }
 
 Spec Pinner::with_commits_listed(const Spec& spec) {
-  if (!spec.search.over_commits || !spec.search.values.empty()) return spec;
+  const Search& asked = spec.search;
+  if (!asked.over_commits || !asked.base.empty()) return spec;
   const std::string& url = spec.variants[0].workspace.git;
   std::string good;
   std::string bad;
+  blaming("good", [&] { good = mirrors_.resolve(url, asked.good); });
+  blaming("bad", [&] { bad = mirrors_.resolve(url, asked.bad); });
+  const std::string& older = asked.finds_fix ? bad : good;
   Json search = spec.given["search"];
-  blaming("good", [&] { good = mirrors_.resolve(url, spec.search.good); });
-  blaming("bad", [&] { bad = mirrors_.resolve(url, spec.search.bad); });
-  blaming("good", [&] { search.set("values", mirrors_.commits_between(url, good, bad)); });
+  // A search of the first release has listed its commits, but not its base. Its ref may have moved into the list since.
+  if (!asked.values.empty()) {
+    if (std::count(asked.values.begin(), asked.values.end(), older) > 0) return spec;
+    return parse_spec(with_changes(spec.given, Json::object({{"search", search.set("base", older)}})));
+  }
+  const Strings commits = mirrors_.commits_between(url, older, asked.finds_fix ? good : bad);
+  if (commits.empty()) {
+    throw BadInput("good", asked.finds_fix ? "with --find fix, the bad commit must be an ancestor of the good one"
+                                           : "the good commit must be an ancestor of the bad one. To learn which "
+                                             "commit fixed a failure, add --find fix");
+  }
+  search.set("values", commits).set("base", older);
   return parse_spec(with_changes(spec.given, Json::object({{"search", search}, {"commit", bad}})));
+}
+
+std::vector<CommitNote> Pinner::notes_on_candidates(const Spec& pinned) {
+  if (!pinned.search.over_commits) return {};
+  Strings commits = pinned.search.values;
+  if (!pinned.search.base.empty()) commits.push_back(pinned.search.base);
+  return mirrors_.notes_on(pinned.variants[0].workspace.git, commits);
 }
 
 Spec Pinner::pin_candidate(int64_t grind, const Spec& spec, const std::string& value, const Machine& machine) {
@@ -169,6 +191,10 @@ Spec Pinner::pin(const Spec& submitted, const std::vector<Machine>& machines) {
   for (const Variant& variant : pinned.variants) {
     const WorkspaceSpec& workspace = variant.workspace;
     if (!workspace.blob.empty()) blaming(workspace.git.empty() ? "ship" : "git", [&] { check_blob(workspace.blob); });
+  }
+  for (const std::string& hash : blobs_named_in(given["control"])) {
+    if (!blobs_.claim(hash))
+      throw BadInput("", "the old build's files have expired, so it cannot be the control; add --no-control");
   }
   return pinned;
 }

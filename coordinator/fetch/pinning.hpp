@@ -20,6 +20,9 @@ class Pinner {
   // may run on, for the labels in URLs. It may take minutes. Throws BadInput.
   Spec pin(const Spec& submitted, const std::vector<Machine>& machines);
 
+  // Empty unless it is a bisection of commits.
+  std::vector<CommitNote> notes_on_candidates(const Spec& pinned);
+
   // The spec of a bisection as it is for one candidate on one machine. Candidates are fetched only when first needed.
   Spec pin_candidate(int64_t grind, const Spec& spec, const std::string& value, const Machine& machine);
 

@@ -1,8 +1,14 @@
 #include "coordinator/scheduling/agent.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace grinder {
+
+std::string_view name_of(AgentState state) {
+  constexpr std::array<std::string_view, 4> names = {"online", "draining", "benched", "offline"};
+  return names[static_cast<size_t>(state)];
+}
 
 void Probe::put_off(Seconds lease, Seconds now) {
   wait = std::clamp(2 * wait, lease, 10 * lease);

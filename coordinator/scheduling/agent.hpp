@@ -18,6 +18,7 @@ struct Probe {
 };
 
 enum class AgentState : uint8_t { online, draining, benched, offline };
+std::string_view name_of(AgentState state);
 
 struct Agent : AgentRecord {
   bool connected = false;

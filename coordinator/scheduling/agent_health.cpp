@@ -14,7 +14,8 @@ AgentHealth::AgentHealth(Journal& journal, Roster& roster) : journal_(journal), 
 
 // Trying again would hide a test that now and then cannot start. In a search, it is the candidates that differ.
 void AgentHealth::note_intermittent_error(Seat& seat, int variant, const RunResult& result) {
-  if (journal_.spec().search.chooses_runs() || seat.shares[variant].counted == 0) return;
+  if (journal_.spec().search.chooses_runs() || journal_.spec().is_control(variant) || seat.shares[variant].counted == 0)
+    return;
   const Outcome outcome = result.judgement.outcome;
   if (outcome == Outcome::error && (result.exit_code || result.signal)) seat.test_has_erred.set(variant);
   if (!is_counted(outcome) || !seat.test_has_erred[variant]) return;

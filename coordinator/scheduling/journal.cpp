@@ -5,16 +5,16 @@
 namespace grinder {
 
 Journal::Journal(SavedGrind& saved, Changes& changes)
-    : record_(std::move(saved.record)), spec_(std::move(saved.spec)), changes_(changes) {
+    : record_(std::move(saved.record)), spec_(with_control_as_variant(std::move(saved.spec))), changes_(changes) {
   record_.issued.resize(variants());
-  // A search keeps no state of its own, so it is shown all runs again.
-  if (spec_.search.chooses_runs()) record_.observed = 0;
+  if (spec_.replays_runs()) record_.observed = 0;
   for (const OpenRun& run : saved.open_runs) {
     if (run.batch != 0) ++batch_sizes_[run.batch];
   }
 }
 
 std::string Journal::for_variant(int variant) const {
+  if (spec_.control) return spec_.is_control(variant) ? " for the old build" : "";
   return variants() == 1 ? "" : " for variant " + spec_.variants[variant].name;
 }
 
@@ -55,7 +55,7 @@ void Journal::unsave(OpenRun& run) {
 void Journal::save_settled(OpenRun& run, RunResult&& result, int serial, Now now) {
   changes_.runs.push_back({.grind = record_.id,
                            .number = run.number,
-                           .variant = run.variant,
+                           .variant = spec_.is_control(run.variant) ? stored_control : run.variant,
                            .round = run.round,
                            .seed = spec_.seed_for(run.round),
                            .machine = run.agent.empty() ? std::nullopt : std::optional(run.machine),

@@ -50,7 +50,7 @@ OpenRun& Ledger::issue(int variant, int64_t round) {
   run.number = number;
   run.variant = variant;
   run.round = round;
-  run.value = strategy_.next_value();
+  run.value = strategy_.value_for(number);
   return run;
 }
 
@@ -136,7 +136,7 @@ void Ledger::dequeue(const OpenRun& run) {
 
 void Ledger::settle(OpenRun& run, RunResult&& result, int serial, Now now) {
   const RunNumber number = run.number;
-  ++tally_[result.judgement.outcome];
+  if (!spec_.is_control(run.variant)) ++tally_[result.judgement.outcome];
   if (strategy_.has_strategy())
     strategy_.add(run, run.agent.empty() ? "" : roster_.seats().at(run.agent).agent->machine.name, result.judgement);
   journal_.save_settled(run, std::move(result), serial, now);

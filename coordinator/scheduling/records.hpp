@@ -130,6 +130,8 @@ struct FinishedRun {
   Seconds ended_at = 0;
   RunResult result;
   std::string value;
+
+  bool is_control() const { return variant == stored_control; }
 };
 
 // Not a vector, which would move its large items again and again as a commit's results come in.
@@ -146,6 +148,9 @@ struct Observation {
   std::string signature;
   std::string value;
   std::string alias;
+  std::string title;
+  bool test_is_missing = false;
+  RunNumber last_issued = 0;  // The last run that had been handed out when the strategy saw this one.
 };
 
 enum class AttemptKind : uint8_t {
@@ -165,6 +170,13 @@ struct UncountedAttempt {
   bool is_late_failure() const { return kind == AttemptKind::late && is_failure(result.judgement.outcome); }
 };
 
+struct CommitNote {
+  std::string hash;
+  std::string subject;
+  std::string author;
+  std::string date;
+};
+
 struct NewGrind {
   GrindId id = 0;
   Spec spec;
@@ -178,6 +190,7 @@ struct NewGrind {
   std::optional<GrindId> root;
   std::optional<GrindId> build;
   std::string started_by;
+  std::vector<CommitNote> commits;  // The candidates of a bisection.
 };
 
 using ShareKey = std::tuple<GrindId, AgentId, int>;

@@ -16,13 +16,12 @@ class Strategy {
 
   virtual void observe(const Observation& run) = 0;
   virtual bool is_done() const = 0;
-  // Stored with the grind, for people to see and for a restart.
+  // Stored with the grind, for people to see and for a restart. See also Spec::replays_runs.
   virtual Json findings() const = 0;
 
-  // For a search, which picks each run's agent and candidate. After a restart it is shown all runs again, whereas any
-  // other strategy carries on from its findings.
+  // For a search, which picks each run's agent and candidate.
   virtual bool wants(const std::string& /*agent*/) const { return true; }
-  virtual std::string next_value() const { return ""; }
+  virtual std::string value_for(RunNumber /*run*/) const { return ""; }
 };
 
 // Gives null for a grind that needs none.

@@ -15,7 +15,7 @@ class StrategyFeed {
 
   bool has_strategy() const { return strategy_ != nullptr; }
   bool wants(const std::string& agent) const { return !strategy_ || strategy_->wants(agent); }
-  std::string next_value() const { return strategy_ ? strategy_->next_value() : ""; }
+  std::string value_for(RunNumber run) const { return strategy_ ? strategy_->value_for(run) : ""; }
   bool is_done() const { return strategy_ && strategy_->is_done(); }
 
   // Only for a grind that has a strategy.

@@ -3,10 +3,6 @@
 namespace grinder {
 namespace {
 
-FailureName failure_in(const Observation& run) {
-  return {run.signature, run.alias.empty() ? Strings() : Strings{run.alias}};
-}
-
 Strings all_names(const FailureName& name) {
   Strings names = name.aliases;
   names.push_back(name.signature);
@@ -15,10 +11,19 @@ Strings all_names(const FailureName& name) {
 
 }  // namespace
 
+FailureForm form_of(const Observation& run) {
+  return {{run.signature, run.alias.empty() ? Strings() : Strings{run.alias}}, run.title};
+}
+
+bool Reproduction::is_asked_for(const FailureForm& form) const {
+  return form.name.answers_to(group_.name.signature) ||
+         (!group_.title.empty() && likeness_of(form, group_) >= Likeness::reworded);
+}
+
 const Reproduction::Sighting* Reproduction::earlier_sighting(const FailureName& name) const {
   for (const std::string& key : all_names(name)) {
     for (auto [entry, end] = sightings_.equal_range(key); entry != end; ++entry) {
-      if (same_failure(entry->second.name, name)) return &entry->second;
+      if (same_failure(entry->second.form.name, name)) return &entry->second;
     }
   }
   return nullptr;
@@ -31,14 +36,15 @@ void Reproduction::observe(const Observation& run) {
     return;
   }
   ++other_failures_;
-  const FailureName name = failure_in(run);
-  if (!name.answers_to(group_.signature)) return;
+  const FailureForm form = form_of(run);
+  const FailureName& name = form.name;
+  if (!is_asked_for(form)) return;
   const Sighting* earlier = earlier_sighting(name);
   if (earlier == nullptr) {
-    for (const std::string& key : all_names(name)) sightings_.emplace(key, Sighting{name, run.agent});
+    for (const std::string& key : all_names(name)) sightings_.emplace(key, Sighting{form, run.agent});
     return;
   }
-  group_ = name.aliases.empty() ? earlier->name : name;
+  group_ = name.aliases.empty() ? earlier->form : form;
   for (const std::string& agent : {earlier->agent, run.agent}) agents_[agent] += {1, 1};
   other_failures_ -= 2;
   done_ = true;
@@ -52,18 +58,16 @@ Trials Reproduction::seen() const {
   return sum;
 }
 
+void Reproduction::note_failure_on(const std::string& agent) {
+  if (!has_failed_on(agent)) agents_[agent].failures = 1;
+}
+
 std::optional<bool> Reproduction::verdict_on(const Observation& run) {
-  const bool shows_it = is_failure(run.outcome) && same_failure(failure_in(run), group_);
-  if (shows_it && !has_failed_on(run.agent)) agents_[run.agent].failures = 1;
+  const bool shows_it = is_failure(run.outcome) && same_failure(form_of(run).name, group_.name);
+  if (shows_it) note_failure_on(run.agent);
   if (is_failure(run.outcome) && !shows_it) ++other_failures_;
   if (!has_failed_on(run.agent) || (!shows_it && run.outcome != Outcome::pass)) return std::nullopt;
   return shows_it;
-}
-
-void Reproduction::teach(ChangePoint& beliefs, size_t bad_candidate) const {
-  const Trials trials = seen();
-  beliefs.observe(bad_candidate, true, trials.failures);
-  beliefs.observe(bad_candidate, false, trials.runs - trials.failures);
 }
 
 Json Reproduction::findings() const {
@@ -71,7 +75,7 @@ Json Reproduction::findings() const {
   for (const auto& [agent, trials] : agents_) {
     if (trials.failures > 0) agents.push_back(agent);
   }
-  return Json::object({{"group", group_.signature},
+  return Json::object({{"group", group_.name.signature},
                        {"agents", agents},
                        {"other_failures", other_failures_},
                        {"reproduced", is_done()}});

@@ -3,10 +3,10 @@
 #include <map>
 #include <string>
 
+#include "coordinator/failures/likeness.hpp"
 #include "coordinator/scheduling/records.hpp"
 #include "coordinator/statistics/change_point.hpp"
 #include "coordinator/statistics/suspects.hpp"
-#include "schema/model/failure_name.hpp"
 
 namespace grinder {
 
@@ -18,19 +18,21 @@ inline constexpr int futile_runs = 10;
 // proves nothing.
 class Reproduction {
  public:
-  explicit Reproduction(std::string group) : group_{std::move(group)} {}
+  explicit Reproduction(const Search& search) : group_({search.group}, search.title) {}
 
   void observe(const Observation& run);
   bool is_done() const { return done_; }
   bool wants(const std::string& agent) const { return !is_done() || has_failed_on(agent); }
 
-  // Whether a later run shows the failure. Nothing if it cannot tell: another failure may have come first.
+  // Only once it is done.
+  const FailureForm& failure() const { return group_; }
+  void note_failure_on(const std::string& agent);
+  // Whether a later run of the same build shows the failure. Nothing if it cannot tell: another failure may have come
+  // first.
   std::optional<bool> verdict_on(const Observation& run);
 
   // What it took to see the failure twice, on the agents where it showed.
   Trials seen() const;
-  // Tells the beliefs what was seen of the bad candidate.
-  void teach(ChangePoint& beliefs, size_t bad_candidate) const;
   // "group", "agents", "other_failures" and "reproduced".
   Json findings() const;
 
@@ -40,18 +42,22 @@ class Reproduction {
   }
 
   struct Sighting {
-    FailureName name;
+    FailureForm form;
     std::string agent;
   };
 
   const Sighting* earlier_sighting(const FailureName& name) const;
 
-  FailureName group_;  // Until then: the start of a signature, as the user gave it.
+  bool is_asked_for(const FailureForm& form) const;
+
+  FailureForm group_;  // Until it is done: the start of a signature, as the user gave it.
   TrialsByAgent agents_;
-  std::multimap<std::string, Sighting> sightings_;  // Until then: each failure seen, under its signature and its alias.
+  std::multimap<std::string, Sighting> sightings_;  // Each failure seen so far, by signature and by alias.
   bool done_ = false;
   int64_t other_failures_ = 0;
 };
+
+FailureForm form_of(const Observation& run);
 
 // The candidate where a run is expected to tell most, of those allowed; nothing if none is.
 std::optional<size_t> most_telling(const ChangePoint& beliefs, const std::vector<bool>& allowed);

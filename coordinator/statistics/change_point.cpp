@@ -7,11 +7,9 @@ namespace grinder {
 namespace {
 
 constexpr std::array<double, 11> bad_rates = {0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.99};
-constexpr std::array<double, 3> good_fractions = {0, 0.1, 0.3};
-constexpr std::array<double, 3> good_weights = {0.6, 0.3, 0.1};
 
 double rate_in(size_t cell, bool bad) {
-  return bad_rates[cell / 3] * (bad ? 1 : good_fractions[cell % 3]);
+  return bad_rates[cell / 3] * (bad ? 1 : ChangePoint::good_fractions[cell % 3]);
 }
 
 double entropy(double rate) {
@@ -26,7 +24,7 @@ ChangePoint::CellWeights by_cell(Function function) {
 }
 
 double dot(const ChangePoint::CellWeights& one, const ChangePoint::CellWeights& other) {
-  return std::inner_product(one.begin(), one.end(), other.begin(), 0.0);
+  return std::transform_reduce(one.begin(), one.end(), other.begin(), 0.0);
 }
 
 }  // namespace
@@ -37,29 +35,40 @@ ChangePoint::CellWeights ChangePoint::rate_prior() {
 
 ChangePoint::ChangePoint(const std::vector<double>& prior, const CellWeights& rates) {
   for (const double chance : prior) weights_.push_back(by_cell([&](size_t cell) { return chance * rates[cell]; }));
+  for (const CellWeights& row : weights_) chances_.push_back(std::reduce(row.begin(), row.end()));
 }
 
-void ChangePoint::observe(size_t candidate, bool failed, int64_t times) {
-  const auto likelihoods = [&](bool bad) {
-    return by_cell([&](size_t cell) { return std::pow(failed ? rate_in(cell, bad) : 1 - rate_in(cell, bad), times); });
-  };
-  const CellWeights if_bad = likelihoods(true);
-  const CellWeights if_good = likelihoods(false);
-  double total = 0;
-  for (size_t first = 0; first < weights_.size(); ++first)
-    total += dot(weights_[first], first <= candidate ? if_bad : if_good);
-  if (!(total > 0)) return;
-  for (size_t first = 0; first < weights_.size(); ++first) {
-    const CellWeights& likelihood = first <= candidate ? if_bad : if_good;
-    for (size_t cell = 0; cell < cells; ++cell) weights_[first][cell] *= likelihood[cell] / total;
+// A few at a time and in their proportions, so that no likely cell rounds to zero on the way.
+void ChangePoint::observe(size_t candidate, const Trials& trials) {
+  const int64_t steps = trials.runs / 100 + 1;
+  const auto part = [steps](int64_t count, int64_t step) { return count * (step + 1) / steps - count * step / steps; };
+  for (int64_t step = 0; step < steps; ++step) {
+    observe(candidate, true, part(trials.failures, step));
+    observe(candidate, false, part(trials.runs - trials.failures, step));
   }
 }
 
-std::vector<double> ChangePoint::posterior() const {
-  std::vector<double> chances;
-  chances.reserve(weights_.size());
-  for (const CellWeights& row : weights_) chances.push_back(std::accumulate(row.begin(), row.end(), 0.0));
-  return chances;
+void ChangePoint::observe(size_t candidate, bool failed, int64_t times) {
+  if (times == 0) return;
+  const auto likelihoods = [&](bool bad) {
+    return by_cell([&](size_t cell) { return std::pow(failed ? rate_in(cell, bad) : 1 - rate_in(cell, bad), times); });
+  };
+  CellWeights if_bad = likelihoods(true);
+  CellWeights if_good = likelihoods(false);
+  std::vector<double> chances(weights_.size());
+  for (size_t first = 0; first < weights_.size(); ++first)
+    chances[first] = dot(weights_[first], first <= candidate ? if_bad : if_good);
+  const double total = std::reduce(chances.begin(), chances.end());
+  if (!(total > 0)) return;
+  for (size_t cell = 0; cell < cells; ++cell) {
+    if_bad[cell] /= total;
+    if_good[cell] /= total;
+  }
+  for (size_t first = 0; first < weights_.size(); ++first) {
+    const CellWeights& likelihood = first <= candidate ? if_bad : if_good;
+    for (size_t cell = 0; cell < cells; ++cell) weights_[first][cell] *= likelihood[cell];
+    chances_[first] = chances[first] / total;
+  }
 }
 
 ChangePoint::CellWeights ChangePoint::rates() const {

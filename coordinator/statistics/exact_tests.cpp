@@ -4,12 +4,10 @@
 #include <cmath>
 #include <numbers>
 
+#include "coordinator/statistics/change_point.hpp"
+
 namespace grinder {
 namespace {
-
-double log_choose(int64_t n, int64_t k) {
-  return -std::log(static_cast<double>(n + 1)) - log_beta(static_cast<double>(k + 1), static_cast<double>(n - k + 1));
-}
 
 // Chances of the counts from `first` on. Tails too thin to matter are cut off, which keeps large grinds quick.
 struct Distribution {
@@ -46,6 +44,10 @@ Distribution convolved(const Distribution& one, const Distribution& other) {
 }
 
 }  // namespace
+
+double log_choose(int64_t n, int64_t k) {
+  return -std::log(static_cast<double>(n + 1)) - log_beta(static_cast<double>(k + 1), static_cast<double>(n - k + 1));
+}
 
 bool HostComparison::is_informative() const {
   const int64_t failures = baseline.failures + variant.failures;
@@ -86,6 +88,16 @@ PairVerdict judge_pairs(const Discordance& pairs, int comparisons) {
   const bool within_twofold =
       std::min(log_e_value(pairs, 1.0 / 3), log_e_value(pairs, 2.0 / 3)) >= std::log(20) && b < 2 * a && a < 2 * b;
   return within_twofold ? PairVerdict::similar : PairVerdict::undecided;
+}
+
+double evidence_of_step(int64_t on_bad_side, int64_t on_good_side) {
+  double evidence = 0;
+  for (size_t index = 0; index < ChangePoint::good_fractions.size(); ++index) {
+    const double share = 1 / (1 + ChangePoint::good_fractions[index]);
+    evidence +=
+        ChangePoint::good_weights[index] * std::pow(2 * share, on_bad_side) * std::pow(2 * (1 - share), on_good_side);
+  }
+  return evidence;
 }
 
 // The chance that, if nothing changed, all the failures would fall in the baseline's runs.

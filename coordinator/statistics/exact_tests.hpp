@@ -8,6 +8,8 @@
 // The tests behind comparisons and `verify`. docs/conclusions.md says when each is valid.
 namespace grinder {
 
+double log_choose(int64_t n, int64_t k);
+
 struct HostComparison {
   Trials baseline;
   Trials variant;
@@ -38,6 +40,11 @@ enum class PairVerdict : uint8_t { undecided, lower, higher, similar };
 double log_e_value(const Discordance& pairs, double share);
 // `comparisons` is how many variants are set against the one baseline.
 PairVerdict judge_pairs(const Discordance& pairs, int comparisons);
+
+// For runs that a fair coin has dealt to two builds: how much likelier these counts of failures are if the one build is
+// clearly better than if both are alike. If they are alike, the chance that it ever reaches E is at most 1/E, however
+// the rate drifts and whichever agents run.
+double evidence_of_step(int64_t on_bad_side, int64_t on_good_side);
 
 // How many clean runs it takes before the baseline's rate is ruled out at this level, allowing for how little its
 // counts say about that rate. Nothing if it never failed.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 namespace grinder {
 
@@ -18,6 +19,13 @@ struct Trials {
 };
 
 using TrialsByAgent = std::map<std::string, Trials>;
+
+inline std::vector<std::string> names_in(const TrialsByAgent& agents) {
+  std::vector<std::string> names;
+  names.reserve(agents.size());
+  for (const auto& [agent, trials] : agents) names.push_back(agent);
+  return names;
+}
 
 inline Trials sum_of(const TrialsByAgent& agents) {
   Trials sum;

@@ -31,6 +31,7 @@ std::set<std::string> blobs_named_in(const Json& spec) {
   add(spec["tree"]);
   for (const auto& [url, pin] : spec["pins"].members()) add(pin);
   for (const Json& variant : spec["variants"].items()) hashes.merge(blobs_named_in(variant));
+  if (!spec["control"].is_null()) hashes.merge(blobs_named_in(spec["control"]));
   return hashes;
 }
 

@@ -1,5 +1,9 @@
 #include "coordinator/store/group_merging.hpp"
 
+#include <algorithm>
+
+#include "coordinator/failures/lineages.hpp"
+
 namespace grinder {
 namespace {
 
@@ -15,6 +19,48 @@ constexpr const char* groups_of_old_agents =
     "SELECT alias, MIN(signature) FROM group_aliases WHERE grind = ?1 "
     "AND alias IN (SELECT signature FROM failure_groups WHERE grind = ?1) "
     "AND alias NOT IN (SELECT signature FROM group_aliases WHERE grind = ?1) GROUP BY 1 HAVING COUNT(*) = 1";
+
+using Moves = std::vector<std::pair<std::string, std::string>>;
+
+Moves moves_by(Database& database, const char* sql, GrindId grind) {
+  Moves moves;
+  for (Query row = database.query(sql, grind); row.next();) moves.push_back({row.text(), row.text()});
+  return moves;
+}
+
+// The variants that test one build have the same number.
+int64_t build_number(const Spec& spec, int variant) {
+  const auto has_same_build = [&](const Variant& other) {
+    return other.workspace == spec.variants.at(variant).workspace;
+  };
+  return std::find_if(spec.variants.begin(), spec.variants.end(), has_same_build) - spec.variants.begin();
+}
+
+// In a comparison of builds, one failure has a signature in each. It keeps that of the first variant that showed it.
+Moves failures_that_moved(Database& database, GrindId grind) {
+  Query stored =
+      database.query("SELECT spec FROM grinds WHERE id = ? AND json_array_length(spec, '$.variants') > 0", grind);
+  if (!stored.next()) return {};
+  const Spec spec = load_spec(Json::parse(stored.text()));
+  std::vector<SeenFailure> seen;
+  for (Query row = database.query(
+           "SELECT signature, title, json_group_array(DISTINCT variant) FROM failure_groups g JOIN group_rollups "
+           "USING (grind, signature) WHERE grind = ? GROUP BY 1 ORDER BY MIN(variant), g.runs DESC LIMIT ?",
+           grind, max_forms_followed);
+       row.next();) {
+    SeenFailure& failure = seen.emplace_back(SeenFailure{FailureForm{FailureName{row.text()}, row.text()}});
+    const Json variants = Json::parse(row.text());
+    for (const Json& variant : variants.items())
+      failure.builds.insert(build_number(spec, static_cast<int>(variant.integer())));
+  }
+  const std::vector<size_t> lineages = lineages_of(seen, Likeness::reworded);
+  Moves moves;
+  for (size_t index = 0; index < seen.size(); ++index) {
+    if (lineages[index] != index)
+      moves.emplace_back(seen[index].form.name.signature, seen[lineages[index]].form.name.signature);
+  }
+  return moves;
+}
 
 void move_group(Database& database, GrindId grind, const std::string& from, const std::string& to) {
   for (const char* sql :
@@ -32,12 +78,16 @@ void move_group(Database& database, GrindId grind, const std::string& from, cons
 
 }  // namespace
 
-void merge_groups(Database& database, GrindId grind) {
-  for (const char* sql : {crashes_without_cores, groups_of_old_agents}) {
-    std::vector<std::pair<std::string, std::string>> moves;
-    for (Query row = database.query(sql, grind); row.next();) moves.push_back({row.text(), row.text()});
-    for (const auto& [from, to] : moves) move_group(database, grind, from, to);
-  }
+void merge_groups(Database& database, const GrindRecord& grind) {
+  const auto apply = [&](const Moves& moves) {
+    for (const auto& [from, to] : moves) move_group(database, grind.id, from, to);
+  };
+  // A bisection has found out for itself which signatures its failure had.
+  const Strings followed = grind.findings["signatures"].texts();
+  for (size_t index = 1; index < followed.size(); ++index) move_group(database, grind.id, followed[index], followed[0]);
+  apply(moves_by(database, crashes_without_cores, grind.id));
+  apply(moves_by(database, groups_of_old_agents, grind.id));
+  apply(failures_that_moved(database, grind.id));
 }
 
 }  // namespace grinder

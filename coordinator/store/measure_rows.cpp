@@ -122,7 +122,7 @@ void write_measures(Database& database, const FinishedRuns& runs) {
   for (const FinishedRun& run : runs) {
     const RunResult& result = run.result;
     const Outcome outcome = result.judgement.outcome;
-    if (!is_counted(outcome) || outcome == Outcome::timeout) continue;
+    if (!is_counted(outcome) || outcome == Outcome::timeout || run.is_control()) continue;
     Costs::Histograms& histograms = costs[{run.grind, run.variant, *run.machine, outcome == Outcome::pass}];
     histograms[Costs::wall].add(result.seconds);
     histograms[Costs::cpu].add(result.cpu_seconds);

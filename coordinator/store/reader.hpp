@@ -9,6 +9,7 @@
 #include "coordinator/analysis/history.hpp"
 #include "coordinator/retention/retention.hpp"
 #include "coordinator/store/event_rows.hpp"
+#include "coordinator/store/launch_order.hpp"
 #include "coordinator/store/log_packs.hpp"
 #include "coordinator/store/sqlite.hpp"
 
@@ -47,7 +48,7 @@ struct RunFilter {
   int64_t limit = 100;
   std::vector<Outcome> outcomes;  // Any, if empty.
   std::optional<std::string> agent;
-  std::optional<int> variant;
+  std::optional<int> variant;  // Without it, the runs of a control are left out.
   std::optional<std::string> signature;
   std::optional<std::string> label;
   std::optional<std::string> failed_case;
@@ -162,7 +163,9 @@ class Reader {
   bool has_expired(GrindId grind) {
     return database_.query("SELECT 1 FROM grinds WHERE id = ? AND expired", grind).next();
   }
-  Strings inherited_names(MachineId id);
+  HashedEnvironment environment(MachineId id);
+  // Of a search, by candidate.
+  std::vector<std::pair<std::string, Tally>> tallies_by_value(GrindId grind);
   std::vector<RunRow> runs(GrindId grind, const RunFilter& filter);
   std::optional<RunRow> run(GrindId grind, RunNumber run);
   // Those most like `run` first.
@@ -184,6 +187,7 @@ class Reader {
 
   std::string directory_;
   Database database_;
+  SequenceCache sequences_;
 };
 
 // Lends each thread a Reader.

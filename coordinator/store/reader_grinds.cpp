@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "coordinator/store/measure_rows.hpp"
 #include "coordinator/store/reader.hpp"
 #include "coordinator/store/sqlite_storage.hpp"
@@ -27,7 +29,7 @@ std::string select_grinds(std::string_view condition) {
 std::map<int, NamedBuilds> read_named_builds(Database& database, GrindId grind) {
   std::map<int, NamedBuilds> builds;
   for (Query row = database.query("SELECT DISTINCT variant, build, name FROM setups JOIN machines m ON m.id = machine "
-                                  "WHERE grind = ? AND ok AND build <> ''",
+                                  "WHERE grind = ? AND ok AND build <> '' AND variant >= 0",
                                   grind);
        row.next();) {
     NamedBuilds& of_variant = builds[row.small()];
@@ -61,13 +63,26 @@ void read_groups(Database& database, GrindFacts& grind) {
   }
 }
 
-void read_verified(Database& database, GrindFacts& grind) {
-  for (const std::string& signature : grind.spec.search.signatures) {
-    Query aliases = database.query(
-        "SELECT DISTINCT alias FROM grinds JOIN group_aliases ON grind = id "
-        "WHERE root = ? AND id < ? AND signature = ? LIMIT ?",
-        grind.root, grind.record.id, signature, max_aliases_read);
-    grind.verified.push_back({signature, texts_of(std::move(aliases))});
+// The failures that a verification looks for come first, and then the others of its baseline.
+void read_old_failures(Database& database, GrindFacts& grind) {
+  const Search& search = grind.spec.search;
+  for (const std::string& signature : search.signatures) {
+    Strings aliases =
+        texts_of(database.query("SELECT DISTINCT alias FROM grinds JOIN group_aliases ON grind = id "
+                                "WHERE root = ? AND id < ? AND signature = ? LIMIT ?",
+                                grind.root, grind.record.id, signature, max_aliases_read));
+    grind.old_failures.emplace_back(FailureName{signature, std::move(aliases)},
+                                    search.titles[grind.old_failures.size()]);
+  }
+  // A verification of the first release keeps its finding, which went by signatures alone.
+  if (!search.seeds) return;
+  for (Query row =
+           database.query("SELECT signature, title FROM failure_groups WHERE grind = ? ORDER BY runs DESC LIMIT ?",
+                          search.baseline, max_groups_shown);
+       row.next();) {
+    FailureForm form{FailureName{row.text()}, row.text()};
+    if (std::count(search.signatures.begin(), search.signatures.end(), form.name.signature) == 0)
+      grind.old_failures.push_back(std::move(form));
   }
 }
 
@@ -86,17 +101,19 @@ RetriedErrors read_retried_errors(Database& database, GrindId grind) {
   return errors;
 }
 
-void read_runs_ahead(Database& database, GrindFacts& grind) {
-  if (grind.record.state == GrindState::done) return;
-  for (Query row = database.query(
-           "SELECT variant, machine, signature, COUNT(*) FROM runs WHERE grind = ?1 AND outcome <= 3 AND run > ("
-           "SELECT MIN(run) FROM (SELECT ?3 AS run UNION ALL "
-           "SELECT MIN(run) FROM runs INDEXED BY runs_not_passed WHERE ?2 AND grind = ?1 AND outcome <> 0 AND outcome "
-           "= 6 AND attempts > 0"
-           ")) GROUP BY 1, 2, 3",
-           grind.record.id, grind.record.cancelling, grind.record.first_open);
+void read_control(Database& database, GrindFacts& grind) {
+  for (Query row = database.query("SELECT outcome, runs FROM control_rollups WHERE grind = ?", grind.record.id);
        row.next();) {
-    grind.ahead.push_back({row.small(), row.integer(), row.text(), row.integer()});
+    const auto outcome = static_cast<Outcome>(row.integer());
+    grind.control[outcome] = row.integer();
+  }
+}
+
+void read_commits(Database& database, GrindFacts& grind) {
+  for (const Json& candidate : grind.record.findings["candidates"].items()) {
+    Query row =
+        database.query("SELECT hash, subject, author, date FROM commits WHERE hash = ?", candidate["value"].text());
+    if (row.next()) grind.commits[candidate["value"].text()] = {row.text(), row.text(), row.text(), row.text()};
   }
 }
 
@@ -156,6 +173,8 @@ GrindFacts Reader::read_grind(Query& row) {
   }
   if (grind.record.ended_at && grind.error_attempts > 0 && !grind.spec.search.chooses_runs())
     grind.retried_errors = read_retried_errors(database_, id);
+  if (grind.spec.control) read_control(database_, grind);
+  if (grind.spec.search.over_commits) read_commits(database_, grind);
   return grind;
 }
 
@@ -165,8 +184,9 @@ void Reader::read_evidence(GrindFacts& grind) {
       grind.machines[cell.machine] = machine(cell.machine);
   }
   read_groups(database_, grind);
-  read_verified(database_, grind);
+  if (grind.total().failures() > 0) read_old_failures(database_, grind);
   read_runs_ahead(database_, grind);
+  sequences_.read(database_, grind);
   grind.named_builds = read_named_builds(database_, grind.record.id);
 }
 

@@ -6,7 +6,7 @@ namespace {
 // A search runs other builds, and a repeated seed says nothing about the rate.
 constexpr const char* is_plain_baseline =
     " t.variant = 0 AND t.machine <> 0 AND json_type(spec, '$.search') IS NULL "
-    "AND json_type(spec, '$.run_seed') IS NULL ";
+    "AND json_type(spec, '$.run_seed') IS NULL AND NOT misnamed ";
 
 std::string of_plain_grinds(std::string_view columns, std::string_view table, std::string_view rest) {
   return "SELECT " + std::string(columns) + " FROM grinds g JOIN " + std::string(table) +
@@ -14,20 +14,29 @@ std::string of_plain_grinds(std::string_view columns, std::string_view table, st
 }
 
 // A group that the first release signed goes by today's signature, if just one of the test's has it as an alias.
-std::vector<GroupHistory> read_group_history(Database& database, const std::string& name) {
+// Grinds that pin the same files, or that were said to, have the same build.
+std::vector<FormHistory> read_form_history(Database& database, const std::string& name) {
   const std::string sql =
       "WITH renamed AS MATERIALIZED (SELECT alias, MIN(signature) AS today FROM grinds JOIN group_aliases ON grind = "
       "id "
       "WHERE name = ?1 GROUP BY 1 HAVING COUNT(DISTINCT signature) = 1), signed AS (" +
-      of_plain_grinds("grind, signature, runs, day", "group_rollups", "") +
-      "), folded AS (SELECT IFNULL(today, signature) AS folded_signature, SUM(runs) AS runs, MIN(day) AS first_day, "
-      "MAX(day) AS last_day FROM signed LEFT JOIN renamed ON alias = signature GROUP BY 1 ORDER BY 2 DESC LIMIT 100) "
-      "SELECT folded_signature, (SELECT title FROM grinds JOIN failure_groups ON grind = id WHERE name = ?1 "
-      "AND signature = folded_signature ORDER BY id DESC), runs, first_day, last_day FROM folded ORDER BY runs DESC";
-  std::vector<GroupHistory> groups;
-  for (Query row = database.query(sql, name); row.next();)
-    groups.push_back({row.text(), row.text(), row.integer(), row.integer(), row.integer()});
-  return groups;
+      of_plain_grinds(
+          "grind, signature, runs, day, IIF(COALESCE(json_type(spec, '$.tree'), json_type(spec, '$.ship'), "
+          "json_type(spec, '$.pins')) IS NULL, build, json_extract(spec, '$.tree', '$.ship', '$.pins')) AS built",
+          "group_rollups", "") +
+      ") SELECT IFNULL(today, signature), title, SUM(signed.runs), MIN(day), MAX(day), MAX(IIF(today IS NULL, grind, "
+      "0)), "
+      "json_group_array(DISTINCT built || '') FROM signed JOIN failure_groups USING (grind, signature) "
+      "LEFT JOIN renamed ON alias = signature GROUP BY 1, 2 ORDER BY 3 DESC, 1 LIMIT 1000";
+  std::vector<FormHistory> forms;
+  std::map<std::string, int64_t> build_numbers;
+  for (Query row = database.query(sql, name); row.next();) {
+    FormHistory form{{row.text(), row.text(), row.integer(), row.integer(), row.integer()}, row.integer()};
+    for (const std::string& build : Json::parse(row.text()).texts())
+      form.builds.insert(build_numbers.try_emplace(build, build_numbers.size()).first->second);
+    forms.push_back(std::move(form));
+  }
+  return forms;
 }
 
 }  // namespace
@@ -58,17 +67,17 @@ History Reader::history(const std::string& name, const std::optional<std::string
     const auto outcome = static_cast<Outcome>(row.integer());
     tally[outcome] = row.integer();
   }
-  history.groups = read_group_history(database_, name);
+  history.groups = groups_over_builds(read_form_history(database_, name));
   return history;
 }
 
 std::vector<TestRecord> Reader::tests_with_failures(Seconds since) {
   // The newest thousand at most, so that the home page takes no longer on a busy coordinator.
-  const std::string sql =
-      std::string(
-          "SELECT name, g.id, outcome, SUM(runs) FROM (SELECT id, name, spec FROM grinds WHERE created_at >= ? ORDER "
-          "BY created_at DESC LIMIT 1000) g JOIN rollups t ON t.grind = g.id WHERE") +
-      is_plain_baseline + "GROUP BY 1, 2, 3 ORDER BY 1, 2";
+  const std::string sql = std::string(
+                              "SELECT name, g.id, outcome, SUM(runs) FROM (SELECT id, name, spec, misnamed FROM grinds "
+                              "WHERE created_at >= ? ORDER "
+                              "BY created_at DESC LIMIT 1000) g JOIN rollups t ON t.grind = g.id WHERE") +
+                          is_plain_baseline + "GROUP BY 1, 2, 3 ORDER BY 1, 2";
   std::vector<TestRecord> tests;
   for (Query row = database_.query(sql, since); row.next();) {
     std::string name = row.text();

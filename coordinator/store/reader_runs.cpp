@@ -73,12 +73,21 @@ std::string Reader::machines_with_label(GrindId grind, const std::string& label)
   return ids.dump();
 }
 
-Strings Reader::inherited_names(MachineId id) {
-  Strings names;
-  for (Query row = database_.query("SELECT key FROM machines m, json_each(environment) WHERE m.id = ?", id);
-       row.next();)
-    names.push_back(row.text());
-  return names;
+HashedEnvironment Reader::environment(MachineId id) {
+  Query row = database_.query("SELECT environment FROM machines WHERE id = ?", id);
+  return row.next() ? Json::parse(row.text()).text_map() : HashedEnvironment();
+}
+
+std::vector<std::pair<std::string, Tally>> Reader::tallies_by_value(GrindId grind) {
+  std::vector<std::pair<std::string, Tally>> tallies;
+  for (Query row = database_.query("SELECT value, outcome, COUNT(*) FROM runs WHERE grind = ? GROUP BY 1, 2", grind);
+       row.next();) {
+    std::string value = row.text();
+    if (tallies.empty() || tallies.back().first != value) tallies.emplace_back(std::move(value), Tally());
+    const auto outcome = static_cast<Outcome>(row.integer());
+    tallies.back().second[outcome] = row.integer();
+  }
+  return tallies;
 }
 
 std::vector<RunRow> Reader::runs(GrindId grind, const RunFilter& filter) {
@@ -95,7 +104,7 @@ std::vector<RunRow> Reader::runs(GrindId grind, const RunFilter& filter) {
     condition += " AND outcome <> 0";
   }
   condition +=
-      " AND run > ?2 AND (?4 >> outcome) & 1 AND (?5 IS NULL OR m.name = ?5) AND (?6 IS NULL OR variant = ?6) "
+      " AND run > ?2 AND (?4 >> outcome) & 1 AND (?5 IS NULL OR m.name = ?5) AND IFNULL(variant = ?6, variant >= 0) "
       "AND (?8 IS NULL OR machine IN (SELECT value FROM json_each(?8))) "
       "AND (?9 IS NULL OR ?9 IN (SELECT value FROM json_each(failed_cases))) AND run <= ?10 "
       "AND (?11 IS NULL OR value = ?11) ORDER BY run LIMIT ?3";
@@ -115,7 +124,8 @@ std::optional<RunRow> Reader::run(GrindId grind, RunNumber run) {
 std::vector<RunRow> Reader::passes_with_logs(GrindId grind, const RunRow& run, int64_t limit) {
   if (has_expired(grind)) return {};
   const std::string sql = select_runs(
-      "passes_with_logs", "outcome = 0 AND log_size IS NOT NULL ORDER BY variant <> ?2, machine <> ?3, run LIMIT ?4");
+      "passes_with_logs",
+      "outcome = 0 AND log_size IS NOT NULL AND variant >= 0 ORDER BY variant <> ?2, machine <> ?3, run LIMIT ?4");
   return read_runs(database_.query(sql, grind, run.variant, run.machine, limit));
 }
 

@@ -65,7 +65,8 @@ class ResultWriter {
 
   void write_attempt(const UncountedAttempt& attempt) {
     const std::optional<Whereabouts> run = find_run(attempt.ticket);
-    if (!run) return;
+    // What happens to the attempts of a control says nothing about the new build.
+    if (!run || run->variant == stored_control) return;
     const auto& [key, number, serial] = attempt.ticket;
     if (attempt.kind == AttemptKind::recovered) {
       return database_.run("DELETE FROM attempts WHERE grind = ? AND run = ? AND serial = ? AND kind = 0", run->grind,
@@ -84,7 +85,8 @@ class ResultWriter {
                   serial, attempt.kind, run->variant, attempt.machine,
                   attempt.kind == AttemptKind::lost ? std::nullopt : std::optional(judgement.outcome), judgement.reason,
                   attempt.ended_at, log.offset, log.size);
-    write_extras(run->grind, run->variant, attempt.machine, attempt.result);
+    write_setup(run->grind, run->variant, attempt.machine, attempt.result);
+    write_warnings(run->grind, judgement);
   }
 
   void finish() {
@@ -126,13 +128,24 @@ class ResultWriter {
       database_.run("INSERT OR IGNORE INTO grind_blobs VALUES (?, ?)", run.grind, result.files_blob);
 
     const MachineId machine = run.machine.value_or(0);
+    if (!judgement.alias.empty())
+      database_.run("INSERT INTO failure_details VALUES (?, ?, ?, ?)", run.grind, run.number, judgement.alias,
+                    judgement.message);
+    if ((run.is_control() || !run.value.empty()) && (is_failure(judgement.outcome) || judgement.test_is_missing))
+      database_.run("INSERT INTO search_runs VALUES (?, ?, ?, ?)", run.grind, run.number, judgement.title,
+                    judgement.test_is_missing);
+    write_setup(run.grind, run.variant, machine, result);
+    if (run.is_control()) {
+      return database_.run("INSERT INTO control_rollups VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET runs = runs + 1",
+                           run.grind, judgement.outcome);
+    }
     Rollup& rollup = rollups_[{run.grind, run.variant, machine, day_of(run.ended_at), judgement.outcome}];
     ++rollup.runs;
     rollup.leaking_runs += result.leaked > 0 && !killed_by_agent(judgement.outcome) ? 1 : 0;
     if (is_failure(judgement.outcome)) write_failure(run);
     if (is_counted(judgement.outcome)) write_cases(run);
     if (is_counted(judgement.outcome)) write_disturbances(run);
-    write_extras(run.grind, run.variant, machine, result);
+    write_warnings(run.grind, judgement);
     if (judgement.outcome == Outcome::error && result.packed_log.empty())
       without_log_.emplace_back(run.grind, run.number);
   }
@@ -165,7 +178,8 @@ class ResultWriter {
   std::optional<Whereabouts> find_run(const Ticket& ticket) {
     Query row = database_.query(
         "SELECT id, variant, serial FROM grinds JOIN runs ON grind = id WHERE key = ?1 AND run = ?2 UNION ALL "
-        "SELECT id, variant, serial + 1 FROM grinds JOIN open_runs ON grind = id WHERE key = ?1 AND run = ?2",
+        "SELECT id, IIF(variant > 0 AND json_type(spec, '$.control') IS NOT NULL, -1, variant), serial + 1 "
+        "FROM grinds JOIN open_runs ON grind = id WHERE key = ?1 AND run = ?2",
         ticket.grind, ticket.run);
     if (!row.next()) return std::nullopt;
     return Whereabouts{row.integer(), row.small(), row.small()};
@@ -200,8 +214,6 @@ class ResultWriter {
     database_.run("INSERT INTO group_rollups VALUES (?, ?, ?, ?, ?, 1) ON CONFLICT DO UPDATE SET runs = runs + 1",
                   run.grind, judgement.signature, run.variant, run.machine, day_of(run.ended_at));
     if (judgement.alias.empty()) return;
-    database_.run("INSERT INTO failure_details VALUES (?, ?, ?, ?)", run.grind, run.number, judgement.alias,
-                  judgement.message);
     database_.run("INSERT OR IGNORE INTO group_aliases VALUES (?, ?, ?)", run.grind, judgement.signature,
                   judgement.alias);
   }
@@ -226,13 +238,15 @@ class ResultWriter {
     }
   }
 
-  void write_extras(GrindId grind, int variant, MachineId machine, const RunResult& result) {
-    if (result.setup) {
-      const LogPlace log = logs_.append(grind, result.setup->packed_log);
-      database_.run("INSERT INTO setups VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", grind, variant, machine, result.setup->ok,
-                    log.offset, log.size, result.setup->build);
-    }
-    for (const std::string& text : result.judgement.warnings) {
+  void write_setup(GrindId grind, int variant, MachineId machine, const RunResult& result) {
+    if (!result.setup) return;
+    const LogPlace log = logs_.append(grind, result.setup->packed_log);
+    database_.run("INSERT INTO setups VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", grind, variant, machine, result.setup->ok,
+                  log.offset, log.size, result.setup->build);
+  }
+
+  void write_warnings(GrindId grind, const Judgement& judgement) {
+    for (const std::string& text : judgement.warnings) {
       if (!warned_.emplace(grind, text).second) continue;
       database_.run(
           "INSERT OR IGNORE INTO warnings SELECT ?1, 'run ' || ?2, ?2 "
@@ -259,7 +273,7 @@ void write_results(Database& database, LogPackWriter& logs, const Changes& chang
   write_measures(database, changes.runs);
   write_sequences(database, changes.runs);
   for (const auto& [id, record] : changes.grinds) {
-    if (record.ended_at) merge_groups(database, id);
+    if (record.ended_at) merge_groups(database, record);
   }
 }
 

@@ -52,7 +52,7 @@ void write_strips(Database& database, GrindId grind, const Sequence& sequence,
   Stretches stretches;
   for (const FinishedRun* run : runs) {
     const Outcome outcome = run->result.judgement.outcome;
-    if (!run->machine || outcome == Outcome::cancelled) continue;
+    if (!run->machine || outcome == Outcome::cancelled || run->is_control()) continue;
     Stretch& stretch = stretches[{run->variant, *run->machine, (run->number - 1) / width}];
     stretch.first = std::min(stretch.first, run->number);
     stretch.last = std::max(stretch.last, run->number);
@@ -78,8 +78,9 @@ void write_progress(Database& database, GrindId grind, const Sequence& sequence,
     if (std::abs(now - last.real()) < std::max(1.0, (now - sequence.created_at) / 20)) return;
   }
   database.run(
-      "INSERT INTO progress SELECT ?1, SUM(runs), SUM(runs * (outcome BETWEEN 1 AND 3)), ?2 FROM rollups WHERE grind = "
-      "?1",
+      "INSERT OR IGNORE INTO progress SELECT ?1, SUM(runs), SUM(runs * (outcome BETWEEN 1 AND 3)), ?2 FROM rollups "
+      "WHERE grind = "
+      "?1 GROUP BY grind",
       grind, now);
 }
 

@@ -36,6 +36,9 @@ void write_new_grind(Database& database, const NewGrind& grind, const GrindRecor
       grind.build.value_or(grind.id), grind.started_by, unless_empty(grind.spec.target));
   for (const std::string& hash : blobs_named_in(grind.spec.given))
     database.run("INSERT INTO grind_blobs VALUES (?, ?)", grind.id, hash);
+  for (const CommitNote& commit : grind.commits)
+    database.run("INSERT OR IGNORE INTO commits VALUES (?, ?, ?, ?)", commit.hash, commit.subject, commit.author,
+                 commit.date);
 }
 
 void write_record(Database& database, const GrindRecord& record) {
@@ -115,17 +118,20 @@ void load_runs_and_shares(Database& database, SavedGrind& grind) {
 }
 
 void load_observations(Database& database, SavedGrind& grind) {
-  const bool is_search = grind.spec.search.chooses_runs();
-  if (!is_search && grind.spec.variants.size() == 1) return;
-  for (Query row =
-           database.query("SELECT run, variant, round, name, outcome, attempts, signature, value, alias FROM runs "
-                          "LEFT JOIN failure_details USING (grind, run) "
-                          "LEFT JOIN machines m ON m.id = machine WHERE grind = ? AND run > ?",
-                          grind.record.id, is_search ? 0 : grind.record.observed);
+  const bool replays = grind.spec.replays_runs();
+  if (!replays && grind.spec.variants.size() == 1) return;
+  // Earlier releases stored only the title of a run's group.
+  for (Query row = database.query(
+           "SELECT runs.run, IIF(variant < 0, 1, variant), round, name, outcome, attempts, signature, value, alias, "
+           "IFNULL(s.title, g.title), "
+           "test_is_missing FROM runs LEFT JOIN failure_details USING (grind, run) "
+           "LEFT JOIN search_runs s USING (grind, run) LEFT JOIN failure_groups g USING (grind, signature) "
+           "LEFT JOIN machines m ON m.id = machine WHERE runs.grind = ? AND runs.run > ?",
+           grind.record.id, replays ? 0 : grind.record.observed);
        row.next();) {
     grind.observations.push_back({row.integer(), row.small(), row.integer(), row.text(),
                                   static_cast<Outcome>(row.integer()), row.integer() > 0, row.text(), row.text(),
-                                  row.text()});
+                                  row.text(), row.text(), row.integer() != 0});
   }
 }
 

@@ -31,6 +31,8 @@ using Trigger = SpecField::Trigger;
 
 // A name that is not in the table is that of a part of a field, such as stop.failures.
 Filling filling_of(std::string_view name) {
+  // A tag or a candidate may look like a number.
+  if (is_among(name, "good bad values items group")) return Filling::filled_as_text;
   const SpecField* field = spec_field(name);
   return field == nullptr ? Filling::filled_as_json : field->filling;
 }
@@ -182,7 +184,7 @@ Json check_target(const Target& target, const Platforms& platforms) {
   if (target.spec.is_null()) throw BadInput("spec", "it is missing");
   if (!target.spec["parameters"].is_null())
     throw BadInput("spec.parameters", "declare them beside the spec, in \"parameters\"");
-  for (const char* field : {"target", "as_saved", "same_build"}) {
+  for (const char* field : {"target", "as_saved", "same_build", "control"}) {
     if (!target.spec[field].is_null()) throw BadInput(std::string("spec.") + field, "a target cannot have this");
   }
   if (target.spec["search"]["kind"].text() == "verify")
@@ -240,8 +242,9 @@ Resolved resolve_again(const Target& target, const Json& old_spec, const Json& r
 
 std::string field_beyond_target(const Json& request) {
   for (const auto& [name, value] : request.members()) {
-    // These four are not fields of a spec. They choose among the runs of the grind that is repeated.
-    if (value.is_null() || is_among(name, "where_failed run variant group")) continue;
+    // These are not fields of a spec. They choose among the runs of the grind that is repeated, or say how to verify
+    // it.
+    if (value.is_null() || is_among(name, "where_failed run variant group below no_control")) continue;
     const Trigger access = trigger_access_to(name);
     if (access == Trigger::no_trigger && name != "unset") return name;
     if (access != Trigger::trigger_by_member && name != "unset") continue;

@@ -3,164 +3,49 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <span>
 
-#include "coordinator/text/measure_sections.hpp"
+#include "coordinator/text/grind_tables.hpp"
 #include "coordinator/wording/numbers.hpp"
 #include "schema/base/field.hpp"
+#include "schema/model/result.hpp"
 
 namespace grinder {
 namespace {
 
-constexpr size_t max_rows = 40;
-constexpr size_t max_groups = 10;
+constexpr int64_t lines_of_a_screen = 40;
+constexpr size_t most_variants_in_detail = 3;
 
-std::string text_of(const Json& value) {
-  return printable(value.text());
-}
+// Each is tried in turn until the text fits. Warnings, counts and profiles are never cut.
+constexpr auto rooms = std::to_array<Room>({
+    {},
+    {.lines_of_the_log = 6},
+    {.rows = 12, .groups = 5, .lines_of_the_log = 5, .for_each_variant = false},
+    {.rows = 10,
+     .groups = 3,
+     .lines_of_a_group = 1,
+     .lines_of_the_log = 4,
+     .for_each_variant = false,
+     .for_costs = false},
+    {.rows = 6,
+     .groups = 3,
+     .lines_of_a_group = 1,
+     .lines_of_the_log = 3,
+     .for_each_variant = false,
+     .for_costs = false},
+    {.rows = 4,
+     .groups = 2,
+     .lines_of_a_group = 0,
+     .lines_of_the_log = 0,
+     .for_each_variant = false,
+     .for_costs = false},
+});
 
-std::string not_counted(const Json& tally, bool cancelled_too) {
-  Strings parts;
-  for (const char* outcome : {"error", "empty", "cancelled"}) {
-    const int64_t count = tally["outcomes"][outcome].integer();
-    if (count > 0 && (cancelled_too || std::string_view(outcome) != "cancelled"))
-      parts.push_back(with_commas(count) + " " + outcome);
-  }
-  return join(parts, ", ");
-}
-
-std::string rate_table(const std::string& heading, Json::Array tallies, const Style& style) {
-  std::stable_sort(tallies.begin(), tallies.end(),
-                   [](const Json& a, const Json& b) { return a["rate"].number() > b["rate"].number(); });
-  std::vector<Strings> rows = {{heading, "Failed", "Rate (95% interval)", ""}};
-  for (const Json& tally : tallies) {
-    if (rows.size() > max_rows) break;
-    const RateWords words = rate_words(tally["failures"].integer(), tally["runs"].integer());
-    const std::string rate = words.rate_and_interval();
-    const std::string others = not_counted(tally, false);
-    rows.push_back({text_of(tally["name"]), words.counts, tally["failures"].integer() > 0 ? style.bad(rate) : rate,
-                    others.empty() ? "" : style.doubtful("not counted: " + others)});
-  }
-  const std::string more =
-      tallies.size() > max_rows
-          ? fmt::format("and {} more, none with a higher rate; --json has all\n", tallies.size() - max_rows)
-          : "";
-  return "\n" + table(rows, "lrll", style) + more;
-}
-
-// Labels that every run had say nothing about where it fails, so they share one line.
-std::string machine_tables(const Json& variant, const std::string& suffix, const Style& style) {
-  Json::Array telling;
-  Strings everywhere;
-  for (const Json& label : variant["by_label"].items()) {
-    if (label["outcomes"] == variant["outcomes"]) {
-      everywhere.push_back(text_of(label["name"]));
-    } else {
-      telling.push_back(label);
-    }
-  }
-  std::string text = telling.empty() ? "" : rate_table("Label" + suffix, telling, style);
-  text += rate_table("Agent" + suffix, variant["by_agent"].items(), style);
-  return everywhere.empty() ? text : text + style.dim("All have the labels " + list_some(everywhere, 20)) + "\n";
-}
-
-std::string rates_text(const Json& grind, const Style& style) {
-  const Json::Array& variants = grind["by_variant"].items();
-  const Json::Array& agents = grind["by_agent"].items();
-  std::string text;
-  if (agents.size() == 1) {
-    Strings labels;
-    for (const Json& label : grind["by_label"].items()) labels.push_back(text_of(label["name"]));
-    text += style.dim("On " + text_of(agents[0]["name"]) + (labels.empty() ? "" : " (" + list_some(labels, 20) + ")")) +
-            "\n";
-  }
-  if (variants.size() > 1) text += rate_table("Variant", variants, style);
-  for (const Json& variant : variants) {
-    const bool one_machine =
-        agents.size() <= 1 && std::all_of(variant["by_label"].items().begin(), variant["by_label"].items().end(),
-                                          [&](const Json& label) { return label["outcomes"] == variant["outcomes"]; });
-    if (!one_machine)
-      text += machine_tables(variant, variants.size() > 1 ? ", " + text_of(variant["name"]) : "", style);
-  }
-  return text;
-}
-
-std::string candidates_text(const Json& search, const Style& style) {
-  std::vector<Strings> rows = {{"Candidate", "Failed", "Chance of being the first bad"}};
-  for (const Json& candidate : search["candidates"].items()) {
-    if (candidate["probability"].number() < 0.005 && candidate["runs"].integer() < 5) continue;
-    const Json::Array& skipped = search["skipped"].items();
-    const bool is_skipped = std::find(skipped.begin(), skipped.end(), candidate["value"]) != skipped.end();
-    rows.push_back(
-        {text_of(candidate["value"]),
-         is_skipped ? "skipped" : fmt::format("{} of {}", candidate["failures"].integer(), candidate["runs"].integer()),
-         fmt::format("{:.1f}%", 100 * candidate["probability"].number())});
-  }
-  return rows.size() == 1 ? "" : "\n" + table(rows, "lrr", style);
-}
-
-std::string where_group_fails(const Json& group, bool name_variants) {
-  Strings places;
-  for (const Json& variant : group["by_variant"].items()) {
-    for (const Json& agent : variant["by_agent"].items()) {
-      if (agent["count"].integer() == 0) continue;
-      places.push_back(fmt::format("{}{} {} of {}", text_of(agent["name"]),
-                                   name_variants ? " (" + text_of(variant["name"]) + ")" : "", agent["count"].integer(),
-                                   agent["runs"].integer()));
-    }
-  }
-  return list_some(places, 4);
-}
-
-std::string groups_text(const Json& grind, const Style& style) {
-  const Json::Array& groups = grind["groups"].items();
-  const bool several_variants = grind["by_variant"].items().size() > 1;
-  std::string text = groups.empty() ? "" : "\n" + style.dim("Failures by cause") + "\n";
-  for (size_t index = 0; index < std::min(groups.size(), max_groups); ++index) {
-    const Json& group = groups[index];
-    text += fmt::format("{:>5}  {} {}\n", with_commas(group["count"].integer()), style.bold(text_of(group["title"])),
-                        style.dim(fmt::format("(run {}, group {})", group["example"].integer(),
-                                              text_of(group["signature"]).substr(0, 8))));
-    if (several_variants || grind["by_agent"].items().size() > 1)
-      text += "       on " + where_group_fails(group, several_variants) + "\n";
-    const Json::Array& lines = group["lines"].items();
-    for (size_t line = 0; line < std::min<size_t>(lines.size(), 3); ++line) {
-      text += style.dim(line == 0 ? "       only in these runs: " : "                           ") +
-              shortened(text_of(lines[line]), 160) + "\n";
-    }
-  }
-  return groups.size() > max_groups ? text + fmt::format("and {} smaller groups\n", groups.size() - max_groups) : text;
-}
-
-std::string cases_text(const Json& grind, const Style& style) {
-  const bool several_variants = grind["by_variant"].items().size() > 1;
-  std::vector<Strings> rows = {{"Test case", several_variants ? "Variant" : "", "Failed", ""}};
-  for (const Json& test : grind["cases"].items()) {
-    if (rows.size() > max_groups) break;
-    Strings labels;
-    const int64_t troubles = test["failed"].integer() + test["retried"].integer();
-    for (const Json& label : test["by_label"].items()) {
-      const bool has_all = label["failed"].integer() + label["retried"].integer() == troubles;
-      if (has_all && label["passed"] != test["passed"]) labels.push_back(text_of(label["name"]));
-    }
-    rows.push_back({shortened(text_of(test["name"]), 80), several_variants ? text_of(test["variant"]) : "",
-                    test["text"].text(), labels.empty() ? "" : "all on " + list_some(labels, 4)});
-  }
-  const size_t more = grind["cases"].items().size() + 1 - rows.size();
-  return rows.size() == 1 ? ""
-                          : "\n" + table(rows, "llll", style) + (more > 0 ? fmt::format("and {} more\n", more) : "");
-}
-
-std::string measures_text(const Json& grind, const Style& style) {
-  std::string text;
-  for (Section& section : measure_sections(grind)) {
-    for (Strings& row : section.rows) {
-      for (std::string& cell : row) cell = shortened(printable(cell), 90);
-    }
-    text += "\n" + style.bold(printable(section.title)) + "\n" +
-            (section.rows.size() > 1 ? table(section.rows, section.alignment, style) : "");
-    for (const std::string& note : section.notes) text += printable(note) + "\n";
-  }
-  return text;
+// With many variants, such as a ladder's, their table is the evidence, and more tables for each would bury it.
+size_t first_room_for(const Json& grind) {
+  const bool has_many = grind["by_variant"].items().size() > most_variants_in_detail;
+  return has_many && grind["total"]["failures"].integer() > 0 ? 3 : 0;
 }
 
 std::string notes_text(const Json& grind, const Style& style) {
@@ -185,6 +70,76 @@ std::string notes_text(const Json& grind, const Style& style) {
   return text.empty() ? "" : "\n" + text;
 }
 
+std::string command_in(const Json& conclusion, const GrindView& view) {
+  const Json& step = conclusion["step"];
+  if (step["action"].text() == "show_commit") return "git show " + short_hash(text_of(step["commit"]));
+  return conclusion["command"].is_null() ? "" : text_of(conclusion["command"]) + view.connection;
+}
+
+std::string steps_text(const Json& grind, const GrindView& view, const Style& style) {
+  Strings commands = {command_in(grind["answer"], view)};
+  for (const Json& conclusion : view.is_full ? grind["conclusions"].items() : Json::Array())
+    commands.push_back(command_in(conclusion, view));
+  std::string text;
+  for (auto command = commands.begin(); command != commands.end(); ++command) {
+    if (!command->empty() && std::find(commands.begin(), command, *command) == command)
+      text += style.dim(text.empty() ? "  Next: " : "    Or: ") + *command + "\n";
+  }
+  return text;
+}
+
+std::string opening_text(const Json& grind, const GrindView& view, const Style& style) {
+  std::string text = fmt::format("Grind {}: {}", grind["id"].integer(), shortened(text_of(grind["name"]), 200));
+  if (!grind["spec"]["on"].is_null()) text += ", on " + text_of(grind["spec"]["on"]);
+  const Strings sentences = sentences_of(grind, view.is_full);
+  text += "\n" + style.bold(coloured_verdict(grind["verdict"].text(), printable(sentences[0]), style)) + "\n";
+  for (size_t index = 1; index < sentences.size(); ++index) text += printable(sentences[index]) + "\n";
+  return text + steps_text(grind, view, style);
+}
+
+std::string log_excerpt(std::string_view log, size_t lines) {
+  const auto all = split(log.substr(0, log.find_last_not_of(" \t\r\n") + 1), '\n');
+  std::string text;
+  for (size_t line = all.size() - std::min(lines, all.size()); line < all.size() && !trimmed(log).empty(); ++line) {
+    text += "  | " + shortened(printable(all[line]), 300) + "\n";
+  }
+  return text;
+}
+
+std::string trouble_text(const Json& grind, const GrindView& view, const Room& room, const Style& style) {
+  const Json& run = view.trouble;
+  if (run.is_null()) return "";
+  const int64_t number = run["run"].integer();
+  const std::string variant = grind["by_variant"].items().size() > 1 ? ", variant " + run["variant"].text() : "";
+  const std::string agent = run["agent"].is_null() ? "" : " on " + run["agent"].text();
+  const char* kind = grind["first_failure"].is_null() ? "run without a result" : "failure";
+  std::string text = "\n" +
+                     style.bold(printable(
+                         fmt::format("First {}: run {}{}{}: {}", kind, number, agent, variant, run["reason"].text()))) +
+                     "\n";
+  if (!run["message"].is_null()) text += "  " + text_of(run["message"]) + "\n";
+  if (!run["has_log"].flag()) return text;
+  const std::string_view own = test_output_in(view.log_of_trouble);
+  text += trimmed(view.log_of_trouble).empty()
+              ? style.dim("  (it printed nothing)") + "\n"
+              : log_excerpt(trimmed(own).empty() ? view.log_of_trouble : own, room.lines_of_the_log);
+  const std::string which = fmt::format("{} {}{}\n", grind["id"].integer(), number, view.connection);
+  if (!run["files"].items().empty()) text += "Its files: grinder fetch " + which;
+  return text + "Full log:  grinder log " + which;
+}
+
+std::string evidence_text(const Json& grind, const Room& room, const Style& style) {
+  return rates_text(grind, room, style) + groups_text(grind, room, style) + cases_text(grind, room, style) +
+         measures_text(grind, room, style) + notes_text(grind, style);
+}
+
+std::string links_text(const Json& grind, const GrindView& view, bool is_cut) {
+  std::string text;
+  if (is_cut) text += fmt::format("More:      grinder show {} --full{}\n", grind["id"].integer(), view.connection);
+  if (view.has_dashboard) text += "Dashboard: " + text_of(grind["url"]) + "\n";
+  return text.empty() ? text : "\n" + text;
+}
+
 }  // namespace
 
 std::string coloured_verdict(const std::string& verdict, const std::string& text, const Style& style) {
@@ -194,19 +149,36 @@ std::string coloured_verdict(const std::string& verdict, const std::string& text
   return is_bad ? style.bad(text) : verdict.empty() ? text : style.doubtful(text);
 }
 
-std::string grind_text(const Json& grind, const std::string& connection, const Style& style) {
-  std::string text = fmt::format("Grind {}: {}", grind["id"].integer(), shortened(text_of(grind["name"]), 200));
-  if (!grind["spec"]["on"].is_null()) text += ", on " + text_of(grind["spec"]["on"]);
-  text += "\n" + style.bold(coloured_verdict(grind["verdict"].text(), text_of(grind["summary"]), style)) + "\n";
-  for (const Json& conclusion : grind["conclusions"].items()) {
-    const std::string command = text_of(conclusion["command"]);
-    if (conclusion["text"] != grind["summary"]) text += text_of(conclusion["text"]) + "\n";
-    const bool is_for_git = conclusion["step"]["action"].text() == "show_commit";
-    if (!command.empty()) text += style.dim("  Next: ") + command + (is_for_git ? "" : connection) + "\n";
+Strings sentences_of(const Json& grind, bool all) {
+  const Json& answer = grind["answer"];
+  Strings sentences = {(answer.is_null() ? grind["summary"] : answer["text"]).text()};
+  const auto add = [&](const Json& sentence) {
+    if (std::count(sentences.begin(), sentences.end(), sentence.text()) == 0) sentences.push_back(sentence.text());
+  };
+  // A coordinator of the first release sends no answer.
+  if (all || answer.is_null()) {
+    add(grind["summary"]);
+    for (const Json& conclusion : grind["conclusions"].items()) add(conclusion["text"]);
+  } else {
+    for (const Json& detail : answer["details"].items()) add(detail);
   }
-  const bool mixes_candidates = !grind["search"].is_null() && grind["search"]["needed_runs"].is_null();
-  return text + (mixes_candidates ? candidates_text(grind["search"], style) : rates_text(grind, style)) +
-         groups_text(grind, style) + cases_text(grind, style) + measures_text(grind, style) + notes_text(grind, style);
+  return sentences;
+}
+
+std::string grind_text(const Json& grind, const GrindView& view, const Style& style) {
+  const std::string opening = opening_text(grind, view, style);
+  const std::string whole = evidence_text(grind, Room(), style);
+  const std::string whole_trouble = trouble_text(grind, view, Room(), style);
+  if (view.is_full) return opening + whole + links_text(grind, view, false) + whole_trouble;
+  const bool lacks_sentences = sentences_of(grind, false).size() < sentences_of(grind, true).size();
+  std::string text;
+  for (const Room& room : std::span(rooms).subspan(first_room_for(grind))) {
+    const std::string evidence = evidence_text(grind, room, style);
+    text = opening + evidence;
+    text += links_text(grind, view, lacks_sentences || evidence != whole) + trouble_text(grind, view, room, style);
+    if (std::count(text.begin(), text.end(), '\n') <= lines_of_a_screen) break;
+  }
+  return text;
 }
 
 std::string history_text(const Json& history, const Style& style) {
@@ -219,7 +191,7 @@ std::string history_text(const Json& history, const Style& style) {
                       text_of(group["title"])});
   }
   const Json::Array& labels = history["by_label"].items();
-  return table(days, "lll", style) + (labels.empty() ? "" : rate_table("Label", labels, style)) +
+  return table(days, "lll", style) + (labels.empty() ? "" : rate_table("Label", labels, Room().rows, style)) +
          (groups.size() > 1 ? "\n" + table(groups, "rlll", style) : "");
 }
 
@@ -230,15 +202,6 @@ std::string changes_text(const Json& grind) {
   };
   for (const Json& change : grind["changes"].items()) {
     text += fmt::format("  {}: {} -> {}\n", change["field"].text(), shown(change["from"]), shown(change["to"]));
-  }
-  return text;
-}
-
-std::string log_excerpt(std::string_view log, size_t lines) {
-  const auto all = split(log.substr(0, log.find_last_not_of(" \t\r\n") + 1), '\n');
-  std::string text;
-  for (size_t line = all.size() - std::min(lines, all.size()); line < all.size() && !trimmed(log).empty(); ++line) {
-    text += "  | " + shortened(printable(all[line]), 300) + "\n";
   }
   return text;
 }

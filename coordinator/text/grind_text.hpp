@@ -8,16 +8,24 @@
 // A grind's JSON as text for a terminal. No I/O.
 namespace grinder {
 
-// `connection` is added to the grinder commands that it suggests.
-std::string grind_text(const Json& grind, const std::string& connection, const Style& style);
+// How a grind is to be shown, and what goes with it besides its JSON.
+struct GrindView {
+  bool is_full = false;    // Otherwise the text is cut to fit a screen.
+  std::string connection;  // Added to the grinder commands that it suggests.
+  bool has_dashboard = false;
+  Json trouble;  // The first failure, or with none the first run that said nothing about the test.
+  std::string log_of_trouble;
+};
+
+std::string grind_text(const Json& grind, const GrindView& view, const Style& style);
+
+// The answer, and then its details or all that was concluded. They are not yet safe to print.
+Strings sentences_of(const Json& grind, bool all);
 
 std::string history_text(const Json& history, const Style& style);
 
 // What a rerun changed, a line each.
 std::string changes_text(const Json& grind);
-
-// The last lines of a log, indented and safe to print.
-std::string log_excerpt(std::string_view log, size_t lines);
 
 std::string coloured_verdict(const std::string& verdict, const std::string& text, const Style& style);
 

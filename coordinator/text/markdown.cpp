@@ -6,12 +6,14 @@
 #include <cctype>
 #include <set>
 
-#include "coordinator/text/measure_sections.hpp"
+#include "coordinator/text/candidates.hpp"
+#include "coordinator/text/grind_text.hpp"
 
 namespace grinder {
 namespace {
 
 constexpr size_t max_markdown_rows = 50;
+constexpr int64_t max_markdown_groups = 10;
 
 // One line of text. A zero-width space keeps trackers from making a mention, a reference or a link of it.
 std::string escaped(std::string_view bytes) {
@@ -78,7 +80,7 @@ std::string settings_text(const Json& fields, std::initializer_list<std::string_
 
 std::string command_text(const Json& spec) {
   Strings settings = {
-      settings_text(spec, {"command", "name", "variants", "search", "agent_wait", "priority", "as_saved"})};
+      settings_text(spec, {"command", "name", "variants", "search", "control", "agent_wait", "priority", "as_saved"})};
   for (const Json& variant : spec["variants"].items())
     settings.push_back("variant " + variant["name"].text() + ": " + settings_text(variant, {"name"}));
   return heading("Command") + fenced({shell_words(Field(spec["command"]).texts())}) + fenced(settings);
@@ -114,55 +116,75 @@ std::string machines_text(const std::map<MachineId, Machine>& machines) {
   return distinct.empty() ? "" : heading("Machines") + markdown_table(rows, "lllllr");
 }
 
+std::string group_rates(const Json& group) {
+  Strings rates;
+  for (const Json& variant : group["by_variant"].items()) {
+    if (variant["count"].integer() == 0) continue;
+    rates.push_back(
+        fmt::format("{} of {} in {}", variant["count"].integer(), variant["runs"].integer(), variant["name"].text()));
+  }
+  return join(rates, ", ");
+}
+
+std::string markdown_section(const Section& section) {
+  std::string text = heading(section.title) + markdown_table(section.rows, section.alignment);
+  for (const std::string& note : section.notes) text += "\n" + escaped(note) + "\n";
+  return text;
+}
+
+std::string markdown_rates(const Json& grind) {
+  if (mixes_candidates(grind)) {
+    const Section candidates = candidates_section(grind, max_markdown_rows);
+    return candidates.rows.size() > 1 ? markdown_section(candidates) : "";
+  }
+  const std::string text = heading("Rates") + markdown_rate_table(grind, "Agent", "by_agent");
+  return grind["by_agent"].items().size() > 1 ? text + markdown_rate_table(grind, "Label", "by_label") : text;
+}
+
 std::string markdown_groups(const Json& grind) {
+  const Json::Array& groups = grind["groups"].items();
   std::string text;
-  for (const Json& group : grind["groups"].items()) {
-    if (&group - grind["groups"].items().data() == 10) break;
-    Strings rates;
-    for (const Json& variant : group["by_variant"].items()) {
-      if (variant["count"].integer() == 0) continue;
-      rates.push_back(
-          fmt::format("{} of {} in {}", variant["count"].integer(), variant["runs"].integer(), variant["name"].text()));
+  for (const Json& group : groups) {
+    if (&group - groups.data() == max_markdown_groups) {
+      text += "\nAnd " + count_of(std::ssize(groups) - max_markdown_groups, "smaller group") + ".\n";
+      break;
     }
-    text += fmt::format("\n**{}**: {}. First in run {}.\n", escaped(group["title"].text()), escaped(join(rates, ", ")),
+    const std::string how_often =
+        mixes_candidates(grind) ? count_of(group["count"].integer(), "run") : group_rates(group);
+    text += fmt::format("\n**{}**: {}. First in run {}.\n", escaped(group["title"].text()), escaped(how_often),
                         group["example"].integer());
     if (!group["lines"].items().empty()) text += fenced(Field(group["lines"]).texts());
   }
   std::vector<Strings> cases = {{"Test case", "Variant", "Failed"}};
   for (const Json& test : grind["cases"].items())
     cases.push_back({test["name"].text(), test["variant"].text(), test["text"].text()});
-  return (text.empty() ? "" : heading("Failures") + text) + markdown_table(cases, "lll");
+  return (text.empty() ? "" : heading("Failures") + text) +
+         (mixes_candidates(grind) ? "" : markdown_table(cases, "lll"));
 }
 
 }  // namespace
 
 Json standalone_spec(Json spec) {
-  for (const char* field : {"same_build", "target", "as_saved"}) spec.erase(field);
+  for (const char* field : {"same_build", "target", "as_saved", "control"}) spec.erase(field);
   if (spec["search"]["kind"].text() == "verify") spec.erase("search");
   return spec;
 }
 
 std::string markdown_report(const Json& grind, const std::map<MachineId, Machine>& machines) {
   const int64_t id = grind["id"].integer();
+  const Strings sentences = sentences_of(grind, false);
   std::string text = fmt::format("## Grind {}: {}\n\n**{}**\n", id, escaped(shortened(grind["name"].text(), 200)),
-                                 escaped(grind["summary"].text()));
-  for (const Json& conclusion : grind["conclusions"].items()) {
-    if (conclusion["text"] != grind["summary"]) text += "\n" + escaped(conclusion["text"].text()) + "\n";
-    if (!conclusion["command"].is_null()) text += fenced({conclusion["command"].text()});
-  }
+                                 escaped(sentences[0]));
+  for (size_t index = 1; index < sentences.size(); ++index) text += "\n" + escaped(sentences[index]) + "\n";
+  if (const Json& command = grind["answer"]["command"]; !command.is_null()) text += fenced({command.text()});
   for (const Json& warning : grind["warnings"].items()) text += "\nWarning: " + escaped(warning.text()) + "\n";
   const Json& outcomes = grind["total"]["outcomes"];
   if (outcomes["error"].integer() + outcomes["empty"].integer() + grind["lost_attempts"].integer() > 0) {
     text += fmt::format("\nNot in the rates: {} error, {} empty, {}.\n", outcomes["error"].integer(),
                         outcomes["empty"].integer(), count_of(grind["lost_attempts"].integer(), "lost attempt"));
   }
-  text += command_text(grind["spec"]) + heading("Rates") + markdown_rate_table(grind, "Agent", "by_agent");
-  if (grind["by_agent"].items().size() > 1) text += markdown_rate_table(grind, "Label", "by_label");
-  text += markdown_groups(grind);
-  for (const Section& section : measure_sections(grind)) {
-    text += heading(section.title) + markdown_table(section.rows, section.alignment);
-    for (const std::string& note : section.notes) text += "\n" + escaped(note) + "\n";
-  }
+  text += command_text(grind["spec"]) + markdown_rates(grind) + markdown_groups(grind);
+  for (const Section& section : measure_sections(grind)) text += markdown_section(section);
   Strings commands = {fmt::format("grinder rerun {}", id)};
   if (!grind["first_failure"].is_null())
     commands.push_back(fmt::format("grinder replay {} {}", id, grind["first_failure"].integer()));

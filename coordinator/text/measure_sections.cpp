@@ -154,9 +154,10 @@ Section difference_section(const Json& profile) {
 
 }  // namespace
 
-std::vector<Section> measure_sections(const Json& grind) {
+std::vector<Section> measure_sections(const Json& grind, bool with_costs) {
   std::vector<Section> sections = count_sections(grind);
-  if (Section cost = cost_section(grind); cost.rows.size() > 1 && grind["by_variant"].items().size() > 1) {
+  if (Section cost = cost_section(grind);
+      with_costs && cost.rows.size() > 1 && grind["by_variant"].items().size() > 1) {
     sections.insert(sections.begin(), std::move(cost));
   }
   for (const Json& profile : grind["profiles"].items()) {

@@ -17,6 +17,6 @@ struct Section {
 };
 
 // Time, memory, counts and profiles of a grind's JSON, as both the terminal and the Markdown report show them.
-std::vector<Section> measure_sections(const Json& grind);
+std::vector<Section> measure_sections(const Json& grind, bool with_costs = true);
 
 }  // namespace grinder

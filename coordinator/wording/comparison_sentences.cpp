@@ -43,7 +43,8 @@ std::string basis_of(const Comparison& comparison) {
 }  // namespace
 
 std::string sentence_for(const Comparison& comparison) {
-  if (comparison.obstacle) return comparison.variant + ": no evidence. " + obstacle_text(comparison);
+  if (comparison.obstacle)
+    return comparison.variant + ": no evidence. " + obstacle_text(comparison) + left_out_text(comparison.runs_left_out);
   std::string text =
       fmt::format("{}: {}. {} against {}{} ({}).", comparison.variant, claim_of(comparison),
                   k_of_n(comparison.on_failing_agents.variant), k_of_n(comparison.on_failing_agents.baseline),
@@ -53,7 +54,7 @@ std::string sentence_for(const Comparison& comparison) {
   if (comparison.vanishes_alone)
     text +=
         " It never failed at one slot, so runs may share a port or path: try $GRINDER_PORT, $TMPDIR or --isolate-net.";
-  return text;
+  return text + left_out_text(comparison.runs_left_out);
 }
 
 }  // namespace grinder

@@ -35,6 +35,13 @@ std::string k_of_n(const Trials& trials) {
   return with_commas(trials.failures) + " of " + with_commas(trials.runs);
 }
 
+std::string left_out_text(int64_t runs) {
+  if (runs == 0) return "";
+  return " This leaves out " + count_of(runs, "run") +
+         " that started after an unfinished one on the same agent, since slow failures would be missing from among "
+         "them.";
+}
+
 RateWords rate_words(int64_t failures, int64_t runs) {
   if (runs == 0) return {"", "not run", ""};
   const Interval interval = rate_interval(failures, runs);

@@ -16,6 +16,14 @@ std::string times(double ratio);
 // "4 of 5"
 std::string k_of_n(const Trials& trials);
 
+// Twelve digits tell the commits of the largest projects apart.
+inline std::string short_hash(const std::string& commit) {
+  return commit.substr(0, 12);
+}
+
+// " 3 runs are left out, since ...", or "".
+std::string left_out_text(int64_t runs);
+
 // A rate in parts that can line up in columns.
 struct RateWords {
   std::string counts;    // "4 of 5". Empty if nothing ran.

@@ -18,50 +18,92 @@ std::string chance_text(double confidence, const Tally& total) {
 }
 
 std::string result_text(const SearchConclusion& search, const VerifyResult& result) {
-  if (search.finding == SearchFinding::still_fails)
-    return fmt::format("Still fails in the same way, in run {}: {}.", result.failure->run, result.failure->title);
-  if (result.failure) {
-    return fmt::format("Not shown to be fixed: run {} failed in another way: {}.", result.failure->run,
-                       result.failure->title);
+  return sentence_for(search, result);
+}
+
+std::string candidate_name(const BisectResult& result, const std::string& value) {
+  return result.over_commits ? short_hash(value) : value;
+}
+
+// "the first bad commit"
+std::string sought_text(const BisectResult& result) {
+  const std::string noun = result.over_commits ? "commit" : "value";
+  return result.finds_fix ? "first " + noun + " that no longer fails" : "first bad " + noun;
+}
+
+std::string bisect_asides(const BisectResult& result) {
+  Strings skipped;
+  for (const std::string& value : result.skipped) skipped.push_back(candidate_name(result, value));
+  const char* why = result.skipped_without_test == 0 ? "did not build or could not show the failure"
+                    : result.skipped_without_test == std::ssize(skipped)
+                        ? "do not run the test"
+                        : "did not build, do not run the test or could not show the failure";
+  return (skipped.empty() ? "" : fmt::format(" Skipped, since they {}: {}.", why, list_some(skipped, 5))) +
+         other_failures_text(result.other_failures);
+}
+
+std::string older_text(const BisectResult& result) {
+  return fmt::format("{}: the good end, {}, fails in the same way ({}, against {} at the bad end). Choose {} one.",
+                     result.finds_fix ? "Not fixed in this range" : "The failure is older than this range",
+                     candidate_name(result, result.good_end), k_of_n(result.passing_side.value_or(Trials())),
+                     k_of_n(result.failing_side.value_or(Trials())), result.finds_fix ? "a later" : "an earlier");
+}
+
+std::string culprit_text(const BisectResult& result, const std::string& chance) {
+  std::string text =
+      fmt::format("The {} is {} ({})", sought_text(result), candidate_name(result, result.first), chance);
+  if (const auto& commit = result.commit)
+    text += fmt::format(": \"{}\", by {} on {}", shortened(commit->subject, 100), commit->author, commit->date);
+  text += ".";
+  if (result.test_was_added && !result.finds_fix) {
+    text += " The test is not there before it, so it has been flaky since it was added.";
+  } else if (result.failing_side && result.passing_side) {
+    text += fmt::format(" It failed {}, and the one before it {}.",
+                        k_of_n(result.finds_fix ? *result.passing_side : *result.failing_side),
+                        k_of_n(result.finds_fix ? *result.failing_side : *result.passing_side));
   }
-  if (search.finding == SearchFinding::other_failure)
-    return "Not shown to be fixed: an attempt that came too late to count failed.";
-  if (result.intermittent_errors > 0)
-    return "Undecided: the test sometimes could not be run, and those attempts may hide the failure.";
-  const std::string baseline = "the baseline failed " + k_of_n(result.baseline);
-  if (search.finding == SearchFinding::fixed) {
-    return fmt::format("Fixed: {} on the agents where {}. The rate is now below {}; a rarer failure could remain.",
-                       count_of(result.clean_runs, "clean run"), baseline,
-                       percent(rate_interval(0, result.clean_runs).high));
+  const bool may_be_older = result.is_oldest && !result.finds_fix;
+  return text + (may_be_older ? " Nothing before it was run, so the failure may be older still." : "");
+}
+
+std::string undecided_range_text(const BisectResult& result, const std::string& chance) {
+  const std::string first = candidate_name(result, result.first);
+  const std::string last = candidate_name(result, result.last);
+  if (result.rival) {
+    return fmt::format(
+        "Undecided: failures of another kind would change the answer. Just where this failure {}, another one {}: "
+        "\"{}\" ({}). If the two are one fault, the {} lies elsewhere.",
+        result.finds_fix ? "ends" : "begins", result.finds_fix ? "begins" : "ends", shortened(result.rival->title, 100),
+        count_of(result.rival->failures, "failure"), sought_text(result));
   }
-  const std::string need = fmt::format("{} are needed, since {}", count_of(result.needed_runs, "clean run"), baseline);
-  if (result.needed_runs <= result.budget)
-    return fmt::format("Undecided: {}; {} have passed.", need, with_commas(result.clean_runs));
-  return fmt::format(
-      "Undecided: {}, and the budget is {}. More failures in the baseline cut the need sharply, so collect some on the "
-      "old build first.",
-      need, with_commas(result.budget));
+  if (result.reaches_good_end) {
+    return fmt::format("Undecided: the good end, {}, {}, so the {} may lie outside this range.",
+                       candidate_name(result, result.good_end),
+                       result.is_done ? "could not be tested" : "is not yet shown to be good", sought_text(result));
+  }
+  if (result.range_size == 1)
+    return fmt::format("Undecided: the {} may be {} ({}), but fresh runs have not confirmed it.", sought_text(result),
+                       first, chance);
+  return fmt::format("Undecided: the {} is one of {}, from {} to {} ({}).", sought_text(result),
+                     with_commas(result.range_size), first, last, chance);
 }
 
 std::string result_text(const SearchConclusion& search, const BisectResult& result) {
-  const char* noun = result.over_commits ? "commit" : "value";
+  if (search.finding == SearchFinding::older) return older_text(result);
   const std::string chance = chance_text(result.confidence, search.total);
-  std::string asides = other_failures_text(result.other_failures);
-  if (!result.skipped.empty()) {
-    asides.insert(
-        0, " Skipped, since they did not build or could not show the failure: " + list_some(result.skipped, 5) + ".");
-  }
-  if (search.finding != SearchFinding::found) {
-    return fmt::format("Undecided: the first bad {} is one of {}, from {} to {} ({}).{}", noun,
-                       with_commas(result.range_size), result.first, result.last, chance, asides);
-  }
-  return fmt::format("The first bad {} is {} ({}).{}{}", noun, result.first, chance,
-                     result.is_oldest ? " Nothing before it was run, so the failure may be older still." : "", asides);
+  const bool is_found = search.finding == SearchFinding::found;
+  return (is_found ? culprit_text(result, chance) : undecided_range_text(result, chance)) + bisect_asides(result);
 }
 
 std::string result_text(const SearchConclusion& search, const NarrowResult& result) {
   const std::string runs = count_of(search.total.runs(), "run");
   const std::string asides = other_failures_text(result.other_failures);
+  if (result.only_line_is_unproven) {
+    return fmt::format(
+        "Undecided after {}: it fails both with the file's one line and with an empty file. Either the line does not "
+        "matter, or an empty file means everything. Add a line that has no effect to tell which.{}",
+        runs, asides);
+  }
   if (search.finding != SearchFinding::found && result.needed_lines == 0) {
     return fmt::format(
         "Undecided after {}: no line is settled yet; any that the failure needs are among the first {} of the {}.{}",
@@ -80,7 +122,8 @@ std::string result_text(const SearchConclusion& search, const NarrowResult& resu
 std::string result_text(const SearchConclusion& search, const Unreproduced& result) {
   const Tally& total = search.total;
   const std::string start =
-      result.candidate ? (result.is_commit ? "commit " : "value ") + *result.candidate : "the whole file";
+      result.candidate ? (result.is_commit ? "commit " + short_hash(*result.candidate) : "value " + *result.candidate)
+                       : "the whole file";
   if (total.runs() == 0 && total.uncounted() == 0) return "Undecided: no run has finished.";
   if (total.runs() == 0) {
     return fmt::format("Undecided: {} could not be run{}.", start,

@@ -13,8 +13,13 @@ std::string command_text(const RerunStep& step) {
   if (step.until_decided) words.emplace_back("--until-decided");
   if (step.until_failures) words.insert(words.end(), {"--until-failures", std::to_string(*step.until_failures)});
   if (step.runs) words.insert(words.end(), {"-n", std::to_string(*step.runs)});
+  if (step.parallel) words.push_back("-j" + std::to_string(*step.parallel));
   if (step.same_build) words.emplace_back("--same-build");
   return shell_words(words);
+}
+
+std::string command_text(const VerifyStep& step) {
+  return fmt::format("grinder verify {} -n {}", step.grind, step.runs);
 }
 
 std::string command_text(const ReplayStep& step) {
@@ -29,14 +34,22 @@ std::string command_text(const ShowCommitStep& step) {
   return shell_words({"git", "show", step.commit});
 }
 
-void add_if_notable(std::vector<Statement>& statements, const SuspectConclusion& suspects) {
-  if (suspects.is_notable) statements.push_back({Statement::Topic::suspects, sentence_for(suspects), suspects.step});
+using Topic = Statement::Topic;
+using Weight = Statement::Weight;
+
+// `otherwise` is its weight if it has found nothing.
+void add_if_notable(std::vector<Statement>& statements, const SuspectConclusion& suspects, Weight otherwise) {
+  if (!suspects.is_notable) return;
+  const bool has_found = suspects.finding != Suspects::Finding::no_evidence;
+  statements.push_back(
+      {Topic::suspects, sentence_for(suspects), suspects.step, has_found ? Weight::finding : otherwise});
 }
 
-void add_if_notable(std::vector<Statement>& statements, const Comparison& comparison) {
+void add_if_notable(std::vector<Statement>& statements, const Comparison& comparison, bool is_on_ladder) {
   if (!comparison.is_notable) return;
   const std::string opening = comparison.grinds.empty() ? "" : "Over " + grinds_text(comparison.grinds) + ": ";
-  statements.push_back({Statement::Topic::comparison, opening + sentence_for(comparison), comparison.step});
+  const Weight weight = is_on_ladder ? Weight::detail : comparison.is_decided() ? Weight::finding : Weight::no_evidence;
+  statements.push_back({Topic::comparison, opening + sentence_for(comparison), comparison.step, weight});
 }
 
 }  // namespace
@@ -65,16 +78,27 @@ Strings notes_on(const InvestigationConclusion& investigation) {
 
 std::vector<Statement> statements_of(const Conclusions& conclusions) {
   std::vector<Statement> statements;
+  const bool has_ladder = conclusions.ladder.has_value();
   if (const auto& search = conclusions.search)
-    statements.push_back({Statement::Topic::search, sentence_for(*search), search->step});
-  for (const SuspectConclusion& suspects : conclusions.suspects_by_variant) add_if_notable(statements, suspects);
-  for (const SuspectConclusion& suspects : conclusions.suspects_by_group) add_if_notable(statements, suspects);
-  for (const Comparison& comparison : conclusions.comparisons) add_if_notable(statements, comparison);
-  if (const auto& investigation = conclusions.investigation) {
-    for (std::string& note : notes_on(*investigation)) statements.push_back({Statement::Topic::note, std::move(note)});
-    if (investigation->suspects) add_if_notable(statements, *investigation->suspects);
-    for (const Comparison& comparison : investigation->comparisons) add_if_notable(statements, comparison);
+    statements.push_back({Topic::search, sentence_for(*search), search->step, Weight::answer});
+  if (const auto& ladder = conclusions.ladder)
+    statements.push_back({Topic::ladder, sentence_for(*ladder), ladder->step, Weight::answer});
+  for (size_t variant = 0; variant < conclusions.suspects_by_variant.size(); ++variant) {
+    const bool speaks_for_all = variant == conclusions.worst_variant && !has_ladder;
+    add_if_notable(statements, conclusions.suspects_by_variant[variant],
+                   speaks_for_all ? Weight::no_evidence : Weight::detail);
   }
+  for (const SuspectConclusion& suspects : conclusions.suspects_by_group)
+    add_if_notable(statements, suspects, Weight::detail);
+  for (const Comparison& comparison : conclusions.comparisons) add_if_notable(statements, comparison, has_ladder);
+  if (const auto& investigation = conclusions.investigation) {
+    for (std::string& note : notes_on(*investigation)) statements.push_back({Topic::note, std::move(note)});
+    if (investigation->suspects) add_if_notable(statements, *investigation->suspects, Weight::no_evidence);
+    for (const Comparison& comparison : investigation->comparisons) add_if_notable(statements, comparison, has_ladder);
+  }
+  if (const auto& bursts = conclusions.bursts) statements.push_back({Topic::note, sentence_for(*bursts)});
+  if (const auto& shared = conclusions.shared_directory)
+    statements.push_back({Topic::note, sentence_for(*shared), shared->step});
   return statements;
 }
 

@@ -10,9 +10,13 @@
 // these. Nothing reads a sentence back: whatever a program needs is in the conclusion itself.
 namespace grinder {
 
-std::string sentence_for(const SuspectConclusion& suspects);  // (suspect_sentences.cpp)
-std::string sentence_for(const Comparison& comparison);       // (comparison_sentences.cpp)
-std::string sentence_for(const SearchConclusion& search);     // (search_sentences.cpp)
+std::string sentence_for(const SuspectConclusion& suspects);                           // (suspect_sentences.cpp)
+std::string sentence_for(const Comparison& comparison);                                // (comparison_sentences.cpp)
+std::string sentence_for(const SearchConclusion& search);                              // (search_sentences.cpp)
+std::string sentence_for(const SearchConclusion& search, const VerifyResult& result);  // (verify_sentences.cpp)
+std::string sentence_for(const LadderConclusion& ladder);                              // (cause_sentences.cpp)
+std::string sentence_for(const Bursts& bursts);
+std::string sentence_for(const SharedDirectory& shared);
 
 // Why a grind's runs are not added to those of the others.
 Strings notes_on(const InvestigationConclusion& investigation);
@@ -24,11 +28,15 @@ std::string grinds_text(const std::vector<GrindId>& grinds);
 std::string command_for(const NextStep& step);
 
 struct Statement {
-  enum class Topic : uint8_t { search, suspects, comparison, note };
+  enum class Topic : uint8_t { search, suspects, comparison, note, ladder };
 
   Topic topic = Topic::note;
   std::string text;
   std::optional<NextStep> step;
+
+  // How soon a reader needs it.
+  enum class Weight : uint8_t { answer, finding, caution, no_evidence, detail };
+  Weight weight = Weight::caution;
 };
 
 // The conclusions that are worth a reader's time, in the order in which to read them.

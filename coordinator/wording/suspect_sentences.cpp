@@ -55,19 +55,32 @@ std::string facts_text(const std::vector<DifferingFact>& facts) {
   return parts.empty() ? "" : " The failing machines have " + join(parts, "; ") + ".";
 }
 
-}  // namespace
+std::string variables_text(const Strings& variables) {
+  if (variables.empty()) return "";
+  return fmt::format(" The failing agents inherit another value of {} than the clean ones, which may be the cause.",
+                     list_some(variables, 5));
+}
 
-std::string sentence_for(const SuspectConclusion& suspects) {
+std::string finding_text(const SuspectConclusion& suspects) {
   const Trials all = sum_of(suspects.agents);
-  if (all.failures == 0) return "No failure, so nothing to explain.";
+  if (all.failures == 0)
+    return suspects.runs_left_out == 0 ? "No failure, so nothing to explain."
+                                       : "No failure is among the runs that can be compared.";
   if (suspects.agents.size() < 2) return "It ran on one agent, which cannot show whether machines differ.";
   const std::string subject = subject_text(suspects.subject);
   if (suspects.finding == Suspects::Finding::no_evidence) {
-    return fmt::format("{} show no evidence that the {} agents differ ({} in all).", subject, suspects.agents.size(),
-                       k_of_n(all));
+    return fmt::format("{} show no evidence that the {} agents differ ({} in all{}).", subject, suspects.agents.size(),
+                       k_of_n(all), suspects.allows_for_bursts ? ", allowing for their bursts and drift" : "");
   }
   const bool is_named = suspects.finding == Suspects::Finding::named;
-  return subject + " " + (is_named ? named_text(suspects) : differing_text(suspects)) + facts_text(suspects.facts);
+  return subject + " " + (is_named ? named_text(suspects) : differing_text(suspects)) + facts_text(suspects.facts) +
+         variables_text(suspects.variables);
+}
+
+}  // namespace
+
+std::string sentence_for(const SuspectConclusion& suspects) {
+  return finding_text(suspects) + left_out_text(suspects.runs_left_out);
 }
 
 }  // namespace grinder

@@ -72,7 +72,11 @@ Strings abilities_needed(const Spec& spec) {
     const auto sets_it = [&](const Json& fields) { return is_set(fields[name]); };
     return !sets_it(spec.given) && std::none_of(variants.begin(), variants.end(), sets_it);
   });
-  return needed;
+  if (!spec.control) return needed;
+  const Strings of_control = abilities_needed(*spec.control);
+  Strings both;
+  std::set_union(needed.begin(), needed.end(), of_control.begin(), of_control.end(), std::back_inserter(both));
+  return both;
 }
 
 Strings abilities_lacking(const Strings& needed, const Machine& machine) {
@@ -86,13 +90,18 @@ Json spec_for_agents(const Spec& spec) {
   const Strings needed = abilities_needed(spec);
   Json fields = only_fields(spec.given, [&](const std::string& name) { return has(needed, name); });
   if (has(needed, "search")) fields.set("search", search_for_agents(spec.given["search"]));
+  if (spec.control) fields.set("control", spec_for_agents(*spec.control));
   return fields;
 }
 
 Json spec_for_replay(const Spec& spec) {
   const Strings needed = abilities_needed(spec);
-  return only_fields(spec.given,
-                     [&](const std::string& name) { return has(needed, name) || has(known_to_first_release(), name); });
+  Json fields = only_fields(
+      spec.given, [&](const std::string& name) { return has(needed, name) || has(known_to_first_release(), name); });
+  // One run is replayed, and an agent of the first release refuses what it does not know of a search.
+  for (const char* name : {"control", "search"}) fields.erase(name);
+  if (has(needed, "search")) fields.set("search", search_for_agents(spec.given["search"]));
+  return fields;
 }
 
 }  // namespace grinder

@@ -48,7 +48,8 @@ struct Judgement {
   std::string title;      // For a failure: that cause, for people.
   // For a failure: the signature that the first release gives it. Empty if the agent is of that release.
   std::string alias;
-  std::string message;  // For a failure: its own words, with the values that a title leaves out.
+  std::string message;           // For a failure: its own words, with the values that a title leaves out.
+  bool test_is_missing = false;  // In a bisection: this candidate does not have the test at all.
   std::optional<TestCounts> tests;
   std::vector<CaseCounts> cases;
   Strings warnings;  // For the grind, which shows each distinct one once.

@@ -42,6 +42,7 @@ Judgement parse_judgement(const Field& field) {
     judgement.alias = text_or_empty(field["alias"], 64);
     judgement.message = text_or_empty(field["message"], max_reason_bytes);
   }
+  judgement.test_is_missing = field["test_is_missing"] && field["test_is_missing"].flag();
   if (const Field tests = field["tests"]) {
     judgement.tests = {tests["passed"].integer(0, max_count), tests["failed"].integer(0, max_count),
                        tests["skipped"].integer(0, max_count), tests["failed_names"].texts(max_failed_names)};
@@ -113,6 +114,7 @@ Json particulars_of(const RunResult& result) {
   if (!judgement.signature.empty()) json.set("signature", judgement.signature).set("title", judgement.title);
   if (!judgement.alias.empty()) json.set("alias", judgement.alias);
   if (!judgement.message.empty()) json.set("message", judgement.message);
+  if (judgement.test_is_missing) json.set("test_is_missing", true);
   if (judgement.tests) json.set("tests", to_json(*judgement.tests));
   if (!judgement.warnings.empty()) json.set("warnings", judgement.warnings);
   if (!judgement.cases.empty()) {

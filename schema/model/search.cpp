@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "schema/model/seeds.hpp"
+
 namespace grinder {
 namespace {
 
@@ -43,12 +45,17 @@ Strings range_values(const Json::Array& ends) {
 }
 
 void check_bisection(const Field& field) {
-  allow_only(field, {"good", "bad", "range", "values"});
+  allow_only(field, {"good", "bad", "range", "values", "find", "base", "title"});
+  if (field["find"] && field["find"].text() != "break" && field["find"].text() != "fix")
+    field["find"].expected("break or fix");
+  if (field["title"]) field["title"].text();
+  if (field["base"]) check_revision(field["base"]);
   const bool over_commits = field["good"] || field["bad"];
   if (over_commits) {
     check_revision(field["good"]);
     check_revision(field["bad"]);
   }
+  if (field["base"] && !over_commits) field["base"].refuse("it is only for commits");
   if (field["range"] && (field["values"] || over_commits))
     field["range"].refuse("it does not go with values or commits");
   // The coordinator lists the commits.
@@ -58,7 +65,7 @@ void check_bisection(const Field& field) {
       field["range"] ? range_values(field["range"].json().items()) : field["values"].texts(max_candidates, 4096);
   if (values.size() < (over_commits ? 1 : 2)) field.refuse("a bisection needs at least two candidates");
   const std::string path = field["values"].path();
-  std::set<std::string> seen;
+  std::set<std::string> seen = {field["base"].json().text()};
   for (const std::string& value : values) {
     if (over_commits) check_revision(Field(Json(value), path));
     if (value.empty() || !seen.insert(value).second)
@@ -67,10 +74,30 @@ void check_bisection(const Field& field) {
 }
 
 void check_verification(const Field& field) {
-  allow_only(field, {"baseline", "failures", "runs", "needed_runs", "signatures", "shares"});
+  allow_only(field, {"baseline", "failures", "runs", "needed_runs", "signatures", "shares", "episodes", "patience",
+                     "below", "variant", "titles", "seeds"});
   for (const char* count : {"baseline", "failures", "runs", "needed_runs"}) field[count].integer(1, largest);
   field["signatures"].texts();
+  for (const Field& seed : field["seeds"] ? field["seeds"].items() : std::vector<Field>())
+    seed.integer(lowest_run_seed, highest_run_seed);
   for (const auto& [agent, runs] : field["shares"].members()) runs.integer(0, largest);
+}
+
+void load_verification(const Json& json, Search& search) {
+  search.baseline = whole_number(json["baseline"]);
+  search.baseline_failures = whole_number(json["failures"]);
+  search.baseline_runs = whole_number(json["runs"]);
+  search.episodes = json["episodes"].is_null() ? search.baseline_failures : whole_number(json["episodes"]);
+  search.needed_runs = whole_number(json["needed_runs"]);
+  if (!json["patience"].is_null()) search.patience = whole_number(json["patience"]);
+  if (!json["below"].is_null()) search.below = json["below"].number();
+  search.variant = json["variant"].text();
+  search.signatures = json["signatures"].texts();
+  search.titles = json["titles"].texts();
+  search.titles.resize(search.signatures.size());
+  if (!json["seeds"].is_null()) search.seeds.emplace();
+  for (const Json& seed : json["seeds"].items()) search.seeds->push_back(whole_number(seed));
+  for (const auto& [agent, runs] : json["shares"].members()) search.shares[agent] = whole_number(runs);
 }
 
 }  // namespace
@@ -91,12 +118,14 @@ void check_search_field(const Field& field) {
 }
 
 Search load_search(const Json& json) {
-  Search search{.group = lower_case(json["group"].text())};
+  Search search{.group = lower_case(json["group"].text()), .title = json["title"].text()};
   const std::string& kind = json["kind"].text();
   if (kind == "bisect") {
     search.kind = Search::Kind::bisect;
     search.good = json["good"].text();
     search.bad = json["bad"].text();
+    search.base = json["base"].text();
+    search.finds_fix = json["find"].text() == "fix";
     search.over_commits = !search.bad.empty();
     search.values = json["range"].is_null() ? json["values"].texts() : range_values(json["range"].items());
   } else if (kind == "narrow") {
@@ -104,12 +133,7 @@ Search load_search(const Json& json) {
     search.values = json["items"].texts();
   } else if (kind == "verify") {
     search.kind = Search::Kind::verify;
-    search.baseline = whole_number(json["baseline"]);
-    search.baseline_failures = whole_number(json["failures"]);
-    search.baseline_runs = whole_number(json["runs"]);
-    search.needed_runs = whole_number(json["needed_runs"]);
-    search.signatures = json["signatures"].texts();
-    for (const auto& [agent, runs] : json["shares"].members()) search.shares[agent] = whole_number(runs);
+    load_verification(json, search);
   }
   return search;
 }

@@ -11,6 +11,8 @@ namespace grinder {
 
 inline constexpr int64_t default_search_runs = 10'000;
 inline constexpr size_t max_candidates = 10'000;
+// If nothing has changed, the chance that so many pairs all favour the new build is 0.8%.
+inline constexpr int64_t pairs_for_a_fix = 7;
 
 // The "search" field of a spec: what makes a grind a verify, bisect or narrow.
 struct Search {
@@ -18,22 +20,32 @@ struct Search {
 
   Kind kind = Kind::none;
   std::string group;  // The signature to hold to, or a start of it.
+  std::string title;  // That group's, if it was seen in another build, where its signature may have been another.
 
-  // bisect: the candidates, the last known to be bad. narrow: the file's lines.
+  // bisect: the candidates, oldest first. narrow: the file's lines.
   Strings values;
+  bool finds_fix = false;  // The oldest candidate fails, and not the newest.
   bool over_commits = false;
   std::string good;
   std::string bad;
+  std::string base;  // The commit at the older end, which comes before the values. The first release did not run it.
 
   // verify: worked out by the coordinator from the baseline.
   int64_t baseline = 0;
   int64_t baseline_failures = 0;
   int64_t baseline_runs = 0;
+  int64_t episodes = 0;  // What the baseline's failures count as. Fewer than those if they came in bursts.
   int64_t needed_runs = 0;
+  std::optional<int64_t> patience;  // It gives up after this many rounds in a row in which the control did not fail.
+  std::optional<double> below;
+  std::string variant;  // Of the baseline.
   Strings signatures;
-  std::map<std::string, int64_t> shares;  // Runs by agent.
+  Strings titles;                             // Of those signatures. The first release did not store them.
+  std::optional<std::vector<int64_t>> seeds;  // Those that failed, for its first rounds. Not set by the first release.
+  std::map<std::string, int64_t> shares;      // Runs by agent.
 
   bool chooses_runs() const { return kind == Kind::bisect || kind == Kind::narrow; }
+  int64_t replayed_rounds() const { return seeds ? std::ssize(*seeds) : 0; }
 };
 
 // Throws BadInput.

@@ -105,8 +105,14 @@ Json Spec::fields_of_variant(size_t variant) const {
   return as_seen_by(given, variant == 0 ? Json::object() : given["variants"].items().at(variant - 1));
 }
 
+std::string Spec::name_of_variant(int variant) const {
+  return is_control(variant) ? std::string(control_name) : variants.at(variant).name;
+}
+
 int64_t Spec::seed_for(int64_t round) const {
-  return run_seed ? *run_seed : seed_of_round(seed, round);
+  if (!search.seeds) return run_seed ? *run_seed : seed_of_round(seed, round);
+  // No other grind has so many rounds, so these seeds are fresh even if the baseline had the same --seed.
+  return round <= search.replayed_rounds() ? (*search.seeds)[round - 1] : seed_of_round(seed, max_runs + round);
 }
 
 bool Spec::runs_in_blocks() const {
@@ -147,6 +153,13 @@ Spec parse_spec(const Json& document) {
   if (spec.runs * static_cast<int64_t>(spec.variants.size()) > max_runs) {
     throw BadInput("runs", "the limit is " + with_commas(max_runs) + " runs in all variants together");
   }
+  return spec;
+}
+
+Spec with_control_as_variant(Spec spec) {
+  if (!spec.control) return spec;
+  spec.variants.push_back(spec.control->variants[0]);
+  spec.variants.back().name = control_name;
   return spec;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,6 +16,10 @@ namespace grinder {
 
 inline constexpr int64_t default_timeout = 600;
 inline constexpr int64_t default_agent_wait = 600;
+
+// A control's runs are those of variant 1 to the scheduler and the agents, and of this variant once they are stored.
+inline constexpr int stored_control = -1;
+inline constexpr std::string_view control_name = "control";
 
 // Where a variant's runs start. Blobs are named by their bare SHA-256.
 struct WorkspaceSpec {
@@ -93,6 +98,7 @@ struct Spec {
   std::vector<Variant> variants;            // The baseline first.
 
   Search search;
+  std::shared_ptr<const Spec> control;  // In a verification: the old build, which takes turns with the new one.
   std::string target;
   bool as_saved = false;  // The coordinator's word that it runs nothing but what its target says.
   bool same_build = false;
@@ -106,6 +112,10 @@ struct Spec {
   bool builds_each_value() const;
   // The given fields as the variant with this index sees them.
   Json fields_of_variant(size_t variant) const;
+  bool is_control(int variant) const { return control && variant != 0; }
+  std::string name_of_variant(int variant) const;
+  // Its strategy stores no state, and is shown all runs again after a restart.
+  bool replays_runs() const { return search.chooses_runs() || control; }
   int64_t seed_for(int64_t round) const;
   // Variants that differ in -j or --noise take turns in blocks, each with the agent to itself.
   bool runs_in_blocks() const;
@@ -116,6 +126,9 @@ Spec parse_spec(const Json& document);
 
 // For a spec that was accepted once, perhaps by another release. It refuses nothing, whatever the rules are today.
 Spec load_spec(Json stored);
+
+// The spec as the scheduler and the agents use it, to whom a control is one more variant.
+Spec with_control_as_variant(Spec spec);
 
 // The given fields and the defaults that apply.
 Json with_defaults(const Spec& spec);

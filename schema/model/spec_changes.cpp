@@ -89,6 +89,15 @@ void unset_field(Json& spec, std::string_view path) {
   spec.set(name, std::move(smaller));
 }
 
+// What its user asked of a bisection or narrowing, without what the coordinator has worked out.
+Json range_of_search(const Json& spec) {
+  Json search = spec["search"];
+  if (search.is_null() || search["kind"].text() == "verify") return {};
+  for (const char* name : {"base", "title"}) search.erase(name);
+  if (!search["bad"].is_null()) search.erase("values");
+  return search;
+}
+
 }  // namespace
 
 Json with_changes(Json spec, const Json& changes) {
@@ -124,8 +133,7 @@ Json rerun_of(Json spec, const Json& request) {
   }
   Json changes = request;
   for (const char* name : {"unset", "where_failed", "run"}) changes.erase(name);
-  spec.erase("seed");
-  spec.erase("same_build");
+  for (const char* name : {"seed", "same_build", "control"}) spec.erase(name);
   // The variants' own pins may rest on the parameters too.
   Json::Array variants = spec["variants"].items();
   for (Json& variant : variants) {
@@ -141,8 +149,11 @@ Json rerun_of(Json spec, const Json& request) {
 Json differences(const Json& before, const Json& after) {
   Json found = Json::array();
   for (const SpecField& field : spec_fields()) {
-    if (field.name == "search" || field.name == "as_saved" || before[field.name] == after[field.name]) continue;
-    found.push(Json::object({{"field", field.name}, {"from", before[field.name]}, {"to", after[field.name]}}));
+    const bool is_search = field.name == "search";
+    const Json from = is_search ? range_of_search(before) : before[field.name];
+    const Json to = is_search ? range_of_search(after) : after[field.name];
+    if (field.name == "control" || field.name == "as_saved" || from == to) continue;
+    found.push(Json::object({{"field", field.name}, {"from", from}, {"to", to}}));
   }
   return found;
 }

@@ -17,7 +17,7 @@ Json as_seen_by(Json spec, const Json& variant);
 // The seed is cleared unless it is given. Throws BadInput.
 Json rerun_of(Json spec, const Json& request);
 
-// [{"field", "from", "to"}] for each top-level field that differs.
+// [{"field", "from", "to"}] for each top-level field that differs, but for what the coordinator adds.
 Json differences(const Json& before, const Json& after);
 
 }  // namespace grinder

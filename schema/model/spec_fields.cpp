@@ -116,6 +116,14 @@ void read_blob(const Json& json, Spec& /*spec*/, Variant& variant) {
   variant.workspace.blob = hash_in(json);
 }
 
+void read_control(const Json& json, Spec& spec, Variant& /*variant*/) {
+  spec.control = std::make_shared<const Spec>(load_spec(json));
+}
+
+Json checked_control(const Field& field) {
+  return fields_of(field, Scope::whole_grind);
+}
+
 constexpr int64_t largest_exact_in_javascript = (int64_t{1} << 53) - 1;
 constexpr auto any_priority = check::integer<-1'000'000, 1'000'000>;
 constexpr auto any_seed = check::integer<0, largest_exact_in_javascript>;
@@ -178,6 +186,8 @@ std::span<const SpecField> spec_fields() {
      whole_grind,   same_test,  trigger_sets,       not_for_agents, filled_as_json, reused_env},
     {"search", check::search, into<&Spec::search>,
      whole_grind,   same_test,  no_trigger,         for_agents,     filled_as_json, rebuilt_env},
+    {"control", checked_control, read_control,
+     whole_grind,   same_test,  no_trigger,         for_agents,     filled_as_json, reused_env},
     {"secrets", check::secrets, into<&Spec::secrets>,
      whole_grind,   other_test, no_trigger,         for_agents,     filled_per_run, rebuilt_env},
     {"parallel", check::integer<1, max_slots>, into<&Variant::parallel>,

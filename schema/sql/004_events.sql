@@ -33,3 +33,34 @@ CREATE TABLE group_aliases (
   alias TEXT NOT NULL,
   PRIMARY KEY (grind, signature, alias)
 ) WITHOUT ROWID;
+
+-- What a strategy must see again after a restart, of the runs of a search or a control that did not pass.
+CREATE TABLE search_runs (
+  grind INTEGER NOT NULL,
+  run INTEGER NOT NULL,
+  title TEXT NOT NULL,
+  test_is_missing INTEGER NOT NULL,
+  PRIMARY KEY (grind, run)
+) WITHOUT ROWID;
+
+-- The runs of the old build in a verification. They have variant -1 in `runs`, and are in no other sum.
+CREATE TABLE control_rollups (
+  grind INTEGER NOT NULL REFERENCES grinds,
+  outcome INTEGER NOT NULL,
+  runs INTEGER NOT NULL,
+  PRIMARY KEY (grind, outcome)
+) WITHOUT ROWID;
+
+-- The candidates of bisections.
+CREATE TABLE commits (
+  hash TEXT PRIMARY KEY,
+  subject TEXT NOT NULL,
+  author TEXT NOT NULL,
+  date TEXT NOT NULL -- The author's, as 2026-01-31.
+) WITHOUT ROWID;
+
+-- Earlier releases let a rerun with another command keep the old test's name. It is no part of that test's history.
+ALTER TABLE grinds ADD COLUMN misnamed INTEGER NOT NULL DEFAULT 0;
+UPDATE grinds SET misnamed = 1 WHERE root <> id AND EXISTS (
+  SELECT 1 FROM grinds origin WHERE origin.id = grinds.root AND origin.name = grinds.name
+  AND json_extract(origin.spec, '$.command') <> json_extract(grinds.spec, '$.command'));

@@ -17,6 +17,7 @@ const CONTENT: Record<string, RegExp> = {
   run: /only in failures.*FAILED testAccumulateAndGetMT.*results\.tap/s,
   rerun: /What will run.*ub18-390-1.*1 agent matches/s,
   verify: /1 agent matches/,
+  search: /1 agent matches/,
   tests: /JSR166TestCase.*net\/reconnect_test/,
   history: /By day.*By label.*How it has failed.*Latest grinds.*#1 /s,
   agents: /5 agents/,

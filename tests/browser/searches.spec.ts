@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, type Page } from "@playwright/test";
-import { button, link, panel, runRows, shell, test } from "./support/fixtures";
+import { button, field, link, panel, runRows, shell, test } from "./support/fixtures";
 
 const candidate = (page: Page, name: string) =>
   panel(page, "Candidates")
@@ -61,7 +61,7 @@ test("a commit that did not build is said to be skipped, and leaves the search o
     `Undecided: the first bad commit is one of 2, from ${broken} to ${bad} `,
   );
   await expect(panel(page, "Summary")).not.toContainText("once decided");
-  await link(candidate(page, broken), "skipped").click();
+  await link(candidate(page, `${broken} Change 3`), "skipped").click();
   await expect(runRows(page).first()).toContainText(new RegExp(`Error.* ${broken} `));
 });
 
@@ -80,4 +80,62 @@ test("a narrowing names the lines of each run, and its answer can be copied", as
   await runRows(page).filter({ hasText: "lines 2, 5" }).first().click();
   await link(panel(page, "Summary"), "lines 2, 5").click();
   await expect(panel(page, "Runs")).toContainText("Only runs that tried lines 2, 5.");
+});
+
+test("a grind leads to the commit that brought its failure", async ({ farm, page, open }) => {
+  await farm.startAgents({ one: [] });
+  const git = join(farm.directory, "repository");
+  const [good = "", , , , culprit = ""] = makeRepository(git).map((commit) => commit.slice(0, 12));
+  await open(`/grinds/${(await farm.grind({ command: ["sh", "test.sh"], git: `file://${git}`, runs: 2 })).id}`);
+  await link(page, "Find the cause…").click();
+  await expect(panel(page, "What will run")).toContainText("Fill in “Good commit”.");
+  await field(page, "Good commit").fill(good);
+  await expect(panel(page, "What will run")).toContainText("1 agent matches");
+  await button(page, "Start searching").click();
+  await expect(panel(page, "Summary")).toContainText(new RegExp(`^The first bad commit is ${culprit} .*"Change 4"`));
+  await expect(candidate(page, `${culprit} Change 4`)).toBeVisible();
+});
+
+test("a grind leads to the value that ends its failure, and to the lines that it needs", async ({
+  farm,
+  page,
+  open,
+}) => {
+  await farm.startAgents({ one: [] });
+  const script = '[ "${GRINDER_VALUE:-0}" -ge 6 ] || { [ -n "$GRINDER_ITEMS" ] && ! grep -q Xb "$GRINDER_ITEMS"; }';
+  const { id } = await farm.grind({ command: shell(script), runs: 2 });
+  await open(`/grinds/${id}/search?among=range&find=fix&range=0..9`);
+  await button(page, "Start searching").click();
+  await expect(panel(page, "Summary")).toContainText(/^The first value that no longer fails is 6 /);
+  await expect(panel(page, "Candidates")).toContainText("From bad to good");
+
+  await open(`/grinds/${id}/search`);
+  await field(page, "Search among").selectOption("lines");
+  await field(page, "Lines").fill("-Xa\n-Xb\n\n-Xc");
+  await button(page, "Start searching").click();
+  await expect(panel(page, "Summary")).toContainText(/^The failure needs 1 of the 3 lines .*: -Xb/);
+});
+
+test("a verification shows its control, and verifying again runs what the form shows", async ({ farm, page, open }) => {
+  await farm.startAgents({ one: [] });
+  const git = join(farm.directory, "repository");
+  const [, , fix = ""] = makeRepository(git);
+  const { id } = await farm.grind({ command: ["sh", "test.sh"], git: `file://${git}`, ref: "main", runs: 3 });
+  await open(`/grinds/${id}/verify?ref=${fix}`);
+  await expect(panel(page, "What will run")).toContainText("the old build beside them");
+  await button(page, "Start verifying").click();
+  await expect(panel(page, "Summary")).toContainText(/^Fixed: .*ControlThe old build failed/);
+  await expect(runRows(page)).toHaveCount(0);
+  await panel(page, "Summary")
+    .getByRole("link", { name: /^\d+ of \d+ runs$/ })
+    .click();
+  await expect(runRows(page).first()).toContainText("Fail one control");
+
+  await link(page, "Verify a fix…").click();
+  await expect(field(page, "Branch, tag or commit")).toHaveValue(fix);
+  await field(page, "Do not run the old build beside it").check();
+  await field(page, "Show that the rate is below").fill("10%");
+  await button(page, "Start verifying").click();
+  await expect(panel(page, "Summary")).toContainText(/^Fixed: 29 clean runs.*weaker evidence/);
+  expect((await farm.finished(id + 2)).spec.commit).toBe(fix);
 });

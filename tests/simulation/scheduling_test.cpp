@@ -332,6 +332,7 @@ TEST(Losses, ACancelReachesAnAgentThatWasAway) {
 TEST(LaunchOrder, ConclusionsLeaveOutWhatFinishedAheadOfASlowRunAndARestartChangesNothing) {
   World world;
   world.script = [](const std::string&, const Task& task) {
+    if (task.run.run == 2) return Behaviour{Outcome::fail, 1};
     return task.run.run == 7 ? Behaviour{Outcome::timeout, 60} : Behaviour{Outcome::pass, 1};
   };
   world.add_agent("a", 2);

@@ -99,6 +99,8 @@ def example(fleet, rich, method, template):
         "/api/v1/grinds": SPEC,
         "/api/v1/grinds/{id}/rerun": {"runs": 1, "where_failed": True, "unset": ["variants"]},
         "/api/v1/grinds/{id}/verify": {"runs": 1},
+        "/api/v1/grinds/{id}/bisect": {"runs": 1, "search": {"range": [1, 2]}},
+        "/api/v1/grinds/{id}/narrow": {"runs": 1, "search": {"items": ["a", "b"]}},
         "/api/v1/grinds/{id}/candidate": {"value": "1", "machine": {"name": "a"}},
         "/api/v1/blobs/{hash}": BLOB,
         "/api/v1/targets/{name}": {"spec": SPEC, "parameters": {"A": "1"}, "gate": True, "case_parameter": "A"},

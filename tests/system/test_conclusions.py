@@ -1,4 +1,4 @@
-"""Suspects, investigations, comparisons, verification and history, and the sentences that state them."""
+"""Suspects, investigations, comparisons and history, and the sentences that state them."""
 
 import datetime
 import html
@@ -135,11 +135,14 @@ def test_each_group_has_its_own_suspects_and_every_format_says_the_same(fleet):
     assert ties == {"wrong sum": TIE, "connection refused": ["ub18-x86-1", "x86"]}
     assert len(grind["conclusions"]) == 3
     assert fleet.json("show", grind["id"])["conclusions"] == grind["conclusions"]
-    text = fleet.cli("show", grind["id"]).stdout
+    text, full = (fleet.cli("show", grind["id"], *options).stdout for options in ([], ["--full"]))
     markdown = html.unescape(re.sub(r"\\(\W|_)", r"\1", fleet.cli("show", grind["id"], "--markdown").stdout))
+    answer = grind["answer"]
+    for words in answer["text"], *answer["details"], answer["command"]:
+        assert words in text and words in markdown
     for conclusion in grind["conclusions"]:
         for words in conclusion["text"], conclusion["command"]:
-            assert words is None or (words in text and words in markdown)
+            assert words is None or words in full
 
 
 def test_an_unpinned_build_is_pooled_only_on_a_promise(fleet):
@@ -193,98 +196,6 @@ def test_failures_that_vanish_at_one_slot_suggest_a_shared_port(farm):
     assert "share a port or path" in said(grind)
     other = farm.grind("-n12", "-j2", "--vs", "alone", "--env", "A=1", "--", *script, expect=1)
     assert other["comparisons"][0]["finding"] == "lower" and "port" not in said(other)
-
-
-@pytest.fixture
-def broken(fleet, tmp_path):
-    """A grind of tmp_path/test.sh that failed 4 of 5 on one agent. Its rerun on another was clean."""
-    (tmp_path / "test.sh").write_text(SUMS)
-    first = fleet.grind("-n5", "--on", "ub18-390-1", "--ship", tmp_path, "--", "sh", "test.sh", expect=1)
-    rerun(fleet, first, on="x86")
-    return first
-
-
-def test_verify_says_the_need_first_and_runs_the_new_files_where_it_failed(fleet, broken, tmp_path):
-    (tmp_path / "test.sh").write_text("true")
-    result = fleet.cli("verify", broken["id"], "--json")
-    assert "demands 8 clean runs" in result.stderr.splitlines()[0]
-    grind = described(json.loads(result.stdout))
-    assert (grind["search"]["finding"], grind["search"]["needed_runs"]) == ("fixed", 8)
-    assert counts(grind["by_agent"]) == {"ub18-390-1": (0, 8)}
-    assert re.search(r"Fixed: 8 clean runs.*4 of 5.*below 31", fleet.cli("show", grind["id"]).stdout)
-
-
-@pytest.mark.parametrize(
-    ("script", "finding"),
-    [(SUMS + "# no fix\n", "still_fails"), ('echo "error: no such table"; exit 3', "other_failure")],
-    ids=["same", "other"],
-)
-def test_verify_ends_at_a_failure(fleet, broken, tmp_path, script, finding):
-    (tmp_path / "test.sh").write_text(script)
-    grind = described(fleet.json("verify", broken["id"], expect=1))
-    assert grind["search"]["finding"] == finding
-    assert grind["total"]["runs"] < 8
-    assert grind["search"]["command"].endswith(f" {grind['id']} 1")
-
-
-def test_verify_refuses_an_unchanged_build_unless_told(fleet, broken):
-    assert "have not changed" in fleet.cli("verify", broken["id"], expect=2).stderr
-    assert fleet.json("verify", broken["id"], "--same-build", expect=1)["search"]["finding"] == "still_fails"
-
-
-def test_verify_refuses_a_baseline_or_a_place_without_failures(fleet, broken):
-    clean = rerun(fleet, broken, on="ppcle")
-    assert "no failure" in fleet.cli("verify", clean["id"], expect=2).stderr
-    assert "no failure" in fleet.cli("verify", broken["id"], "--on", "x86", "--", "true", expect=2).stderr
-
-
-def test_verify_always_runs_where_it_failed(fleet, broken):
-    path, request = f"/grinds/{broken['id']}/verify", {"command": ["true"]}
-    grind = fleet.finish(fleet.api("POST", path, request | {"where_failed": True}, expect=201))
-    assert counts(grind["by_agent"]) == {"ub18-390-1": (0, 8)}
-    assert "always runs where" in fleet.api("POST", path, request | {"where_failed": False}, expect=400)["detail"]
-
-
-def test_runs_of_no_test_verify_nothing(fleet, broken):
-    grind = described(fleet.json("verify", broken["id"], "--require", "tests ran", "--", "true", expect=3))
-    assert grind["search"]["finding"] == "undecided"
-
-
-def test_verify_over_budget_suggests_more_failures(fleet):
-    rare = ground(fleet, sh('[ "$GRINDER_RUN" != 3 ]'), runs=10, on="x86")
-    result = fleet.cli("verify", rare["id"], "--json", "-n", 5, "--", "true", expect=3)
-    assert "990 clean runs, more than the budget" in result.stderr
-    search = described(json.loads(result.stdout))["search"]
-    assert (search["finding"], search["needed_runs"]) == ("undecided", 990)
-    assert search["command"].startswith(f"grinder rerun {rare['id']} ") and "--until-failures" in search["command"]
-
-
-def test_verify_takes_a_variant(fleet):
-    failing = [{"name": "small", "env": {"HEAP": "small"}}]
-    grind = ground(fleet, sh('[ "$HEAP" != small ]'), runs=5, on="x86", variants=failing)
-    assert "--variant" in fleet.cli("verify", grind["id"], expect=2).stderr
-    assert "no such variant" in fleet.cli("verify", grind["id"], "--variant", "big", expect=2).stderr
-    assert fleet.json("verify", grind["id"], "--variant", "small", expect=1)["search"]["finding"] == "still_fails"
-    fixed = fleet.json("verify", grind["id"], "--variant", "small", "--", *sh('[ "$HEAP" = small ]'))
-    assert fixed["search"]["finding"] == "fixed"
-
-
-def test_verify_takes_a_group(fleet):
-    grind = ground(fleet, sh(TWO_KINDS), runs=5, spread="each")
-    (sums,) = [group["signature"] for group in grind["groups"] if "wrong sum" in group["title"]]
-    half_fixed = sh(TWO_KINDS.replace("ub18-390-1", "nowhere"))
-    fixed = fleet.json("verify", grind["id"], "--group", sums[:8], "--", *half_fixed)
-    assert fixed["search"]["finding"] == "fixed" and list(counts(fixed["by_agent"])) == ["ub18-390-1"]
-    assert fleet.json("verify", grind["id"], "--", *half_fixed, expect=1)["search"]["finding"] == "still_fails"
-    assert "no group" in fleet.cli("verify", grind["id"], "--group", "zz", expect=2).stderr
-
-
-def test_verify_works_locally(farm):
-    (farm.cwd / "test.sh").write_text('[ "$GRINDER_RUN" = 5 ]')
-    grind = farm.grind("-n5", "--", "sh", "test.sh", expect=1)
-    (farm.cwd / "test.sh").write_text("true")
-    fixed = farm.json("verify", grind["id"])
-    assert (fixed["search"]["finding"], fixed["total"]["runs"]) == ("fixed", 8)
 
 
 def test_history_adds_up_a_name_by_day_label_and_case(fleet):

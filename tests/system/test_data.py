@@ -208,9 +208,9 @@ def test_past_keep_size_the_oldest_grinds_expire_and_shared_files_stay(farm):
     assert kept_files(farm, grinds[2]) == {"out/file": b"2\n"}
 
 
-def install_fixture(farm, number):
+def install_fixture(farm, number, kind="data"):
     """Gives the answers that were recorded with it."""
-    fixture = ROOT / f"tests/fixtures/data-{number}"
+    fixture = ROOT / f"tests/fixtures/{kind}-{number}"
     shutil.copytree(fixture / "data", farm.data)
     write_token_files(farm.data)
     assert format_of(farm.data) == number
@@ -349,6 +349,20 @@ def test_a_grind_is_listed_under_every_day_on_which_it_ran(farm):
         assert "expected a date" in farm.api("GET", f"/grinds?day={day}", expect=400)["detail"]
 
 
+def test_searches_of_the_first_release_keep_their_findings_and_figures(farm):
+    answers = install_fixture(farm, 3, "searches")
+    findings = {grind["search"]["finding"] for grind in answers.values() if grind["search"]}
+    assert findings == {"found", "undecided", "not_reproduced", "fixed", "still_fails"}
+    serve_with(farm, "keep_for = 0")
+    assert_answers(farm, answers)
+    total = farm.json("history", "broken")["total"]
+    assert (total["failures"], total["runs"]) == (5, 5)
+
+    farm.agent("a")
+    search = farm.finish({"id": len(answers) + 1})["search"]
+    assert (search["finding"], search["culprit"]) == ("found", "5")
+
+
 def test_a_grind_under_way_in_format_2_goes_on(farm, gate):
     farm.serve()
     farm.agent("a", slots=2)
@@ -364,7 +378,9 @@ def test_a_grind_under_way_in_format_2_goes_on(farm, gate):
               FROM batches, json_each(runs) WHERE value ->> 0 NOT IN (SELECT run FROM runs);
             DROP TABLE batches; DROP TABLE events; DROP TABLE event_cursors;
             DROP TABLE failure_details; DROP TABLE group_aliases; ALTER TABLE grinds DROP COLUMN intermittent_errors;
-            ALTER TABLE grinds DROP COLUMN first_open; PRAGMA user_version = 2""")
+            DROP TABLE search_runs; DROP TABLE control_rollups; DROP TABLE commits;
+            ALTER TABLE grinds DROP COLUMN misnamed; ALTER TABLE grinds DROP COLUMN first_open;
+            PRAGMA user_version = 2""")
         assert database.execute("SELECT run FROM open_runs").fetchall() == [(1,), (3,)]
     farm.serve()
     with open_database(farm.data / "grinder.db") as database:

@@ -163,7 +163,7 @@ def test_a_late_failure_forbids_fixed(farm):
     farm.wait_for_agent("a", "offline")
     with ScriptedAgent(farm) as agent:
         agent.join("a", session="second")
-        answer(agent, grind["search"]["needed_runs"], "pass")
+        answer(agent, grind["planned_runs"], "pass")
         assert farm.finish(grind)["search"]["finding"] == "fixed"
         agent.report(lost, "fail")
         assert wait_until(lambda: farm.now(grind)["late_failures"]) == 1

@@ -49,6 +49,14 @@ def repository(directory, first_bad, unbuildable):
     return commits
 
 
+def packed_test(script):
+    header, packed = tarfile.TarInfo("test.sh"), io.BytesIO()
+    header.size = len(script)
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        archive.addfile(header, io.BytesIO(script.encode()))
+    return packed.getvalue()
+
+
 def snapshot(directory):
     return {path: path.read_bytes() for path in directory.rglob("*") if path.is_file()}
 
@@ -104,12 +112,7 @@ def test_bisect_over_a_range_and_replay_of_one_of_its_runs(fleet):
 def test_bisect_downloads_each_nightly_that_it_tries_once(fleet, tmp_path, site):  # noqa: F811
     nights = [f"03-{day:02}" for day in range(1, 17)]
     for night in nights:
-        script = f"# {night}\n{FLAKE if night >= '03-11' else 'true'}\n".encode()
-        header, packed = tarfile.TarInfo("test.sh"), io.BytesIO()
-        header.size = len(script)
-        with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-            archive.addfile(header, io.BytesIO(script))
-        site.files[f"/{night}.tar.gz"] = packed.getvalue()
+        site.files[f"/{night}.tar.gz"] = packed_test(f"# {night}\n{FLAKE if night >= '03-11' else 'true'}\n")
     (tmp_path / "nights").write_text("\r\n".join(nights) + "\r\n\r\n", encoding="utf-8-sig")
     download = f"jdk={site.url}/{{{{value}}}}.tar.gz"
     grind = search(fleet, "bisect", "--values", tmp_path / "nights", "--download", download, "--", "sh", "jdk/test.sh")
@@ -213,6 +216,18 @@ def test_narrow_says_when_no_line_matters(fleet, tmp_path):
     (tmp_path / "items").write_text("a\nb\nc\n")
     found = search(fleet, "narrow", "--items", tmp_path / "items", "--", "false")["search"]
     assert found["items"] == [] and "none of the lines" in found["text"]
+
+
+def test_narrow_knows_that_an_empty_list_may_mean_everything(fleet, tmp_path):
+    script = sh('[ -s "$GRINDER_ITEMS" ] && ! grep -qx "$1" "$GRINDER_ITEMS"', "Sum::add")
+    for lines in ["Sum::add", "Sum::sub", "Sum::mul"], ["Sum::sub", "Sum::mul", "Sum::add"]:
+        (tmp_path / "methods").write_text("\n".join(lines))
+        assert search(fleet, "narrow", "--items", tmp_path / "methods", "--", *script)["search"]["items"] == [
+            "Sum::add"
+        ]
+    (tmp_path / "methods").write_text("Sum::add")
+    found = search(fleet, "narrow", "--items", tmp_path / "methods", "--", *script, expect=3)["search"]
+    assert found["finding"] == "undecided" and "an empty file means everything" in found["text"]
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,8 @@ TEST_F(Application, ComparesVariantsAndVerifiesAFix) {
   const Draft fix{Draft::Kind::verify, id, Json::parse(R"({"env": {"FIXED": "1"}})")};
   const SearchConclusion fixed = *finish(grinds.start(fix, hunt)).search;
   EXPECT_EQ(fixed.finding, SearchFinding::fixed);
-  EXPECT_EQ(std::get<VerifyResult>(fixed.result).clean_runs, 3);
+  EXPECT_EQ(std::get<VerifyResult>(fixed.result).clean_runs, 7);
+  EXPECT_EQ(std::get<VerifyResult>(fixed.result).replayed_seeds, 10);
 }
 
 TEST_F(Application, AKeyStartsOneGrindAndIsHashedAsEarlierReleasesDid) {

@@ -1,7 +1,7 @@
 // Every field of the table is tried here, so a new one fails these tests until it has a sample and is in the API.
 #include <gmock/gmock.h>
 
-#include "coordinator/analysis/investigation.hpp"
+#include "coordinator/analysis/identity.hpp"
 #include "coordinator/cli/grind_options.hpp"
 #include "coordinator/targets/target.hpp"
 #include "schema/model/agent_spec.hpp"
@@ -20,7 +20,8 @@ Json sample_of(std::string_view name) {
     "max_parallel": 2, "stop": {"failures": 1}, "priority": 1, "seed": 9, "run_seed": 123456789, "reports": ["r"], "keep": ["k"],
     "fail_on": ["f"], "require": ["q"], "allow_retries": true,
     "variants": [{"name": "v"}], "target": "t", "as_saved": true, "same_build": true,
-    "search": {"kind": "bisect", "range": [1, 3]}, "secrets": ["S"], "parallel": 2, "timeout": 5, "silence": 5,
+    "search": {"kind": "bisect", "range": [1, 3]}, "control": {"command": ["old"]},
+    "secrets": ["S"], "parallel": 2, "timeout": 5, "silence": 5,
     "env": {"A": "b"}, "clean_env": true, "before": "b", "after": "a", "wrap": ["w"], "isolate_net": true, "dir": "/d",
     "shipped_from": "/s", "git": "g", "ref": "r", "commit": "c", "downloads": {"d": "u"}, "setup": "s", "shared": true,
     "parameters": {"P": "v"}, "tool": "drd", "tool_args": ["-q"], "jit": ["-Xint"], "cpus": 1, "noise": true})")
@@ -57,7 +58,7 @@ TEST(SpecTable, OnlyFieldsThatLeaveARunAloneKeepItsIdentity) {
   });
   EXPECT_EQ(join(same, " "),
             "name runs on queue spread agent_wait max_parallel stop priority seed run_seed keep pins variants target "
-            "as_saved same_build search shipped_from git ref commit");
+            "as_saved same_build search control shipped_from git ref commit");
 }
 
 TEST(SpecTable, ADefaultThatIsSpeltOutIsTheSameTest) {
@@ -111,7 +112,8 @@ TEST(SpecTable, EveryFieldIsInTheApiAndHasAnOptionUnlessItIsWorkedOut) {
   const Json schemas = Json::parse(read_file("schema/openapi.json"))["components"]["schemas"];
   for (const SpecField& field : spec_fields()) {
     for (const std::string schema : {"Spec", "SpecInput", "Variant", "VariantInput"}) {
-      const bool belongs = schema.starts_with("Spec") || field.scope == SpecField::Scope::each_variant;
+      const bool is_refused = schema == "SpecInput" && field.name == "control";
+      const bool belongs = !is_refused && (schema.starts_with("Spec") || field.scope == SpecField::Scope::each_variant);
       EXPECT_EQ(!schemas[schema]["properties"][field.name].is_null(), belongs) << field.name << " in " << schema;
     }
   }
@@ -119,7 +121,7 @@ TEST(SpecTable, EveryFieldIsInTheApiAndHasAnOptionUnlessItIsWorkedOut) {
     const auto sets_it = [&](const GrindOption& option) { return split(option.field, '.')[0] == field.name; };
     return std::none_of(grind_options().begin(), grind_options().end(), sets_it);
   });
-  EXPECT_EQ(join(without_option, " "), "command run_seed pins as_saved search shipped_from commit tree");
+  EXPECT_EQ(join(without_option, " "), "command run_seed pins as_saved search control shipped_from commit tree");
 }
 
 TEST(StoredSpec, LoadsWhateverTodaysRulesSay) {

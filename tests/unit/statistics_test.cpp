@@ -1,7 +1,10 @@
 #include <gmock/gmock.h>
+#include <rapidcheck/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 
+#include "coordinator/statistics/bursts.hpp"
 #include "coordinator/statistics/change_point.hpp"
 #include "coordinator/statistics/exact_tests.hpp"
 #include "tests/unit/support.hpp"
@@ -97,6 +100,58 @@ TEST(Reference, ChangePoint) {
     expect_close(beliefs.posterior(), row["posterior"]);
     expect_close(beliefs.gains(), row["gain"]);
   }
+}
+
+FailureSequence sequence_of(std::string_view results) {
+  FailureSequence sequence;
+  for (const char result : results) sequence.add(result == 'F');
+  return sequence;
+}
+
+TEST(Bursts, AreCountedAndEvenlySpreadFailuresAreNone) {
+  const std::string calm(60, '.');
+  const FailureSequence two = sequence_of(calm + "FFFFFF" + calm + "FFF.FF" + calm);
+  EXPECT_LT(two.chance_of_clustering(), 1e-6);
+  EXPECT_EQ(two.bursts(), 3);
+  EXPECT_LE(two.episodes(), 2);
+  EXPECT_NEAR(sequence_of("...F...F...F...F...F").chance_of_clustering(), 1, 1e-9);
+}
+
+TEST(Bursts, ARateThatDriftsMakesRunsWorthLess) {
+  FailureSequence steady;
+  FailureSequence drifting;
+  for (int run = 0; run < 1000; ++run) {
+    steady.add(run % 7 == 0);
+    drifting.add(run % (run < 500 ? 4 : 30) == 0);
+  }
+  EXPECT_EQ(steady.unevenness().overdispersion(), 1);
+  EXPECT_GT(drifting.unevenness().overdispersion(), 10);
+  EXPECT_EQ(sequence_of("FFFF................").unevenness().overdispersion(), 1);
+}
+
+// It is the lesser of two chances, so it may be this small twice as often.
+TEST(Bursts, TheChanceOfClusteringHoldsOverEveryOrderOfTheRuns) {
+  std::string results = std::string(15, '.') + std::string(5, 'F');
+  std::vector<double> chances;
+  for (bool has_more = true; has_more; has_more = std::next_permutation(results.begin(), results.end()))
+    chances.push_back(sequence_of(results).chance_of_clustering());
+  for (const double level : {0.005, 0.05}) {
+    const auto share = static_cast<double>(std::count_if(chances.begin(), chances.end(),
+                                                         [&](double chance) { return chance <= level; })) /
+                       static_cast<double>(chances.size());
+    EXPECT_GT(share, 0);
+    EXPECT_LE(share, 2 * level);
+  }
+}
+
+RC_GTEST_PROP(Bursts, DoNotDependOnWhereTheRunsBegin, ()) {
+  std::string results = *rc::gen::container<std::string>(rc::gen::element('.', '.', 'F')) + "F";
+  const FailureSequence before = sequence_of(results);
+  std::rotate(results.begin(), results.begin() + *rc::gen::inRange<ptrdiff_t>(0, std::ssize(results)), results.end());
+  const FailureSequence after = sequence_of(results);
+  RC_ASSERT(after.chance_of_clustering() == before.chance_of_clustering());
+  RC_ASSERT(after.bursts() == before.bursts());
+  RC_ASSERT(1 <= after.episodes() && after.episodes() <= after.bursts() && after.bursts() <= after.trials().failures);
 }
 
 }  // namespace

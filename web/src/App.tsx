@@ -23,7 +23,7 @@ import { useAction } from "./state/use-action";
 import { useResource } from "./state/use-resource";
 
 const SECTIONS: { name: string; path: string; pages: Route["page"][] }[] = [
-  { name: "Grinds", path: "/", pages: ["home", "grind", "run", "rerun", "verify"] },
+  { name: "Grinds", path: "/", pages: ["home", "grind", "run", "rerun", "verify", "search"] },
   { name: "Tests", path: "/history", pages: ["tests", "history"] },
   { name: "Targets", path: "/targets", pages: ["targets", "target", "edit-target"] },
   { name: "Agents", path: "/agents", pages: ["agents", "agent"] },
@@ -106,6 +106,7 @@ function CurrentPage({ route, visit }: { route: Route; visit: number }) {
       return <RunPage key={`${route.id}/${route.run}`} id={route.id} run={route.run} />;
     case "rerun":
     case "verify":
+    case "search":
       return <RerunPage key={visit} kind={route.page} id={route.id} linked={route.values} />;
     case "tests":
       return <TestsPage />;

@@ -74,6 +74,7 @@ export async function stockFarm(farm: Farm): Promise<Record<string, string>> {
     run: `${pathOf(flaky)}/runs/${flaky.first_failure ?? 1}`,
     rerun: `${pathOf(flaky)}/rerun?on=ub16&vs=no-z15&vs_jit=-Xjit:disableZ15`,
     verify: `${pathOf(flaky)}/verify`,
+    search: `${pathOf(flaky)}/search?among=range&range=0..200`,
     tests: "/history",
     history: "/history?name=JSR166TestCase",
     agents: "/agents",

@@ -85,7 +85,8 @@ export function getLiveOutput(id: number, run: number, offset: number): Promise<
 export type Submission =
   | { kind: "new"; body: Api.SpecInput }
   | { kind: "rerun"; of: number; body: Api.RerunInput }
-  | { kind: "verify"; of: number; body: Api.VerifyInput };
+  | { kind: "verify"; of: number; body: Api.VerifyInput }
+  | { kind: "bisect" | "narrow"; of: number; body: Api.SearchInput };
 
 const urlOf = (submission: Submission) =>
   submission.kind === "new" ? `${API}/grinds` : `${grindUrl(submission.of)}/${submission.kind}`;

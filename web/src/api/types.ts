@@ -26,6 +26,7 @@ export type Profile = Schemas["Profile"];
 export type RerunInput = Schemas["RerunInput"];
 export type Run = Schemas["Run"];
 export type RunDetail = Schemas["RunDetail"];
+export type SearchInput = Schemas["SearchInput"];
 export type SetupPage = Schemas["SetupPage"];
 export type Spec = Schemas["Spec"];
 export type SpecInput = Schemas["SpecInput"];

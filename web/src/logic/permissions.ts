@@ -6,6 +6,7 @@ const RANKS: Caller["role"][] = ["viewer", "trigger", "user", "admin"];
 const NEEDS = {
   "start a target": "trigger",
   "rerun or verify": "user",
+  "start a search": "user",
   "rerun a target’s grind": "trigger",
   "cancel a grind": "trigger",
   "cancel someone else’s grind": "user",
@@ -27,4 +28,8 @@ export function whyNotCancel(caller: Caller, { started_by }: Pick<GrindBrief, "s
 export function whyNotRerun(caller: Caller, { id, local, spec }: GrindBrief): string | undefined {
   if (local) return `It ran in a terminal’s directory. Run it again there: grinder rerun ${id} --local`;
   return whyNot(caller, spec.as_saved ? "rerun a target’s grind" : "rerun or verify");
+}
+
+export function whyNotSearch(caller: Caller, grind: GrindBrief): string | undefined {
+  return whyNotRerun(caller, grind) ?? whyNot(caller, "start a search");
 }

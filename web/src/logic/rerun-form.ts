@@ -1,15 +1,15 @@
 // The forms for a rerun and a verification: what they start with, and the requests that they stand for.
 import type { Grind, NextStep, RerunInput, Spec, VerifyInput } from "../api/types";
 import { formatCommand } from "./format";
-import { rerunPath, runPath, type Values } from "./routes";
+import { rerunPath, runPath, type Values, verifyPath } from "./routes";
 import { assignments, BadEntry, linesOf, shellWords, wholeNumber } from "./typed-text";
 
 export const TOOLS = ["memcheck", "helgrind", "drd", "cachegrind", "callgrind"] as const;
 
-const blank = (...names: string[]): Values => Object.fromEntries(names.map((name) => [name, ""]));
+export const blank = (...names: string[]): Values => Object.fromEntries(names.map((name) => [name, ""]));
 const flag = (isSet?: boolean) => String(isSet === true);
 
-function sharedValues(spec: Spec): Values {
+export function sharedValues(spec: Spec): Values {
   return {
     ...blank("env", "jit", "downloads", "parameters"),
     command: formatCommand(spec.command),
@@ -29,6 +29,7 @@ export function rerunValues(spec: Spec): Values {
     ...blank("run", "vs", "vs_jit", "vs_env", "vs_tool", "vs_parallel"),
     on: spec.on ?? "",
     runs: String(spec.runs),
+    parallel: String(spec.parallel ?? ""),
     each: flag(plan?.spread === "each"),
     until_failures: String(plan?.stop?.failures ?? ""),
     until_decided: flag(plan?.stop?.decided),
@@ -39,18 +40,21 @@ export function rerunValues(spec: Spec): Values {
 }
 
 export function verifyValues({ spec }: Grind): Values {
-  return { ...sharedValues(spec), ...blank("on", "runs", "variant", "group") };
+  // A verification of a verification looks for the same failure.
+  const { variant = "", group = "" } = spec.search?.kind === "verify" ? spec.search : {};
+  return { ...sharedValues(spec), ...blank("on", "runs", "below"), variant, group, no_control: flag(false) };
 }
 
 export function changedValues(original: Values, values: Values): Values {
   return Object.fromEntries(Object.entries(values).filter(([name, value]) => value !== original[name]));
 }
 
-const listOf = (text?: string) => (linesOf(text).length > 0 ? linesOf(text).map((line) => line.trim()) : undefined);
-const textOf = (text?: string) => text?.trim() || undefined;
+export const listOf = (text?: string) =>
+  linesOf(text).length > 0 ? linesOf(text).map((line) => line.trim()) : undefined;
+export const textOf = (text?: string) => text?.trim() || undefined;
 const flagOf = (text?: string) => (text === undefined ? undefined : text === "true");
 
-function sharedChanges(changed: Values) {
+export function sharedChanges(changed: Values) {
   return {
     on: textOf(changed.on),
     runs: wholeNumber("Runs", changed.runs),
@@ -81,7 +85,7 @@ function addedVariant(changed: Values): RerunInput["variants"] {
 }
 
 /** The fields that a rerun clears when their box is emptied. */
-const CLEARED = { on: "on", ref: "ref", until_failures: "stop.failures" };
+const CLEARED = { on: "on", ref: "ref", parallel: "parallel", until_failures: "stop.failures" };
 
 export function rerunRequest(original: Values, values: Values): RerunInput {
   const changed = changedValues(original, values);
@@ -96,6 +100,7 @@ export function rerunRequest(original: Values, values: Values): RerunInput {
     unset: unset.length > 0 ? unset : undefined,
     spread: "each" in changed ? spread : undefined,
     stop: failures === undefined && decided === undefined ? undefined : { failures, decided },
+    parallel: wholeNumber("Runs at once", changed.parallel),
     where_failed: flagOf(changed.where_failed),
     queue: flagOf(changed.queue),
     run: wholeNumber("Run to repeat", changed.run),
@@ -103,18 +108,30 @@ export function rerunRequest(original: Values, values: Values): RerunInput {
   };
 }
 
+/** An emptied choice is sent too, since it undoes that of an earlier verification. */
+export const failureChoice = ({ variant, group }: Values) => ({
+  variant: variant === "" ? "baseline" : variant,
+  group,
+});
+
 export function verifyRequest(original: Values, values: Values): VerifyInput {
   const changed = changedValues(original, values);
-  return { ...sharedChanges(changed), variant: textOf(changed.variant), group: textOf(changed.group) };
+  return {
+    ...sharedChanges(changed),
+    ...failureChoice(changed),
+    below: textOf(changed.below),
+    no_control: flagOf(changed.no_control),
+  };
 }
 
 /** The form that makes this request, or nothing if the form cannot say all of it. */
 function valuesFor(request: RerunInput): Values | undefined {
-  const { on, spread, where_failed, stop, runs, same_build, ...others } = request;
+  const { on, spread, where_failed, stop, runs, parallel, same_build, ...others } = request;
   const { decided, failures, ...otherRules } = stop ?? {};
   if (Object.keys({ ...others, ...otherRules }).length > 0) return undefined;
   const each = spread && spread === "each";
-  const values = { on, each, where_failed, until_decided: decided, until_failures: failures, runs, same_build };
+  const limits = { until_decided: decided, until_failures: failures, runs, parallel };
+  const values = { on, each, where_failed, ...limits, same_build };
   return Object.fromEntries(
     Object.entries(values).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]])),
   );
@@ -124,6 +141,6 @@ function valuesFor(request: RerunInput): Values | undefined {
 export function pageOfStep({ action, grind, run, request }: NextStep): { path: string; label: string } | undefined {
   if (!grind) return undefined;
   if (run && (action === "replay" || action === "log")) return { path: runPath(grind, run), label: `Open run ${run}` };
-  const values = action === "rerun" && request ? valuesFor(request) : undefined;
-  return values && { path: rerunPath(grind, values), label: "Set this up" };
+  const values = request && valuesFor(request);
+  return values && { path: (action === "verify" ? verifyPath : rerunPath)(grind, values), label: "Set this up" };
 }

@@ -13,7 +13,7 @@ export type Route =
   | { page: "home"; filter: GrindFilter }
   | { page: "grind"; id: number; filter: RunFilter; shownVariant?: string }
   | { page: "run"; id: number; run: number }
-  | { page: "rerun" | "verify"; id: number; values: Values }
+  | { page: "rerun" | "verify" | "search"; id: number; values: Values }
   | { page: "tests" }
   | { page: "history"; name: string; testCase?: string }
   | { page: "agents"; on?: string; state?: string }
@@ -45,7 +45,7 @@ function grindRoute([first, part, last, ...more]: string[], values: Values): Rou
   if (!id || more.length > 0) return UNKNOWN;
   if (!part) return { page: "grind", id, filter: pick(values, RUN_FILTERS), shownVariant: values.show };
   if (part === "runs" && run) return { page: "run", id, run };
-  return (part === "rerun" || part === "verify") && !last ? { page: part, id, values } : UNKNOWN;
+  return (part === "rerun" || part === "verify" || part === "search") && !last ? { page: part, id, values } : UNKNOWN;
 }
 
 function targetRoute([name, ...rest]: string[], values: Values): Route {
@@ -107,6 +107,7 @@ export const runPath = (id: number, run: number) => `${grindPath(id)}/runs/${run
 export const runsPath = (id: number, filter: RunFilter) => `${withQuery(grindPath(id), filter)}#${RUNS_ANCHOR}`;
 export const rerunPath = (id: number, values: Values = {}) => withQuery(`${grindPath(id)}/rerun`, values);
 export const verifyPath = (id: number, values: Values = {}) => withQuery(`${grindPath(id)}/verify`, values);
+export const searchPath = (id: number, values: Values = {}) => withQuery(`${grindPath(id)}/search`, values);
 export const historyPath = (name: string, testCase?: string) => withQuery("/history", { name, case: testCase });
 export const agentPath = (name: string) => `/agents/${encodeURIComponent(name)}`;
 export const agentsPath = (filter: { on?: string; state?: string }) => withQuery("/agents", filter);

@@ -20,10 +20,12 @@ export function describeCandidate(spec: Spec, value: string): string {
 }
 
 export function describeSearch(spec: Spec): string | undefined {
-  const { kind, good, bad, range, values = [], items = [] } = spec.search ?? {};
+  const { kind, good, bad, find, range, values = [], items = [] } = spec.search ?? {};
   if (kind === "narrow") return `Narrows ${plural(items.length, "line")}`;
   if (kind !== "bisect") return undefined;
-  if (bad) return shortenCommits(spec, `Bisects the commits after ${good ?? ""}, up to ${bad}`);
-  if (range) return `Bisects from ${range.join(" to ")}`;
-  return `Bisects ${formatCount(values.length)} values, from ${values[0] ?? ""} to ${values.at(-1) ?? ""}`;
+  const [older = "", newer = ""] = find === "fix" ? [bad, good] : [good, bad];
+  const purpose = find === "fix" ? ", to find the fix" : "";
+  if (bad) return shortenCommits(spec, `Bisects the commits from ${older} to ${newer}${purpose}`);
+  if (range) return `Bisects from ${range.join(" to ")}${purpose}`;
+  return `Bisects ${formatCount(values.length)} values, from ${values[0] ?? ""} to ${values.at(-1) ?? ""}${purpose}`;
 }

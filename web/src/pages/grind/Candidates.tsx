@@ -32,21 +32,24 @@ function Chances({ grind: { id, spec }, search: { candidates, skipped } }: { gri
   if (candidates.length === 0) return null;
   const shown = new Set([...candidates].sort((a, b) => interestOf(b) - interestOf(a)).slice(0, most));
 
-  function failuresOf({ value, failures, runs }: Candidate) {
-    if (runs === 0 && !skipped.includes(value)) return <span class="muted">not run</span>;
+  const findsFix = spec.search?.find === "fix";
+
+  function failuresOf({ value, failures, runs, lacks_test }: Candidate) {
+    if (runs === 0 && !lacks_test && !skipped.includes(value)) return <span class="muted">not run</span>;
+    const withoutRuns = lacks_test ? "test not run" : "skipped";
     return (
       <Link href={runsPath(id, { value, outcome: EVERY_OUTCOME })}>
-        {runs > 0 ? `${formatCount(failures)} of ${formatCount(runs)}` : "skipped"}
+        {runs > 0 ? `${formatCount(failures)} of ${formatCount(runs)}` : withoutRuns}
       </Link>
     );
   }
 
   return (
-    <Panel title="Candidates" aside="From good to bad. Unlikely ones may be left out">
+    <Panel title="Candidates" aside={`From ${findsFix ? "bad to good" : "good to bad"}. Unlikely ones may be left out`}>
       <Figures
         label="Chance by candidate"
         class="figure-table chances"
-        columns={["Candidate", "Chance that it is the first bad one", "Failures"]}
+        columns={["Candidate", `Chance that it is the first ${findsFix ? "good" : "bad"} one`, "Failures"]}
       >
         {candidates
           .filter((candidate) => shown.has(candidate))
@@ -54,6 +57,11 @@ function Chances({ grind: { id, spec }, search: { candidates, skipped } }: { gri
             <tr key={candidate.value}>
               <th scope="row">
                 <code title={candidate.value}>{describeCandidate(spec, candidate.value)}</code>
+                {candidate.commit && (
+                  <small class="muted commit" title={`${candidate.commit.author}, ${candidate.commit.date}`}>
+                    {` ${candidate.commit.subject}`}
+                  </small>
+                )}
               </th>
               <td>
                 {formatShare(candidate.probability)} <Meter share={candidate.probability} />

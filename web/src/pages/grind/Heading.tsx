@@ -5,8 +5,8 @@ import { Icon } from "../../components/Icon";
 import { Notice } from "../../components/Notice";
 import { PageHeading } from "../../components/PageHeading";
 import { isLive, mixesCandidates } from "../../logic/grind";
-import { whyNotCancel, whyNotRerun } from "../../logic/permissions";
-import { rerunPath, verifyPath } from "../../logic/routes";
+import { whyNotCancel, whyNotRerun, whyNotSearch } from "../../logic/permissions";
+import { rerunPath, searchPath, verifyPath } from "../../logic/routes";
 import { useCaller } from "../../state/session";
 import { useAction } from "../../state/use-action";
 import { useStart } from "../../state/use-start";
@@ -64,6 +64,9 @@ export function Heading({ grind, onCancelled }: { grind: Grind; onCancelled: () 
             </Button>
             <Button whyNot={refusal ?? (spec.search ? undefined : noFailure)} href={verifyPath(id)}>
               Verify a fix…
+            </Button>
+            <Button whyNot={whyNotSearch(caller, grind) ?? noFailure} href={searchPath(id)}>
+              Find the cause…
             </Button>
           </>
         )}

@@ -95,8 +95,8 @@ function RunList({ grind, filter }: Props) {
 }
 
 function RunRow({ grind, run }: { grind: Grind; run: Run }) {
-  const tried =
-    run.value === null ? grind.by_variant.length > 1 && run.variant : describeCandidate(grind.spec, run.value);
+  const hasVariants = grind.by_variant.length > 1 || run.variant !== grind.by_variant[0]?.name;
+  const tried = run.value === null ? hasVariants && run.variant : describeCandidate(grind.spec, run.value);
   const title = grind.groups.find(({ signature }) => signature === run.signature)?.title;
   return (
     <Link class="run-row" href={runPath(grind.id, run.run)}>

@@ -4,21 +4,20 @@ import { Age } from "../../components/Age";
 import { Badge, toneOf } from "../../components/Badge";
 import { Button } from "../../components/Button";
 import { Command, CopyButton } from "../../components/Copy";
+import { Disclosure } from "../../components/Disclosure";
 import { type Fact, Facts } from "../../components/Facts";
 import { Link } from "../../components/Link";
 import { Notice } from "../../components/Notice";
 import { Progress } from "../../components/Progress";
 import { useShowAll } from "../../components/ShowAll";
-import { answersOf, type Suggestion } from "../../logic/answers";
+import { type Answers, answersOf, type Suggestion } from "../../logic/answers";
 import { formatCount, formatDuration, plural } from "../../logic/format";
 import { EXPIRED, statusOf } from "../../logic/grind";
 import { plainText } from "../../logic/log-text";
 import { pageOfStep } from "../../logic/rerun-form";
-import { grindPath, historyPath, runPath } from "../../logic/routes";
-import { shortenCommits } from "../../logic/search";
+import { grindPath, historyPath, runPath, runsBehind } from "../../logic/routes";
 
 const WARNINGS_AT_FIRST = 4;
-const COMMANDS_SHOWN = 3;
 
 /** Is it flaky, where, how, and what next. */
 export function Summary({ grind }: { grind: Grind }) {
@@ -28,8 +27,9 @@ export function Summary({ grind }: { grind: Grind }) {
   return (
     <section class="panel summary" aria-label="Summary">
       <div class={`conclusion ${toneOf(status)}`}>
-        <p class="sentence">{shortenCommits(grind.spec, answers.headline)}</p>
+        <p class="sentence">{grind.answer.text}</p>
         <Facts facts={factsOf(grind, answers)} />
+        <Further {...answers.further} />
         {grind.waiting && <Notice kind="waiting">{grind.waiting}</Notice>}
         {grind.expired && <Notice kind="note">{EXPIRED}</Notice>}
         {grind.warnings.slice(0, most).map((warning) => (
@@ -62,22 +62,47 @@ export function Summary({ grind }: { grind: Grind }) {
   );
 }
 
-function factsOf(grind: Grind, { where, other, next }: ReturnType<typeof answersOf>): Fact[] {
-  const paragraphs = (texts: string[]) => texts.length > 0 && texts.map((text) => <p key={text}>{text}</p>);
+const paragraphs = (texts: string[]) => texts.length > 0 && texts.map((text) => <p key={text}>{text}</p>);
+
+function factsOf(grind: Grind, { where, other, next }: Answers): Fact[] {
+  const control = grind.search?.control;
   return [
     ["Where", paragraphs(where)],
     ["Found", paragraphs(other)],
+    [
+      "Control",
+      control && (
+        <p>
+          The old build failed{" "}
+          <Link href={runsBehind(grind.id, control, { variant: "control" })}>
+            {formatCount(control.failures)} of {plural(control.runs, "run")}
+          </Link>
+          .
+        </p>
+      ),
+    ],
     [
       "Counts",
       paragraphs(grind.counts.slice(0, 1).map(({ variant, agent, text }) => `${variant} on ${agent}: ${text}`)),
     ],
     ["How", grind.groups.length > 0 && <CommonestFailure grind={grind} />],
-    [
-      "Next",
-      next.length > 0 &&
-        next.slice(0, COMMANDS_SHOWN).map((suggestion) => <NextStep key={suggestion.command} {...suggestion} />),
-    ],
+    ["Next", next && <NextStep {...next} />],
   ];
+}
+
+function Further({ texts, steps }: Answers["further"]) {
+  if (texts.length + steps.length === 0) return null;
+  const commands = steps.map((suggestion) => <NextStep key={suggestion.command} {...suggestion} />);
+  return (
+    <Disclosure summary="More conclusions">
+      <Facts
+        facts={[
+          ["Also", paragraphs(texts)],
+          ["Other steps", commands.length > 0 && commands],
+        ]}
+      />
+    </Disclosure>
+  );
 }
 
 function CommonestFailure({ grind: { id, groups, total } }: { grind: Grind }) {

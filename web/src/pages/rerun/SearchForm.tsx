@@ -1,0 +1,65 @@
+import { Field, FieldGroup } from "../../components/Field";
+import { StartForm } from "../../components/StartForm";
+import { whyNotSearch } from "../../logic/permissions";
+import { searchPath } from "../../logic/routes";
+import { SEARCHED, searchSubmission, searchValues } from "../../logic/search-form";
+import { useCaller } from "../../state/session";
+import { type Form, useForm } from "../../state/use-form";
+import { BuildFields, FailureFields, type FormProps } from "./SharedFields";
+
+const SOUGHT = [
+  { value: "break", name: "Where the failure begins" },
+  { value: "fix", name: "Where the failure ends" },
+];
+const VALUE_HINT = "The command gets each as {{value}} or GRINDER_VALUE.";
+
+export function SearchForm({ grind, linked }: FormProps) {
+  const form = useForm(searchValues(grind), linked, (changed) => searchPath(grind.id, changed));
+  return (
+    <StartForm
+      verb="Start searching"
+      submission={() => searchSubmission(grind.id, form.original, form.values)}
+      version={JSON.stringify(form.values)}
+      whyNot={whyNotSearch(useCaller(), grind)}
+      ignored={form.ignored}
+    >
+      <FieldGroup title="The search">
+        <Field form={form} name="among" label="Search among" choices={SEARCHED} />
+        {form.values.among !== "lines" && <Field form={form} name="find" label="Find" choices={SOUGHT} />}
+        <CandidateFields form={form} />
+      </FieldGroup>
+      <FailureFields of={grind.id} form={form} unchosen="The commonest" />
+      <FieldGroup title="The test">
+        <BuildFields grind={grind} form={form} />
+      </FieldGroup>
+    </StartForm>
+  );
+}
+
+function CandidateFields({ form }: { form: Form }) {
+  switch (form.values.among) {
+    case "range":
+      return <Field form={form} name="range" label="Range" placeholder="0..200" hint={VALUE_HINT} />;
+    case "values":
+      return <Field form={form} name="values" label="Values" lines={4} hint={`One on each line. ${VALUE_HINT}`} />;
+    case "lines":
+      return (
+        <Field
+          form={form}
+          name="items"
+          label="Lines"
+          lines={4}
+          hint="The command gets a file with some of them as {{items}} or GRINDER_ITEMS."
+        />
+      );
+    default:
+      return (
+        <>
+          <Field form={form} name="good" label="Good commit" hint="A branch, tag or commit without the failure." />
+          <Field form={form} name="bad" label="Bad commit" placeholder="The one that failed" />
+          <Field form={form} name="git" label="Repository" />
+          <Field form={form} name="setup" label="Set-up" hint="A shell command that builds each commit." />
+        </>
+      );
+  }
+}

@@ -1,0 +1,50 @@
+import { Field, FieldGroup, Tick } from "../../components/Field";
+import { StartForm } from "../../components/StartForm";
+import { whyNotRerun } from "../../logic/permissions";
+import { verifyRequest, verifyValues } from "../../logic/rerun-form";
+import { verifyPath } from "../../logic/routes";
+import { useCaller } from "../../state/session";
+import { useForm } from "../../state/use-form";
+import { BuildFields, FailureFields, type FormProps } from "./SharedFields";
+
+export function VerifyForm({ grind, linked }: FormProps) {
+  const form = useForm(verifyValues(grind), linked, (changed) => verifyPath(grind.id, changed));
+  return (
+    <StartForm
+      verb="Start verifying"
+      submission={() => ({ kind: "verify", of: grind.id, body: verifyRequest(form.original, form.values) })}
+      version={JSON.stringify(form.values)}
+      whyNot={whyNotRerun(useCaller(), grind)}
+      ignored={form.ignored}
+    >
+      <p class="padded muted">
+        It runs where the test failed, as often as the old failures demand, and stops at the first failure.
+      </p>
+      <FieldGroup title="The fix">
+        <BuildFields grind={grind} form={form} />
+        <Tick
+          form={form}
+          name="same_build"
+          label="The fix lies outside the build"
+          hint="In the kernel or the machine, say."
+        />
+      </FieldGroup>
+      <FailureFields of={grind.spec.search?.baseline ?? grind.id} form={form} unchosen="Any" />
+      <FieldGroup title="The proof">
+        <Field
+          form={form}
+          name="below"
+          label="Show that the rate is below"
+          placeholder="The old rate"
+          hint="Such as 1% or 0.001."
+        />
+        <Tick
+          form={form}
+          name="no_control"
+          label="Do not run the old build beside it"
+          hint="This takes half the runs, and is weaker evidence."
+        />
+      </FieldGroup>
+    </StartForm>
+  );
+}
