@@ -7,7 +7,7 @@ set(base ${PROJECT_SOURCE_DIR}/schema/base)
 file(GLOB supervisor CONFIGURE_DEPENDS supervisor/*.cpp)
 add_executable(grinder-supervisor)
 grinder_compile_together(grinder-supervisor supervisor ${supervisor} ${CMAKE_CURRENT_SOURCE_DIR}/process/process_tree.cpp
-  ${base}/clock.cpp ${base}/files.cpp ${base}/text.cpp)
+  ${base}/clock.cpp ${base}/files.cpp ${base}/remove_tree.cpp ${base}/text.cpp)
 target_include_directories(grinder-supervisor PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(grinder-supervisor PRIVATE -fno-sanitize=all -O2 -ffunction-sections)
 target_link_options(grinder-supervisor PRIVATE -fno-sanitize=all -s -Wl,--gc-sections)

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "agent/daemon/daemon.hpp"
 #include "agent/daemon/identity.hpp"
@@ -9,6 +10,7 @@
 #include "schema/base/log.hpp"
 #include "schema/base/startup.hpp"
 #include "schema/model/agent_spec.hpp"
+#include "schema/wire/proxy.hpp"
 
 namespace grinder {
 namespace {
@@ -20,7 +22,9 @@ std::function<wire::Address()> coordinator_address(const AgentOptions& options) 
   if (!options.server_file.empty())
     return [path = options.server_file] { return wire::parse_base_url(read_file(path)); };
   if (options.server.empty()) throw BadInput("--server", "give the coordinator's URL, or set GRINDER_SERVER");
-  return [address = wire::parse_base_url(options.server, options.ca_file)] { return address; };
+  wire::Address address = wire::parse_base_url(options.server, options.ca_file);
+  address.proxy = wire::proxy_for(address, options.proxy);
+  return [address] { return address; };
 }
 
 // Running tests as another user protects nothing that this user can read.
@@ -33,6 +37,18 @@ void check_hidden_from_tests(const AgentOptions& options) {
     if (try_read_file(path, 1))
       throw BadInput("--run-as", "that user can read " + path + "; make it root's, with mode 600");
   }
+}
+
+void check_open_files_suffice(int slots) {
+  constexpr int64_t least_for_a_slot = 5;
+  const int64_t needed = 16 + least_for_a_slot * slots;
+  const int64_t limit = sysconf(_SC_OPEN_MAX);
+  if (limit < 0 || needed <= limit) return;
+  throw BadInput(
+      "--slots",
+      fmt::format(
+          "{} slots need at least {} open files, and the hard limit is {}. Raise it with ulimit -Hn or LimitNOFILE",
+          slots, with_commas(needed), with_commas(limit)));
 }
 
 int run_agent(const AgentOptions& options) {
@@ -48,6 +64,7 @@ int run_agent(const AgentOptions& options) {
     check_hidden_from_tests(options);
   }
   Environment inherited = prepare_to_supervise(token);
+  check_open_files_suffice(options.slots);
   const SystemReadings system = read_system();
   Machine machine = describe_machine(options.name.empty() ? system.hostname : options.name, options.labels,
                                      !options.no_auto_labels, system);
@@ -65,12 +82,12 @@ int run_agent(const AgentOptions& options) {
   if (work.empty())
     work = user_directory("XDG_STATE_HOME", ".local/state") + "/grinder-agent/" + wire::percent_encoded(machine.name);
   work = absolute_path(work);
-  const Fd lock = claim_work_directory(work);
+  WorkDirectory work_directory(work);
 
   BlobCache cache(work + "/cache", options.cache_bytes, coordinator);
   const AgentContext agent{
       std::move(machine), std::move(inherited), work, options.slots, coordinator, cache, options.secrets, temporary};
-  return options.replay ? replay(agent, *options.replay) : run_daemon(agent, options);
+  return options.replay ? replay(agent, *options.replay) : run_daemon(agent, options, work_directory);
 }
 
 }  // namespace

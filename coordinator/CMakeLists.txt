@@ -12,7 +12,7 @@ grinder_folder(store USES analysis retention LINKS SQLite::SQLite3)
 file(GLOB migrations CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schema/sql/*.sql)
 grinder_embed(grinder_store migration_files ${migrations})
 
-grinder_folder(io USES wire LINKS CURL::libcurl)
+grinder_folder(io USES wire model LINKS CURL::libcurl)
 grinder_folder(fetch USES store io archive)
 grinder_folder(pools USES io config)
 grinder_folder(application USES service fetch targets reports)

@@ -23,7 +23,7 @@ int run_coordinator(const Invocation& invocation) {
   if (invocation.has("temporary")) {
     // It fetches as the user who asks, and must not keep their directory busy.
     config.temporary = true;
-    config.fetch_hosts = {"*"};
+    config.fetching.hosts = {"*"};
     if (chdir("/") != 0) throw_errno("cannot enter /");
   }
   serve(config);

@@ -10,12 +10,13 @@ build_packages=(
   'libboost1.81-dev|libboost1.83-dev' 'libboost-url1.81-dev|libboost-url1.83-dev'
   libssl-dev libsqlite3-dev rapidjson-dev libspdlog-dev libcli11-dev
   libtomlplusplus-dev libpugixml-dev libre2-dev libarchive-dev libzstd-dev libcurl4-openssl-dev libmimalloc-dev
+  zlib1g-dev
 )
 check_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3)
 test_packages=(
   python3-pytest python3-pytest-xdist python3-jsonschema python3-websockets 'chromium|chromium-browser'
   make gdb elfutils valgrind strace procps default-jdk-headless jtreg7 golang-go cmark-gfm
-  python3-jenkins prometheus nginx-light iproute2 faketime curl jq openssl libnss3-tools
+  python3-jenkins prometheus nginx-light iproute2 faketime curl jq openssl libnss3-tools git-lfs tinyproxy-bin
 )
 bench_packages=(python3 golang-golang-x-tools parallel)
 # Versions of clang-format disagree, so there is one. Clang 19 cannot read Debian 12's RapidJSON.

@@ -6,7 +6,7 @@
 declare -A package_provides=(
   [ninja-build]=ninja [nodejs]=node [ca-certificates]=openssl [default-jdk-headless]=javac [jtreg7]=jtreg
   [elfutils]=eu-stack [procps]=ps [prometheus]=promtool [nginx-light]=nginx [iproute2]=ip [libnss3-tools]=certutil
-  [golang-go]=go [slurm-client]=sbatch [golang-golang-x-tools]=stress [dpkg-dev]=dpkg-shlibdeps
+  [tinyproxy-bin]=tinyproxy [golang-go]=go [slurm-client]=sbatch [golang-golang-x-tools]=stress [dpkg-dev]=dpkg-shlibdeps
   [libboost1.81-dev]=header:boost/beast.hpp [libboost-url1.81-dev]=header:boost/url.hpp
   [libssl-dev]=header:openssl/ssl.h [libsqlite3-dev]=header:sqlite3.h [rapidjson-dev]=header:rapidjson/reader.h
   [libspdlog-dev]=header:spdlog/spdlog.h [libcli11-dev]=header:CLI/CLI.hpp [libtomlplusplus-dev]=header:toml++/toml.h
@@ -14,7 +14,7 @@ declare -A package_provides=(
   [libzstd-dev]=header:zstd.h [libcurl4-openssl-dev]=header:curl/curl.h [libmimalloc-dev]=header:mimalloc.h
   [libgtest-dev]=header:gtest/gtest.h [libgmock-dev]=header:gmock/gmock.h [librapidcheck-dev]=header:rapidcheck.h
   [python3-pytest]=python:pytest [python3-pytest-xdist]=python:xdist [python3-jsonschema]=python:jsonschema
-  [python3-websockets]=python:websockets [python3-jenkins]=python:jenkins
+  [zlib1g-dev]=header:zlib.h [python3-websockets]=python:websockets [python3-jenkins]=python:jenkins
 )
 
 # Whether what the package provides is there, however it was installed.

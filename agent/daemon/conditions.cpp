@@ -47,8 +47,7 @@ void Conditions::look_at_memory(Seconds now) {
 void Conditions::look_at_disk(Seconds now) {
   struct statvfs disk{};
   if (statvfs(work_directory_.c_str(), &disk) != 0 || disk.f_blocks == 0) return;
-  const bool has_inodes = disk.f_files == 0 || disk.f_favail > 0;
-  const auto available = static_cast<int64_t>(has_inodes ? disk.f_bavail * disk.f_frsize : 0);
+  const int64_t available = free_bytes(work_directory_).value_or(INT64_MAX);
   disk_floor_ =
       settings_.min_free.value_or(std::min(100 * mebibyte, static_cast<int64_t>(disk.f_blocks * disk.f_frsize / 20)));
   is_disk_low_ = available < disk_floor_;

@@ -7,7 +7,7 @@ namespace grinder {
 AgentOptions parse_agent_config(std::string_view toml, const std::string& file_name) {
   AgentOptions options;
   const std::map<std::string_view, std::string*> texts = {
-      {"server", &options.server}, {"name", &options.name}, {"run_as", &options.run_as}};
+      {"server", &options.server}, {"proxy", &options.proxy}, {"name", &options.name}, {"run_as", &options.run_as}};
   const std::map<std::string_view, std::string*> paths = {{"token_file", &options.token_file},
                                                           {"ca_file", &options.ca_file},
                                                           {"work", &options.work},

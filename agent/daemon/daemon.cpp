@@ -9,6 +9,7 @@
 #include "agent/daemon/conditions.hpp"
 #include "agent/daemon/slot_pool.hpp"
 #include "agent/link/link.hpp"
+#include "agent/process/test_user.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/log.hpp"
@@ -23,9 +24,10 @@ constexpr Seconds parting_time = 3;
 // Joins the link to a real socket, clock and slots. One lock covers the link and the pool.
 class Daemon final : LinkHost {
  public:
-  Daemon(const AgentContext& agent, const AgentOptions& options)
+  Daemon(const AgentContext& agent, const AgentOptions& options, WorkDirectory& work_directory)
       : agent_(agent),
         options_(options),
+        work_directory_(work_directory),
         is_private_(!options.private_key.empty()),
         conditions_(options.conditions, agent.work_directory),
         spool_(agent.work_directory + "/spool"),
@@ -57,13 +59,37 @@ class Daemon final : LinkHost {
   void on_result(const Task& task, RunResult result) {
     last_worked_ = steady_now();
     conditions_.look(last_worked_, is_failure(result.judgement.outcome));
-    result.disturbances = conditions_.disturbances_since(last_worked_ - result.slot_seconds);
+    // A run that came to nothing may have met a directory that is gone.
+    if (!is_counted(result.judgement.outcome)) next_mending_ = 0;
+    result.disturbances |= conditions_.disturbances_since(last_worked_ - result.slot_seconds);
     link_.finish(task, std::move(result));
     proceed();
   }
 
+  void mend_directory(Seconds now) {
+    if (now < next_mending_) return;
+    next_mending_ = now + Conditions::interval;
+    try {
+      work_directory_.mend();
+      spool_.mend();
+    } catch (const BadInput& error) {
+      give_up(error.what());
+    } catch (const std::system_error& error) {
+      // Its runs then end as errors, which bench it until the directory can be mended.
+      if (std::exchange(last_complaint_, error.what()) != error.what()) log::error(error.what());
+    }
+  }
+
+  // Whatever can be fetched or built again goes before the agent stops taking runs.
+  void free_disk(Seconds now) {
+    const FileRights rights(FileRights::tests);
+    pool_.drop_candidates();
+    if (agent_.cache.clear()) conditions_.look(now, true);
+  }
+
   void update_pause(Seconds now) {
     conditions_.look(now, false);
+    if (conditions_.pause().kind == Pause::Kind::low_on_disk) free_disk(now);
     const bool is_retiring = options_.retire_after && now - started_ >= *options_.retire_after;
     const Pause pause = is_retiring ? Pause{Pause::Kind::retiring, "its time is nearly up"} : conditions_.pause();
     if (std::exchange(pause_, pause) != pause)
@@ -89,6 +115,7 @@ class Daemon final : LinkHost {
   // Whatever has just happened, this is what follows from it.
   void proceed() {
     const Seconds now = steady_now();
+    mend_directory(now);
     update_pause(now);
     pool_.fill([this] { return link_.start_next(); });
     if (has_nothing_left(now)) leave();
@@ -135,6 +162,8 @@ class Daemon final : LinkHost {
 
   void on_message(const std::string& text) {
     if (!socket_) return;
+    // The directory may have been cleaned while the agent was idle, a moment ago.
+    if (pool_.idle()) next_mending_ = 0;
     try {
       const CoordinatorMessage message = parse_coordinator_message(text);
       if (const auto* refused = std::get_if<Refused>(&message)) return on_refused(*refused);
@@ -186,11 +215,13 @@ class Daemon final : LinkHost {
 
   const AgentContext& agent_;
   const AgentOptions& options_;
+  WorkDirectory& work_directory_;
   bool is_private_;
   Conditions conditions_;
   Pause pause_;
   Seconds started_ = steady_now();
   Seconds last_worked_ = started_;
+  Seconds next_mending_ = 0;
   bool watching_ = false;
   SystemClock clock_;
   wire::EventLoop loop_;
@@ -210,8 +241,8 @@ class Daemon final : LinkHost {
 
 }  // namespace
 
-int run_daemon(const AgentContext& agent, const AgentOptions& options) {
-  return Daemon(agent, options).run();
+int run_daemon(const AgentContext& agent, const AgentOptions& options, WorkDirectory& work_directory) {
+  return Daemon(agent, options, work_directory).run();
 }
 
 }  // namespace grinder

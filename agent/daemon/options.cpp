@@ -37,6 +37,9 @@ std::variant<AgentOptions, int> parse_over(AgentOptions options, std::string& co
   app.add_option("--ca-file", options.ca_file, "Trust this certificate authority for https, not the system's")
       ->type_name("FILE")
       ->envname("GRINDER_CA_FILE");
+  app.add_option("--proxy", options.proxy,
+                 "Reach it through this HTTP proxy, or none (https_proxy, http_proxy, no_proxy)")
+      ->type_name("URL");
   app.add_option("--name", options.name, "This agent's name, which is a label too (the host name)")->type_name("NAME");
   app.add_option("--label", options.labels, "A label; may be repeated")->type_name("LABEL")->allow_extra_args(false);
   app.add_flag("--no-auto-labels", options.no_auto_labels, "Do not add arch=, os=, kernel=, cpu= and glibc=");

@@ -14,6 +14,7 @@ struct AgentOptions {
   std::string server_file;  // Holds the URL, which may change.
   std::string token_file;
   std::string ca_file;
+  std::string proxy;
   std::string name;
   Strings labels;
   bool no_auto_labels = false;

@@ -18,7 +18,7 @@ Interrupt& keyboard_interrupt() {
 }
 
 void say(const std::string& text) {
-  fmt::print(stderr, "grinder: {}\n", printable(text));
+  std::fputs(("grinder: " + printable(text) + "\n").c_str(), stderr);
 }
 
 std::string fact(const Machine& machine, const std::string& name) {

@@ -25,9 +25,14 @@ void SlotPool::fill(const std::function<std::optional<Task>()>& next_task) {
     if (index < workers_.size() && workers_[index]->task) continue;
     std::optional<Task> task = next_task();
     if (!task) return;
-    if (index == workers_.size()) {
-      Worker* added = workers_.emplace_back(std::make_unique<Worker>(agent_, index + 1)).get();
-      added->thread = std::thread([this, added] { work(*added); });
+    if (index == workers_.size() && !add_worker()) {
+      // The slots that it has go on, and the run is tried again.
+      janitor_.post([this, refused = std::move(*task)] {
+        const std::lock_guard lock(mutex_);
+        if (!closing_)
+          on_result_(refused, result_of(Outcome::error, agent_.machine.name + " cannot start another thread"));
+      });
+      return;
     }
     Worker& worker = *workers_[index];
     worker.interrupt.clear();
@@ -35,6 +40,17 @@ void SlotPool::fill(const std::function<std::optional<Task>()>& next_task) {
     worker.task = std::move(task);
     worker.wake.notify_one();
   }
+}
+
+bool SlotPool::add_worker() {
+  auto worker = std::make_unique<Worker>(agent_, workers_.size() + 1);
+  try {
+    worker->thread = std::thread([this, added = worker.get()] { work(*added); });
+  } catch (const std::system_error&) {
+    return false;
+  }
+  workers_.push_back(std::move(worker));
+  return true;
 }
 
 void SlotPool::interrupt(std::optional<GrindKey> grind) {
@@ -48,6 +64,15 @@ void SlotPool::forget(GrindKey grind) {
   for (const bool is_control : {false, true}) {
     if (auto entry = grinds_.extract({grind, is_control})) janitor_.post([last = std::move(entry.mapped())] {});
   }
+}
+
+void SlotPool::drop_candidates() {
+  if (!idle()) return;
+  std::erase_if(grinds_, [this](auto& entry) {
+    if (!entry.second || !entry.second->info->spec.builds_each_value()) return false;
+    janitor_.post([last = std::move(entry.second)] {});
+    return true;
+  });
 }
 
 Output SlotPool::peek(const Peek& request) {
@@ -66,7 +91,7 @@ RunResult SlotPool::carry_out(Worker& worker, std::unique_lock<std::mutex>& lock
   std::shared_ptr<Grind>& grind = grinds_[{task.grind->key, task.is_control}];
   try {
     if (!grind) grind = std::make_shared<Grind>(agent_, task.grind);
-  } catch (const BadInput& error) {
+  } catch (const std::exception& error) {
     return result_of(Outcome::error, error.what());
   }
   GrindContext& grind_context = grind->agent;

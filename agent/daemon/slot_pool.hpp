@@ -25,6 +25,8 @@ class SlotPool {
   void fill(const std::function<std::optional<Task>()>& next_task);
   void interrupt(std::optional<GrindKey> grind);
   void forget(GrindKey grind);
+  // Removes the workspaces of bisections, which pile up, unless a run is going on.
+  void drop_candidates();
   bool idle() const;
   Output peek(const Peek& request);
 
@@ -47,6 +49,7 @@ class SlotPool {
     GrindContext agent;
   };
 
+  bool add_worker();
   void work(Worker& worker);
   RunResult carry_out(Worker& worker, std::unique_lock<std::mutex>& lock);
 

@@ -5,11 +5,36 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+
 #include "agent/process/test_user.hpp"
 #include "schema/base/error.hpp"
+#include "schema/reports/pattern.hpp"
 
 namespace grinder {
 namespace {
+
+constexpr std::array folders_of_tests = {"/grinds", "/slots", "/cache"};
+
+// Everything in these folders is removed sooner or later, so they must not be somebody else's. The lock file says
+// so, unless a clean-up job has taken it.
+void check_is_an_agents(const std::string& directory) {
+  static const Pattern own_name{R"(\A(?:\d{3}|stuck-[0-9a-f]{8}|[0-9a-f]{12}|[0-9a-f]{64}(?:\.part)?)\z)"};
+  if (path_exists(directory + "/agent.lock")) return;
+  const auto refuse = [&](const char* name) {
+    throw BadInput("--work", directory + name + " exists and is not an agent's");
+  };
+  for (const char* folder : folders_of_tests) {
+    const Strings names = list_directory(directory + folder);
+    const bool is_ours =
+        std::all_of(names.begin(), names.end(), [](const std::string& name) { return own_name.found_in(name); });
+    if (path_exists(directory + folder) && (!is_ours || !is_directory(directory + folder))) refuse(folder);
+  }
+  const std::string spool =
+      path_exists(directory + "/spool") ? try_read_file(directory + "/spool", 100).value_or("?") : "";
+  if (!spool.empty() && !trimmed(spool).starts_with(R"({"grind":)")) refuse("/spool");
+}
 
 // The directory itself and the spool stay root's, so the user can neither forge results nor swap these for links.
 void share_with(const User& user, const std::string& directory) {
@@ -17,7 +42,7 @@ void share_with(const User& user, const std::string& directory) {
   if (stat(directory.c_str(), &status) != 0 || status.st_uid != 0)
     throw BadInput("--work", directory + " must be root's, to run tests as another user");
   if (chmod(directory.c_str(), 0711) != 0) throw_errno("cannot open up " + directory);
-  for (const char* name : {"/grinds", "/slots", "/cache"}) {
+  for (const char* name : folders_of_tests) {
     const std::string path = directory + name;
     if (lstat(path.c_str(), &status) == 0 && status.st_uid != user.id) remove_tree(path);
     make_directories(path);
@@ -28,23 +53,48 @@ void share_with(const User& user, const std::string& directory) {
     throw BadInput("--work", user.name + " cannot reach " + directory + "; use one such as /var/lib/grinder-agent");
 }
 
+bool is_usable_directory(const std::string& path) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && (status.st_mode & S_IRWXU) == S_IRWXU;
+}
+
+void make_usable(const std::string& path) {
+  if (is_usable_directory(path)) return;
+  if (!is_directory(path)) unlink(path.c_str());
+  make_directories(path);
+  if (chmod(path.c_str(), S_IRWXU) != 0) throw_errno("cannot unlock " + path);
+}
+
 }  // namespace
 
-Fd claim_work_directory(const std::string& directory) {
-  const std::string lock_path = directory + "/agent.lock";
-  make_directories(directory);
-  const bool is_ours = path_exists(lock_path);
-  for (const char* name : {"/grinds", "/slots", "/cache", "/spool"}) {
-    if (!is_ours && path_exists(directory + name))
-      throw BadInput("--work", directory + name + " exists and is not an agent's");
-  }
-  Fd lock = open_file(lock_path, O_RDWR | O_CREAT);
-  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) throw BadInput("--work", "another agent is using " + directory);
-  if (test_user()) share_with(*test_user(), directory);
+WorkDirectory::WorkDirectory(std::string path) : path_(std::move(path)) {
+  make_directories(path_);
+  check_is_an_agents(path_);
+  claim();
   const FileRights rights(FileRights::tests);
-  for (const std::string& name : list_directory(directory + "/grinds"))
-    remove_tree(join({directory, "grinds", name}, "/"));
-  return lock;
+  for (const char* folder : {"/grinds", "/slots"}) {
+    for (const std::string& name : list_directory(path_ + folder)) remove_tree(join({path_ + folder, name}, "/"));
+  }
+}
+
+void WorkDirectory::claim() {
+  make_usable(path_);
+  if (!lock_ || is_unlinked(lock_)) {
+    Fd lock = open_file(path_ + "/agent.lock", O_RDWR | O_CREAT);
+    if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) throw BadInput("--work", "another agent is using " + path_);
+    lock_ = std::move(lock);
+  }
+  if (test_user()) share_with(*test_user(), path_);
+  for (const char* folder : folders_of_tests) make_usable(path_ + folder);
+}
+
+bool WorkDirectory::is_whole() const {
+  const auto is_usable = [this](const char* folder) { return is_usable_directory(path_ + folder); };
+  return !is_unlinked(lock_) && std::all_of(folders_of_tests.begin(), folders_of_tests.end(), is_usable);
+}
+
+void WorkDirectory::mend() {
+  if (!is_whole()) claim();
 }
 
 }  // namespace grinder

@@ -6,8 +6,21 @@
 
 namespace grinder {
 
-// Makes the directory ready, for the test user too if there is one, and holds it for as long as the descriptor is open.
-// Two agents in one directory would send each other's results. Throws BadInput.
-Fd claim_work_directory(const std::string& directory);
+// Holds the agent's directory, since two agents in one would send each other's results.
+class WorkDirectory {
+ public:
+  // Makes it ready, for the test user too if there is one, and removes what a killed agent has left. Throws BadInput.
+  explicit WorkDirectory(std::string path);
+
+  // Puts back what a clean-up job or a test has removed or locked. Throws if it cannot.
+  void mend();
+
+ private:
+  void claim();
+  bool is_whole() const;
+
+  std::string path_;
+  Fd lock_;
+};
 
 }  // namespace grinder

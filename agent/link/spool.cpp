@@ -8,8 +8,7 @@
 
 namespace grinder {
 
-SpoolFile::SpoolFile(std::string path)
-    : path_(std::move(path)), file_(open_file(path_, O_WRONLY | O_CREAT | O_APPEND)) {}
+SpoolFile::SpoolFile(std::string path) : path_(std::move(path)), file_(open_file(path_, O_RDWR | O_CREAT | O_APPEND)) {}
 
 Strings SpoolFile::load() {
   const std::string content = read_file(path_);
@@ -36,13 +35,18 @@ void SpoolFile::replace(const Strings& lines) {
       if (ftruncate(file_.get(), 0) != 0) throw_errno("cannot empty it");
       return;
     }
-    Fd shorter = open_file(path_ + ".new", O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
+    Fd shorter = open_file(path_ + ".new", O_RDWR | O_CREAT | O_TRUNC | O_APPEND);
     write_all(shorter.get(), join(lines, "\n"));
     rename_path(path_ + ".new", path_);
     file_ = std::move(shorter);
   } catch (const std::system_error& error) {
+    unlink((path_ + ".new").c_str());
     complain(error);
   }
+}
+
+void SpoolFile::mend() {
+  if (is_unlinked(file_)) replace({read_at(file_, 0, SIZE_MAX)});
 }
 
 void SpoolFile::complain(const std::exception& error) {

@@ -25,6 +25,9 @@ class SpoolFile final : public Spool {
   void append(const std::string& line) override;
   void replace(const Strings& lines) override;
 
+  // If the file has been removed, this writes it again.
+  void mend();
+
  private:
   void complain(const std::exception& error);
 

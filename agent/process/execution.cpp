@@ -19,6 +19,8 @@ using Kind = SupervisorRequest::Kind;
 
 // Less than the time for which a coordinator waits for the runs of a cancelled grind.
 constexpr Seconds most_grace_after_interrupt = 5;
+// The longest between two looks at the clock. If twice that has passed, the agent itself was held up.
+constexpr Seconds longest_wait = 0.25;
 
 std::string why_not_started(const SupervisorReply& reply, const Command& command) {
   const std::string error = std::strerror(reply.error);
@@ -44,11 +46,13 @@ class Follower {
     const int errors = watch_.output_file < 0 ? pipes_[0].write.get() : watch_.output_file;
     supervisor_.spawn(command, watch_.on_stdout ? pipes_[1].write.get() : errors, errors);
     if (watch_.revise) watch_.revise(watch_);
-    last_output_ = started_ = steady_now();
+    last_output_ = started_ = last_look_ = steady_now();
     while (!wait_for_news()) enforce_limits();
     const std::optional<SupervisorReply> reply = supervisor_.reply();
     drain();
-    return outcome(reply, command);
+    Execution execution = outcome(reply, command);
+    execution.agent_stalled = longest_stall_ >= 1;
+    return execution;
   }
 
  private:
@@ -67,12 +71,23 @@ class Follower {
                                    {supervisor_.socket(), POLLIN, 0},
                                    {interrupt, POLLIN, 0}}};
     const Seconds patience =
-        stage_ == Stage::killed ? 3600 : std::clamp(next_deadline() - steady_now(), 0.0, watch_.revise ? 1.0 : 3600.0);
+        stage_ == Stage::killed ? longest_wait : std::clamp(next_deadline() - steady_now(), 0.0, longest_wait);
     poll(watched.data(), watched.size(), static_cast<int>(std::ceil(patience * 1000)));
     for (const size_t pipe : {0, 1}) {
       if (watched[pipe].revents != 0) read_from(pipe);
     }
+    allow_for_stall();
     return watched[2].revents != 0;
+  }
+
+  // While the agent does not read, a test that prints cannot go on. So that time is not held against the test.
+  void allow_for_stall() {
+    const Seconds now = steady_now();
+    const Seconds gap = now - std::exchange(last_look_, now);
+    if (stage_ != Stage::running || gap < 2 * longest_wait) return;
+    longest_stall_ = std::max(longest_stall_, gap);
+    started_ += gap;
+    last_output_ = std::min(now, last_output_ + gap);
   }
 
   size_t read_from(size_t pipe) {
@@ -98,7 +113,8 @@ class Follower {
   void enforce_limits() {
     if (!saw_interrupt_ && watch_.interrupt != nullptr && watch_.interrupt->raised()) return on_interrupt();
     if (watch_.revise && stage_ == Stage::running) watch_.revise(watch_);
-    const Seconds now = steady_now();
+    // Not the clock, since the agent may have been held up again since it looked.
+    const Seconds now = last_look_;
     if (stage_ == Stage::killed || now < next_deadline()) return;
     if (stage_ == Stage::running) return on_limit(now);
     if (stage_ == Stage::past_limit) return terminate();
@@ -151,6 +167,8 @@ class Follower {
   Watch& watch_;
   std::array<Pipe, 2> pipes_;
   Seconds started_ = 0;
+  Seconds last_look_ = 0;
+  Seconds longest_stall_ = 0;
   Seconds last_output_ = 0;
   Seconds next_signal_at_ = 0;
   std::optional<Seconds> seconds_to_limit_;

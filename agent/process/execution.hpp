@@ -37,6 +37,7 @@ struct Execution {
   int64_t peak_bytes = 0;
   int leaked = 0;
   bool lost_supervisor = false;
+  bool agent_stalled = false;  // For a second or more.
 
   bool succeeded() const { return end == End::exited && exit_code == 0; }
   // "exited with 1", "timed out"

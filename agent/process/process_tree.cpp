@@ -13,7 +13,7 @@ namespace grinder {
 
 std::vector<ProcessInfo> all_processes() {
   std::vector<ProcessInfo> processes;
-  for (const std::string& entry : list_directory("/proc")) {
+  for (const std::string& entry : try_list_directory("/proc").value_or(Strings())) {
     const auto pid = to_integer(entry);
     // "PID (NAME) STATE PARENT ...", where the name may hold anything, parentheses too.
     const std::string stat = pid ? try_read_file("/proc/" + entry + "/stat", 512).value_or("") : "";
@@ -44,7 +44,10 @@ bool sweep_children(const std::function<bool(pid_t)>& spared, const OnReaped& on
   const pid_t self = getpid();
   while (steady_now() < deadline) {
     std::vector<pid_t> children;
-    for (const ProcessInfo& process : all_processes()) {
+    const std::vector<ProcessInfo> processes = all_processes();
+    // There is always this one, so they could not be read.
+    if (processes.empty()) return false;
+    for (const ProcessInfo& process : processes) {
       if (process.parent != self || spared(process.pid)) continue;
       children.push_back(process.pid);
       // A group named after our child is its own. Killing it whole also catches processes that keep forking.

@@ -44,7 +44,7 @@ char state_in(const std::string& stat_path) {
 }
 
 std::optional<pid_t> running_thread_of(pid_t pid) {
-  for (const std::string& thread : list_directory(proc_path(pid, "task"))) {
+  for (const std::string& thread : try_list_directory(proc_path(pid, "task")).value_or(Strings())) {
     if (state_in(proc_path(pid, "task/" + thread + "/stat")) == 'R') return to_integer(thread);
   }
   return std::nullopt;

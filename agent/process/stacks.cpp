@@ -69,7 +69,7 @@ std::vector<Debugger> debuggers_for(const std::string& pid, const Debugging& deb
 
 std::string threads_from_proc(const std::string& pid) {
   std::string text;
-  for (const std::string& thread : list_directory("/proc/" + pid + "/task")) {
+  for (const std::string& thread : try_list_directory("/proc/" + pid + "/task").value_or(Strings())) {
     const std::string directory = fmt::format("/proc/{}/task/{}/", pid, thread);
     const std::string stat = try_read_file(directory + "stat").value_or("");
     const size_t name_end = stat.rfind(") ");

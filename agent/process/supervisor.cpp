@@ -19,6 +19,7 @@
 #include "agent/process/test_user.hpp"
 #include "schema/base/embedded.hpp"
 #include "schema/base/error.hpp"
+#include "schema/base/startup.hpp"
 
 namespace grinder {
 
@@ -29,6 +30,8 @@ namespace {
 // The supervisors that are alive. The lock is held from a spawn until its id is listed, and during a sweep.
 std::mutex supervisors_mutex;
 std::set<pid_t> supervisors;
+// Tests get the limit that the agent was started with, since select() fails above 1,023.
+std::optional<rlimit> open_files_of_tests;
 
 // The program is run from memory, so that the agent stays one file and needs no directory that allows execution.
 std::string supervisor_path() {
@@ -62,6 +65,7 @@ pid_t spawn_supervisor(const std::string& network, const Fd& socket) {
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start a supervisor");
   supervisors.insert(pid);
+  if (open_files_of_tests) prlimit(pid, RLIMIT_NOFILE, &*open_files_of_tests, nullptr);
   return pid;
 }
 
@@ -144,6 +148,7 @@ std::optional<SupervisorReply> Supervisor::reply() {
 
 Environment prepare_to_supervise(const std::string& token) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
+  open_files_of_tests = allow_most_open_files();
   std::signal(SIGCHLD, SIG_DFL);
   std::signal(SIGPIPE, SIG_IGN);
   Environment inherited;

@@ -79,7 +79,7 @@ void Attempt::scale_limits(Watch& watch) {
 }
 
 void Attempt::empty_directories() {
-  for (Slot::PrivateDirectory* directory : slot_.directories()) directory->make_empty();
+  slot_.empty_directories();
   slot_.out_.known_empty = slot_.tmp_.known_empty = slot_.tools_.known_empty = false;
 }
 
@@ -87,7 +87,7 @@ RunResult Attempt::run() {
   empty_directories();
   if (Workspaces::needed_by(variant_)) {
     const auto set_up = [this](const std::string& directory) { return run_setup(directory); };
-    const Workspace workspace = grind_.workspaces.prepare(task_.run, slot_.number_, set_up, interrupt_);
+    Workspace workspace = grind_.workspaces.prepare(task_.run, slot_.number_, set_up, interrupt_);
     if (workspace.ran_setup)
       result_.setup = {workspace.problem.empty(), compress(workspace.setup->log), build_named_in(workspace.setup->log)};
     if (!workspace.problem.empty()) {
@@ -98,6 +98,7 @@ RunResult Attempt::run() {
     }
     if (workspace.ran_setup) empty_directories();
     command_.directory = workspace.path;
+    workspace_ = std::move(workspace);
   } else {
     command_.directory = slot_.cwd_.path;
     slot_.cwd_.known_empty = false;
@@ -183,6 +184,7 @@ void Attempt::run_with_hooks() {
   }
   const std::string unclean = run_hook("after", variant_.after);
   hooks_.reset();
+  if (!execution_.succeeded() && (workspace_.has_been_cleaned() || !is_directory(slot_.own_.path))) throw WorkLost();
   if (execution_.end == End::broken || execution_.end == End::interrupted) return give_up(execution_.description());
   conclude(unclean);
 }
@@ -303,6 +305,7 @@ RunResult Attempt::finish() {
   result_.cpu_seconds = execution_.cpu_seconds;
   result_.peak_bytes = execution_.peak_bytes;
   result_.leaked = execution_.leaked;
+  if (execution_.agent_stalled) result_.disturbances |= agent_stalled;
   if (outcome == Outcome::error && log_.empty()) log_ = "[grinder: " + result_.judgement.reason + "]\n";
   if (outcome != Outcome::pass || task_.keep_passing_log) {
     result_.packed_log = compress(log_ += appendix_);

@@ -63,6 +63,7 @@ class Attempt {
   RunPlace place_;
   Seconds timeout_;
   std::optional<Seconds> silence_;
+  Workspace workspace_;
   Command command_;  // The directory and environment, as the scripts around the test see them.
   const EnvironmentCache::Entry* cached_ = nullptr;  // If it is set, the environments below hold only the rest.
   Instruments instruments_;

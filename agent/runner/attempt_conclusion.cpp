@@ -136,7 +136,7 @@ void Attempt::keep_files() {
 }
 
 void Attempt::add_failure_files(KeptFiles& files) {
-  files.add({slot_.own_.path + "/stacks.txt", slot_.own_.path + "/core"}, slot_.own_.path);
+  files.add(Strings{slot_.own_.path + "/stacks.txt", slot_.own_.path + "/core"}, slot_.own_.path);
   if (slot_.out_.has_files()) files.add(files_matching(place_.out, "."), place_.out, "out/");
   files.add(crash_paths_, command_.directory);
   files.add(dump_paths_, command_.directory);

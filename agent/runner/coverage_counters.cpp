@@ -48,7 +48,7 @@ Strings CoverageCounters::copy_known(const Places& places) const {
 
 bool CoverageCounters::learn(const Places& places, const Strings& copied) {
   bool lacked_one = false;
-  for (const std::string& written : files_matching(places.own, "**/*.gcda")) {
+  for (const std::string& written : files_matching(places.own, "**/*.gcda").paths) {
     const std::string path = written.substr(places.own.size());
     if (std::binary_search(copied.begin(), copied.end(), path) || !path_exists(places.original + path)) continue;
     const std::lock_guard lock(mutex_);

@@ -22,7 +22,7 @@ Strings new_files(const CrashSearch& search, const std::string& directory, const
   const std::string depth = own || !relative ? "" : "**/";
   // A directory that happens to match is not searched.
   if (depth.empty() && relative && is_directory(directory + "/" + pattern)) return {};
-  Strings paths = files_matching(directory, depth + pattern);
+  Strings paths = files_matching(directory, depth + pattern).paths;
   std::erase_if(paths, [&](const std::string& path) { return change_time(path) < search.since; });
   return paths;
 }
@@ -110,6 +110,8 @@ Strings jvm_crash_files(const CrashSearch& search, std::string_view log) {
     if (base_name(path).starts_with("javacore") && std::find(found.begin(), found.end(), path) == found.end())
       found.push_back(std::move(path));
   }
+  // The log may name anything, and reading a pipe would never end.
+  std::erase_if(found, [](const std::string& path) { return !is_regular_file(path); });
   return found;
 }
 

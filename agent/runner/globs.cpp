@@ -1,5 +1,6 @@
 #include "agent/runner/globs.hpp"
 
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
 
@@ -14,11 +15,6 @@ namespace grinder {
 namespace {
 
 constexpr int64_t second = 1'000'000'000;
-
-bool is_real_directory(const std::string& path) {
-  struct stat status{};
-  return lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
-}
 
 class Matcher {
  public:
@@ -35,7 +31,7 @@ class Matcher {
     const std::string prefix = path + "/";
     if (wanted.find_first_of("*?[\\") == std::string::npos) return visit(prefix + wanted, part + 1);
     if (wanted == "**") visit(path, part + 1);
-    for (const std::string& name : list_directory(prefix)) {
+    for (const std::string& name : names_in(prefix)) {
       if (wanted != "**") {
         if (name == wanted || fnmatch(wanted.c_str(), name.c_str(), FNM_PERIOD) == 0) visit(prefix + name, part + 1);
       } else if (name[0] != '.' && is_real_directory(prefix + name)) {
@@ -45,14 +41,39 @@ class Matcher {
   }
 
   std::set<std::string> found;
+  std::string problem;
 
  private:
-  void take(const std::string& path) {
+  void note(const std::system_error& error) {
+    if (problem.empty()) problem = error.what();
+  }
+
+  Strings names_in(const std::string& directory) {
+    try {
+      return list_directory(directory);
+    } catch (const std::system_error& error) {
+      note(error);
+      return {};
+    }
+  }
+
+  // 0 if there is nothing there.
+  mode_t type_of(const std::string& path, int flags) {
     struct stat status{};
-    if (stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) found.insert(path);
+    if (fstatat(AT_FDCWD, path.c_str(), &status, flags) == 0) return status.st_mode & S_IFMT;
+    const int error = errno;
+    if (error != ENOENT && error != ENOTDIR && error != ELOOP)
+      note({error, std::generic_category(), "cannot reach " + shortened(path, 300)});
+    return 0;
+  }
+
+  bool is_real_directory(const std::string& path) { return type_of(path, AT_SYMLINK_NOFOLLOW) == S_IFDIR; }
+
+  void take(const std::string& path) {
+    if (type_of(path, 0) == S_IFREG) found.insert(path);
     if (!is_real_directory(path)) return;
     const std::string prefix = path + "/";
-    for (const std::string& name : list_directory(path)) visit(prefix + name, parts_.size());
+    for (const std::string& name : names_in(path)) visit(prefix + name, parts_.size());
   }
 
   Strings parts_;
@@ -61,10 +82,10 @@ class Matcher {
 
 }  // namespace
 
-Strings files_matching(const std::string& base, const std::string& pattern) {
+FileMatches files_matching(const std::string& base, const std::string& pattern) {
   Matcher matcher(pattern);
   matcher.visit(pattern.starts_with('/') ? "" : base, 0);
-  return {matcher.found.begin(), matcher.found.end()};
+  return {{matcher.found.begin(), matcher.found.end()}, matcher.problem};
 }
 
 int64_t file_clock_now() {

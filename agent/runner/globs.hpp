@@ -9,9 +9,14 @@
 
 namespace grinder {
 
-// The regular files that match, sorted. "**" stands for any number of directories, and a directory that matches for all
+struct FileMatches {
+  Strings paths;        // Sorted.
+  std::string problem;  // The first place that could not be searched, and why. There may be more matches in it.
+};
+
+// The regular files that match. "**" stands for any number of directories, and a directory that matches for all
 // the files in it. A relative pattern starts at `base`.
-Strings files_matching(const std::string& base, const std::string& pattern);
+FileMatches files_matching(const std::string& base, const std::string& pattern);
 
 // The time by which the kernel stamps files, in nanoseconds. It moves in steps of a few milliseconds.
 int64_t file_clock_now();

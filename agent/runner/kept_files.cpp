@@ -11,17 +11,41 @@ constexpr int64_t max_bytes_per_run = int64_t{4} << 30;
 
 }  // namespace
 
+// A name must not be taken, nor be a folder of another, nor have another as its folder.
+std::string KeptFiles::unused_name(std::string wanted, const std::string& path) {
+  constexpr size_t longest_name = 1000;
+  constexpr size_t longest_stem = 240;
+  const auto is_free = [this](const std::string& name) {
+    for (size_t slash = name.find('/'); slash != std::string::npos; slash = name.find('/', slash + 1)) {
+      if (names_.contains(name.substr(0, slash))) return false;
+    }
+    const auto below = names_.lower_bound(name + "/");
+    return !names_.contains(name) && (below == names_.end() || !below->starts_with(name + "/"));
+  };
+  const std::string stem = base_name(path).substr(0, longest_stem);
+  if (wanted.size() > longest_name) wanted = stem;
+  while (!is_free(wanted)) wanted = stem + "." + std::to_string(++last_numbers_.try_emplace(stem, 1).first->second);
+  return *names_.insert(std::move(wanted)).first;
+}
+
+void KeptFiles::add(const FileMatches& matches, const std::string& base, const std::string& prefix) {
+  if (unreadable_.empty()) unreadable_ = matches.problem;
+  add(matches.paths, base, prefix);
+}
+
 void KeptFiles::add(const Strings& paths, const std::string& base, const std::string& prefix) {
   for (const std::string& path : paths) {
     struct stat status{};
-    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
-        !Fd(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)))
+    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
+    std::string real;
+    try {
+      real = absolute_path(path);
+      open_file(real, O_RDONLY | O_NONBLOCK);
+    } catch (const std::system_error& error) {
+      if (unreadable_.empty()) unreadable_ = error.what();
       continue;
-    const std::string real = absolute_path(path);
-    const bool inside = path.starts_with(base + "/") && path.find("/../") == std::string::npos;
-    if (!taken_.insert(real).second) continue;
-    std::string name = prefix + (inside ? path.substr(base.size() + 1) : base_name(path));
-    while (!taken_.insert(name).second) name += "_";
+    }
+    if (!real_paths_.insert(real).second) continue;
     if (entries_.size() == max_kept_files || bytes_ + status.st_size > max_bytes_per_run) {
       overflowed_ = true;
       continue;
@@ -30,6 +54,8 @@ void KeptFiles::add(const Strings& paths, const std::string& base, const std::st
       withheld_ = true;
       continue;
     }
+    const bool inside = path.starts_with(base + "/") && path.find("/../") == std::string::npos;
+    const std::string name = unused_name(prefix + (inside ? path.substr(base.size() + 1) : base_name(path)), path);
     bytes_ += status.st_size;
     entries_.push_back({name, real});
     listing_.push_back({printable(name), status.st_size});
@@ -44,6 +70,10 @@ void KeptFiles::deliver(const AgentContext& agent, GrindContext& grind, const Ta
   const Ticket ticket = task.ticket();
   if (overflowed_) judgement.warnings.emplace_back("some files were not kept: a run keeps up to 1,000 files and 4 GiB");
   if (withheld_) judgement.warnings.emplace_back("some files were not kept, because a secret is in them");
+  // The path differs from run to run, so only the reason is given.
+  if (!unreadable_.empty())
+    judgement.warnings.push_back("some files were not kept, because they could not be read" +
+                                 unreadable_.substr(unreadable_.rfind(':')));
   if (entries_.empty() || (!result.profile && grind.refusals.covers(judgement.signature, ticket.run))) return;
   try {
     const Json offer = Json::object({{"grind", ticket.grind},

@@ -1,6 +1,7 @@
 #include "agent/runner/report_files.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <set>
@@ -18,6 +19,14 @@ void read_one(const Fd& file, const std::string& name, bool named, Evidence& evi
   } else {
     evidence.reports.push_back({name, read_report(read_at(file, 0, max_report_bytes)), named});
   }
+}
+
+// Only for a directory that is the agent's own.
+void unlock_folders(const std::string& path) {
+  struct stat status{};
+  if (lstat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return;
+  fchmodat(AT_FDCWD, path.c_str(), S_IRWXU, AT_SYMLINK_NOFOLLOW);
+  for (const std::string& name : try_list_directory(path).value_or(Strings())) unlock_folders(join({path, name}, "/"));
 }
 
 }  // namespace
@@ -44,7 +53,7 @@ ReportFiles::ReportFiles(const Spec& spec, const Variant& variant, const RunPlac
     locks_.emplace_back();
     while (!(locks_.back() = try_machine_lock("report-" + sha256_hex(path)))) interrupt.pause(0.003);
   }
-  for (const Pattern& pattern : patterns_) before_.add(files_matching(directory_, pattern.expanded));
+  for (const Pattern& pattern : patterns_) before_.add(files_matching(directory_, pattern.expanded).paths);
 }
 
 OutputSink ReportFiles::stdout_sink() {
@@ -61,12 +70,17 @@ OutputSink ReportFiles::stdout_sink() {
 void ReportFiles::read_into(Evidence& evidence, bool out_has_files) const {
   std::set<std::string> seen;
   const auto read_path = [&](const std::string& path, bool named) {
-    if (!seen.insert(absolute_path(path)).second) return;
     try {
+      if (!seen.insert(absolute_path(path)).second) return;
       read_one(open_file(path, O_RDONLY), base_name(path), named, evidence);
     } catch (const std::system_error& error) {
       evidence.report_problems.emplace_back(error.what());
     }
+  };
+  const auto paths_in = [&](FileMatches matches) {
+    if (!matches.problem.empty())
+      evidence.report_problems.push_back("a report may have been missed: " + matches.problem);
+    return std::move(matches.paths);
   };
   if (!stdout_problem_.empty()) {
     evidence.report_problems.push_back(stdout_problem_);
@@ -74,7 +88,7 @@ void ReportFiles::read_into(Evidence& evidence, bool out_has_files) const {
     read_one(stdout_copy_, "standard output", true, evidence);
   }
   for (const Pattern& pattern : patterns_) {
-    Strings paths = files_matching(directory_, pattern.expanded);
+    Strings paths = paths_in(files_matching(directory_, pattern.expanded));
     const size_t stale = std::erase_if(paths, [&](const std::string& path) { return before_.is_unchanged(path); });
     if (paths.empty()) {
       evidence.report_problems.push_back("the run wrote no report at " + pattern.as_given +
@@ -83,7 +97,12 @@ void ReportFiles::read_into(Evidence& evidence, bool out_has_files) const {
     for (const std::string& path : paths) read_path(path, true);
   }
   if (!out_has_files) return;
-  for (const std::string& path : files_matching(out_, "**")) {
+  FileMatches in_out = files_matching(out_, "**");
+  if (!in_out.problem.empty()) {
+    unlock_folders(out_);
+    in_out = files_matching(out_, "**");
+  }
+  for (const std::string& path : paths_in(std::move(in_out))) {
     if (lower_case(path).ends_with(".xml") || lower_case(path).ends_with(".tap")) read_path(path, false);
   }
 }

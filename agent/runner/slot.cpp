@@ -6,6 +6,9 @@
 
 #include "agent/process/test_user.hpp"
 #include "agent/runner/attempt.hpp"
+#include "schema/base/bytes.hpp"
+#include "schema/base/log.hpp"
+#include "schema/model/result_limits.hpp"
 
 namespace grinder {
 
@@ -37,11 +40,30 @@ bool Slot::PrivateDirectory::has_files() {
   return !known_empty;
 }
 
-void Slot::PrivateDirectory::make_empty() {
-  if (!has_files()) return;
-  if (!remove_tree(path)) throw std::runtime_error("cannot empty " + path);
-  make_directories(path);
-  known_empty = true;
+bool Slot::PrivateDirectory::make_empty() {
+  if (!has_files()) return true;
+  known_empty = remove_tree(path) && mkdir(path.c_str(), 0700) == 0;
+  return known_empty;
+}
+
+void Slot::empty_directories() {
+  for (PrivateDirectory* directory : directories()) {
+    if (!directory->make_empty()) return start_afresh();
+  }
+}
+
+// What cannot be removed, such as a mount or another user's files, is moved out of the way.
+void Slot::start_afresh() {
+  chmod(parent_of(directory_).c_str(), 0700);
+  if (!remove_tree(directory_)) {
+    const std::string aside = parent_of(directory_) + "/stuck-" + random_hex(4);
+    rename_path(directory_, aside);
+    log::warn("a run left files that cannot be removed; they are in " + aside);
+  }
+  for (PrivateDirectory* directory : directories()) {
+    make_directories(directory->path);
+    directory->known_empty = true;
+  }
 }
 
 RunResult Slot::attempt(const Task& task, GrindContext& grind, const Interrupt& interrupt, const ReplayHooks* replay) {
@@ -70,18 +92,22 @@ RunResult Slot::run(const Task& task, GrindContext& grind, const Interrupt& inte
     if (!ports_) ports_ = reserve_ports();
     if (!supervisor_) supervisor_.emplace(Supervisor::on_host_network());
     result = attempt(task, grind, interrupt, replay);
-  } catch (const std::runtime_error& error) {
+  } catch (const WorkLost& lost) {
+    result = result_of(Outcome::cancelled, interrupt.raised() ? "cancelled" : lost.what());
+  } catch (const std::exception& error) {
     result = interrupt.raised() ? result_of(Outcome::cancelled, "cancelled") : result_of(Outcome::error, error.what());
     supervisor_.reset();
   }
   if (supervisor_ && !supervisor_->usable()) supervisor_.reset();
-  for (PrivateDirectory* directory : directories()) {
-    try {
-      if (replay == nullptr) directory->make_empty();
-    } catch (const std::runtime_error&) {
-      // The next run meets the same fault, and reports it.
-    }
+  if (result.judgement.outcome != Outcome::pass) {
+    for (PrivateDirectory* directory : directories()) directory->known_empty = false;
   }
+  try {
+    if (replay == nullptr) empty_directories();
+  } catch (const std::runtime_error&) {
+    // The next run meets the same fault, and reports it.
+  }
+  make_acceptable(result);
   last_used_ = steady_now();
   result.slot_seconds = last_used_ - began;
   return result;

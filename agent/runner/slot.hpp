@@ -37,11 +37,14 @@ class Slot {
     bool known_empty = false;
     int64_t empty_as_of = 0;  // Its change time, when it was last seen empty.
 
-    void make_empty();
+    // False if it cannot.
+    bool make_empty();
     bool has_files();
   };
 
   RunResult attempt(const Task& task, GrindContext& grind, const Interrupt& interrupt, const ReplayHooks* replay);
+  void empty_directories();
+  void start_afresh();
   std::array<PrivateDirectory*, 5> directories() { return {&out_, &tmp_, &cwd_, &tools_, &own_}; }
 
   const AgentContext& agent_;

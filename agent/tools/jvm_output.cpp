@@ -119,7 +119,7 @@ bool finds_openj9(const Strings& words, const Launch& launch) {
   Strings libraries{home + "/lib"};
   // Java 8 has a folder for the processor.
   for (const std::string& lib : {home + "/lib/", home + "/jre/lib/"}) {
-    for (const std::string& name : list_directory(lib)) libraries.push_back(lib + name);
+    for (const std::string& name : try_list_directory(lib).value_or(Strings())) libraries.push_back(lib + name);
   }
   return std::any_of(libraries.begin(), libraries.end(),
                      [](const std::string& folder) { return is_directory(folder + "/j9vm"); });

@@ -14,20 +14,19 @@ bool holds_report(const ReportFile& file) {
 }
 
 template <class Counts>
-void add(Counts& counts, CaseResult result) {
-  if (result == CaseResult::failed) {
-    ++counts.failed;
-  } else if (result == CaseResult::skipped) {
-    ++counts.skipped;
-  } else {
-    ++counts.passed;
-  }
+void add(Counts& counts, CaseResult result, size_t times = 1) {
+  (result == CaseResult::failed    ? counts.failed
+   : result == CaseResult::skipped ? counts.skipped
+                                   : counts.passed) += static_cast<int64_t>(times);
 }
 
 // Nothing if there are too many: a part of the cases would give wrong counts for the rest.
 std::optional<std::vector<CaseCounts>> merged_cases(const std::vector<ReportFile>& reports) {
   size_t reported = 0;
-  for (const ReportFile& file : reports) reported += file.report.cases.size();
+  for (const ReportFile& file : reports) {
+    if (file.report.cases_left_out() > 0) return std::nullopt;
+    reported += file.report.cases.size();
+  }
   // With room for all, the names stay where they are, and the index can point at them.
   std::vector<CaseCounts> cases;
   cases.reserve(std::min(reported, max_cases_per_run));
@@ -72,6 +71,8 @@ void count_cases(const std::vector<ReportFile>& reports, Judgement& judgement) {
     }
     if (!holds_report(file)) continue;
     TestCounts& tests = judgement.tests ? *judgement.tests : judgement.tests.emplace();
+    for (size_t result = 0; result < file.report.left_out.size(); ++result)
+      add(tests, static_cast<CaseResult>(result), file.report.left_out.at(result));
     for (const TestCase& test : file.report.cases) {
       const CaseResult result = counted_result(test);
       add(tests, result);

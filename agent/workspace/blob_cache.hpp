@@ -15,10 +15,12 @@ class BlobCache {
 
   // Checked against its hash each time, and fetched again if it has been damaged.
   Fd open(const std::string& hash, const Interrupt& interrupt);
+  // Removes all that no slot is fetching. True if there was any.
+  bool clear();
 
  private:
   Fd fetch(const std::string& hash, const Interrupt& interrupt);
-  void evict();
+  bool evict_down_to(int64_t bytes);
 
   std::string directory_;
   int64_t max_bytes_;

@@ -1,5 +1,6 @@
 #include "agent/workspace/workspaces.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include "agent/process/test_user.hpp"
@@ -39,6 +40,15 @@ int Workspaces::first_variant_like(int variant) const {
   return variant;
 }
 
+bool Workspaces::must_be_built_again(const Workspace& workspace) const {
+  // The coordinator probes a benched agent every so often, and what failed may have been mended by then.
+  constexpr Seconds failure_lifetime = 25;
+  if (!workspace.problem.empty())
+    return !spec_.builds_each_value() && steady_now() - workspace.built_at > failure_lifetime;
+  // With the dot, a directory that a test has locked does not count as one.
+  return workspace.has_been_cleaned() || (!workspace.marker.empty() && !is_directory(workspace.path + "/."));
+}
+
 Workspace Workspaces::prepare(const AssignedRun& run, int slot, const RunSetup& run_setup, const Interrupt& interrupt) {
   const bool per_value = spec_.builds_each_value();
   const std::tuple key(first_variant_like(run.variant), spec_.variants[run.variant].workspace.shared ? 0 : slot,
@@ -47,11 +57,8 @@ Workspace Workspaces::prepare(const AssignedRun& run, int slot, const RunSetup& 
   while (path.empty()) {
     std::unique_lock lock(mutex_);
     const auto [entry, is_new] = known_.try_emplace(key);
-    // The coordinator probes a benched agent every so often, and what failed may have been mended by then.
-    constexpr Seconds failure_lifetime = 25;
-    if (entry->second && !entry->second->problem.empty() && !per_value &&
-        steady_now() - entry->second->built_at > failure_lifetime) {
-      if (entry->second->path.starts_with(directory_ + "/")) remove_tree(entry->second->path);
+    if (entry->second && must_be_built_again(*entry->second)) {
+      if (!entry->second->marker.empty()) remove_tree(entry->second->path);
       known_.erase(entry);
       continue;
     }
@@ -66,11 +73,13 @@ Workspace Workspaces::prepare(const AssignedRun& run, int slot, const RunSetup& 
         build(per_value ? pin_candidate_(run.value, interrupt) : spec_, run.variant, path, run_setup, interrupt);
     const std::lock_guard lock(mutex_);
     known_[key] = {workspace.path, workspace.problem, workspace.problem.empty() ? std::nullopt : workspace.setup};
+    known_[key]->marker = workspace.marker;
     return workspace;
   } catch (...) {
     const std::lock_guard lock(mutex_);
     known_.erase(key);
     remove_tree(path);
+    remove_tree(path + ".made");
     throw;
   }
 }
@@ -80,15 +89,9 @@ void Workspaces::unpack_blob(const std::string& hash, const std::string& path, c
   unpack(archive, path, plausible_unpacked_size(size_of(archive)), [&] { return !interrupt.raised(); });
 }
 
-Workspace Workspaces::build(const Spec& spec, int variant, const std::string& own_path, const RunSetup& run_setup,
-                            const Interrupt& interrupt) {
-  const WorkspaceSpec& wanted = spec.variants[variant].workspace;
-  Workspace workspace{wanted.dir.empty() ? own_path : absolute_path(expand_labels(wanted.dir, machine_))};
-  if (wanted.dir.empty()) {
-    make_directories(own_path, 0777);
-  } else if (!is_directory(workspace.path)) {
-    throw std::runtime_error(fmt::format("{} has no directory {}", machine_.name, workspace.path));
-  }
+void Workspaces::fill(const Spec& spec, const WorkspaceSpec& wanted, const std::string& own_path,
+                      const Interrupt& interrupt) {
+  make_directories(own_path, 0777);
   if (!wanted.blob.empty()) unpack_blob(wanted.blob, own_path, interrupt);
   for (const auto& [name, pattern] : wanted.downloads) {
     const std::string url = expand_labels(pattern, machine_);
@@ -99,8 +102,36 @@ Workspace Workspaces::build(const Spec& spec, int variant, const std::string& ow
     remove_tree(path);
     unpack_blob(spec.pins.at(url), path, interrupt);
   }
+}
+
+bool Workspaces::try_to_fill(const Spec& spec, const WorkspaceSpec& wanted, const std::string& own_path, const Interrupt& interrupt) {
+  try {
+    fill(spec, wanted, own_path, interrupt);
+    return true;
+  } catch (const std::system_error& error) {
+    if (!is_disk_full(error)) throw;
+    return false;
+  }
+}
+
+Workspace Workspaces::build(const Spec& spec, int variant, const std::string& own_path, const RunSetup& run_setup,
+                            const Interrupt& interrupt) {
+  const WorkspaceSpec& wanted = spec.variants[variant].workspace;
+  Workspace workspace{wanted.dir.empty() ? own_path : absolute_path(expand_labels(wanted.dir, machine_))};
+  if (wanted.dir.empty()) {
+    workspace.marker = own_path + ".made";
+    make_directories(directory_, 0777);
+    open_file(workspace.marker, O_WRONLY | O_CREAT);
+    for (bool has_made_room = false; !try_to_fill(spec, wanted, own_path, interrupt); has_made_room = true) {
+      remove_tree(own_path);
+      if (has_made_room || !cache_.clear()) throw std::runtime_error(machine_.name + " has no space left on its disk for this grind's files");
+    }
+  } else if (!is_directory(workspace.path)) {
+    throw std::runtime_error(fmt::format("{} has no directory {}", machine_.name, workspace.path));
+  }
   if (wanted.setup.empty()) return workspace;
   workspace.setup = run_setup(workspace.path);
+  if (workspace.has_been_cleaned()) throw WorkLost();
   workspace.problem = workspace.setup->problem;
   workspace.ran_setup = true;
   return workspace;

@@ -12,6 +12,11 @@
 
 namespace grinder {
 
+// What became of the run says nothing about the test, so its attempt is lost.
+struct WorkLost : std::runtime_error {
+  WorkLost() : runtime_error("had its files removed during the run") {}
+};
+
 struct SetupResult {
   std::string problem;  // Empty if it worked.
   std::string log;
@@ -23,6 +28,10 @@ struct Workspace {
   std::optional<SetupResult> setup;  // For the one caller that ran it, and for all if it failed.
   bool ran_setup = false;
   Seconds built_at = steady_now();
+  // An empty file beside a workspace that the agent has made. Tests leave it alone, and a clean-up job does not.
+  std::string marker;
+
+  bool has_been_cleaned() const { return !marker.empty() && !path_exists(marker); }
 };
 
 // The directories that one grind's runs start in. Each is built once, by the first slot that needs it, at the path
@@ -48,6 +57,10 @@ class Workspaces {
 
  private:
   int first_variant_like(int variant) const;
+  bool must_be_built_again(const Workspace& workspace) const;
+  void fill(const Spec& spec, const WorkspaceSpec& wanted, const std::string& own_path, const Interrupt& interrupt);
+  // False if the disk is full.
+  bool try_to_fill(const Spec& spec, const WorkspaceSpec& wanted, const std::string& own_path, const Interrupt& interrupt);
   Workspace build(const Spec& spec, int variant, const std::string& own_path, const RunSetup& run_setup,
                   const Interrupt& interrupt);
   void unpack_blob(const std::string& hash, const std::string& path, const Interrupt& interrupt);

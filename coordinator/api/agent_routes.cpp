@@ -102,14 +102,16 @@ wire::Admission put_blob(Api& api, const wire::Request& head, const Caller& call
   const auto upload = std::make_shared<Upload>(api, caller);
   const auto handle = [&api, upload, hash = hash_in(head)](const wire::Request& /*request*/,
                                                            const wire::Respond& respond) {
-    api.slow_workers.post([upload, hash, respond] {
-      try {
-        upload->finish(hash);
-        respond(no_content());
-      } catch (const std::exception&) {
-        respond(problem_from_exception());
-      }
-    });
+    api.do_apart(
+        [upload, hash, respond] {
+          try {
+            upload->finish(hash);
+            respond(no_content());
+          } catch (const std::exception&) {
+            respond(problem_from_exception());
+          }
+        },
+        respond);
   };
   return wire::Accept{max_upload_bytes, problem(413, "the limit for an upload is 16 GiB"),
                       [upload](std::string_view bytes) { upload->add(bytes); }, handle};

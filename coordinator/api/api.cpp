@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 
+#include "coordinator/api/responses.hpp"
 #include "schema/base/error.hpp"
 
 namespace grinder {
@@ -17,6 +18,11 @@ void Api::store_tokens(const std::function<void(Catalog&)>& change, const std::s
     for (const ConnectionId connection : agents.connections_of(ended))
       service.refuse(connection, "its token has been revoked", true);
   });
+}
+
+void Api::do_apart(std::function<void()> work, const wire::Respond& respond) {
+  if (!own_threads.start(std::move(work)))
+    respond(problem(503, "too many submissions and uploads are under way; try again"));
 }
 
 Json ApiCall::body() const {

@@ -8,6 +8,7 @@
 #include "coordinator/api/auth.hpp"
 #include "coordinator/api/blob_grants.hpp"
 #include "coordinator/api/group_lines.hpp"
+#include "coordinator/api/own_threads.hpp"
 #include "coordinator/api/responses.hpp"
 #include "coordinator/application/catalog_writer.hpp"
 #include "coordinator/application/grinds.hpp"
@@ -35,11 +36,13 @@ struct Api {
   const BlobStore& blobs;
   Pinner& pinner;
   wire::Workers& workers;
-  wire::Workers& slow_workers;  // For submissions, which may wait minutes for a clone.
+  OwnThreads& own_threads;  // For submissions, which may wait minutes for a clone.
   GroupLines group_lines;
   BlobGrants grants;
   std::mutex removing;  // Held while logs and blobs are being removed, and while they must not be.
 
+  // Does slow work on a thread of its own, or answers that there is too much.
+  void do_apart(std::function<void()> work, const wire::Respond& respond);
   // Changes tokens, and tells the authenticator. Agents that joined with the one named `ended` are disconnected.
   void store_tokens(const std::function<void(Catalog&)>& change, const std::string& ended = "");
 };

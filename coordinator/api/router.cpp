@@ -166,21 +166,22 @@ void check_parameters(const Route& route, const wire::Request& head) {
 wire::Accept accept(Api& api, const Route& route, Variables variables, Caller caller) {
   constexpr std::array slow = {submit_grind, rerun_grind,       verify_grind,  bisect_grind,
                                narrow_grind, prepare_candidate, jenkins_start, back_up};
-  wire::Workers& workers =
-      std::find(slow.begin(), slow.end(), route.handle) != slow.end() ? api.slow_workers : api.workers;
+  const bool is_slow = std::find(slow.begin(), slow.end(), route.handle) != slow.end();
   const bool is_anonymous = caller.name.empty();
-  const auto handle = [&api, &route, &workers, variables = std::move(variables), caller = std::move(caller)](
-                          wire::Request request, wire::Respond respond) {
+  const auto handle = [&api, &route, is_slow, variables = std::move(variables), caller = std::move(caller)](
+                          wire::Request request, const wire::Respond& respond) {
     // It may be kept for as long as the client waits.
     if (route.method == "GET") request.body = std::string();
-    workers.post([&route, call = ApiCall{api, std::move(request), variables.numbers, variables.names, caller,
-                                         std::move(respond)}] {
+    auto work = [&route, call = ApiCall{api, std::move(request), variables.numbers, variables.names, caller, respond}] {
       try {
         if (Answer answer = route.handle(call)) call.respond(std::move(*answer));
       } catch (const std::exception&) {
         call.respond(problem_from_exception());
       }
-    });
+    };
+    // A probe must not queue behind readers.
+    if (route.handle == get_health) return work();
+    is_slow ? api.do_apart(std::move(work), respond) : api.workers.post(std::move(work));
   };
   if (is_anonymous)
     return {wire::small_body_bytes, problem(413, "the limit for a request without a token is 4 KiB"), nullptr, handle};

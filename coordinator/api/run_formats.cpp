@@ -32,7 +32,13 @@ std::string csv_cell(const Json& value) {
 }
 
 void set(pugi::xml_node node, const char* name, const std::string& value) {
-  node.append_attribute(name) = printable(value).c_str();
+  std::string text = printable(value);
+  // These two are valid UTF-8, but XML forbids them.
+  for (const char* forbidden : {"\xef\xbf\xbe", "\xef\xbf\xbf"}) {
+    for (size_t at = text.find(forbidden); at != std::string::npos; at = text.find(forbidden, at))
+      text[at + 2] = '\xbd';
+  }
+  node.append_attribute(name) = text.c_str();
 }
 
 class JunitSuite {

@@ -7,7 +7,7 @@
 #include "coordinator/api/run_formats.hpp"
 #include "schema/base/error.hpp"
 #include "schema/model/agent_spec.hpp"
-#include "schema/reports/log_lines.hpp"
+#include "schema/reports/log_comparer.hpp"
 
 namespace grinder::routes {
 namespace {
@@ -128,7 +128,8 @@ Answer get_log_marks(const ApiCall& call) {
       passing.push_back(reader->log(call.numbers[0], pass.log));
   }
   const std::string log = passing.empty() ? "" : reader->log(call.numbers[0], run.log);
-  const std::vector<int64_t> lines = lines_unlike(test_output_in(log), passing, 10'000);
+  LogComparer comparer;
+  const std::vector<int64_t> lines = comparer.unusual_lines(test_output_in(log), comparer.shapes_in(passing), 10'000);
   return json_response(
       Json::object({{"lines", Json::Array(lines.begin(), lines.end())}, {"compared_with", passing.size()}}));
 }

@@ -63,8 +63,13 @@ Answer prepare_candidate(const ApiCall& call) {
   const bool is_candidate =
       std::count(values.begin(), values.end(), value) > 0 || (!value.empty() && value == spec.search.base);
   if (!spec.builds_each_value() || !is_candidate) throw BadInput("value", "this grind builds no such candidate");
+  Api& api = call.api;
+  const CandidateStore store{[&] { return api.readers.borrow()->candidate_spec(id, value); },
+                             [&](const Json& given) {
+                               api.catalog.change([&](Catalog& catalog) { catalog.save_candidate(id, value, given); });
+                             }};
   const Json pinned =
-      spec_for_replay(call.api.pinner.pin_candidate(id, spec, value, parse_machine(Field(body)["machine"])));
+      spec_for_replay(api.pinner.pin_candidate(id, spec, value, parse_machine(Field(body)["machine"]), store));
   call.api.grants.grant(call.caller.name, pinned, steady_now());
   return json_response(pinned);
 }

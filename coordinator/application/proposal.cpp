@@ -152,11 +152,14 @@ Json completed(const ProposedFields& fields, const Draft& draft) {
 Proposal proposal_from(const Draft& draft, const Requester& requester, Reader& reader, const Platforms& platforms) {
   if (!draft.request["control"].is_null())
     throw BadInput("control", "the coordinator sets it, in a verification. To have none, give no_control");
+  check_typed_expression(draft.request["on"].text());
   Proposal proposal;
   if (draft.kind != Draft::Kind::first) proposal.origin = origin_of(draft.origin, reader);
   const ProposedFields fields = proposal.origin ? repeated_fields(draft, requester, *proposal.origin, reader, platforms)
                                                 : first_fields(draft, requester, reader, platforms);
   proposal.spec = parse_spec(completed(fields, draft));
+  // A target's parameters may have made it longer.
+  if (draft.kind == Draft::Kind::first) check_typed_expression(proposal.spec.given["on"].text());
   check_runnable(proposal.spec);
   proposal.warnings = fields.warnings;
   if (draft.kind == Draft::Kind::rerun && draft.request["where_failed"].flag())

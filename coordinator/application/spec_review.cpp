@@ -33,10 +33,15 @@ Json without_plain_text(Json fields) {
 }
 
 void check_patterns(const std::string& field, const Strings& patterns) {
-  for (const std::string& pattern : patterns) {
-    const std::string problem = pattern_problem(pattern);
-    if (!problem.empty()) throw BadInput(field, "not a regular expression: " + problem);
-  }
+  if (const std::string problem = problem_with_patterns(patterns); !problem.empty()) throw BadInput(field, problem);
+}
+
+bool has_password_in_url(const Variant& variant) {
+  static const Pattern with_password{R"((?i)\Ahttps?://[^/@]*:[^/@]*@)"};
+  const auto& downloads = variant.workspace.downloads;
+  return with_password.found_in(variant.workspace.git) ||
+         std::any_of(downloads.begin(), downloads.end(),
+                     [](const auto& download) { return with_password.found_in(download.second); });
 }
 
 void warn_of_shared_reports(const Spec& spec, const Variant& variant, Strings& warnings) {
@@ -98,6 +103,10 @@ Strings submission_warnings(const Spec& spec, const std::vector<AgentStatus>& ma
                                      list_some(without_tool, 5)));
     if (widest > 1 && most_runs > 1) warn_of_shared_reports(spec, variant, warnings);
   }
+  if (std::any_of(spec.variants.begin(), spec.variants.end(), has_password_in_url))
+    warnings.emplace_back(
+        "a URL in it has a password, which anyone who can read this grind sees. Put that in the [[credentials]] of the "
+        "coordinator's configuration");
   return warnings;
 }
 

@@ -1,8 +1,8 @@
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include "coordinator/cli/commands.hpp"
+#include "coordinator/cli/part_file.hpp"
 #include "coordinator/text/terminal.hpp"
 #include "schema/base/error.hpp"
 #include "schema/model/label_expression.hpp"
@@ -101,18 +101,15 @@ int revoke_token(const Invocation& invocation) {
   return print_either(invocation, Json::object({{"revoked", invocation.name}}), "Revoked.\n");
 }
 
-// The file gets its name only once it is whole and synced.
 int back_up(const Invocation& invocation) {
   const std::string path = absolute_path(invocation.name);
   if (path_exists(path)) throw BadInput("", invocation.name + " exists already, and a backup replaces nothing");
   if (access(parent_of(path).c_str(), W_OK) != 0) throw BadInput("", "cannot write in " + parent_of(path));
   Session session(invocation.connection);
-  const TemporaryDirectory scratch(path + ".part-");
-  const Fd file = open_file(scratch.path() + "/backup", O_WRONLY | O_CREAT);
+  PartFile backup(path);
+  const Fd& file = backup.file();
   session.stream("/backup", [&](std::string_view bytes) { write_all(file.get(), bytes); }, "POST");
-  sync_data(file);
-  rename_path(scratch.path() + "/backup", path);
-  sync_directory(parent_of(path));
+  backup.finish();
   return print_either(invocation, Json::object({{"file", path}, {"bytes", size_of(file)}}),
                       fmt::format("Wrote {} bytes to {}\n", with_commas(size_of(file)), printable(invocation.name)));
 }

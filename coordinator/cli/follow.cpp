@@ -5,6 +5,7 @@
 
 #include "coordinator/cli/commands.hpp"
 #include "coordinator/cli/progress.hpp"
+#include "coordinator/store/disk_space.hpp"
 #include "coordinator/text/grind_text.hpp"
 #include "schema/base/startup.hpp"
 
@@ -68,6 +69,7 @@ Json await_end(Session& session, Json grind, bool owned) {
   const std::string path = grind_path(grind["id"].integer());
   Progress progress;
   bool cancelling = false;
+  bool knows_of_disk = false;
   session.outlast_restarts([&](const std::string& problem) {
     if (interrupted != 0 && session.local() == nullptr) {
       progress.note("The coordinator cannot be reached, so the grind goes on.");
@@ -77,6 +79,10 @@ Json await_end(Session& session, Json grind, bool owned) {
       progress.note("Waiting for the coordinator to come back: " + problem.substr(0, problem.find(" after ")));
   });
   while (grind["verdict"].is_null() && (interrupted == 0 || owned)) {
+    if (session.local() != nullptr && has_full_disk(session.local()->directory()) &&
+        !std::exchange(knows_of_disk, true))
+      progress.note("Warning: " + printable(full_disk_text(session.local()->directory())) +
+                    ", so results wait until there is room.");
     progress.show(grind);
     if (owned && interrupted != 0 && !std::exchange(cancelling, true)) {
       progress.note("Cancelling. Press Ctrl-C again to leave at once.");

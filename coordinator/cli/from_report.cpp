@@ -45,6 +45,8 @@ std::vector<FailedCase> failed_cases(const std::string& path) {
     if (seen.insert(qualified_name(report, test)).second)
       cases.push_back({qualified_name(report, test), test.suite, test.name});
   }
+  if (report.left_out.at(static_cast<size_t>(CaseResult::failed)) > 0)
+    tell(printable("Warning: " + path + " has so many cases that some of its last failures are left out"));
   if (report.flaw == Flaw::none) return cases;
   // Starting nothing would exit 0, and say that all is well.
   if (cases.empty()) throw BadInput("--from-report", path + " " + report.problem + ", and names no case that failed");

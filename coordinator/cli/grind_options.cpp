@@ -44,6 +44,7 @@ constexpr auto options = std::to_array<GrindOption>({
     {"--isolate-net", "", flag, "isolate_net", "Give each run a loopback of its own, and no other network"},
     {"--dir", "PATH", text, "dir", "Run in this existing directory on the agent"},
     {"--ship", "PATH", text, "ship", "Upload this file or directory; runs start in a copy"},
+    {"--exclude", "GLOB", list, "exclude", "With --ship: leave these files out"},
     {"--git", "URL", text, "git", "Runs start in a checkout of this repository"},
     {"--ref", "REF", text, "ref", "The branch, tag or commit (HEAD)"},
     {"--download", "NAME=URL", pairs, "downloads", "An archive to unpack at NAME/"},

@@ -5,7 +5,10 @@
 #include <sched.h>
 #include <sys/wait.h>
 
+#include <csignal>
+
 #include "coordinator/io/subprocess.hpp"
+#include "coordinator/store/disk_space.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/base/clock.hpp"
 #include "schema/base/startup.hpp"
@@ -13,6 +16,18 @@
 namespace grinder {
 
 using Flag = DataLock::Flag;
+
+namespace {
+
+std::string why_coordinator_ended(const std::string& directory, int status) {
+  if (has_full_disk(directory)) return full_disk_text(directory) + ". Make room, or give another directory with --data";
+  if (WIFSIGNALED(status))
+    return "it ended with signal " + std::to_string(WTERMSIG(status)) + "; see " + directory + "/coordinator.log";
+  const std::string log = read_file(directory + "/coordinator.log");
+  return std::string(split(trimmed(log), '\n').back());
+}
+
+}  // namespace
 
 std::string data_directory(const std::string& given) {
   const std::string named = given.empty() ? from_environment("GRINDER_DATA") : given;
@@ -51,10 +66,10 @@ std::string LocalCoordinator::url() {
     }
     int status = 0;
     if (launched_ != 0 && waitpid(launched_, &status, WNOHANG) != 0) launched_ = 0;
-    if (WIFEXITED(status) && WEXITSTATUS(status) != 0) {
-      const std::string log = read_file(directory_ + "/coordinator.log");
-      throw std::runtime_error("the local coordinator cannot start: " + std::string(split(trimmed(log), '\n').back()));
-    }
+    // One that was killed from outside is replaced. One that gave up or crashed would only do so again.
+    const bool was_killed = WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
+    if (status != 0 && !was_killed)
+      throw std::runtime_error("the local coordinator cannot start: " + why_coordinator_ended(directory_, status));
     if (launched_ == 0 && !lock_.is_held_by_another(Flag::owner) && !is_lasting()) launch();
   }
   throw std::runtime_error("the coordinator of " + directory_ + " is not ready after a minute");

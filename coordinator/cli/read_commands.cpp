@@ -170,8 +170,7 @@ int fetch_files(const Invocation& invocation) {
     if (path_exists(paths.back()))
       throw BadInput("", paths.back() + " exists already; remove it, or choose another directory with -o");
   }
-  const TemporaryDirectory scratch;
-  const Fd archive = open_file(scratch.path() + "/files.tar.zst", O_RDWR | O_CREAT);
+  const Fd archive = nameless_file();
   session.stream(run_path(invocation) + "/files", [&](std::string_view bytes) { write_all(archive.get(), bytes); });
   // Cores compress a thousandfold, so the limit is the agent's own for a run.
   unpack(archive, directory, int64_t{4} << 30);

@@ -1,14 +1,10 @@
 #include "coordinator/cli/request.hpp"
 
-#include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
-#include <sys/stat.h>
 #include <algorithm>
 
-#include "coordinator/io/subprocess.hpp"
-#include "schema/archive/archive.hpp"
+#include "coordinator/cli/shipping.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/startup.hpp"
 #include "schema/model/spec.hpp"
@@ -18,44 +14,6 @@
 
 namespace grinder {
 namespace {
-
-// A file without a name, so that nothing is left of it however this program ends.
-Fd nameless_file() {
-  const TemporaryDirectory scratch;
-  return open_file(scratch.path() + "/file", O_RDWR | O_CREAT);
-}
-
-// By the files as they are, since packing that much would take minutes.
-void check_size(const std::vector<TreeEntry>& entries) {
-  int64_t bytes = 0;
-  for (const TreeEntry& entry : entries) {
-    struct stat status{};
-    if (lstat(entry.path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) bytes += status.st_size;
-    if (bytes > max_upload_bytes) throw std::runtime_error("the limit for an upload is 16 GiB");
-  }
-}
-
-std::string ship(Session& session, const std::string& path) {
-  const Fd file = nameless_file();
-  const std::string archive = "/proc/self/fd/" + std::to_string(file.get());
-  try {
-    if (access(path.c_str(), R_OK) != 0) throw_errno("cannot read " + path);
-    std::vector<TreeEntry> entries = is_directory(path)
-                                         ? entries_under(absolute_path(path))
-                                         : std::vector<TreeEntry>{{base_name(path), absolute_path(path)}};
-    // The data directory may lie inside the tree, and it holds tokens.
-    if (session.local() != nullptr) {
-      const std::string& own = session.local()->directory();
-      std::erase_if(entries,
-                    [&](const TreeEntry& entry) { return entry.path == own || entry.path.starts_with(own + "/"); });
-    }
-    check_size(entries);
-    pack(entries, archive);
-  } catch (const std::runtime_error& error) {
-    throw BadInput("--ship", error.what());
-  }
-  return std::string(blob_prefix) + session.upload(archive);
-}
 
 int slots_for(const Json& spec, Json& request) {
   const int64_t inherited =
@@ -84,12 +42,17 @@ Json read_json(const std::string& file, const std::string& option) {
   }
 }
 
-Json without_local_paths(Json fields, Session& session) {
+Json without_local_paths(Json fields, Session& session, const Json& earlier) {
   if (fields.as<Json::Object>() == nullptr) return fields;
   const std::string shipped = fields["ship"].text();
-  if (!shipped.empty() && !shipped.starts_with(blob_prefix)) {
-    fields.set("ship", ship(session, shipped)).set("shipped_from", absolute_path(shipped));
+  Strings excluded = earlier["exclude"].texts();
+  if (!fields["exclude"].is_null()) {
+    const Strings own = checked_fields(Json::object({{"exclude", fields["exclude"]}}))["exclude"].texts();
+    excluded.insert(excluded.end(), own.begin(), own.end());
+    if (shipped.empty()) throw BadInput("--exclude", "it goes with --ship");
   }
+  if (!shipped.empty() && !shipped.starts_with(blob_prefix))
+    fields.set("ship", ship(session, shipped, excluded)).set("shipped_from", absolute_path(shipped));
   const auto pinned_down = [](const Json& value) {
     return path_exists(value.text()) ? Json(absolute_path(value.text())) : value;
   };
@@ -100,7 +63,8 @@ Json without_local_paths(Json fields, Session& session) {
   for (const auto& [name, url] : fields["downloads"].members()) downloads.set(name, pinned_down(url));
   if (!downloads.is_null()) fields.set("downloads", downloads);
   Json variants;
-  for (const Json& variant : fields["variants"].items()) variants.push(without_local_paths(variant, session));
+  for (const Json& variant : fields["variants"].items())
+    variants.push(without_local_paths(variant, session, Json::object({{"exclude", excluded}})));
   if (!variants.is_null()) fields.set("variants", variants);
   return fields;
 }

@@ -8,7 +8,8 @@ namespace grinder {
 // A JSON object from a file, or for "-" from stdin. Throws BadInput.
 Json read_json(const std::string& file, const std::string& option);
 // Paths mean something only here, so they are turned into what means the same to the coordinator.
-Json without_local_paths(Json fields, Session& session);
+// What `earlier` has excluded stays out of an upload.
+Json without_local_paths(Json fields, Session& session, const Json& earlier = {});
 // The changes of `run` over its --spec file, if it has one.
 Json first_request(const Json& file, const Json& changes, Session& session);
 

@@ -7,6 +7,7 @@
 #include "coordinator/cli/commands.hpp"
 #include "coordinator/cli/request.hpp"
 #include "coordinator/io/subprocess.hpp"
+#include "coordinator/store/disk_space.hpp"
 #include "coordinator/text/grind_text.hpp"
 #include "schema/archive/archive.hpp"
 #include "schema/base/error.hpp"
@@ -34,7 +35,7 @@ void announce(Session& session, const Json& grind, const Invocation& invocation)
     tell(printable(fmt::format(
         "Grind {} verifies grind {}. The baseline failed {} of {} on {}. That demands {}{}{}.", id,
         search["baseline"].integer(), search["failures"].integer(), search["runs"].integer(),
-        grind["spec"]["on"].text(), count_of(needed, "clean run"),
+        shortened(grind["spec"]["on"].text(), 200), count_of(needed, "clean run"),
         has_control ? fmt::format(" and {} failures of the old build beside them", pairs_for_a_fix) : "",
         needed > grind["spec"]["runs"].integer() ? ", more than the budget, so it cannot end as fixed" : "")));
     std::fputs(changes_text(grind).c_str(), stderr);
@@ -87,10 +88,16 @@ int start_grind(const Invocation& invocation) {
   }
   const Fd accepted = invocation.detach && is_local(invocation.connection) ? continue_in_background() : Fd();
   Session session(invocation.connection);
+  // Its agent could not even join.
+  if (session.local() != nullptr && has_full_disk(session.local()->directory()))
+    throw std::runtime_error(full_disk_text(session.local()->directory()) +
+                             ". Make room, or give another directory with --data");
   const Json old_spec = is_rerun ? session.get(grind_path(invocation.grind))["spec"] : Json();
   Json request = invocation.changes;
   add_search(request, invocation, old_spec);
-  request = without_local_paths(request, session);
+  const Json& unset = request["unset"];
+  const bool forgets_exclusions = std::count(unset.items().begin(), unset.items().end(), Json("exclude")) > 0;
+  request = without_local_paths(request, session, forgets_exclusions ? Json() : is_rerun ? old_spec : file);
   if (!is_rerun) request = first_request(file, request, session);
 
   std::string path = is_rerun ? grind_path(invocation.grind) + "/" + invocation.command : "/grinds";

@@ -1,13 +1,8 @@
 #include "coordinator/fetch/git_mirrors.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/mman.h>
-
-#include <optional>
 
 #include "coordinator/fetch/host_policy.hpp"
-#include "coordinator/io/subprocess.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/files.hpp"
@@ -15,95 +10,96 @@
 namespace grinder {
 namespace {
 
-std::string git(const std::string& mirror, const Strings& arguments, const std::string& index = "") {
-  // A redirect could lead to a host that is not allowed, and nobody is there to type a password.
-  Subprocess process{
-      {"git", "--git-dir=" + mirror, "-c", "http.followRedirects=false", "-c", "http.lowSpeedLimit=1", "-c",
-       "http.lowSpeedTime=60", "-c", "gc.auto=0", "-c", "core.autocrlf=false"},
-      {"GIT_ALLOW_PROTOCOL=file:git:http:https:ssh", "GIT_TERMINAL_PROMPT=0", "GIT_INDEX_FILE=" + index}};
-  process.arguments.insert(process.arguments.end(), arguments.begin(), arguments.end());
-  const Fd output(memfd_create("output", MFD_CLOEXEC));
-  const Fd errors(memfd_create("errors", MFD_CLOEXEC));
-  process.output = output.get();
-  process.errors = errors.get();
-  if (wait_for(start(process)) != 0) throw BadInput("", "git: " + std::string(trimmed(read_at(errors, 0, 1000))));
-  return read_at(output, 0, SIZE_MAX);
-}
-
-std::optional<std::string> try_git(const std::string& mirror, const Strings& arguments) {
+// False if the repository has no such thing.
+bool try_fetch(const Git& mirror, const std::string& url, const std::string& refspec) {
   try {
-    return std::string(trimmed(git(mirror, arguments)));
+    mirror.fetch(url, {refspec});
+    return true;
   } catch (const BadInput&) {
-    return std::nullopt;
+    return false;
   }
 }
 
-std::optional<std::string> find_commit(const std::string& mirror, const std::string& ref) {
-  return try_git(mirror, {"rev-parse", "--verify", "--quiet", "--end-of-options", ref + "^{commit}"});
+// `commit` is one that is needed even if no branch or tag leads to it.
+void fetch_refs(const Git& mirror, const std::string& url, const std::string& commit) {
+  mirror.fetch(url, {"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "+refs/remotes/*:refs/remotes/*"});
+  if (try_fetch(mirror, url, "+HEAD:refs/default")) mirror.run({"symbolic-ref", "HEAD", "refs/default"});
+  const bool is_other_ref = commit.starts_with("refs/") && commit.find_first_of(":*^~") == std::string::npos;
+  if (is_other_ref) try_fetch(mirror, url, "+" + commit + ":" + commit);
+  if (commit.size() == 40 && !mirror.find_commit(commit)) try_fetch(mirror, url, commit);
 }
 
-// From path to address, as .gitmodules has them at that commit.
-std::map<std::string, std::string> submodule_addresses(const std::string& mirror, const std::string& commit) {
-  const std::string listing =
-      try_git(mirror, {"config", "--null", "--list", "--blob", commit + ":.gitmodules"}).value_or("");
-  std::map<std::string, std::string> settings;
-  for (const std::string_view entry : split(listing, '\0')) {
-    if (const size_t end = entry.find('\n'); end != std::string_view::npos)
-      settings.emplace(entry.substr(0, end), entry.substr(end + 1));
+// Their hashes, one on each line.
+std::string objects_missing_from(const Git& mirror, const std::string& commit) {
+  const std::string listing = mirror.run({"rev-list", "--objects", "--no-walk", "--missing=print", "--quiet", commit});
+  std::string hashes;
+  for (const std::string_view line : split(listing, '\n')) {
+    if (line.starts_with('?')) hashes.append(line.substr(1)).push_back('\n');
   }
-  std::map<std::string, std::string> addresses;
-  for (const auto& [key, path] : settings) {
-    if (!key.ends_with(".path")) continue;
-    const auto address = settings.find(key.substr(0, key.size() - 4) + "url");
-    if (address != settings.end()) addresses[path] = address->second;
-  }
-  return addresses;
+  return hashes;
 }
 
 }  // namespace
 
-std::string GitMirrors::mirror_of(const std::string& url) const {
-  return directory_ + "/" + sha256_hex(url).substr(0, 32) + ".git";
+Git GitMirrors::mirror_of(const std::string& url) const {
+  return {directory_ + "/" + sha256_hex(url).substr(0, 32) + ".git", settings_};
 }
 
-// `commit` is one that is needed even if no branch or tag leads to it.
-void GitMirrors::update(const std::string& url, const std::string& commit) {
-  check_allowed(url, allowed_hosts_);
-  std::unique_lock all(mutex_);
-  std::mutex& own = updating_[url];
-  all.unlock();
-  const std::lock_guard lock(own);
+// A partial clone cannot be fetched from, since it would first have to complete itself. So the mirror reads its objects
+// where they lie, and gets a copy of its refs.
+void GitMirrors::borrow_from(const LocalRepository& partial, const Git& mirror) const {
+  const Git source(partial.git_directory, settings_);
+  std::string refs = source.run({"for-each-ref", "--format=%(objectname) %(refname)"});
+  if (const auto head = source.find_commit("HEAD")) refs += *head + " refs/default\n";
+  const std::string& directory = mirror.directory();
+  replace_file(directory + "/objects/info/alternates", partial.common_directory + "/objects\n");
+  for (const std::string& name : list_directory(directory + "/refs")) remove_tree(join({directory, "refs", name}, "/"));
+  replace_file(directory + "/packed-refs", refs);
+  replace_file(directory + "/HEAD", "ref: refs/default\n");
+  const std::string shallow = partial.common_directory + "/shallow";
+  path_exists(shallow) ? replace_file(directory + "/shallow", read_file(shallow))
+                       : void(remove_tree(directory + "/shallow"));
+}
 
-  const std::string mirror = mirror_of(url);
-  if (!path_exists(mirror + "/HEAD")) {
-    make_directories(mirror);
-    git(mirror, {"init", "--bare", "--quiet"});
-  }
-  git(mirror, {"fetch", "--quiet", "--prune", "--update-shallow", "--", url, "+refs/heads/*:refs/heads/*",
-               "+refs/tags/*:refs/tags/*"});
-  if (try_git(mirror, {"fetch", "--quiet", "--update-shallow", "--", url, "+HEAD:refs/default"}))
-    git(mirror, {"symbolic-ref", "HEAD", "refs/default"});
-  const bool is_other_ref = commit.starts_with("refs/") && commit.find_first_of(":*^~") == std::string::npos;
-  if (is_other_ref) try_git(mirror, {"fetch", "--quiet", "--", url, "+" + commit + ":" + commit});
-  if (commit.size() == 40 && !find_commit(mirror, commit)) try_git(mirror, {"fetch", "--quiet", "--", url, commit});
+void GitMirrors::update(const std::string& url, const std::string& commit) {
+  const Git mirror = mirror_of(url);
+  const std::optional<LocalRepository> local = local_repository_at(url, settings_);
+  const bool is_partial = local && !local->promisor().empty();
+  updating_.take(url, [&] {
+    // The partial clone that it borrowed from has been replaced.
+    if (!is_partial && path_exists(mirror.directory() + "/objects/info/alternates")) remove_tree(mirror.directory());
+    if (!path_exists(mirror.directory() + "/HEAD")) {
+      make_directories(mirror.directory());
+      mirror.run({"init", "--bare", "--quiet"});
+    }
+    is_partial ? borrow_from(*local, mirror) : fetch_refs(mirror, url, commit);
+  });
 }
 
 std::string GitMirrors::resolve(const std::string& url, const std::string& ref) {
-  check_allowed(url, allowed_hosts_);
-  if (find_commit(mirror_of(url), ref) == ref) return ref;
+  check_allowed(url, settings_.hosts);
+  const Git mirror = mirror_of(url);
+  if (mirror.find_commit(ref) == ref) return ref;
   update(url, ref);
-  if (auto commit = find_commit(mirror_of(url), ref)) return *commit;
+  if (auto commit = mirror.find_commit(ref)) return *commit;
+  // In a clone of this repository, its branches would have such names.
+  constexpr std::string_view origin = "origin/";
+  const std::optional<LocalRepository> local = local_repository_at(url, settings_);
+  if (ref.starts_with(origin) && (!local || local->work_tree.empty())) {
+    if (auto commit = mirror.find_commit(ref.substr(origin.size()))) return *commit;
+  }
   throw BadInput("", fmt::format("{} has no commit \"{}\"", url, ref));
 }
 
-Strings GitMirrors::commits_between(const std::string& url, const std::string& older, const std::string& newer) {
-  if (older == newer || !try_git(mirror_of(url), {"merge-base", "--is-ancestor", older, newer})) return {};
-  const std::string listing = git(mirror_of(url), {"rev-list", "--first-parent", "--reverse", older + ".." + newer});
+Strings GitMirrors::commits_between(const std::string& url, const std::string& older, const std::string& newer) const {
+  const Git mirror = mirror_of(url);
+  if (older == newer || !mirror.try_run({"merge-base", "--is-ancestor", older, newer})) return {};
+  const std::string listing = mirror.run({"rev-list", "--first-parent", "--reverse", older + ".." + newer});
   const auto commits = split(trimmed(listing), '\n');
   return {commits.begin(), commits.end()};
 }
 
-std::vector<CommitNote> GitMirrors::notes_on(const std::string& url, const Strings& commits) {
+std::vector<CommitNote> GitMirrors::notes_on(const std::string& url, const Strings& commits) const {
   constexpr size_t most_at_once = 1000;
   const auto short_line = [](std::string_view text) { return shortened(printable(text), 200); };
   std::vector<CommitNote> notes;
@@ -117,7 +113,7 @@ std::vector<CommitNote> GitMirrors::notes_on(const std::string& url, const Strin
                          "--end-of-options"};
     for (size_t index = start; index < std::min(start + most_at_once, commits.size()); ++index)
       arguments.push_back(commits[index]);
-    const std::string listing = git(mirror_of(url), arguments);
+    const std::string listing = mirror_of(url).run(arguments);
     const auto parts = split(listing, '\0');
     for (size_t at = 0; at + 3 < parts.size(); at += 4)
       notes.push_back({std::string(trimmed(parts[at])), short_line(parts[at + 1]), short_line(parts[at + 2]),
@@ -126,40 +122,23 @@ std::vector<CommitNote> GitMirrors::notes_on(const std::string& url, const Strin
   return notes;
 }
 
-int64_t GitMirrors::check_out(const std::string& url, const std::string& commit, const std::string& destination,
-                              int depth) {
-  if (depth > 8) throw BadInput("", "submodules are nested more than 8 deep");
-  check_allowed(url, allowed_hosts_);
-  const std::string mirror = mirror_of(url);
-  if (!find_commit(mirror, commit)) resolve(url, commit);
-  // Not `git archive`, which leaves out and rewrites files as .gitattributes says.
-  const TemporaryDirectory scratch(mirror + "/index-");
-  make_directories(destination, 0777);
-  git(mirror, {"--work-tree=" + destination, "read-tree", "--reset", "-u", commit}, scratch.path() + "/index");
-  check_out_submodules(url, commit, destination, depth);
-  return to_integer(trimmed(git(mirror, {"show", "--no-patch", "--no-show-signature", "--format=%ct", commit})))
-      .value_or(0);
-}
-
-void GitMirrors::check_out_submodules(const std::string& url, const std::string& commit, const std::string& destination,
-                                      int depth) {
-  const auto addresses = submodule_addresses(mirror_of(url), commit);
-  if (addresses.empty()) return;
-  const std::string tree = git(mirror_of(url), {"ls-tree", "-r", "-z", commit});
-  constexpr std::string_view submodule = "160000 commit ";
-  for (const std::string_view entry : split(tree, '\0')) {
-    if (!entry.starts_with(submodule)) continue;
-    const size_t tab = entry.find('\t');
-    const std::string path(entry.substr(tab + 1));
-    if (!addresses.contains(path)) continue;
-    const std::string address = resolve_submodule(url, addresses.at(path));
-    if (host_of_source(address) == "localhost" && host_of_source(url) != "localhost") {
-      throw BadInput("", fmt::format("the submodule {} of a remote repository points at this machine", path));
+Git GitMirrors::with_files_of(const std::string& url, const std::string& commit) {
+  resolve(url, commit);
+  Git mirror = mirror_of(url);
+  const std::optional<LocalRepository> local = local_repository_at(url, settings_);
+  if (!local || local->promisor().empty()) return mirror;
+  // A missing tree hides the files that are missing from it, so this may take a second round.
+  for (std::string before, missing; !(missing = objects_missing_from(mirror, commit)).empty(); before = missing) {
+    try {
+      if (missing == before) throw BadInput("", "it did not send them");
+      updating_.take(url, [&] { mirror.fetch_objects(local->promisor(), missing); });
+    } catch (const BadInput& error) {
+      throw BadInput(
+          "", fmt::format("{} is a partial clone that lacks files of commit {}, and its remote cannot give them: {}",
+                          url, commit.substr(0, 12), error.what()));
     }
-    const std::string place = fmt::format("{}/{}", destination, path);
-    if (absolute_path(place) != place) throw BadInput("", fmt::format("the submodule {} lies behind a link", path));
-    check_out(address, std::string(entry.substr(submodule.size(), tab - submodule.size())), place, depth + 1);
   }
+  return mirror;
 }
 
 }  // namespace grinder

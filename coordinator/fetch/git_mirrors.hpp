@@ -1,42 +1,40 @@
 #pragma once
 
-#include <map>
-#include <mutex>
 #include <string>
 
+#include "coordinator/fetch/local_repository.hpp"
+#include "coordinator/fetch/turns.hpp"
 #include "coordinator/scheduling/records.hpp"
 
 namespace grinder {
 
 // Bare copies of the repositories that grinds name, so that each later commit costs only a fetch. A user's own checkout
-// is only ever read. Threads may share it. Failures throw BadInput with git's words.
+// is only ever read. Threads may share it. Failures throw BadInput with git's words, or Unreachable.
 class GitMirrors {
  public:
-  GitMirrors(std::string directory, Strings allowed_hosts)
-      : directory_(std::move(directory)), allowed_hosts_(std::move(allowed_hosts)) {}
+  GitMirrors(std::string directory, const FetchSettings& settings)
+      : directory_(std::move(directory)), settings_(settings) {}
 
   // The commit that the ref names now.
   std::string resolve(const std::string& url, const std::string& ref);
 
   // The first parents from just after `older` up to `newer`, oldest first. Both must have been resolved. There are none
   // unless `older` is an ancestor of `newer`.
-  Strings commits_between(const std::string& url, const std::string& older, const std::string& newer);
+  Strings commits_between(const std::string& url, const std::string& older, const std::string& newer) const;
   // Leaves out those that the mirror does not have.
-  std::vector<CommitNote> notes_on(const std::string& url, const Strings& commits);
+  std::vector<CommitNote> notes_on(const std::string& url, const Strings& commits) const;
 
-  // Writes the files of the commit and of its submodules, without .git. Returns the commit's time.
-  int64_t check_out(const std::string& url, const std::string& commit, const std::string& destination, int depth = 0);
+  // The mirror, once it has every file of the commit.
+  Git with_files_of(const std::string& url, const std::string& commit);
 
  private:
-  std::string mirror_of(const std::string& url) const;
+  Git mirror_of(const std::string& url) const;
   void update(const std::string& url, const std::string& commit);
-  void check_out_submodules(const std::string& url, const std::string& commit, const std::string& destination,
-                            int depth);
+  void borrow_from(const LocalRepository& partial, const Git& mirror) const;
 
   std::string directory_;
-  Strings allowed_hosts_;
-  std::mutex mutex_;
-  std::map<std::string, std::mutex> updating_;
+  const FetchSettings& settings_;
+  Turns updating_;
 };
 
 }  // namespace grinder

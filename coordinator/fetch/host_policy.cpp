@@ -30,6 +30,11 @@ void check_allowed(const std::string& address, const Strings& allowed_hosts) {
   throw BadInput("", "the coordinator may not fetch from " + host + "; add it to fetch_hosts in its configuration");
 }
 
+void check_may_lead_to(const std::string& source, const std::string& address, const std::string& what) {
+  if (host_of_source(address) == "localhost" && host_of_source(source) != "localhost")
+    throw BadInput("", what + " of a remote repository points at this machine");
+}
+
 std::string resolve_submodule(std::string parent, std::string_view address) {
   if (!address.starts_with("./") && !address.starts_with("../")) return std::string(address);
   while (parent.ends_with('/')) parent.pop_back();

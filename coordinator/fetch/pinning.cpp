@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "coordinator/fetch/host_policy.hpp"
-#include "coordinator/io/http_client.hpp"
+#include "coordinator/fetch/checkout.hpp"
+#include "coordinator/fetch/downloader.hpp"
 #include "schema/archive/archive.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/base/error.hpp"
@@ -41,31 +41,25 @@ std::set<std::string> urls_for(const std::string& pattern, const std::vector<Mac
   return urls;
 }
 
-// Follows redirects itself, so that each host is checked.
-void fetch_to_file(std::string url, const std::string& path, const Strings& allowed_hosts) {
-  HttpClient client;
-  const Fd file = open_file(path, O_WRONLY | O_CREAT);
-  int64_t size = 0;
-  const auto store = [&](std::string_view bytes) {
-    size += std::ssize(bytes);
-    if (size > max_upload_bytes) throw BadInput("", "the limit for a download is 16 GiB");
-    write_all(file.get(), bytes);
+Json fields_for_candidate(const Spec& spec, const std::string& value) {
+  const auto filled = [&](const std::string& text) {
+    return expand(text, [&](std::string_view name) { return name == "value" ? std::optional(value) : std::nullopt; });
   };
-  for (int redirects = 0; redirects < 10; ++redirects) {
-    check_allowed(url, allowed_hosts);
-    const HttpReply reply = client.perform({.url = url.starts_with('/') ? "file://" + url : url, .sink = store});
-    if (reply.status < 300) return;
-    if (!reply.redirect.starts_with("http")) throw BadInput("", fmt::format("{} answered {}", url, reply.status));
-    if (host_of_source(reply.redirect) == "localhost" && host_of_source(url) != "localhost") break;
-    url = reply.redirect;
-  }
-  throw BadInput("", url + " redirects too often, or to the coordinator's own machine");
+  const WorkspaceSpec& workspace = spec.variants[0].workspace;
+  Json given = spec.search.over_commits ? with_changes(spec.given, Json::object({{"commit", value}})) : spec.given;
+  given.erase("search");
+  if (!workspace.dir.empty()) given.set("dir", filled(workspace.dir));
+  std::map<std::string, std::string> downloads = workspace.downloads;
+  for (auto& [name, url] : downloads) url = filled(url);
+  return given.set("downloads", downloads);
 }
 
 }  // namespace
 
-Pinner::Pinner(const std::string& data_directory, const BlobStore& blobs, const Strings& allowed_hosts)
-    : blobs_(blobs), allowed_hosts_(allowed_hosts), mirrors_(data_directory + "/git", allowed_hosts) {}
+Pinner::Pinner(const std::string& data_directory, const BlobStore& blobs, FetchSettings settings)
+    : blobs_(blobs), settings_(std::move(settings)), mirrors_(data_directory + "/git", settings_) {
+  settings_.stop = stopping_.get_token();
+}
 
 void Pinner::check_blob(const std::string& hash) {
   if (!blobs_.claim(hash))
@@ -82,7 +76,7 @@ void Pinner::check_blob(const std::string& hash) {
 std::string Pinner::download(const std::string& url) {
   const TemporaryDirectory scratch(blobs_.scratch_prefix());
   const std::string path = scratch.path() + "/download";
-  fetch_to_file(url, path, allowed_hosts_);
+  Downloader(settings_).save(url, path, max_upload_bytes);
   const Fd archive = open_file(path, O_RDONLY);
   check_archive(archive, plausible_unpacked_size(size_of(archive)));
   std::string hash = sha256_of_file(path);
@@ -97,7 +91,7 @@ void Pinner::pin_checkout(Json& fields, const WorkspaceSpec& workspace) {
   const std::string ref = !workspace.commit.empty() ? workspace.commit : workspace.ref.empty() ? "HEAD" : workspace.ref;
   const std::string commit = mirrors_.resolve(workspace.git, ref);
   const TemporaryDirectory scratch(blobs_.scratch_prefix());
-  const int64_t time = mirrors_.check_out(workspace.git, commit, scratch.path() + "/tree");
+  const int64_t time = check_out(mirrors_, settings_, workspace.git, commit, scratch.path() + "/tree");
   const std::string archive = scratch.path() + "/tree.tar.zst";
   pack(entries_under(scratch.path() + "/tree"), archive, time);
   const std::string hash = sha256_of_file(archive);
@@ -137,24 +131,19 @@ std::vector<CommitNote> Pinner::notes_on_candidates(const Spec& pinned) {
   return mirrors_.notes_on(pinned.variants[0].workspace.git, commits);
 }
 
-Spec Pinner::pin_candidate(int64_t grind, const Spec& spec, const std::string& value, const Machine& machine) {
-  const std::lock_guard lock(candidates_mutex_);
-  if (candidates_.size() > 1000) candidates_.erase(candidates_.begin());
-  Json& given = candidates_[{grind, value}];
-  if (given.is_null()) {
-    const auto filled = [&](const std::string& text) {
-      return expand(text, [&](std::string_view name) { return name == "value" ? std::optional(value) : std::nullopt; });
-    };
-    const WorkspaceSpec& workspace = spec.variants[0].workspace;
-    given = spec.search.over_commits ? with_changes(spec.given, Json::object({{"commit", value}})) : spec.given;
-    given.erase("search");
-    if (!workspace.dir.empty()) given.set("dir", filled(workspace.dir));
-    std::map<std::string, std::string> downloads = workspace.downloads;
-    for (auto& [name, url] : downloads) url = filled(url);
-    given.set("downloads", downloads);
-  }
-  Spec pinned = pin(parse_spec(given), {machine});
-  given = pinned.given;
+Spec Pinner::pin_candidate(int64_t grind, const Spec& spec, const std::string& value, const Machine& machine,
+                           const CandidateStore& store) {
+  Spec pinned;
+  candidates_.take(fmt::format("{} {}", grind, value), [&] {
+    const Json known = store.load();
+    const std::set<std::string> hashes = blobs_named_in(known);
+    // Once the grind has expired, they are fetched again.
+    const bool is_whole =
+        !known.is_null() &&
+        std::all_of(hashes.begin(), hashes.end(), [this](const std::string& hash) { return blobs_.claim(hash); });
+    pinned = pin(parse_spec(is_whole ? known : fields_for_candidate(spec, value)), {machine});
+    if (pinned.given != known) store.save(pinned.given);
+  });
   return pinned;
 }
 

@@ -10,11 +10,20 @@
 
 namespace grinder {
 
+// Where the pinned spec of one candidate is kept. `load` gives null if there is none.
+struct CandidateStore {
+  std::function<Json()> load;
+  std::function<void(const Json&)> save;
+};
+
 // Turns what a spec names into bytes that the coordinator holds, once, so that every agent and every rerun gets the
 // same. Threads may share it.
 class Pinner {
  public:
-  Pinner(const std::string& data_directory, const BlobStore& blobs, const Strings& allowed_hosts);
+  Pinner(const std::string& data_directory, const BlobStore& blobs, FetchSettings settings);
+
+  // Cuts short whatever is being fetched, and all that comes after.
+  void stop() { stopping_.request_stop(); }
 
   // The spec with each commit, tree and download pinned. What is pinned already stays. `machines` are those that it
   // may run on, for the labels in URLs. It may take minutes. Throws BadInput.
@@ -24,7 +33,8 @@ class Pinner {
   std::vector<CommitNote> notes_on_candidates(const Spec& pinned);
 
   // The spec of a bisection as it is for one candidate on one machine. Candidates are fetched only when first needed.
-  Spec pin_candidate(int64_t grind, const Spec& spec, const std::string& value, const Machine& machine);
+  Spec pin_candidate(int64_t grind, const Spec& spec, const std::string& value, const Machine& machine,
+                     const CandidateStore& store);
 
  private:
   Spec with_commits_listed(const Spec& spec);
@@ -33,12 +43,12 @@ class Pinner {
   void check_blob(const std::string& hash);
 
   const BlobStore& blobs_;
-  Strings allowed_hosts_;
+  std::stop_source stopping_;
+  FetchSettings settings_;
   GitMirrors mirrors_;
   std::mutex mutex_;
   std::set<std::string> checked_;
-  std::mutex candidates_mutex_;
-  std::map<std::pair<int64_t, std::string>, Json> candidates_;
+  Turns candidates_;
 };
 
 }  // namespace grinder

@@ -1,11 +1,11 @@
 #include "coordinator/io/http_client.hpp"
 
-#include <arpa/inet.h>
 #include <curl/curl.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <array>
+#include <cmath>
 
 #include "schema/wire/http.hpp"
 
@@ -47,13 +47,23 @@ size_t on_upload(char* bytes, size_t /*one*/, size_t size, void* context) {
   return count < 0 ? CURL_READFUNC_ABORT : count;
 }
 
-}  // namespace
-
-bool is_loopback(const std::string& host) {
-  std::array<unsigned char, 4> address{};
-  return host == "localhost" || host == "::1" ||
-         (inet_pton(AF_INET, host.c_str(), address.data()) == 1 && address[0] == 127);
+int on_progress(void* context, curl_off_t /*to_get*/, curl_off_t /*got*/, curl_off_t /*to_send*/, curl_off_t /*sent*/) {
+  return static_cast<Transfer*>(context)->request.stop.stop_requested() ? 1 : 0;
 }
+
+void set_limits(CURL* handle, Transfer& transfer) {
+  const HttpRequest& request = transfer.request;
+  if (request.patience || request.method == "GET") {
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, std::lround(request.patience.value_or(60)));
+  }
+  if (request.time_limit) curl_easy_setopt(handle, CURLOPT_TIMEOUT, std::lround(*request.time_limit));
+  curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
+  curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, on_progress);
+  curl_easy_setopt(handle, CURLOPT_XFERINFODATA, &transfer);
+}
+
+}  // namespace
 
 HttpClient::HttpClient() : handle_(curl_easy_init(), curl_easy_cleanup) {
   if (!handle_) throw std::runtime_error("libcurl cannot start");
@@ -70,6 +80,7 @@ HttpReply HttpClient::perform(const HttpRequest& request) {
   curl_easy_setopt(handle, CURLOPT_URL, request.url.c_str());
   curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https,file");
   curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers.get());
+  curl_easy_setopt(handle, CURLOPT_USERAGENT, wire::user_agent().c_str());
   curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, problem.data());
   curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, 10L);
@@ -82,11 +93,8 @@ HttpReply HttpClient::perform(const HttpRequest& request) {
     curl_easy_setopt(handle, CURLOPT_CAINFO, request.ca_file.c_str());
     curl_easy_setopt(handle, CURLOPT_CAPATH, nullptr);
   }
-  if (request.method == "GET") {
-    // A submission may be silent for as long as a clone takes. Nothing else should be.
-    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, 60L);
-  } else if (request.method == "HEAD") {
+  set_limits(handle, transfer);
+  if (request.method == "HEAD") {
     curl_easy_setopt(handle, CURLOPT_NOBODY, 1L);
   } else if (!request.body_file.empty()) {
     transfer.upload = open_file(request.body_file, O_RDONLY);
@@ -94,7 +102,7 @@ HttpReply HttpClient::perform(const HttpRequest& request) {
     curl_easy_setopt(handle, CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(size_of(transfer.upload)));
     curl_easy_setopt(handle, CURLOPT_READFUNCTION, on_upload);
     curl_easy_setopt(handle, CURLOPT_READDATA, &transfer);
-  } else {
+  } else if (request.method != "GET") {
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request.method.c_str());
     curl_easy_setopt(handle, CURLOPT_POSTFIELDS, request.body.c_str());
   }

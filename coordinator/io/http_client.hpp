@@ -3,9 +3,12 @@
 #include <functional>
 #include <memory>
 #include <stdexcept>
+#include <stop_token>
 #include <string>
 
+#include "schema/base/clock.hpp"
 #include "schema/base/files.hpp"
+#include "schema/wire/proxy.hpp"
 
 namespace grinder {
 
@@ -23,6 +26,11 @@ struct HttpRequest {
   std::string body_file;                       // Instead of `body`.
   std::string ca_file;                         // Trusted instead of the system's authorities.
   std::function<void(std::string_view)> sink;  // Takes the body of a successful reply.
+  // It gives up when nothing has come for this long. By default a GET has a minute, and other methods no limit, since a
+  // submission may be silent for as long as a clone takes.
+  std::optional<Seconds> patience;
+  std::optional<Seconds> time_limit;
+  std::stop_token stop;
 };
 
 struct HttpReply {
@@ -41,6 +49,6 @@ class HttpClient {
   std::unique_ptr<void, void (*)(void*)> handle_;
 };
 
-bool is_loopback(const std::string& host);
+using wire::is_loopback;
 
 }  // namespace grinder

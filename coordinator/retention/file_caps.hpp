@@ -7,6 +7,8 @@
 
 namespace grinder {
 
+inline constexpr int64_t most_runs_with_files = 100;
+
 // Runs of one grind whose files are kept, as seen from one more run that offers some.
 struct FilesKeptSoFar {
   int64_t runs = 0;
@@ -18,10 +20,10 @@ struct FilesKeptSoFar {
 // A group's first example is always kept, even if it finishes after later ones.
 constexpr bool is_worth_keeping(int64_t bytes, const FilesKeptSoFar& kept) {
   constexpr int64_t runs_per_group = 5;
-  constexpr int64_t runs_per_grind = 100;
   constexpr int64_t bytes_per_grind = int64_t{4} << 30;
-  return kept.earlier_runs_of_its_group == 0 || (kept.runs_of_its_group < runs_per_group &&
-                                                 kept.runs < runs_per_grind && kept.bytes + bytes <= bytes_per_grind);
+  return kept.earlier_runs_of_its_group == 0 ||
+         (kept.runs_of_its_group < runs_per_group && kept.runs < most_runs_with_files &&
+          kept.bytes + bytes <= bytes_per_grind);
 }
 
 // Raw profiles are kept so that the lowest, median and highest run can be opened. `kept` holds the counts of those kept

@@ -8,7 +8,7 @@ Removals plan_removals(const Holdings& holdings, const RetentionRule& rule, Seco
   std::map<std::string, int64_t> users;
   std::set<GrindId> unexpired;
   GrindId ended_last = 0;
-  // A blob that no grind names may be an upload for one to come, or the candidate of a running bisection.
+  // A blob that no grind names may be an upload for one to come, or a candidate that an earlier release fetched.
   Seconds strays_before = now - 86400;
   for (const std::string& hash : holdings.blobs_of_targets) ++users[hash];
   for (const UnexpiredGrind& grind : holdings.grinds) {

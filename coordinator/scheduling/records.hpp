@@ -226,7 +226,8 @@ struct SavedGrind {
 struct SavedState {
   GrindId last_grind = 0;
   std::vector<AgentRecord> agents;
-  std::vector<SavedGrind> grinds;  // Those that have not ended.
+  std::vector<SavedGrind> grinds;         // Those that have not ended.
+  std::map<GrindKey, GrindId> cancelled;  // The latest. An agent that was away may still have runs of them.
 };
 
 }  // namespace grinder

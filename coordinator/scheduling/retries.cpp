@@ -31,7 +31,9 @@ bool Retries::accept(const Agent& agent, AttemptReport& report, Now now) {
     if (run->attempts == 0) roster_.add_taken(seat, run->variant, -1);
     ledger_.enqueue(*run, RunState::waiting, now);
   } else if (report.result->judgement.outcome == Outcome::cancelled && !journal_.record().cancelling) {
-    lose(*run, agent.machine.name + " was stopped", RunState::waiting, now);
+    const std::string& reason = report.result->judgement.reason;
+    lose(*run, agent.machine.name + " " + (reason.empty() || reason == "cancelled" ? "was stopped" : reason),
+         RunState::waiting, now);
   } else {
     on_result(seat, *run, std::move(*report.result), now);
   }

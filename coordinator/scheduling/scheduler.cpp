@@ -31,6 +31,7 @@ Scheduler::Scheduler(SavedState saved, StrategyMaker make_strategy, Seconds leas
     static_cast<AgentRecord&>(agent) = record;
     agent.absent_since = now.steady + reconnect_grace;
   }
+  ids_by_key_ = std::move(saved.cancelled);
   for (SavedGrind& grind : saved.grinds) activate(std::move(grind), now);
 }
 

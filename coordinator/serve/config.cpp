@@ -18,6 +18,21 @@ void add_platforms(Platforms& platforms, const toml::node& value) {
   }
 }
 
+SourceCredential credential_in(const toml::table& table, const std::string& file_name) {
+  SourceCredential credential;
+  for (const auto& [key, value] : table) {
+    if (key == "prefix" || key == "username") {
+      (key == "prefix" ? credential.prefix : credential.username) = config::text(value);
+    } else if (key == "secret_file") {
+      credential.secret_file = config::path(value, file_name);
+    } else {
+      throw BadInput(std::string(key.str()), "unknown key; the keys are prefix, username and secret_file");
+    }
+  }
+  check_credential(credential);
+  return credential;
+}
+
 void apply(ServeConfig& settings, std::string_view key, const toml::node& value, const std::string& file_name) {
   const std::map<std::string_view, std::string*> paths = {
       {"data", &settings.data}, {"tls_cert", &settings.tls_cert}, {"tls_key", &settings.tls_key}};
@@ -29,7 +44,15 @@ void apply(ServeConfig& settings, std::string_view key, const toml::node& value,
     settings.lease = config::duration(value);
     if (settings.lease < 1 || settings.lease > 86400) throw BadInput("", "expected a time from 1s to 24h");
   } else if (key == "fetch_hosts" || key == "hosts") {
-    (key == "hosts" ? settings.hosts : settings.fetch_hosts) = config::texts(value);
+    (key == "hosts" ? settings.hosts : settings.fetching.hosts) = config::texts(value);
+  } else if (key == "fetch_timeout") {
+    settings.fetching.patience = config::duration(value);
+    if (settings.fetching.patience < 1 || settings.fetching.patience > 3600)
+      throw BadInput("", "expected a time from 1s to 1h");
+  } else if (key == "credentials") {
+    if (!value.is_array_of_tables()) throw BadInput("", "expected tables, each under [[credentials]]");
+    for (const toml::node& table : *value.as_array())
+      settings.fetching.credentials.push_back(credential_in(*table.as_table(), file_name));
   } else if (key == "allow_plain_http" || key == "anonymous_read") {
     (key == "anonymous_read" ? settings.anonymous_read : settings.allow_plain_http) = config::flag(value);
   } else if (key == "max_connections") {
@@ -45,7 +68,8 @@ void apply(ServeConfig& settings, std::string_view key, const toml::node& value,
   } else {
     throw BadInput("",
                    "unknown key; the keys are data, listen, hosts, tls_cert, tls_key, allow_plain_http, "
-                   "anonymous_read, max_connections, lease, fetch_hosts, keep_for, keep_size, platforms and pools");
+                   "anonymous_read, max_connections, lease, fetch_hosts, fetch_timeout, credentials, keep_for, "
+                   "keep_size, platforms and pools");
   }
 }
 

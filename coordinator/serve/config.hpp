@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "coordinator/fetch/fetch_settings.hpp"
 #include "coordinator/pools/pool_config.hpp"
 #include "coordinator/retention/retention.hpp"
 #include "coordinator/targets/grinder_parameters.hpp"
@@ -14,7 +15,7 @@ struct ServeConfig {
   std::string data;
   std::string listen = "127.0.0.1:7420";
   Seconds lease = 30;
-  Strings fetch_hosts = {"localhost"};
+  FetchSettings fetching;
   std::string tls_cert;
   std::string tls_key;
   bool allow_plain_http = false;  // Beyond loopback.

@@ -1,7 +1,6 @@
 #include "coordinator/serve/serve.hpp"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include "coordinator/io/http_client.hpp"
 #include "coordinator/pools/pool_manager.hpp"
 #include "coordinator/serve/data_lock.hpp"
+#include "coordinator/serve/disk_reserve.hpp"
 #include "coordinator/serve/janitor.hpp"
 #include "coordinator/serve/pool_bridge.hpp"
 #include "coordinator/store/backup.hpp"
@@ -56,14 +56,6 @@ bool take_ownership(DataLock& lock, const ServeConfig& config) {
     }
   }
   return true;
-}
-
-// Each agent holds a descriptor, and the usual soft limit is about a thousand.
-void allow_many_connections() {
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
 }
 
 // The two tokens whose secrets lie in the data directory. Replacing a file replaces its token, even a revoked one.
@@ -134,16 +126,17 @@ class Coordinator {
         agent_token_(token_at(config.data + "/agent.token")),
         readers_(config.data),
         blobs_(config.data),
-        pinner_(config.data, blobs_, config.fetch_hosts),
+        pinner_(config.data, blobs_, config.fetching),
         service_(storage_, sockets_, clock_, config.lease, offers_of(config.pools)) {}
 
   ~Coordinator() {
+    pinner_.stop();
     pools_.reset();
     state_.stop();
     janitor_.reset();
     workers_.stop();
     stream_workers_->stop();
-    slow_workers_.stop();
+    own_threads_.stop();
     sockets_.release_all();
   }
 
@@ -217,9 +210,10 @@ class Coordinator {
   Pinner pinner_;
   // What follows holds sockets and timers, and so must go before the loop.
   wire::EventLoop loop_;
-  wire::Workers workers_{4};
+  // More than there are cores, so that quick reads need not wait for a few slow ones.
+  wire::Workers workers_{16};
   std::unique_ptr<wire::Workers> stream_workers_ = yielding_workers(4);  // For exports, downloads and uploads.
-  wire::Workers slow_workers_{8};
+  OwnThreads own_threads_;
   AgentSockets sockets_{authenticator_, agent_token_};
   Service service_;
   StateThread state_{service_};
@@ -235,7 +229,7 @@ class Coordinator {
            blobs_,
            pinner_,
            workers_,
-           slow_workers_};
+           own_threads_};
   PoolBridge pool_bridge_{api_};
   std::optional<Janitor> janitor_;
   std::optional<PoolManager> pools_;
@@ -247,11 +241,19 @@ void serve(const ServeConfig& config) {
   const wire::Address address = address_to_listen_on(config);
   log::start(false);
   std::signal(SIGPIPE, SIG_IGN);
-  allow_many_connections();
+  allow_most_open_files();
   DataLock lock(config.data);
   if (!take_ownership(lock, config)) return;
   remove_addresses(config.data);
-  Coordinator(config, address, lock).run();
+  const DiskReserve reserve(config.data);
+  try {
+    Coordinator coordinator(config, address, lock);
+    reserve.keep();
+    coordinator.run();
+  } catch (const std::runtime_error& error) {
+    if (!has_full_disk(config.data)) throw;
+    throw std::runtime_error(full_disk_text(config.data) + " (" + error.what() + ")");
+  }
 }
 
 void restore(const std::string& backup, const std::string& data_directory) {

@@ -1,5 +1,7 @@
 #include "coordinator/store/catalog.hpp"
 
+#include "coordinator/store/blob_store.hpp"
+
 namespace grinder {
 
 std::string Catalog::coordinator_id() {
@@ -24,6 +26,14 @@ void Catalog::save(const Token& token) {
 
 void Catalog::forget_token(const std::string& name) {
   database_.run("DELETE FROM tokens WHERE name = ?", name);
+}
+
+void Catalog::save_candidate(GrindId grind, const std::string& value, const Json& spec) {
+  Transaction transaction(database_, Database::Access::write);
+  database_.run("REPLACE INTO candidate_specs VALUES (?, ?, ?)", grind, value, spec.dump());
+  for (const std::string& hash : blobs_named_in(spec))
+    database_.run("INSERT OR IGNORE INTO grind_blobs VALUES (?, ?)", grind, hash);
+  transaction.commit();
 }
 
 bool Catalog::has_target(const std::string& name) {

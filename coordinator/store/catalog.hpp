@@ -42,6 +42,8 @@ class Catalog {
   // False if there is none.
   bool delete_target(const std::string& name);
   void mark_expired(const std::vector<GrindId>& grinds);
+  // Its files are then kept for as long as the grind's.
+  void save_candidate(GrindId grind, const std::string& value, const Json& spec);
   void move_cursor(const std::string& consumer, int64_t event);
 
  private:

@@ -155,6 +155,8 @@ class Reader {
   // (reader_catalog.cpp) All of them, or the one with this name.
   std::vector<SavedTarget> targets(const std::optional<std::string>& name = std::nullopt);
   std::optional<GrindId> target_build(const std::string& target, int64_t number);
+  // Null until some agent has asked for that candidate of the bisection.
+  Json candidate_spec(GrindId grind, const std::string& value);
   Holdings holdings();
   // The oldest events after the consumer's cursor.
   std::vector<GrindEvent> unread_events(const std::string& consumer, int64_t most);

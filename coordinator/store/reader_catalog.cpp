@@ -45,6 +45,11 @@ std::vector<GrindEvent> Reader::unread_events(const std::string& consumer, int64
   return events;
 }
 
+Json Reader::candidate_spec(GrindId grind, const std::string& value) {
+  Query row = database_.query("SELECT spec FROM candidate_specs WHERE grind = ? AND value = ?", grind, value);
+  return row.next() ? Json::parse(row.text()) : Json();
+}
+
 Holdings Reader::holdings() {
   Holdings holdings;
   for (const std::string& name : list_directory(directory_ + "/logs")) {

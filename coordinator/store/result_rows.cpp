@@ -229,7 +229,7 @@ class ResultWriter {
   }
 
   void write_disturbances(const FinishedRun& run) {
-    for (const Disturbance kind : {machine_busy, memory_short, disk_short}) {
+    for (const Disturbance kind : {machine_busy, memory_short, disk_short, agent_stalled}) {
       if ((run.result.disturbances & kind) == 0) continue;
       database_.run(
           "INSERT INTO disturbance_rollups VALUES (?, ?, 1, ?3) ON CONFLICT DO UPDATE SET runs = runs + 1, failures = "

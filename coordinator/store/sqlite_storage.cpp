@@ -25,6 +25,17 @@ std::string path_unless_newer(const std::string& path) {
   return path;
 }
 
+// Counting stops where the limit for a grind is reached, so that the cost does not grow with its groups.
+FilesKeptSoFar files_kept(Database& database, GrindId grind, const FileOffer& offer) {
+  Query row = database.query(
+      "SELECT * FROM (SELECT COUNT(*), TOTAL(bytes) FROM (SELECT bytes FROM kept_files INDEXED BY kept_files_by_group "
+      "WHERE grind = ?1 AND signature > '' AND run <> ?3 LIMIT ?4)), (SELECT COUNT(*), TOTAL(run < ?3) "
+      "FROM kept_files INDEXED BY kept_files_by_group WHERE grind = ?1 AND signature = ?2 AND run <> ?3)",
+      grind, offer.signature, offer.run, most_runs_with_files);
+  row.next();
+  return {row.integer(), row.integer(), row.integer(), row.integer()};
+}
+
 }  // namespace
 
 SqliteStorage::SqliteStorage(const std::string& data_directory)
@@ -60,17 +71,11 @@ std::optional<EarlierSubmission> SqliteStorage::find_submission(const std::strin
 
 bool SqliteStorage::reserve_files(const FileOffer& offer) {
   GrindId grind = 0;
-  FilesKeptSoFar kept;
-  {
-    Query row = database_.query(
-        "SELECT g.id, COUNT(k.run), TOTAL(k.bytes), TOTAL(k.signature = ?2), TOTAL(k.signature = ?2 AND k.run < ?3) "
-        "FROM grinds g LEFT JOIN kept_files k ON k.grind = g.id AND k.run <> ?3 AND k.signature <> '' "
-        "WHERE g.key = ?1 AND g.last_run >= ?3 GROUP BY g.id",
-        offer.grind, offer.signature, offer.run);
-    if (!row.next()) return false;
+  if (Query row = database_.query("SELECT id FROM grinds WHERE key = ? AND last_run >= ?", offer.grind, offer.run);
+      row.next())
     grind = row.integer();
-    kept = {row.integer(), row.integer(), row.integer(), row.integer()};
-  }
+  if (grind == 0) return false;
+  const FilesKeptSoFar kept = offer.signature.empty() ? FilesKeptSoFar() : files_kept(database_, grind, offer);
   const bool as_example = !offer.signature.empty() && is_worth_keeping(offer.bytes, kept);
   if (!as_example && !wants_profile(database_, grind, offer)) return false;
   database_.run("REPLACE INTO kept_files VALUES (?, ?, ?, ?, ?, ?)", grind, offer.run,

@@ -213,6 +213,9 @@ SavedState load_state(Database& database) {
     load_batches(database, state.grinds.back());
     load_observations(database, state.grinds.back());
   }
+  for (Query row = database.query("SELECT key, id FROM grinds WHERE cancelling ORDER BY id DESC LIMIT 10000");
+       row.next();)
+    state.cancelled.insert({row.integer(), row.integer()});
   return state;
 }
 

@@ -90,7 +90,7 @@ std::string steps_text(const Json& grind, const GrindView& view, const Style& st
 
 std::string opening_text(const Json& grind, const GrindView& view, const Style& style) {
   std::string text = fmt::format("Grind {}: {}", grind["id"].integer(), shortened(text_of(grind["name"]), 200));
-  if (!grind["spec"]["on"].is_null()) text += ", on " + text_of(grind["spec"]["on"]);
+  if (!grind["spec"]["on"].is_null()) text += ", on " + shortened(text_of(grind["spec"]["on"]), 200);
   const Strings sentences = sentences_of(grind, view.is_full);
   text += "\n" + style.bold(coloured_verdict(grind["verdict"].text(), printable(sentences[0]), style)) + "\n";
   for (size_t index = 1; index < sentences.size(); ++index) text += printable(sentences[index]) + "\n";

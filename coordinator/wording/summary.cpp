@@ -49,9 +49,10 @@ std::string why_no_verdict(const GrindFacts& grind) {
 }
 
 std::string disturbance_text(const DisturbedRuns& disturbed) {
-  const char* what = disturbed.kind == machine_busy   ? "another job had the machine"
-                     : disturbed.kind == memory_short ? "the machine was short of memory"
-                                                      : "the machine's disk was full";
+  const char* what = disturbed.kind == machine_busy    ? "another job had the machine"
+                     : disturbed.kind == memory_short  ? "the machine was short of memory"
+                     : disturbed.kind == agent_stalled ? "the agent was held up"
+                                                       : "the machine's disk was full";
   return count_of(disturbed.runs, "run") + " ran while " + what + ", and " + with_commas(disturbed.failures) +
          " of those failed. They are in the rates";
 }

@@ -9,20 +9,33 @@
 #include <memory>
 
 #include "schema/archive/archive.hpp"
+#include "schema/archive/tree_guard.hpp"
 #include "schema/base/error.hpp"
 
 namespace grinder {
 namespace {
 
-void collect(const std::string& directory, const std::string& prefix, std::vector<TreeEntry>& entries) {
-  if (access(directory.c_str(), R_OK | X_OK) != 0) throw_errno("cannot read " + directory);
+using Filter = std::function<bool(const TreeEntry&)>;
+
+void collect(const std::string& directory, const std::string& prefix, const Filter& leaves_out,
+             std::vector<TreeEntry>& entries) {
   for (const std::string& name : list_directory(directory)) {
     const TreeEntry entry{prefix + name, join({directory, name}, "/")};
+    if (leaves_out && leaves_out(entry)) continue;
     struct stat status{};
-    if (lstat(entry.path.c_str(), &status) != 0) continue;
+    if (lstat(entry.path.c_str(), &status) != 0 && errno != ENOENT)
+      throw_errno("cannot read " + shortened(entry.path, 300));
     if (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)) entries.push_back(entry);
-    if (S_ISDIR(status.st_mode)) collect(entry.path, entry.name + "/", entries);
+    if (S_ISDIR(status.st_mode)) collect(entry.path, entry.name + "/", leaves_out, entries);
   }
+}
+
+// Nothing if it is no link.
+std::optional<std::string> target_of(const std::string& path) {
+  std::array<char, PATH_MAX> target{};
+  if (readlink(path.c_str(), target.data(), target.size() - 1) >= 0) return target.data();
+  if (errno != EINVAL) throw_errno("cannot read " + path);
+  return std::nullopt;
 }
 
 void check(archive* writer, la_ssize_t status) {
@@ -40,11 +53,7 @@ void write_entry(archive* writer, const TreeEntry& entry, std::optional<int64_t>
   archive_entry_set_mtime(header.get(), fixed_time.value_or(status.st_mtim.tv_sec),
                           fixed_time ? 0 : status.st_mtim.tv_nsec);
   archive_entry_set_size(header.get(), S_ISREG(status.st_mode) ? status.st_size : 0);
-  if (S_ISLNK(status.st_mode)) {
-    std::array<char, PATH_MAX> target{};
-    if (readlink(entry.path.c_str(), target.data(), target.size() - 1) < 0) throw_errno("cannot read " + entry.path);
-    archive_entry_copy_symlink(header.get(), target.data());
-  }
+  if (S_ISLNK(status.st_mode)) archive_entry_copy_symlink(header.get(), target_of(entry.path).value_or("").c_str());
   check(writer, archive_write_header(writer, header.get()));
   if (!S_ISREG(status.st_mode)) return;
   const Fd file = open_file(entry.path, O_RDONLY | O_NOFOLLOW);
@@ -58,10 +67,20 @@ void write_entry(archive* writer, const TreeEntry& entry, std::optional<int64_t>
 
 }  // namespace
 
-std::vector<TreeEntry> entries_under(const std::string& directory, const std::string& prefix) {
+std::vector<TreeEntry> entries_under(const std::string& directory, const Filter& leaves_out) {
   std::vector<TreeEntry> entries;
-  collect(directory, prefix, entries);
+  collect(directory, "", leaves_out, entries);
   return entries;
+}
+
+std::optional<std::string> link_leading_outside(const std::vector<TreeEntry>& entries) {
+  TreeGuard guard;
+  for (const TreeEntry& entry : entries) {
+    const std::optional<std::string> target = target_of(entry.path);
+    if (target && target->starts_with('/')) return entry.name;
+    if (target) guard.add_link(entry.name, *target);
+  }
+  return guard.link_leading_outside();
 }
 
 void pack(const std::vector<TreeEntry>& entries, const std::string& archive_path, std::optional<int64_t> fixed_time) {

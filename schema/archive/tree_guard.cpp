@@ -65,10 +65,16 @@ bool TreeGuard::stays_inside(const std::string& link) const {
   return true;
 }
 
-void TreeGuard::check_links() const {
+std::optional<std::string> TreeGuard::link_leading_outside() const {
   for (const auto& [name, target] : links_) {
-    if (!stays_inside(name)) refuse(name, "is a link that leads outside, to " + printable(shortened(target, 200)));
+    if (!stays_inside(name)) return name;
   }
+  return std::nullopt;
+}
+
+void TreeGuard::check_links() const {
+  if (const auto name = link_leading_outside())
+    refuse(*name, "is a link that leads outside, to " + printable(shortened(links_.at(*name), 200)));
 }
 
 }  // namespace grinder

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,7 +13,8 @@ class TreeGuard {
   // The name without "." and empty parts; empty for the directory itself.
   std::string admit(std::string_view name) const;
   void add_link(const std::string& admitted_name, std::string_view target);
-  // Call after the last entry: where a link leads can depend on links that come after it.
+  // Call these after the last entry: where a link leads can depend on links that come after it.
+  std::optional<std::string> link_leading_outside() const;
   void check_links() const;
 
  private:

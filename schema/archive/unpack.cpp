@@ -3,9 +3,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <climits>
 #include <memory>
 
 #include "schema/archive/archive.hpp"
+#include "schema/archive/checksums.hpp"
 #include "schema/archive/tree_guard.hpp"
 #include "schema/base/error.hpp"
 
@@ -55,11 +57,21 @@ class Unpacker {
 
   int check_read(int status) const {
     if (status < ARCHIVE_WARN) throw BadInput("", "it cannot be read as a tar or zip archive: " + problem_of(reader_));
+    // libarchive offers to go on after a header whose checksum is wrong.
+    if (status == ARCHIVE_RETRY) refuse_damage();
     return status;
   }
 
+  [[noreturn]] void refuse_damage() const {
+    throw BadInput("", "the archive is damaged: " + std::string(trimmed(problem_of(reader_))));
+  }
+
   void check_write(la_ssize_t status) const {
-    if (status < ARCHIVE_OK) throw std::runtime_error("cannot unpack into " + directory_ + ": " + problem_of(writer_));
+    if (status >= ARCHIVE_OK) return;
+    const std::string problem = "cannot unpack into " + directory_ + ": " + problem_of(writer_);
+    if (const int error = archive_errno(writer_.get()); error > 0)
+      throw std::system_error(error, std::generic_category(), problem);
+    throw std::runtime_error(problem);
   }
 
   // Points the entry into the directory. False if it is the directory itself.
@@ -76,6 +88,9 @@ class Unpacker {
     } else if (type != AE_IFREG && type != AE_IFDIR) {
       throw BadInput("", "\"" + printable(name) + "\" is a device, socket or pipe");
     }
+    // libarchive would change the whole program's directory to write it.
+    if (directory_.size() + 1 + name.size() >= PATH_MAX)
+      throw BadInput("", "\"" + printable(shortened(name, 200)) + "\" is too long a path to unpack");
     archive_entry_set_perm(entry, archive_entry_perm(entry) & 0777);
     archive_entry_copy_pathname(entry, (directory_ + "/" + name).c_str());
     return !name.empty();
@@ -91,7 +106,10 @@ class Unpacker {
         throw BadInput("", "the archive unpacks to more than its limit of " + with_commas(max_bytes_ >> 20) + " MiB");
       }
       if (go_on_ && !go_on_()) throw std::runtime_error("interrupted");
-      if (check_read(archive_read_data_block(reader_.get(), &block, &length, &offset)) == ARCHIVE_EOF) break;
+      const int status = check_read(archive_read_data_block(reader_.get(), &block, &length, &offset));
+      if (status == ARCHIVE_EOF) break;
+      // A zip file's wrong checksum is only a warning.
+      if (status != ARCHIVE_OK) refuse_damage();
       size = std::max<int64_t>(size, offset + static_cast<int64_t>(length));
       if (writes()) check_write(archive_write_data_block(writer_.get(), block, length, offset));
     }
@@ -115,6 +133,8 @@ int64_t plausible_unpacked_size(int64_t archive_bytes) {
 
 void check_archive(const Fd& archive, int64_t max_bytes) {
   Unpacker(archive, "", max_bytes, {}).run();
+  constexpr int64_t usual_header_bytes = 1536;
+  check_compression(archive, max_bytes + max_entries * usual_header_bytes);
 }
 
 void unpack(const Fd& archive, const std::string& directory, int64_t max_bytes, const std::function<bool()>& go_on) {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -70,6 +71,11 @@ int64_t size_of(const Fd& fd) {
   return status.st_size;
 }
 
+bool is_unlinked(const Fd& fd) {
+  struct stat status{};
+  return fstat(fd.get(), &status) != 0 || status.st_nlink == 0;
+}
+
 std::string read_file(const std::string& path, size_t limit) {
   const Fd fd = open_file(path, O_RDONLY);
   try {
@@ -90,8 +96,13 @@ std::optional<std::string> try_read_file(const std::string& path, size_t limit) 
 void replace_file(const std::string& path, std::string_view bytes, mode_t mode) {
   const std::string partial = path + ".partial";
   const Fd fd = open_file(partial, O_WRONLY | O_CREAT | O_TRUNC, mode);
-  write_all(fd.get(), bytes);
-  sync_data(fd);
+  try {
+    write_all(fd.get(), bytes);
+    sync_data(fd);
+  } catch (const std::system_error& error) {
+    unlink(partial.c_str());
+    throw std::system_error(error.code(), "cannot write " + path);
+  }
   rename_path(partial, path);
 }
 
@@ -108,6 +119,11 @@ bool path_exists(const std::string& path) {
 bool is_directory(const std::string& path) {
   std::error_code ignored;
   return fs::is_directory(path, ignored);
+}
+
+bool is_regular_file(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
 }
 
 std::string absolute_path(const std::string& path) {
@@ -140,28 +156,34 @@ Strings list_directory(const std::string& path) {
   for (fs::directory_iterator entry(path, error); !error && entry != fs::directory_iterator(); entry.increment(error)) {
     names.push_back(entry->path().filename().string());
   }
+  if (error && error != std::errc::no_such_file_or_directory && error != std::errc::not_a_directory)
+    throw std::system_error(error, "cannot list " + shortened(path, 300));
   std::sort(names.begin(), names.end());
   return names;
 }
 
-namespace {
-
-void make_removable(const std::string& path) {
-  struct stat status{};
-  if (lstat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return;
-  chmod(path.c_str(), 0700);
-  for (const std::string& name : list_directory(path)) make_removable((fs::path(path) / name).string());
+std::optional<Strings> try_list_directory(const std::string& path) {
+  try {
+    return list_directory(path);
+  } catch (const std::system_error&) {
+    return std::nullopt;
+  }
 }
 
-}  // namespace
+std::optional<int64_t> free_bytes(const std::string& path) {
+  struct statvfs disk{};
+  if (statvfs(path.c_str(), &disk) != 0 || disk.f_blocks == 0) return std::nullopt;
+  const bool has_inodes = disk.f_files == 0 || disk.f_favail > 0;
+  return static_cast<int64_t>(has_inodes ? disk.f_bavail * disk.f_frsize : 0);
+}
 
-bool remove_tree(const std::string& path) {
-  std::error_code error;
-  fs::remove_all(path, error);
-  if (!error) return true;
-  make_removable(path);
-  fs::remove_all(path, error);
-  return !error;
+bool is_disk_full(const std::system_error& error) {
+  return error.code().value() == ENOSPC || error.code().value() == EDQUOT;
+}
+
+Fd nameless_file() {
+  const TemporaryDirectory scratch;
+  return open_file(scratch.path() + "/file", O_RDWR | O_CREAT);
 }
 
 TemporaryDirectory::TemporaryDirectory(const std::string& prefix) : path_(prefix + "XXXXXX") {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <utility>
 
 #include "schema/base/text.hpp"
@@ -47,6 +48,8 @@ void write_all(int fd, std::string_view bytes);
 void sync_data(const Fd& fd);
 void sync_directory(const std::string& path);
 int64_t size_of(const Fd& fd);
+// Whether the file has lost its last name.
+bool is_unlinked(const Fd& fd);
 
 // The first `limit` bytes at most.
 std::string read_file(const std::string& path, size_t limit = SIZE_MAX);
@@ -58,17 +61,28 @@ void copy_file(const Fd& from, const std::string& path);
 
 bool path_exists(const std::string& path);
 bool is_directory(const std::string& path);
+bool is_regular_file(const std::string& path);
 std::string absolute_path(const std::string& path);
 std::string parent_of(const std::string& path);
 std::string base_name(const std::string& path);
 void make_directories(const std::string& path, mode_t mode = 0700);
 void rename_path(const std::string& from, const std::string& to);
 
-// The names in a directory, sorted; none if it cannot be read.
+// The names in a directory, sorted. There are none if there is no such directory; any other failure throws.
 Strings list_directory(const std::string& path);
+// For what can be done without, such as the threads of a process that may be ending.
+std::optional<Strings> try_list_directory(const std::string& path);
 
-// Removes all that it can, read-only directories too, and follows no link. True if nothing is left.
+// Removes all that it can, however deep and whatever its modes. It follows no link, and enters no other file system.
+// True if nothing is left.
 bool remove_tree(const std::string& path);
+
+// What is left on the file system that holds this path: 0 if it has no inodes left, and nothing if it cannot tell.
+std::optional<int64_t> free_bytes(const std::string& path);
+bool is_disk_full(const std::system_error& error);
+
+// A file without a name, so that nothing is left of it however this program ends.
+Fd nameless_file();
 
 // A fresh directory whose name starts with `prefix`, removed with its content.
 class TemporaryDirectory {

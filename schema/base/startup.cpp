@@ -20,10 +20,19 @@ int run_program(const char* name, const std::function<int()>& body) {
   std::setlocale(LC_CTYPE, "C.UTF-8");
   try {
     return body();
-  } catch (const std::runtime_error& error) {
-    fmt::print(stderr, "{}: {}\n", name, printable(error.what()));
+  } catch (const std::exception& error) {
+    // Unlike fmt::print, this does not throw when stderr is on a full disk.
+    std::fputs(fmt::format("{}: {}\n", name, printable(error.what())).c_str(), stderr);
     return dynamic_cast<const BadInput*>(&error) != nullptr ? exit_bad_usage : exit_no_verdict;
   }
+}
+
+rlimit allow_most_open_files() {
+  rlimit before{};
+  getrlimit(RLIMIT_NOFILE, &before);
+  const rlimit most{before.rlim_max, before.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &most);
+  return before;
 }
 
 std::string read_token(const std::string& path) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/resource.h>
+
 #include <functional>
 #include <string>
 
@@ -20,5 +22,8 @@ std::string read_token(const std::string& path);
 
 // The directory that an XDG variable names, or its default below the home directory.
 std::string user_directory(const char* variable, const std::string& below_home);
+
+// The usual soft limit is about a thousand, and each agent or slot needs some. Gives the limit as it was.
+rlimit allow_most_open_files();
 
 }  // namespace grinder

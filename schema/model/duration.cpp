@@ -63,15 +63,17 @@ std::string format_duration(Seconds duration) {
 
 std::optional<int64_t> parse_size(std::string_view text) {
   const std::string typed = lower_case(trimmed(text));
-  const size_t digits = std::min(typed.find_first_not_of("0123456789"), typed.size());
+  const size_t digits = std::min(typed.find_first_not_of("0123456789."), typed.size());
   const std::string_view unit = trimmed(std::string_view(typed).substr(digits));
-  const std::optional<int64_t> number = to_integer(typed.substr(0, digits));
-  int shift = 0;
+  double number = 0;
+  const auto [end, error] = std::from_chars(typed.data(), typed.data() + digits, number);
+  if (error != std::errc() || end != typed.data() + digits) return std::nullopt;
   for (const std::string prefix : {"", "k", "m", "g", "t"}) {
-    if (number && *number <= (INT64_MAX >> shift) &&
-        (unit == prefix || unit == prefix + "b" || (shift > 0 && unit == prefix + "ib")))
-      return *number << shift;
-    shift += 10;
+    const bool is_its_unit = unit == prefix || unit == prefix + "b" || (!prefix.empty() && unit == prefix + "ib");
+    // A fraction of a byte is more likely a missing unit.
+    if (is_its_unit && number < 0x1p63 && (!prefix.empty() || number == std::floor(number)))
+      return static_cast<int64_t>(number);
+    number *= 1024;
   }
   return std::nullopt;
 }

@@ -9,7 +9,6 @@
 namespace grinder {
 namespace {
 
-constexpr size_t max_bytes = 4096;
 constexpr int max_depth = 64;
 // Jenkins lets a line break be part of a bare label. That is never what its author meant, so here it is a blank.
 constexpr std::string_view blanks = " \t\r\n";
@@ -22,7 +21,6 @@ class ExpressionParser {
   explicit ExpressionParser(std::string_view text) : text_(text) {}
 
   LabelExpression parse() {
-    if (text_.size() > max_bytes) throw BadInput("", "the limit for a label expression is 4 KiB");
     equivalence();
     if (at_ < text_.size()) expected("&&, || or the end");
     return std::move(expression_);
@@ -115,6 +113,10 @@ class ExpressionParser {
 
 LabelExpression LabelExpression::parse(std::string_view text) {
   return ExpressionParser(text).parse();
+}
+
+void check_typed_expression(std::string_view text) {
+  if (text.size() > 4096) throw BadInput("on", "the limit for a label expression is 4 KiB");
 }
 
 LabelExpression LabelExpression::nobody() {

@@ -16,7 +16,7 @@ class LabelExpression {
   // Matches every agent.
   LabelExpression() = default;
 
-  // Throws BadInput with the position. The limits are 4 KiB and 64 levels of parentheses.
+  // Throws BadInput with the position. The limit is 64 levels of parentheses.
   static LabelExpression parse(std::string_view text);
 
   // Matches no agent.
@@ -38,5 +38,8 @@ class LabelExpression {
 
 // A label as it must be written in an expression.
 std::string quote_label(std::string_view label);
+
+// Throws BadInput past 4 KiB. The lists of agents that the coordinator makes for a rerun may be as long as a spec.
+void check_typed_expression(std::string_view text);
 
 }  // namespace grinder

@@ -191,7 +191,13 @@ std::string encode_reports(int64_t sequence, const Strings& encoded_items) {
 
 AttemptReport parse_report(const Field& field) {
   AttemptReport report{parse_ticket(field)};
-  if (const Field result = field["result"]) report.result = parse_result(result);
+  try {
+    if (const Field result = field["result"]) report.result = parse_result(result);
+  } catch (const BadInput& error) {
+    // To refuse the message would stop the agent, and then each other agent that was given the run.
+    report.result =
+        result_of(Outcome::error, std::string("its agent sent a result that cannot be read: ") + error.what());
+  }
   return report;
 }
 

@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace grinder {
 namespace {
 
@@ -57,7 +59,10 @@ Judgement parse_judgement(const Field& field) {
     }
   }
   if (const Field warnings = field["warnings"]) {
-    for (const Field& item : warnings.items(100)) judgement.warnings.push_back(text_or_empty(item, max_reason_bytes));
+    // An agent of the first release may send any number.
+    for (const Field& item : warnings.items(SIZE_MAX))
+      judgement.warnings.push_back(text_or_empty(item, max_reason_bytes));
+    judgement.warnings = distinct_warnings(std::move(judgement.warnings));
   }
   return judgement;
 }
@@ -74,10 +79,25 @@ std::string_view test_output_in(std::string_view log) {
 
 Strings disturbance_names(int bits) {
   Strings names;
-  for (const auto& [bit, name] : {std::pair(machine_busy, "busy"), {memory_short, "memory"}, {disk_short, "disk"}}) {
+  for (const auto& [bit, name] :
+       {std::pair(machine_busy, "busy"), {memory_short, "memory"}, {disk_short, "disk"}, {agent_stalled, "stall"}}) {
     if ((bits & bit) != 0) names.emplace_back(name);
   }
   return names;
+}
+
+Strings distinct_warnings(Strings warnings) {
+  constexpr size_t most = 100;
+  Strings distinct;
+  for (std::string& warning : warnings) {
+    if (std::find(distinct.begin(), distinct.end(), warning) != distinct.end()) continue;
+    if (distinct.size() == most) {
+      distinct.back() = "a run had more than 100 warnings, and the rest are left out";
+      break;
+    }
+    distinct.push_back(std::move(warning));
+  }
+  return distinct;
 }
 
 RunResult result_of(Outcome outcome, std::string_view reason) {

@@ -34,7 +34,7 @@ struct SetupLog {
 };
 
 // What else can happen on a machine during a run, and make it fail. The bits are stored, so they never change.
-enum Disturbance : uint8_t { machine_busy = 1, memory_short = 2, disk_short = 4 };
+enum Disturbance : uint8_t { machine_busy = 1, memory_short = 2, disk_short = 4, agent_stalled = 8 };
 Strings disturbance_names(int bits);
 
 // All that is known of one finished attempt.
@@ -66,5 +66,8 @@ std::string encode(const RunResult& result);
 Json to_json(const TestCounts& tests);
 Json to_json(const std::vector<KeptFile>& files);
 RunResult parse_result(const Field& field);
+
+// Each once, and at most 100.
+Strings distinct_warnings(Strings warnings);
 
 }  // namespace grinder

@@ -17,6 +17,7 @@ void drop_replaced_source(Json& spec, const Json& changes) {
     for (const std::string_view name : names) spec.erase(name);
   };
   if (changed("dir") || changed("ship")) drop({"dir", "ship", "shipped_from", "git", "ref", "commit", "tree"});
+  if (changed("dir") || changed("git")) drop({"exclude"});
   if (changed("git")) drop({"dir", "ship", "shipped_from"});
   if (changed("git") || changed("ref") || changed("commit")) drop({"commit", "tree"});
 }

@@ -214,6 +214,8 @@ std::span<const SpecField> spec_fields() {
      each_variant,  other_test, no_trigger,         for_agents,     filled_per_run, reused_env},
     {"shipped_from", check::text, nullptr,
      each_variant,  same_test,  no_trigger,         not_for_agents, filled_as_json, reused_env},
+    {"exclude", check::list, nullptr,
+     each_variant,  same_test,  no_trigger,         not_for_agents, filled_as_text, reused_env},
     {"git", check::git_word, into<&WorkspaceSpec::git>,
      each_variant,  same_test,  no_trigger,         for_agents,     filled_per_run, reused_env},
     {"ref", check::git_word, into<&WorkspaceSpec::ref>,

@@ -80,7 +80,7 @@ class CaseCollector : public pugi::xml_tree_walker {
 
   Report report;
   bool saw_suite = false;
-  bool ends_with_case = false;
+  bool ends_with_case = false;  // With one that is kept.
 
  private:
   struct Suite {
@@ -95,7 +95,7 @@ class CaseCollector : public pugi::xml_tree_walker {
     if (test.suite.empty() && !suites_.empty()) test.suite = suites_.back().name;
     if (test.result == CaseResult::failed || test.result == CaseResult::retried)
       test.detail = detail_of(node, test.result == CaseResult::retried);
-    report.cases.push_back(std::move(test));
+    ends_with_case = report.add(std::move(test));
   }
 
   void add_suite_error(const pugi::xml_node& node) {

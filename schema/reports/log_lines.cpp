@@ -2,15 +2,11 @@
 
 #include <algorithm>
 #include <cctype>
-#include <unordered_set>
 
 #include "schema/reports/pattern.hpp"
 
 namespace grinder {
 namespace {
-
-constexpr size_t compared_bytes = 1000;
-constexpr size_t shown_bytes = 400;
 
 const Pattern absolute_path{R"((?:^|[\s"'`(\[=<]|file://)(/[^\s"'`:,;()\[\]<>]+))"};
 const Pattern stable_path{R"(^/(?:usr|etc|bin|sbin|lib|lib64)/|^/dev/[a-z]+$)"
@@ -59,17 +55,6 @@ std::string with_masked_paths(std::string_view line) {
   return result.append(line);
 }
 
-std::unordered_set<std::string> masked_lines(const std::string& log) {
-  const std::string text = plain_text(log);
-  std::unordered_set<std::string_view> seen;
-  std::unordered_set<std::string> lines;
-  for (std::string_view rest = text; !rest.empty();) {
-    const std::string_view line = take_line(rest);
-    if (seen.insert(line).second) lines.insert(masked(line));
-  }
-  return lines;
-}
-
 }  // namespace
 
 std::string plain_text(std::string_view bytes) {
@@ -110,42 +95,6 @@ std::string masked(std::string_view line) {
     ++at;
   }
   return run_of_values.replaced(std::move(result), "N");
-}
-
-Strings distinctive_lines(const Strings& failing_logs, const Strings& passing_logs, size_t most) {
-  if (failing_logs.empty()) return {};
-  std::unordered_set<std::string> candidates = masked_lines(failing_logs.front());
-  const auto keep_if_printed_is = [&](bool wanted, const std::string& log) {
-    if (candidates.empty()) return;
-    const std::unordered_set<std::string> printed = masked_lines(log);
-    std::erase_if(candidates, [&](const std::string& line) { return printed.contains(line) != wanted; });
-  };
-  for (const std::string& log : passing_logs) keep_if_printed_is(false, log);
-  for (size_t i = 1; i < failing_logs.size(); ++i) keep_if_printed_is(true, failing_logs[i]);
-
-  Strings lines;
-  const std::string text = plain_text(failing_logs.front());
-  for (std::string_view rest = text; !rest.empty() && !candidates.empty() && lines.size() < most;) {
-    const std::string_view line = take_line(rest);
-    if (candidates.erase(masked(line)) == 0 || std::none_of(line.begin(), line.end(), is_word_byte)) continue;
-    lines.push_back(shortened(printable(line.substr(0, compared_bytes)), shown_bytes));
-  }
-  return lines;
-}
-
-std::vector<int64_t> lines_unlike(std::string_view log, const Strings& passing_logs, size_t most) {
-  std::unordered_set<std::string> usual;
-  for (const std::string& passing : passing_logs) usual.merge(masked_lines(passing));
-  std::vector<int64_t> numbers;
-  for (int64_t number = 1; !log.empty() && numbers.size() < most; ++number) {
-    const std::string text = plain_text(take_line(log));
-    const auto is_unusual = [&](std::string_view part) {
-      return std::any_of(part.begin(), part.end(), is_word_byte) && !usual.contains(masked(part));
-    };
-    const auto parts = split(text, '\n');
-    if (std::any_of(parts.begin(), parts.end(), is_unusual)) numbers.push_back(number);
-  }
-  return numbers;
 }
 
 }  // namespace grinder

@@ -8,6 +8,9 @@
 // Test output as lines that can be compared between runs.
 namespace grinder {
 
+// Only so much of a line is masked and compared.
+inline constexpr size_t compared_bytes = 1000;
+
 // Output without colours and carriage returns. One inside a line starts a new line, as progress meters intend.
 std::string plain_text(std::string_view bytes);
 
@@ -17,12 +20,5 @@ std::string_view take_line(std::string_view& text);
 // The start of a line, with what varies between runs replaced: numbers, addresses, ids and times by N, and paths by
 // <path>. Source files and the system's own files keep their base names.
 std::string masked(std::string_view line);
-
-// Lines that every failing log prints and no passing log does, compared after masking; as printed in the first
-// failing log, in its order, and safe for a terminal.
-Strings distinctive_lines(const Strings& failing_logs, const Strings& passing_logs, size_t most);
-
-// The numbers, from 1 and by line feeds, of the lines of a log that no passing log prints.
-std::vector<int64_t> lines_unlike(std::string_view log, const Strings& passing_logs, size_t most);
 
 }  // namespace grinder

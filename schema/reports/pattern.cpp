@@ -29,8 +29,21 @@ Match search(const RE2& re, std::string_view text, size_t from, size_t to, size_
 
 }  // namespace
 
-std::string pattern_problem(const std::string& re) {
-  return RE2(re, RE2::Quiet).error();
+std::string problem_with_patterns(const std::vector<std::string>& patterns) {
+  constexpr size_t most_bytes = 32 << 10;
+  constexpr int most_instructions = 300'000;
+  size_t bytes = 0;
+  int instructions = 0;
+  for (const std::string& pattern : patterns) {
+    bytes += pattern.size();
+    if (bytes > most_bytes) return "the limit for these patterns together is 32 KiB";
+    const RE2 compiled(pattern, RE2::Quiet);
+    if (!compiled.ok()) return "not a regular expression: " + compiled.error();
+    instructions += compiled.ProgramSize();
+    if (instructions > most_instructions)
+      return "these patterns are too complex together. A long repeat of a large class, such as \\pL{200}, costs most";
+  }
+  return "";
 }
 
 const RE2& Pattern::compiled() const {

@@ -12,8 +12,8 @@ class RE2;
 
 namespace grinder {
 
-// RE2's complaint about a user's pattern, or "" if the pattern is fine.
-std::string pattern_problem(const std::string& re);
+// What is wrong with a user's patterns, or "" if they are fine. It takes at most about a second, whatever they are.
+std::string problem_with_patterns(const std::vector<std::string>& patterns);
 
 // Views into the text that was searched.
 struct Match {

@@ -1,6 +1,7 @@
 #include "schema/reports/report.hpp"
 
 #include <new>
+#include <numeric>
 
 #include "schema/base/text.hpp"
 #include "schema/model/judgement.hpp"
@@ -29,6 +30,22 @@ std::optional<Report> read_either(std::string_view bytes) {
 }
 
 }  // namespace
+
+bool Report::add(TestCase test) {
+  constexpr size_t most_kept = 4 * max_cases_per_run;
+  const bool is_trouble = test.result == CaseResult::failed || test.result == CaseResult::retried;
+  if (cases.size() >= most_kept + (is_trouble ? max_failed_names : 0)) {
+    ++left_out.at(static_cast<size_t>(test.result));
+    return false;
+  }
+  test.left_out_before = cases_left_out();
+  cases.push_back(std::move(test));
+  return true;
+}
+
+size_t Report::cases_left_out() const {
+  return std::reduce(left_out.begin(), left_out.end());
+}
 
 std::string case_name(std::string_view bytes) {
   return shortened(printable(bytes.substr(0, 2 * max_case_name_bytes)), max_case_name_bytes);

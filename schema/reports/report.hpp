@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -16,6 +17,7 @@ struct TestCase {
   std::string name;   // A TAP test may have none.
   CaseResult result = CaseResult::passed;
   std::string detail;  // Of a failure, even a retried one: its message, stack and output.
+  size_t left_out_before = 0;
 };
 
 enum class Flaw : uint8_t {
@@ -32,6 +34,12 @@ struct Report {
   Flaw flaw = Flaw::none;
   std::string problem;  // The flaw in words that follow the file's name: "is cut short".
   std::string detail;   // Of a failure outside any case.
+  // A case takes far more memory than its line of a report. Past 200,000, most are only counted, here by result.
+  std::array<size_t, 4> left_out{};
+
+  // False if it is left out.
+  bool add(TestCase test);
+  size_t cases_left_out() const;
 };
 
 // JUnit XML or TAP, told apart by content. Never throws.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <deque>
 
 #include "schema/base/text.hpp"
 #include "schema/reports/formats.hpp"
@@ -80,12 +81,12 @@ class TapReader {
     TestCase test{.name = description(comment ? comment.before : point.after),
                   .result = ok ? CaseResult::passed : CaseResult::failed};
     if (!comment[2].empty() || (ok && !comment[1].empty())) test.result = CaseResult::skipped;
-    explains_failure_ = test.result == CaseResult::failed;
+    const bool has_failed = test.result == CaseResult::failed;
+    explains_failure_ = report_.add(std::move(test)) && has_failed;
     if (!explains_failure_) notes_.clear();
     in_failed_subtest_ = false;
-    report_.cases.push_back(std::move(test));
-    const auto position = static_cast<int64_t>(report_.cases.size());
-    numbers_.push_back(point[2].empty() ? position : to_integer(point[2]).value_or(INT64_MAX));
+    const int64_t number = point[2].empty() ? std::ssize(numbers_) + 1 : to_integer(point[2]).value_or(INT64_MAX);
+    numbers_.push_back(static_cast<int32_t>(std::min<int64_t>(number, INT32_MAX)));
   }
 
   // A failure is explained by its failed subtests, which come before it, and by the lines after it.
@@ -113,7 +114,7 @@ class TapReader {
   }
 
   Report report_;
-  std::vector<int64_t> numbers_;
+  std::deque<int32_t> numbers_;
   int64_t plans_ = 0;
   int64_t planned_ = 0;
   std::optional<std::string> bail_out_;

@@ -64,3 +64,14 @@ ALTER TABLE grinds ADD COLUMN misnamed INTEGER NOT NULL DEFAULT 0;
 UPDATE grinds SET misnamed = 1 WHERE root <> id AND EXISTS (
   SELECT 1 FROM grinds origin WHERE origin.id = grinds.root AND origin.name = grinds.name
   AND json_extract(origin.spec, '$.command') <> json_extract(grinds.spec, '$.command'));
+
+-- What a bisection has fetched for a candidate, so that other agents and a replay get the same bytes.
+CREATE TABLE candidate_specs (
+  grind INTEGER NOT NULL REFERENCES grinds,
+  value TEXT NOT NULL,
+  spec TEXT NOT NULL,
+  PRIMARY KEY (grind, value)
+) WITHOUT ROWID;
+
+CREATE INDEX kept_files_by_group ON kept_files (grind, signature);
+CREATE INDEX cancelled_grinds ON grinds (id, key) WHERE cancelling;

@@ -66,12 +66,21 @@ struct SocketEvents {
   size_t max_message_bytes = 1 << 20;
 };
 
+// An HTTP proxy, which is asked for a tunnel.
+struct Proxy {
+  std::string host;
+  std::string port;
+  std::string authorization;  // The value of Proxy-Authorization, if it needs one.
+  bool is_optional = false;   // If it gives no tunnel, a direct connection is tried.
+};
+
 struct Address {
   std::string host;
   std::string port;
   std::string prefix;  // The path that a proxy serves the coordinator under.
 
   std::shared_ptr<Tls> tls;  // Null for plain HTTP.
+  std::optional<Proxy> proxy;
 
   std::string authority() const;
 };
@@ -89,5 +98,8 @@ std::string percent_encoded(std::string_view text);
 // The host that a URL names, in lower case; empty if it names none.
 std::string host_of(std::string_view url);
 bool names_an_address(std::string_view url);
+
+// "grinder/1.2.3". Some servers refuse a request that has none.
+std::string user_agent();
 
 }  // namespace grinder::wire

@@ -62,6 +62,8 @@ std::shared_ptr<Tls> tls_for_client(const std::string& ca_file) {
     tls->context.set_default_verify_paths();
   } else {
     load("--ca-file", ca_file, [&](asio::const_buffer pem) { tls->context.add_certificate_authority(pem); });
+    // As with curl, the file may hold the server's own certificate or an intermediate one, and not only a root.
+    X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(tls->context.native_handle()), X509_V_FLAG_PARTIAL_CHAIN);
   }
   return tls;
 }

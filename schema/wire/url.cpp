@@ -6,6 +6,7 @@
 
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
+#include "schema/base/version.hpp"
 #include "schema/wire/http.hpp"
 
 namespace grinder::wire {
@@ -87,6 +88,10 @@ Headers parse_form(std::string_view text) {
       fields.emplace_back(decoded(field.substr(0, equals)), decoded(field.substr(std::min(equals + 1, field.size()))));
   }
   return fields;
+}
+
+std::string user_agent() {
+  return std::string("grinder/") + version();
 }
 
 std::string percent_encoded(std::string_view text) {

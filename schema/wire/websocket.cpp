@@ -107,6 +107,7 @@ awaitable<void> open_socket(Address address, std::string path, Headers headers, 
     Stream stream = co_await dial(address);
     socket = std::make_shared<WebSocket>(std::move(stream), events.max_message_bytes);
     socket->stream.set_option(websocket::stream_base::decorator([headers](websocket::request_type& request) {
+      request.set("User-Agent", user_agent());
       for (const auto& [name, value] : headers) request.set(name, value);
     }));
     const std::string host = address.authority();

@@ -4,6 +4,7 @@ import argparse
 
 import running
 import scaling
+import viewing
 
 LINES = {
     line.__name__: line
@@ -17,6 +18,8 @@ LINES = {
         scaling.submitting,
         scaling.many_grinds,
         scaling.reading,
+        viewing.first_view,
+        viewing.many_groups,
         running.idle_agent,
         running.loud_test,
     ]

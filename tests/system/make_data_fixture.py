@@ -126,7 +126,7 @@ def write_fixture(fixtures: Path, kind: str) -> None:
         farm.close()
     assert {reply.status for reply in replies.values()} == {200}
     fixture = fixtures / f"{kind}-{format_of(farm.data)}"
-    left_out = shutil.ignore_patterns("*.token", "*url", "lock", "git", "incoming")
+    left_out = shutil.ignore_patterns("*.token", "*url", "lock", "git", "incoming", "reserve")
     shutil.copytree(farm.data, fixture / "data", ignore=left_out)
     # No namespace hides the kernel's name.
     kernel = (os.uname().release, "6.1.0")

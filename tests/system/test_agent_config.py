@@ -100,17 +100,19 @@ def test_a_file_in_utf_16_is_refused(tmp_path):
 
 def uncommented(sample, but):
     """A sample with every setting that it suggests, except those that name a file that is not there."""
-    return re.sub(rf"^# (?!{but})(\w+ = )", r"\1", (SAMPLES / sample).read_text(), flags=re.MULTILINE)
+    return re.sub(rf"^# (?!{but})(\w+ = |\[\[)", r"\1", (SAMPLES / sample).read_text(), flags=re.MULTILINE)
 
 
 def test_every_setting_of_the_agents_sample_is_accepted(shared_farm, config):
     config.write_text(uncommented("agent.toml", but="ca_file"))
-    agent = joined(shared_farm, "ub18-390-1", config, "--server", shared_farm.url, "--work", config.parent / "work")
+    options = ["--server", shared_farm.url, "--proxy", "none", "--work", config.parent / "work"]
+    agent = joined(shared_farm, "ub18-390-1", config, *options)
     assert {"z15", "docker"} <= set(agent["labels"])
 
 
 def test_every_setting_of_the_coordinators_sample_is_accepted(farm, tmp_path):
     config = tmp_path / "coordinator.toml"
     config.write_text(uncommented("coordinator.toml", but="tls_"))
+    (tmp_path / "git-token").write_text("s3cret")
     farm.serve("--config", config)
     assert farm.api("GET", "/agents")["items"] == []

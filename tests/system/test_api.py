@@ -399,9 +399,7 @@ BAD_MESSAGES = {
     "slots": ([hello("none", slots=0)], "slots"),
     "name": ([hello("two\nlines")], "machine.name"),
     "name-taken": ([hello("a")], "--name"),
-    "outcome": ([hello("outcome"), reports(outcome="meh")], "items[0].result.outcome"),
-    "seconds": ([hello("seconds"), reports(seconds=-1)], "items[0].result.seconds"),
-    "log": ([hello("log"), reports(log="?")], "items[0].result.log"),
+    "ticket": ([hello("ticket"), reports() | {"items": [{"grind": 1, "run": -1, "serial": 1}]}], "items[0].run"),
 }
 
 

@@ -7,6 +7,8 @@ import json
 import os
 import random
 import shutil
+import signal
+import socket
 import sqlite3
 import stat
 
@@ -24,7 +26,7 @@ from access import (
     stop,
     upload,
 )
-from farm import ROOT, sh, wait_until
+from farm import PATIENCE, ROOT, sh, wait_until
 from make_data_fixture import format_of, write_token_files
 
 MIGRATIONS = sorted((ROOT / "schema/sql").glob("*.sql"))
@@ -379,6 +381,7 @@ def test_a_grind_under_way_in_format_2_goes_on(farm, gate):
             DROP TABLE batches; DROP TABLE events; DROP TABLE event_cursors;
             DROP TABLE failure_details; DROP TABLE group_aliases; ALTER TABLE grinds DROP COLUMN intermittent_errors;
             DROP TABLE search_runs; DROP TABLE control_rollups; DROP TABLE commits;
+            DROP TABLE candidate_specs; DROP INDEX kept_files_by_group; DROP INDEX cancelled_grinds;
             ALTER TABLE grinds DROP COLUMN misnamed; ALTER TABLE grinds DROP COLUMN first_open;
             PRAGMA user_version = 2""")
         assert database.execute("SELECT run FROM open_runs").fetchall() == [(1,), (3,)]
@@ -428,3 +431,17 @@ def test_a_newer_database_is_refused_untouched(farm, tmp_path, ended):
     assert contents() == before | {"lock": b""}
     assert "from a newer grinder" in farm.cli("list", "--data", farm.data, expect=3).stderr
     assert contents().items() >= before.items()
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT], ids=lambda ending: ending.name)
+def test_a_backup_that_is_stopped_leaves_nothing_behind(farm, ending):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(PATIENCE)
+        url = f"http://127.0.0.1:{server.getsockname()[1]}"
+        command = farm.start("backup", "saved", "--server", url, preexec_fn=lambda: signal.signal(ending, signal.SIG_DFL))
+        with server.accept()[0] as connection:
+            connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 100\r\n\r\nhalf")
+            wait_until(lambda: [path for path in farm.cwd.iterdir() if path.stat().st_size], "the first bytes")
+            command.send_signal(ending)
+            assert command.wait(PATIENCE) == -ending
+    assert list(farm.cwd.iterdir()) == []

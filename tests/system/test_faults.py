@@ -3,15 +3,17 @@
 GRINDER_KILLS raises the number of random kills, and GRINDER_SEED chooses others.
 """
 
+import contextlib
 import hashlib
 import os
 import random
 import signal
+import subprocess
 from collections import Counter
 from datetime import datetime
 
 import pytest
-from farm import counts, sh, wait_until
+from farm import BIN, counts, processes_with, sh, wait_until
 from isolation import COORDINATOR, Clock, IsolatedFarm, private_network
 
 SLOTS = 2
@@ -271,3 +273,95 @@ def test_a_jumping_clock_moves_no_limit_and_no_lease(farm, gate):
     ended = [datetime.fromisoformat(row["ended_at"]) for row in rows]
     assert (ended[0] - ended[2]).days in (59, 60)
     assert farm.cli("show", grind["id"]).stdout
+
+
+def ship_random(farm, megabytes, seed, **options):
+    (farm.cwd / "large").write_bytes(random.Random(seed).randbytes(megabytes << 20))
+    return farm.grind("-n1", "--agent-wait", 5, "--ship", "large", "--", "true", **options)
+
+
+def test_an_agent_makes_room_for_a_grind_and_keeps_nothing_of_one_that_cannot_fit(farm):
+    serve(farm)
+    disk = farm.small_disk("agent-a", farm.directory / "work-a")
+    farm.agent("a")
+    for seed in range(4):
+        assert ship_random(farm, 5, seed)["error_attempts"] == 0
+    assert "a has no space left on its disk" in ship_random(farm, 20, 9, expect=3)["summary"]
+    assert list((disk.path / "cache").iterdir()) == []
+    assert ship_random(farm, 1, 1)["verdict"] == "passed"
+
+
+def test_an_agent_that_is_low_on_disk_first_empties_its_cache(farm):
+    serve(farm)
+    disk = farm.small_disk("agent-a", farm.directory / "work-a")
+    farm.agent("a")
+    ship_random(farm, 5, 1)
+    wait_until(lambda: not list((disk.path / "grinds").iterdir()), "the workspace to go")
+    disk.fill()
+    assert farm.grind("-n3", "--agent-wait", 5, "--", "sleep", 0.1)["verdict"] == "passed"
+    wait_until(lambda: not list((disk.path / "cache").iterdir()), "the cache to be emptied")
+    farm.wait_for_agent("a", "online")
+
+
+def test_a_restarted_agent_removes_what_a_killed_run_has_left(farm, gate):
+    serve(farm)
+    disk = farm.small_disk("agent-a", farm.directory / "work-a")
+    agent = farm.agent("a")
+    grind = farm.submit(sh('head -c 20M /dev/zero > "$TMPDIR/large"; exec "$@"', *gate.command), runs=1)
+    gate.wait_for(1)
+    (disk.path / "cache" / ("0" * 64 + ".part")).touch()
+    kill(agent)
+    farm.cli("cancel", grind["id"])
+    farm.agent("a")
+    assert farm.finish(farm.submit(["true"], runs=1))["verdict"] == "passed"
+    assert list((disk.path / "cache").iterdir()) == []
+
+
+def test_on_a_full_disk_results_can_be_read_and_a_new_grind_is_refused_by_name(farm):
+    disk = farm.small_disk("command", farm.directory / "small")
+    data = farm.directory / "small/data"
+
+    def command(*arguments):
+        words = [*farm.entries["command"][0], BIN / "grinder", arguments[0], "--data", data, *arguments[1:]]
+        return subprocess.run([str(word) for word in words], env=farm.env, capture_output=True, text=True, timeout=50)
+
+    def wait_for_coordinator_to_leave():
+        wait_until(lambda: not list(disk.path.glob("data/*-wal")) and (disk.path / "data/reserve").exists())
+        wait_until(lambda: not processes_with("GRINDER_DATA", farm.data), "the local coordinator to end")
+
+    assert command("run", "-n1", "--name", "earlier", "--", "true").returncode == 0
+    for _ in range(2):
+        wait_for_coordinator_to_leave()
+        with contextlib.suppress(OSError), open(disk.path / "filler", "ab", buffering=0) as filler:
+            for _ in range(20 << 8):
+                filler.write(bytes(4096))
+        assert "earlier" in command("list").stdout
+    refused = command("run", "--", "true")
+    assert (refused.returncode, f"the disk that holds {data} is full" in refused.stderr) == (3, True)
+
+    wait_for_coordinator_to_leave()
+    (disk.path / "data/reserve").rename(disk.path / "not the reserve")
+    for arguments in ["list"], ["serve", "--listen", "127.0.0.1:0"]:
+        refused = command(*arguments)
+        assert (refused.returncode, f"the disk that holds {data} is full" in refused.stderr) == (3, True)
+
+
+def test_an_agent_goes_through_the_proxy_that_its_environment_names(farm):
+    serve(farm)
+    proxy_log = farm.directory / "proxy.log"
+    (farm.directory / "proxy.conf").write_text("Port 3128\nListen 127.0.0.1\nBasicAuth build s3cret\n")
+    farm.daemon("proxy", "tinyproxy", "-d", "-c", farm.directory / "proxy.conf")
+    wait_until(lambda: "Accepting connections" in proxy_log.read_text(), "the proxy")
+    plain = {name: "" for name in ("no_proxy", "NO_PROXY", "all_proxy", "ALL_PROXY")}
+    proxy = {"http_proxy": "http://build:s3cret@127.0.0.1:3128"}
+
+    farm.agent("listed", env=plain | proxy | {"no_proxy": "example.org, 10.77.0.0/16"})
+    farm.agent("direct", env=plain | {"http_proxy": "127.0.0.1:9"})
+    assert "CONNECT" not in proxy_log.read_text()
+    farm.agent("behind", env=plain | proxy)
+    (farm.cwd / "needed").touch()
+    assert farm.grind("-n1", "--on", "behind", "--ship", ".", "--", "cat", "needed")["verdict"] == "passed"
+    assert proxy_log.read_text().count(f"CONNECT {COORDINATOR}:7420 HTTP/1.1") == 2
+
+    farm.agent("refused", arguments=["--proxy", "127.0.0.1:3128"], wait=False)
+    wait_until(lambda: "the proxy answered 407" in farm.said("agent-refused"), "the agent to say why")

@@ -189,7 +189,8 @@ REFUSED_RESULTS = {
     "tests.passed": {"tests": {"passed": 1 << 40, "failed": 0, "skipped": 0, "failed_names": []}},
     "cases[0]": {"cases": [["short", 1]]},
     "cases": {"cases": [["a", 1, 0, 0, 0]] * 50_001},
-    "warnings": {"warnings": ["w"] * 101},
+    "warnings": {"warnings": "w"},
+    "outcome": {"outcome": "meh"},
     "log": {"log": "A" * (12 * MIB + 4)},
     "files_blob": {"files_blob": "../admin.token", "files": []},
     "launch.command": {"launch": {"command": 1}},
@@ -203,18 +204,30 @@ REFUSED_RESULTS = {
 }
 
 
-def test_a_result_out_of_range_is_refused_by_field_and_counts_for_nothing(fleet):
+def test_a_result_out_of_range_costs_only_its_run_and_counts_for_nothing(fleet):
     with ScriptedAgent(fleet) as agent:
-        agent.join("wild")
-        grind = fleet.submit(["true"], runs=1, on="wild")
-        ticket = agent.take()
-    for field, result in REFUSED_RESULTS.items():
-        with ScriptedAgent(fleet) as agent:
-            agent.join("wild", held=[ticket])
-            send_reports(agent, item(ticket), item(ticket, **result))
-            assert agent.receive("refused")["reason"].startswith(f"items[1].result.{field}")
-    assert fleet.now(grind)["total"]["runs"] == 0
+        agent.join("wild", slots=2)
+        for field, result in REFUSED_RESULTS.items():
+            bad, good = (fleet.submit(["true"], runs=1, on="wild", spread="each") for _ in range(2))
+            tickets = [agent.take(), agent.take()]
+            send_reports(agent, item(tickets[0], **result), item(tickets[1]))
+            assert fleet.finish(good)["verdict"] == "passed"
+            (attempt,) = wait_until(lambda bad=bad: fleet.rows(bad, "attempts"), "the attempt")
+            assert f"cannot be read: items[0].result.{field}" in attempt["reason"]
+            assert (attempt["kind"], fleet.now(bad)["total"]["runs"]) == ("error", 0)
+            retry = agent.take()
+            send_reports(agent, item(retry))
+            fleet.finish(bad)
     assert_unharmed(fleet)
+
+
+def test_an_agent_of_the_first_release_may_send_any_number_of_warnings(fleet):
+    with ScriptedAgent(fleet) as agent:
+        agent.join("wordy")
+        grind = fleet.submit(["true"], runs=1, on="wordy")
+        agent.report(agent.take(), "pass", warnings=["an empty file"] * 101)
+    ended = fleet.finish(grind)
+    assert (ended["verdict"], ended["warnings"]) == ("passed", ["an empty file"])
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Coordinators and agents that die in mid-grind. Every run is still counted once."""
 
+import contextlib
 import json
 
 import pytest
@@ -181,3 +182,36 @@ def test_a_run_that_keeps_killing_its_agent_ends_as_an_error(shared_farm):
     grind = shared_farm.finish(grind)
     assert (grind["verdict"], grind["total"]["outcomes"]["error"], grind["lost_attempts"]) == ("no_verdict", 1, 3)
     assert any("may be what kills it" in warning for warning in grind["warnings"])
+
+
+def test_the_cancel_of_an_absent_agents_run_outlasts_a_restart(farm):
+    serve_with_lease(farm, "1h")
+    with ScriptedAgent(farm) as agent:
+        agent.join("a")
+        grind = farm.submit(["true"], runs=1)
+        ticket = agent.take()
+    farm.wait_for_agent("a", "offline")
+    assert farm.json("cancel", grind["id"])["state"] == "cancelled"
+    farm.server.terminate()
+    farm.server.wait()
+    serve_with_lease(farm, "1h")
+    with ScriptedAgent(farm) as agent:
+        agent.join("a", held=[ticket])
+        assert agent.receive("stop")["kill"]
+
+
+def test_a_rerun_and_a_verification_reach_100_agents_that_failed(farm):
+    farm.serve()
+    names = [f"test-osuosl-ubuntu2204-ppc64le-{number:03}.example.org" for number in range(100)]
+    with contextlib.ExitStack() as stack:
+        agents = [stack.enter_context(ScriptedAgent(farm)) for _ in names]
+        for agent, name in zip(agents, names, strict=True):
+            agent.join(name)
+        grind = farm.submit(["true"], runs=1, spread="each")
+        for agent in agents:
+            agent.report(agent.take(), "fail")
+        farm.finish(grind)
+        for verb, request in ("rerun", {"where_failed": True}), ("verify", {"env": {"FIX": "1"}}):
+            started = farm.api("POST", f"/grinds/{grind['id']}/{verb}", request, expect=201)
+            again = farm.api("POST", f"/grinds/{started['id']}/rerun?dry_run=true", {})
+            assert [agent["name"] for agent in again["agents"]] == names

@@ -191,3 +191,22 @@ def test_beyond_loopback_the_flag_or_tls_will_do(farm, pems, scheme):
     inside = ["nsenter", "--target", server.pid, "--user", "--net", "--preserve-credentials"]
     assert '"ok"' in curl("--cacert", pems / "ca.pem", f"{scheme}://192.0.2.1:7420/healthz", before=inside).stdout
     assert ("in the clear" in output_of(farm, "serve")) == (scheme == "http")
+
+
+def test_the_servers_own_certificate_serves_as_the_authority_for_both_programs(farm, pems):
+    public = serve_tls(farm, pems)
+    farm.env |= {"GRINDER_SERVER": public, "GRINDER_CA_FILE": str(pems / "server.pem")}
+    start_agent(farm, "a", public)
+    farm.wait_for_agent("a", "online")
+    assert farm.grind("-n1", "--", "true")["verdict"] == "passed"
+
+
+def test_tls_goes_through_a_proxy(farm, pems):
+    public = serve_tls(farm, pems)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    (farm.directory / "proxy.conf").write_text(f"Port {port}\nListen 127.0.0.1\n")
+    farm.daemon("proxy", "tinyproxy", "-d", "-c", farm.directory / "proxy.conf")
+    start_agent(farm, "a", public, "--ca-file", pems / "ca.pem", "--proxy", f"http://127.0.0.1:{port}")
+    farm.wait_for_agent("a", "online")
+    assert f"CONNECT {public.removeprefix('https://')} " in output_of(farm, "proxy")

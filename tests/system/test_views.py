@@ -4,6 +4,7 @@ import base64
 import http.server
 import threading
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
 
 import pytest
@@ -186,3 +187,15 @@ def test_agents_are_filtered_by_an_expression(fleet):
 
     assert (names("real && !red"), names("a || blue"), names("vax")) == (["b"], ["a", "b"], [])
     assert fleet.api("GET", "/agents?on=a+b", expect=400)["field"] == "on"
+
+
+def test_viewers_who_come_at_once_all_get_each_groups_own_lines(fleet):
+    script = """seq -f 'step %.0f is done' 2000; [ $((GRINDER_RUN % 2)) = 1 ] && exit 0
+        part=$(echo $GRINDER_RUN | tr 0-9 g-p); echo "opening $part"; echo "FATAL: $part is broken"; exit 1"""
+    number = fleet.submit(sh(script), runs=16)["id"]
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(lambda _: fleet.finish({"id": number})["groups"], range(4)))
+    assert len(answers[0]) == 8 and answers == answers[:1] * 4
+    for group in answers[0]:
+        part = group["title"].split()[-3]
+        assert sorted(group["lines"]) == [f"FATAL: {part} is broken", f"opening {part}"]

@@ -1,6 +1,7 @@
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 #include <rapidcheck.h>
 
+#include "schema/reports/log_comparer.hpp"
 #include "schema/reports/log_lines.hpp"
 #include "schema/reports/pattern.hpp"
 #include "schema/reports/report.hpp"
@@ -211,6 +212,19 @@ TEST(LogLines, MasksWhatVaries) {
   EXPECT_EQ(masked("cannot run /usr/bin/tar on /tmp/x9: code 2"), "cannot run tar on <path>: code N");
 }
 
+Strings distinctive_lines(const Strings& failing, const Strings& passing, size_t most) {
+  LogComparer comparer;
+  return comparer.distinctive_lines(failing, comparer.shapes_in(passing), most);
+}
+
+RC_GTEST_PROP(LogLines, ThoseThatDifferOnlyInTheirNumbersAreAlike, ()) {
+  const auto line = [] {
+    return "worker" + std::to_string(*rc::gen::arbitrary<uint16_t>()) + " took " +
+           std::to_string(*rc::gen::arbitrary<uint32_t>()) + " ms\n";
+  };
+  RC_ASSERT(distinctive_lines({line() + "workers took 1 ms\n" + line()}, {line()}, 10) == Strings{"workers took 1 ms"});
+}
+
 TEST(LogLines, FindsWhatOnlyFailuresPrint) {
   const Strings failing = {"start 1\r\n\x1b[31mlost lease 17\x1b[0m\r\nretry\nlost lease 18\n----\ngave up\n",
                            "start 2\ngave up\n----\nlost lease 5\n"};
@@ -222,8 +236,11 @@ TEST(LogLines, FindsWhatOnlyFailuresPrint) {
 }
 
 TEST(Patterns, NamesWhatIsWrong) {
-  EXPECT_EQ(pattern_problem("^ERROR (disk|net)"), "");
-  EXPECT_EQ(pattern_problem("(disk"), "missing ): (disk");
+  EXPECT_EQ(problem_with_patterns({"^ERROR (disk|net)", R"(\pL{200})"}), "");
+  EXPECT_EQ(problem_with_patterns({"(disk"}), "not a regular expression: missing ): (disk");
+  EXPECT_THAT(problem_with_patterns(Strings(100, R"(\pL{200})")), testing::HasSubstr("too complex"));
+  EXPECT_THAT(problem_with_patterns(Strings(10'000, R"(\pL+)")), testing::HasSubstr("too complex"));
+  EXPECT_THAT(problem_with_patterns({std::string(40'000, 'a')}), testing::HasSubstr("32 KiB"));
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ Json sample_of(std::string_view name) {
     "search": {"kind": "bisect", "range": [1, 3]}, "control": {"command": ["old"]},
     "secrets": ["S"], "parallel": 2, "timeout": 5, "silence": 5,
     "env": {"A": "b"}, "clean_env": true, "before": "b", "after": "a", "wrap": ["w"], "isolate_net": true, "dir": "/d",
-    "shipped_from": "/s", "git": "g", "ref": "r", "commit": "c", "downloads": {"d": "u"}, "setup": "s", "shared": true,
+    "shipped_from": "/s", "exclude": [".venv"], "git": "g", "ref": "r", "commit": "c", "downloads": {"d": "u"}, "setup": "s", "shared": true,
     "parameters": {"P": "v"}, "tool": "drd", "tool_args": ["-q"], "jit": ["-Xint"], "cpus": 1, "noise": true})")
                                   .set("ship", hash)
                                   .set("tree", hash)
@@ -58,7 +58,7 @@ TEST(SpecTable, OnlyFieldsThatLeaveARunAloneKeepItsIdentity) {
   });
   EXPECT_EQ(join(same, " "),
             "name runs on queue spread agent_wait max_parallel stop priority seed run_seed keep pins variants target "
-            "as_saved same_build search control shipped_from git ref commit");
+            "as_saved same_build search control shipped_from exclude git ref commit");
 }
 
 TEST(SpecTable, ADefaultThatIsSpeltOutIsTheSameTest) {

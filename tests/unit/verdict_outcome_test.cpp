@@ -224,6 +224,18 @@ TEST(Cases, ARepeatedNameDoesNotCountTowardsTheCap) {
   EXPECT_EQ(judgement.cases.back().passed, 2);
 }
 
+TEST(Cases, AHugeReportIsCountedAndStillNamesALateFailure) {
+  std::string stream = "1..300001\n";
+  for (int test = 0; test < 300'000; ++test) stream += "ok\n";
+  Evidence evidence = run_of(0, "");
+  evidence.reports.push_back({"big.tap", read_report(stream + "not ok\n"), true});
+  EXPECT_EQ(evidence.reports[0].report.cases.size(), 200'001);
+  const Judgement judgement = judge(evidence);
+  EXPECT_EQ(judgement.outcome, Outcome::fail);
+  EXPECT_EQ(judgement.tests->passed, 300'000);
+  EXPECT_TRUE(judgement.title.starts_with("test_300001")) << judgement.title;
+}
+
 TEST(Cases, PastTheCapOnlyTotalsAreKept) {
   Evidence evidence = run_of(1, "");
   evidence.reports.push_back({"big.tap", {}, true});

@@ -25,6 +25,7 @@ import { KeptFiles, Launch, Machine } from "./Circumstances";
 
 const CASES_NAMED = 10;
 const DISTURBANCES = {
+  stall: "held up the agent",
   busy: "was busy with other work",
   memory: "ran short of memory",
   disk: "ran short of disk space",
