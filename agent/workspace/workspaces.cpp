@@ -104,7 +104,8 @@ void Workspaces::fill(const Spec& spec, const WorkspaceSpec& wanted, const std::
   }
 }
 
-bool Workspaces::try_to_fill(const Spec& spec, const WorkspaceSpec& wanted, const std::string& own_path, const Interrupt& interrupt) {
+bool Workspaces::try_to_fill(const Spec& spec, const WorkspaceSpec& wanted, const std::string& own_path,
+                             const Interrupt& interrupt) {
   try {
     fill(spec, wanted, own_path, interrupt);
     return true;
@@ -124,7 +125,8 @@ Workspace Workspaces::build(const Spec& spec, int variant, const std::string& ow
     open_file(workspace.marker, O_WRONLY | O_CREAT);
     for (bool has_made_room = false; !try_to_fill(spec, wanted, own_path, interrupt); has_made_room = true) {
       remove_tree(own_path);
-      if (has_made_room || !cache_.clear()) throw std::runtime_error(machine_.name + " has no space left on its disk for this grind's files");
+      if (has_made_room || !cache_.clear())
+        throw std::runtime_error(machine_.name + " has no space left on its disk for this grind's files");
     }
   } else if (!is_directory(workspace.path)) {
     throw std::runtime_error(fmt::format("{} has no directory {}", machine_.name, workspace.path));

@@ -60,7 +60,8 @@ class Workspaces {
   bool must_be_built_again(const Workspace& workspace) const;
   void fill(const Spec& spec, const WorkspaceSpec& wanted, const std::string& own_path, const Interrupt& interrupt);
   // False if the disk is full.
-  bool try_to_fill(const Spec& spec, const WorkspaceSpec& wanted, const std::string& own_path, const Interrupt& interrupt);
+  bool try_to_fill(const Spec& spec, const WorkspaceSpec& wanted, const std::string& own_path,
+                   const Interrupt& interrupt);
   Workspace build(const Spec& spec, int variant, const std::string& own_path, const RunSetup& run_setup,
                   const Interrupt& interrupt);
   void unpack_blob(const std::string& hash, const std::string& path, const Interrupt& interrupt);

@@ -43,6 +43,15 @@ std::string secret_of(const SourceCredential& credential) {
   return std::string(secret);
 }
 
+const SourceCredential* credential_for(const std::string& url, const std::vector<SourceCredential>& credentials) {
+  const SourceCredential* best = nullptr;
+  for (const SourceCredential& credential : credentials) {
+    if (is_below(url, credential.prefix) && (best == nullptr || credential.prefix.size() > best->prefix.size()))
+      best = &credential;
+  }
+  return best;
+}
+
 }  // namespace
 
 void check_credential(const SourceCredential& credential) {
@@ -65,15 +74,18 @@ bool is_below(const std::string& url, const std::string& prefix) {
 }
 
 std::optional<std::string> authorization_for(const std::string& url, const std::vector<SourceCredential>& credentials) {
-  const SourceCredential* best = nullptr;
-  for (const SourceCredential& credential : credentials) {
-    if (is_below(url, credential.prefix) && (best == nullptr || credential.prefix.size() > best->prefix.size()))
-      best = &credential;
-  }
+  const SourceCredential* best = credential_for(url, credentials);
   if (best == nullptr) return std::nullopt;
   const std::string secret = secret_of(*best);
   return "Authorization: " +
          (best->username.empty() ? "Bearer " + secret : "Basic " + to_base64(best->username + ":" + secret));
+}
+
+std::string advice_on_refusal(const std::string& url, const std::vector<SourceCredential>& credentials) {
+  const SourceCredential* sent = credential_for(url, credentials);
+  if (sent == nullptr) return ". If it is private, add its [[credentials]] to the coordinator's configuration";
+  return ". The [[credentials]] for " + sent->prefix + " were sent" +
+         (sent->username.empty() ? ", as a bearer token. Many git servers want a username with it" : "");
 }
 
 }  // namespace grinder

@@ -24,4 +24,7 @@ bool is_below(const std::string& url, const std::string& prefix);
 // The Authorization header of the longest prefix that fits. The file is read each time, so its secret can be replaced.
 std::optional<std::string> authorization_for(const std::string& url, const std::vector<SourceCredential>& credentials);
 
+// What to add to the message when the server at this URL has turned a request away.
+std::string advice_on_refusal(const std::string& url, const std::vector<SourceCredential>& credentials);
+
 }  // namespace grinder

@@ -11,12 +11,11 @@
 namespace grinder {
 namespace {
 
-// The query may hold a signature.
-[[noreturn]] void refuse_answer(const std::string& url, int status) {
-  const char* hint = status == 401 || status == 403
-                         ? ". If it is private, add its [[credentials]] to the coordinator's configuration"
-                         : "";
-  throw BadInput("", fmt::format("{} answered {}{}", url.substr(0, url.find('?')), status, hint));
+// The query may hold a signature. Many servers say of what is private that it is not there.
+[[noreturn]] void refuse_answer(const std::string& url, int status, const FetchSettings& settings) {
+  const bool may_be_private = status == 401 || status == 403 || status == 404;
+  throw BadInput("", fmt::format("{} answered {}{}", url.substr(0, url.find('?')), status,
+                                 may_be_private ? advice_on_refusal(url, settings.credentials) : ""));
 }
 
 }  // namespace
@@ -52,7 +51,7 @@ void Downloader::save(std::string url, const std::string& path, int64_t max_byte
   for (int redirects = 0; redirects < 10; ++redirects) {
     const HttpReply reply = perform({.url = url, .headers = std::exchange(headers, {}), .sink = store});
     if (reply.status < 300) return;
-    if (!reply.redirect.starts_with("http")) refuse_answer(url, reply.status);
+    if (!reply.redirect.starts_with("http")) refuse_answer(url, reply.status, settings_);
     if (host_of_source(reply.redirect) == "localhost" && host_of_source(url) != "localhost") break;
     url = reply.redirect;
   }
@@ -66,7 +65,7 @@ Json Downloader::post(const std::string& url, const Json& body, const Strings& h
   };
   const int status =
       perform({.method = "POST", .url = url, .headers = headers, .body = body.dump(), .sink = keep}).status;
-  if (status >= 300) refuse_answer(url, status);
+  if (status >= 300) refuse_answer(url, status, settings_);
   return Json::parse(text);
 }
 

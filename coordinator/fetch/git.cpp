@@ -21,11 +21,12 @@ std::string complaint_in(std::string errors) {
         line.find("% (") != std::string_view::npos || line.find(" objects: ") != std::string_view::npos;
     if (!is_progress && !trimmed(line).empty()) lines.emplace_back(trimmed(line));
   }
-  const std::string text = shortened(join(lines, " "), 1000);
-  const bool wants_password = text.find("could not read Username") != std::string::npos ||
-                              text.find("Authentication failed") != std::string::npos;
-  return "git: " + text +
-         (wants_password ? ". If it is private, add its [[credentials]] to the coordinator's configuration" : "");
+  return lines.empty() ? "git failed without saying why" : shortened(join(lines, " "), 1000);
+}
+
+bool wants_password(std::string_view complaint) {
+  return complaint.find("could not read Username") != std::string_view::npos ||
+         complaint.find("Authentication failed") != std::string_view::npos;
 }
 
 }  // namespace
@@ -81,7 +82,12 @@ void Git::call_remote(const std::string& url, const Strings& arguments, std::str
   }
   // A repository on this machine's disk is no server, and a large one may be silent for long.
   const bool is_on_disk = url.starts_with('/') || url.starts_with("file://");
-  call(arguments, variables, input, is_on_disk ? std::nullopt : std::optional(settings_.patience));
+  try {
+    call(arguments, variables, input, is_on_disk ? std::nullopt : std::optional(settings_.patience));
+  } catch (const BadInput& error) {
+    if (!wants_password(error.what())) throw;
+    throw BadInput("", error.what() + advice_on_refusal(url, settings_.credentials));
+  }
 }
 
 // Small packs would otherwise be unpacked, which shows no progress.

@@ -88,7 +88,7 @@ std::string GitMirrors::resolve(const std::string& url, const std::string& ref) 
   if (ref.starts_with(origin) && (!local || local->work_tree.empty())) {
     if (auto commit = mirror.find_commit(ref.substr(origin.size()))) return *commit;
   }
-  throw BadInput("", fmt::format("{} has no commit \"{}\"", url, ref));
+  throw NoSuchCommit("", fmt::format("{} has no commit \"{}\"", url, ref));
 }
 
 Strings GitMirrors::commits_between(const std::string& url, const std::string& older, const std::string& newer) const {

@@ -5,8 +5,15 @@
 #include "coordinator/fetch/local_repository.hpp"
 #include "coordinator/fetch/turns.hpp"
 #include "coordinator/scheduling/records.hpp"
+#include "schema/base/error.hpp"
 
 namespace grinder {
+
+// The repository was read, and the ref is at fault.
+class NoSuchCommit : public BadInput {
+ public:
+  using BadInput::BadInput;
+};
 
 // Bare copies of the repositories that grinds name, so that each later commit costs only a fetch. A user's own checkout
 // is only ever read. Threads may share it. Failures throw BadInput with git's words, or Unreachable.

@@ -17,9 +17,11 @@
 namespace grinder {
 namespace {
 
-void blaming(const std::string& field, const std::function<void()>& action) {
+void blaming(const std::string& field, const std::function<void()>& action, const std::string& field_of_ref = "") {
   try {
     action();
+  } catch (const NoSuchCommit& error) {
+    throw BadInput(field_of_ref.empty() ? field : field_of_ref, error.what());
   } catch (const BadInput& error) {
     throw BadInput(field, error.what());
   } catch (const Unreachable& error) {
@@ -105,8 +107,8 @@ Spec Pinner::with_commits_listed(const Spec& spec) {
   const std::string& url = spec.variants[0].workspace.git;
   std::string good;
   std::string bad;
-  blaming("good", [&] { good = mirrors_.resolve(url, asked.good); });
-  blaming("bad", [&] { bad = mirrors_.resolve(url, asked.bad); });
+  blaming("git", [&] { good = mirrors_.resolve(url, asked.good); }, "good");
+  blaming("git", [&] { bad = mirrors_.resolve(url, asked.bad); }, "bad");
   const std::string& older = asked.finds_fix ? bad : good;
   Json search = spec.given["search"];
   // A search of the first release has listed its commits, but not its base. Its ref may have moved into the list since.

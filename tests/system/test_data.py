@@ -438,7 +438,9 @@ def test_a_backup_that_is_stopped_leaves_nothing_behind(farm, ending):
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.settimeout(PATIENCE)
         url = f"http://127.0.0.1:{server.getsockname()[1]}"
-        command = farm.start("backup", "saved", "--server", url, preexec_fn=lambda: signal.signal(ending, signal.SIG_DFL))
+        command = farm.start(
+            "backup", "saved", "--server", url, preexec_fn=lambda: signal.signal(ending, signal.SIG_DFL)
+        )
         with server.accept()[0] as connection:
             connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 100\r\n\r\nhalf")
             wait_until(lambda: [path for path in farm.cwd.iterdir() if path.stat().st_size], "the first bytes")

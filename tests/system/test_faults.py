@@ -320,6 +320,7 @@ def test_a_restarted_agent_removes_what_a_killed_run_has_left(farm, gate):
 def test_on_a_full_disk_results_can_be_read_and_a_new_grind_is_refused_by_name(farm):
     disk = farm.small_disk("command", farm.directory / "small")
     data = farm.directory / "small/data"
+    holders = processes_with("GRINDER_DATA", farm.data)
 
     def command(*arguments):
         words = [*farm.entries["command"][0], BIN / "grinder", arguments[0], "--data", data, *arguments[1:]]
@@ -327,7 +328,7 @@ def test_on_a_full_disk_results_can_be_read_and_a_new_grind_is_refused_by_name(f
 
     def wait_for_coordinator_to_leave():
         wait_until(lambda: not list(disk.path.glob("data/*-wal")) and (disk.path / "data/reserve").exists())
-        wait_until(lambda: not processes_with("GRINDER_DATA", farm.data), "the local coordinator to end")
+        wait_until(lambda: processes_with("GRINDER_DATA", farm.data) == holders, "the local coordinator to end")
 
     assert command("run", "-n1", "--name", "earlier", "--", "true").returncode == 0
     for _ in range(2):

@@ -74,7 +74,7 @@ class Host:
 
     def run(self, script, **spec):
         # Whatever is wrong with the agent, the mischief must stay inside its directory.
-        guard = f'case $TMPDIR,$PWD in {self.work}/slots/???/tmp,{self.work}/*/*) ;; *) exit 9;; esac\n'
+        guard = f"case $TMPDIR,$PWD in {self.work}/slots/???/tmp,{self.work}/*/*) ;; *) exit 9;; esac\n"
         return self.farm.finish(self.farm.submit(sh(guard + script), **({"runs": 1} | spec)))
 
     def files(self):

@@ -210,7 +210,7 @@ def test_a_result_out_of_range_costs_only_its_run_and_counts_for_nothing(fleet):
         for field, result in REFUSED_RESULTS.items():
             bad, good = (fleet.submit(["true"], runs=1, on="wild", spread="each") for _ in range(2))
             tickets = [agent.take(), agent.take()]
-            send_reports(agent, item(tickets[0], **result), item(tickets[1]))
+            send_reports(agent, item(tickets[0], **result), item(tickets[1], outcome="pass"))
             assert fleet.finish(good)["verdict"] == "passed"
             (attempt,) = wait_until(lambda bad=bad: fleet.rows(bad, "attempts"), "the attempt")
             assert f"cannot be read: items[0].result.{field}" in attempt["reason"]

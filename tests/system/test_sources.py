@@ -54,7 +54,8 @@ class Forge(http.server.ThreadingHTTPServer):
             elif path in forge.redirects:
                 self.answer(302, headers=[("Location", forge.redirects[path])])
             elif path.endswith("/info/lfs/objects/batch"):
-                self.answer(200, forge.offers(path.removesuffix("/info/lfs/objects/batch"), json.loads(body)))
+                offers = forge.offers(path.removesuffix("/info/lfs/objects/batch"), json.loads(body))
+                self.answer(200, offers, [("Content-Type", "application/vnd.git-lfs+json")])
             elif (forge.root / path[1:]).is_file():
                 self.answer(200, (forge.root / path[1:]).read_bytes())
             else:
@@ -171,6 +172,14 @@ def test_a_remote_tracking_branch_is_a_commit(fleet, tmp_path):
     assert (grind["spec"]["search"]["base"], grind["search"]["culprit"]) == (first, second)
 
 
+def test_a_bisection_tells_a_missing_repository_from_a_missing_commit(fleet, tmp_path):
+    commit(tmp_path / "app", {"f": ""})
+    for repository, field in ("absent", "git"), ("app", "good"):
+        options = ["--git", tmp_path / repository, "--good", "v0", "--bad", "main"]
+        said = fleet.cli("bisect", *options, "--", "true", expect=2).stderr
+        assert said.startswith(f"grinder: {field}: ") and "git: git" not in said
+
+
 def test_on_a_server_origin_means_its_own_branches(fleet, forge):
     commit(forge.root / "app.git", {"f": "main"})
     assert output(fleet, "cat f", "--git", forge.url + "/app.git", "--ref", "origin/main") == "main"
@@ -236,8 +245,13 @@ def test_large_files_come_from_the_server_once_and_are_checked(fleet, forge, tmp
         assert output(fleet, "cat data/large.bin", "--git", forge.url + "/app.git") == LARGE
     (headers,) = [headers for path, headers in forge.seen if hashlib.sha256(LARGE.encode()).hexdigest() in path]
     assert headers["X-Ticket"] == "for this file" and headers["User-Agent"].startswith("grinder/")
-    # This clone has only the pointers.
-    assert output(fleet, "cat data/large.bin", "--git", clone(forge.url + "/app.git", tmp_path / "clone")) == LARGE
+    without_lfs = [f"--config=filter.lfs.{setting}" for setting in ("process=", "smudge=", "required=false")]
+    pointers = clone(forge.url + "/app.git", tmp_path / "clone", *without_lfs)
+    assert (pointers / "data/large.bin").read_text() != LARGE
+    assert output(fleet, "cat data/large.bin", "--git", pointers) == LARGE
+    # git-lfs itself takes this server for a real one.
+    git(pointers, "lfs", "fetch")
+    assert [path.read_text() for path in pointers.glob(".git/lfs/objects/*/*/*")] == [LARGE]
 
 
 def test_the_addresses_of_large_files_must_be_allowed(fleet, forge):
@@ -268,6 +282,10 @@ def test_credentials_go_to_their_prefix_alone_and_are_stored_nowhere(farm, forge
         assert "401. If it is private, add its [[credentials]]" in refusal(farm, f"--download=jdk={forge.url}{path}")
     assert "[[credentials]]" in refusal(farm, "--git", forge.url + "/private-too/app.git")
     assert all(path.startswith("/private/") for path in forge.paths_with_password())
+
+    (farm.directory / "password").write_text("outdated")
+    for option in f"--git={forge.url}/private/app.git", f"--download=jdk={forge.url}/private/jdk.tar.gz":
+        assert f"The [[credentials]] for {forge.url}/private were sent" in refusal(farm, option)
 
     stop(farm.server)
     stored = b"".join(snapshot(farm.data).values()) + output_of(farm, "serve").encode()

@@ -66,11 +66,11 @@ TEST(Globs, MatchAtAnyDepthAndSeeARewriteWithinTheSameInstant) {
   const std::string base = root.path() + "/odd [name]";
   make_directories(base + "/a/b");
   for (const char* name : {"/top.xml", "/a/b/deep.xml", "/a/other.txt"}) replace_file(base + name, "x");
-  EXPECT_EQ(files_matching(base, "**/*.xml"), (Strings{base + "/a/b/deep.xml", base + "/top.xml"}));
-  EXPECT_EQ(files_matching(base, "./a").size(), 2);
+  EXPECT_EQ(files_matching(base, "**/*.xml").paths, (Strings{base + "/a/b/deep.xml", base + "/top.xml"}));
+  EXPECT_EQ(files_matching(base, "./a").paths.size(), 2);
 
   FileSnapshot before;
-  before.add(files_matching(base, "**"));
+  before.add(files_matching(base, "**").paths);
   replace_file(base + "/top.xml", "x");
   EXPECT_FALSE(before.is_unchanged(base + "/top.xml"));
   EXPECT_TRUE(before.is_unchanged(base + "/a/b/deep.xml"));

@@ -147,25 +147,32 @@ TEST(HostPolicy, ReadsEveryFormOfAddress) {
 }
 
 TEST(Credentials, GoOnlyBelowTheirPrefix) {
-  for (const char* url : {"https://code.example/team/app", "HTTPS://Code.Example/team/app.git/info/lfs", "https://code.example/team/app?raw=1", "https://code.example/team/app/a%2Fb"})
+  for (const char* url : {"https://code.example/team/app", "HTTPS://Code.Example/team/app.git/info/lfs",
+                          "https://code.example/team/app?raw=1", "https://code.example/team/app/a%2Fb"})
     EXPECT_TRUE(is_below(url, "https://code.example/team/app")) << url;
-  for (const char* url : {"https://code.example/team/apple", "http://code.example/team/app", "https://code.example/team/App", "https://code.example/team/app/../other", "https://code.example/team/app/%2E%2e/other", "https://code.example/team/app/%252e%252e%5cother"})
+  for (const char* url :
+       {"https://code.example/team/apple", "http://code.example/team/app", "https://code.example/team/App",
+        "https://code.example/team/app/../other", "https://code.example/team/app/%2E%2e/other",
+        "https://code.example/team/app/%252e%252e%5cother"})
     EXPECT_FALSE(is_below(url, "https://code.example/team/app")) << url;
-  for (const char* url : {"https://code.example.org/", "https://code.example:8443/", "https://code.example@other.example/", "https://code.example.git/"})
+  for (const char* url : {"https://code.example.org/", "https://code.example:8443/",
+                          "https://code.example@other.example/", "https://code.example.git/"})
     EXPECT_FALSE(is_below(url, "https://code.example")) << url;
 }
 
 TEST(LargeFiles, AreAskedForWhereGitLfsWouldAsk) {
-  for (const char* url : {"https://code.example/team/app", "https://code.example/team/app.git/", "git@code.example:team/app.git", "ssh://git@code.example:2222/team/app"})
+  for (const char* url : {"https://code.example/team/app", "https://code.example/team/app.git/",
+                          "git@code.example:team/app.git", "ssh://git@code.example:2222/team/app"})
     EXPECT_EQ(large_file_server_of(url), "https://code.example/team/app.git/info/lfs") << url;
   EXPECT_FALSE(parse_pointer("version https://git-lfs.github.com/spec/v1\noid sha256:../../token\nsize 1\n"));
 }
 
 TEST(Exclusions, ReadAsInAGitignoreFile) {
   const std::vector<std::tuple<const char*, const char*, bool>> cases = {
-      {".venv", "app/.venv", true}, {"*.o", "build/a.o", true}, {"./build", "build", true}, {"/build", "app/build", false},
-      {"build/*.o", "build/a.o", true}, {"build/*.o", "build/x/a.o", false}, {"**/cache", "cache", true},
-      {"**/cache", "a/b/cache", true}, {"a/**/z", "a/z", true}, {"a/**/z", "a/b/c/z", true}, {"venv", ".venv", false}};
+      {".venv", "app/.venv", true},   {"*.o", "build/a.o", true},       {"./build", "build", true},
+      {"/build", "app/build", false}, {"build/*.o", "build/a.o", true}, {"build/*.o", "build/x/a.o", false},
+      {"**/cache", "cache", true},    {"**/cache", "a/b/cache", true},  {"a/**/z", "a/z", true},
+      {"a/**/z", "a/b/c/z", true},    {"venv", ".venv", false}};
   for (const auto& [pattern, path, is_excluded] : cases)
     EXPECT_EQ(is_excluded_by(pattern, path, false), is_excluded) << pattern << " " << path;
   EXPECT_TRUE(is_excluded_by("build/", "app/build", true));
@@ -173,8 +180,10 @@ TEST(Exclusions, ReadAsInAGitignoreFile) {
 }
 
 TEST(Proxies, AreSkippedForTheHostsThatAreListed) {
-  for (const char* list : {"ci.example.org", "other, .Example.org", "*.example.org", "*"}) EXPECT_TRUE(wire::is_listed("CI.example.org", list)) << list;
-  for (const char* list : {"", "ample.org", "ci", ".", "10.0.0.0/8"}) EXPECT_FALSE(wire::is_listed("ci.example.org", list)) << list;
+  for (const char* list : {"ci.example.org", "other, .Example.org", "*.example.org", "*"})
+    EXPECT_TRUE(wire::is_listed("CI.example.org", list)) << list;
+  for (const char* list : {"", "ample.org", "ci", ".", "10.0.0.0/8"})
+    EXPECT_FALSE(wire::is_listed("ci.example.org", list)) << list;
   EXPECT_TRUE(wire::is_listed("10.77.0.1", "192.0.2.0/24,10.64.0.0/10"));
   EXPECT_FALSE(wire::is_listed("10.77.0.1", "10.0.0.0/10"));
 }

@@ -7,11 +7,11 @@
 #include "schema/model/duration.hpp"
 #include "schema/model/messages.hpp"
 #include "schema/model/placeholders.hpp"
+#include "schema/model/result_limits.hpp"
 #include "schema/model/seeds.hpp"
 #include "schema/model/spec.hpp"
 #include "schema/model/spec_changes.hpp"
 #include "schema/model/spec_fields.hpp"
-#include "schema/model/result_limits.hpp"
 #include "tests/unit/support.hpp"
 
 namespace grinder {
@@ -104,21 +104,25 @@ RC_GTEST_PROP(LabelExpression, AQuotedNameSelectsThatAgentAlone, ()) {
 }
 
 TEST(Size, ReadsWhatPeopleTypeAndNothingElse) {
-  for (const auto& [text, bytes] : {std::pair("1.5GiB", int64_t{3} << 29), {" 10 gb ", int64_t{10} << 30}, {"0.5k", 512}, {"7", 7}})
+  for (const auto& [text, bytes] :
+       {std::pair("1.5GiB", int64_t{3} << 29), {" 10 gb ", int64_t{10} << 30}, {"0.5k", 512}, {"7", 7}})
     EXPECT_EQ(parse_size(text), bytes) << text;
-  for (const char* text : {"", "GiB", "1.5", "1,5GiB", "1.2.3k", "-1k", "1e3", "9999999999T"}) EXPECT_FALSE(parse_size(text)) << text;
+  for (const char* text : {"", "GiB", "1.5", "1,5GiB", "1.2.3k", "-1k", "1e3", "9999999999T"})
+    EXPECT_FALSE(parse_size(text)) << text;
 }
 
 RC_GTEST_PROP(Result, IsCutDownUntilTheCoordinatorTakesItAndKeepsItsOutcome, ()) {
   RunResult result = result_of(Outcome::fail, "exit 1");
-  for (int warning = *rc::gen::inRange(0, 300); warning > 0; --warning) result.judgement.warnings.push_back(std::to_string(warning));
+  for (int warning = *rc::gen::inRange(0, 300); warning > 0; --warning)
+    result.judgement.warnings.push_back(std::to_string(warning));
   result.judgement.cases = {{"case", *rc::gen::element<int64_t>(1, -1, INT64_MAX)}};
   if (*rc::gen::arbitrary<bool>()) result.profile.emplace();
   make_acceptable(result);
   const RunResult received = parse_result(Field(Json::parse(encode(result))));
   RC_ASSERT(received.judgement.outcome == Outcome::fail);
   RC_ASSERT(result.judgement.warnings.size() <= size_t{100});
-  RC_ASSERT(!received.judgement.cases.empty() || received.judgement.warnings.at(0).find("left out") != std::string::npos);
+  RC_ASSERT(!received.judgement.cases.empty() ||
+            received.judgement.warnings.at(0).find("left out") != std::string::npos);
 }
 
 TEST(Duration, ReadsWhatPeopleTypeAndNothingElse) {
