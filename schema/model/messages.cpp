@@ -6,6 +6,7 @@
 #include <iterator>
 
 #include "schema/base/bytes.hpp"
+#include "schema/base/error.hpp"
 #include "schema/model/seeds.hpp"
 #include "schema/model/spec_fields.hpp"
 

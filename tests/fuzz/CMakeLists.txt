@@ -23,7 +23,7 @@ find_package(pugixml CONFIG REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libzstd re2)
 
-set(base bytes clock field files json text)
+set(base bytes clock field files json remove_tree text)
 list(TRANSFORM base REPLACE "(.+)" "${root}/schema/base/\\1.cpp")
 file(GLOB sources CONFIGURE_DEPENDS ${root}/schema/model/*.cpp ${root}/schema/reports/*.cpp
   ${root}/agent/causes/*.cpp ${root}/agent/test_runners/*.cpp ${root}/agent/verdict/*.cpp)
