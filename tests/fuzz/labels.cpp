@@ -7,7 +7,7 @@
 namespace grinder::fuzz {
 namespace {
 
-constexpr size_t max_bytes = 4096;
+constexpr size_t max_typed_bytes = 4096;
 constexpr int max_depth = 64;
 
 // One bit for each machine that can be made of the labels a, b and c.
@@ -41,11 +41,16 @@ int deepest_nesting(std::string_view text) {
 }
 
 void check_expression(std::string_view text) {
+  const auto typed = accepted([&] {
+    check_typed_expression(text);
+    return true;
+  });
+  require(typed.has_value() == (text.size() <= max_typed_bytes), "a typed expression is within its limit");
   const auto expression = accepted([&] { return LabelExpression::parse(text); });
   if (!expression) return;
   const int depth = deepest_nesting(text);
-  require(text.size() <= max_bytes && depth <= max_depth, "an expression is within the limits");
-  if (text.size() + 20 > max_bytes || depth == max_depth) return;
+  require(depth <= max_depth, "an expression is not nested too deep");
+  if (depth == max_depth) return;
 
   static const uint8_t a = truth_table("a");
   static const uint8_t b = truth_table("b");

@@ -16,7 +16,8 @@ void check_shape(const Report& report) {
   for (const TestCase& test : report.cases) {
     require(is_printable_line(test.suite, max_case_name_bytes), "a suite's name is one printable line");
     require(is_printable_line(test.name, max_case_name_bytes), "a case's name is one printable line");
-    require(test.result == CaseResult::failed || test.detail.empty(), "only a failure has a detail");
+    const bool has_failed = test.result == CaseResult::failed || test.result == CaseResult::retried;
+    require(has_failed || test.detail.empty(), "only a failure, retried or not, has a detail");
   }
 }
 
