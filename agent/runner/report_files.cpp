@@ -6,6 +6,7 @@
 
 #include <set>
 #include <system_error>
+#include <tuple>
 
 #include "agent/process/machine_lock.hpp"
 #include "schema/base/bytes.hpp"
@@ -25,7 +26,8 @@ void read_one(const Fd& file, const std::string& name, bool named, Evidence& evi
 void unlock_folders(const std::string& path) {
   struct stat status{};
   if (lstat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return;
-  fchmodat(AT_FDCWD, path.c_str(), S_IRWXU, AT_SYMLINK_NOFOLLOW);
+  // If this fails, the next search reports the folder.
+  std::ignore = fchmodat(AT_FDCWD, path.c_str(), S_IRWXU, AT_SYMLINK_NOFOLLOW);
   for (const std::string& name : try_list_directory(path).value_or(Strings())) unlock_folders(join({path, name}, "/"));
 }
 

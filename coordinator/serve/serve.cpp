@@ -210,8 +210,8 @@ class Coordinator {
   Pinner pinner_;
   // What follows holds sockets and timers, and so must go before the loop.
   wire::EventLoop loop_;
-  // More than there are cores, so that quick reads need not wait for a few slow ones.
-  wire::Workers workers_{16};
+  // With spare threads, so that quick reads need not wait for a few slow ones.
+  wire::Workers workers_{4, 12};
   std::unique_ptr<wire::Workers> stream_workers_ = yielding_workers(4);  // For exports, downloads and uploads.
   OwnThreads own_threads_;
   AgentSockets sockets_{authenticator_, agent_token_};

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <memory>
+#include <tuple>
 #include <vector>
 
 #include "schema/base/files.hpp"
@@ -35,7 +36,7 @@ Strings unlink_files_in(const Fd& directory) {
 Fd unlock_directory(int parent, const std::string& name, dev_t device, struct stat& status) {
   if (fstatat(parent, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) return {};
   if (!S_ISDIR(status.st_mode) || status.st_dev != device) return {};
-  if ((status.st_mode & S_IRWXU) != S_IRWXU) fchmodat(parent, name.c_str(), S_IRWXU, AT_SYMLINK_NOFOLLOW);
+  if ((status.st_mode & S_IRWXU) != S_IRWXU) std::ignore = fchmodat(parent, name.c_str(), S_IRWXU, AT_SYMLINK_NOFOLLOW);
   return Fd(openat(parent, name.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
 }
 

@@ -1,5 +1,6 @@
 #include "schema/wire/event_loop.hpp"
 
+#include <atomic>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
@@ -7,6 +8,7 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
+#include <optional>
 
 namespace grinder::wire {
 
@@ -64,20 +66,40 @@ asio::io_context& EventLoop::context() {
   return state_->context;
 }
 
-struct Workers::State : asio::thread_pool {
-  using thread_pool::thread_pool;
+struct Workers::State {
+  State(size_t threads, size_t spare_threads) : threads(threads), usual(threads) {
+    if (spare_threads > 0) spare.emplace(spare_threads);
+  }
+
+  size_t threads;
+  std::atomic<size_t> usual_tasks = 0;
+  asio::thread_pool usual;
+  std::optional<asio::thread_pool> spare;
 };
 
-Workers::Workers(size_t threads) : state_(std::make_unique<State>(threads)) {}
-Workers::~Workers() = default;
+Workers::Workers(size_t threads, size_t spare_threads) : state_(std::make_unique<State>(threads, spare_threads)) {}
+
+Workers::~Workers() {
+  stop();
+}
 
 void Workers::post(std::function<void()> action) {
-  asio::post(static_cast<asio::thread_pool&>(*state_), std::move(action));
+  if (++state_->usual_tasks > state_->threads && state_->spare) {
+    --state_->usual_tasks;
+    asio::post(*state_->spare, std::move(action));
+    return;
+  }
+  asio::post(state_->usual, [state = state_.get(), action = std::move(action)] {
+    action();
+    --state->usual_tasks;
+  });
 }
 
 void Workers::stop() {
-  state_->stop();
-  state_->join();
+  state_->usual.stop();
+  if (state_->spare) state_->spare->stop();
+  state_->usual.join();
+  if (state_->spare) state_->spare->join();
 }
 
 }  // namespace grinder::wire

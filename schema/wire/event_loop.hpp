@@ -37,7 +37,8 @@ class EventLoop {
 // Threads for work that may block. Destroying it drops what has not started and waits for the rest.
 class Workers {
  public:
-  explicit Workers(size_t threads);
+  // A thread keeps the memory of its largest task, so the spare ones get work only while all the others have some.
+  explicit Workers(size_t threads, size_t spare_threads = 0);
   ~Workers();
 
   void post(std::function<void()> action);

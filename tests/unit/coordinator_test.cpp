@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
+#include <future>
+
 #include "coordinator/analysis/breakdown.hpp"
 #include "coordinator/analysis/costs.hpp"
 #include "coordinator/analysis/counts.hpp"
@@ -14,6 +16,7 @@
 #include "coordinator/wording/measures.hpp"
 #include "coordinator/wording/numbers.hpp"
 #include "schema/model/limit_scale.hpp"
+#include "schema/wire/event_loop.hpp"
 #include "tests/unit/support.hpp"
 
 namespace grinder {
@@ -186,6 +189,17 @@ TEST(Proxies, AreSkippedForTheHostsThatAreListed) {
     EXPECT_FALSE(wire::is_listed("ci.example.org", list)) << list;
   EXPECT_TRUE(wire::is_listed("10.77.0.1", "192.0.2.0/24,10.64.0.0/10"));
   EXPECT_FALSE(wire::is_listed("10.77.0.1", "10.0.0.0/10"));
+}
+
+TEST(Workers, ASpareThreadTakesWhatWouldWaitBehindASlowTask) {
+  std::promise<void> quick_task;
+  std::promise<std::future_status> slow_task;
+  std::future<std::future_status> waiting = slow_task.get_future();
+  wire::Workers workers(1, 1);
+  workers.post(
+      [&, ended = quick_task.get_future().share()] { slow_task.set_value(ended.wait_for(std::chrono::minutes(1))); });
+  workers.post([&] { quick_task.set_value(); });
+  EXPECT_EQ(waiting.get(), std::future_status::ready);
 }
 
 TEST(Storage, ABulkInsertWritesEveryRowWhateverTheirNumber) {
