@@ -85,7 +85,7 @@ int replay(const AgentContext& here, const ReplayRequest& request) {
                             std::fwrite(bytes.data(), 1, bytes.size(), stdout);
                             std::fflush(stdout);
                           }};
-  GrindContext grind_context(agent, *grind);
+  GrindContext grind_context(agent, *grind, [] {});
   const Judgement judgement = Slot(agent, 1).run(task, grind_context, interrupt, &hooks).judgement;
   if (judgement.outcome == Outcome::cancelled) return request.shell ? 0 : 130;
   say(fmt::format("{}{}{} (it was {})", name_of(judgement.outcome), judgement.reason.empty() ? "" : ": ",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <future>
 
 #include "schema/base/error.hpp"
 
@@ -66,6 +67,14 @@ void SlotPool::forget(GrindKey grind) {
   }
 }
 
+// The janitor has one thread, so it takes its work in order.
+void SlotPool::await_janitor() {
+  const auto reached = std::make_shared<std::promise<void>>();
+  const std::future<void> done = reached->get_future();
+  janitor_.post([reached] { reached->set_value(); });
+  done.wait();
+}
+
 void SlotPool::drop_candidates() {
   if (!idle()) return;
   std::erase_if(grinds_, [this](auto& entry) {
@@ -90,7 +99,7 @@ RunResult SlotPool::carry_out(Worker& worker, std::unique_lock<std::mutex>& lock
   const Task& task = *worker.task;
   std::shared_ptr<Grind>& grind = grinds_[{task.grind->key, task.is_control}];
   try {
-    if (!grind) grind = std::make_shared<Grind>(agent_, task.grind);
+    if (!grind) grind = std::make_shared<Grind>(agent_, task.grind, [this] { await_janitor(); });
   } catch (const std::exception& error) {
     return result_of(Outcome::error, error.what());
   }

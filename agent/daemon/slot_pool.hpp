@@ -42,14 +42,15 @@ class SlotPool {
   };
 
   struct Grind {
-    Grind(const AgentContext& agent, std::shared_ptr<const GrindInfo> grind)
-        : info(std::move(grind)), agent(agent, *info) {}
+    Grind(const AgentContext& agent, std::shared_ptr<const GrindInfo> grind, Workspaces::AwaitRemovals await_removals)
+        : info(std::move(grind)), agent(agent, *info, std::move(await_removals)) {}
 
     std::shared_ptr<const GrindInfo> info;
     GrindContext agent;
   };
 
   bool add_worker();
+  void await_janitor();  // Without the lock.
   void work(Worker& worker);
   RunResult carry_out(Worker& worker, std::unique_lock<std::mutex>& lock);
 

@@ -29,14 +29,16 @@ std::optional<Seconds> RunTimes::mean(int variant) {
 }
 
 // The random part keeps this apart from an earlier directory of the same grind that is still being removed.
-GrindContext::GrindContext(const AgentContext& agent, const GrindInfo& grind)
+GrindContext::GrindContext(const AgentContext& agent, const GrindInfo& grind, Workspaces::AwaitRemovals await_removals)
     : patterns(grind.spec.fail_on, grind.spec.require),
-      workspaces(fmt::format("{}/grinds/{:06x}{}", agent.work_directory, grind.key & 0xffffff, random_hex(3)),
-                 grind.spec, agent.machine, agent.cache,
-                 [&agent, id = grind.id](const std::string& value, const Interrupt& interrupt) {
-                   const Json request = Json::object({{"value", value}, {"machine", to_json(agent.machine)}});
-                   return parse_spec(
-                       agent.coordinator.post(fmt::format("/api/v1/grinds/{}/candidate", id), request, interrupt));
-                 }) {}
+      workspaces(
+          fmt::format("{}/grinds/{:06x}{}", agent.work_directory, grind.key & 0xffffff, random_hex(3)), grind.spec,
+          agent.machine, agent.cache,
+          [&agent, id = grind.id](const std::string& value, const Interrupt& interrupt) {
+            const Json request = Json::object({{"value", value}, {"machine", to_json(agent.machine)}});
+            return parse_spec(
+                agent.coordinator.post(fmt::format("/api/v1/grinds/{}/candidate", id), request, interrupt));
+          },
+          std::move(await_removals)) {}
 
 }  // namespace grinder

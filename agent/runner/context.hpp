@@ -50,7 +50,7 @@ class RunTimes {
 
 // What all slots share for one grind. The grind must outlive it.
 struct GrindContext {
-  GrindContext(const AgentContext& agent, const GrindInfo& grind);
+  GrindContext(const AgentContext& agent, const GrindInfo& grind, Workspaces::AwaitRemovals await_removals);
 
   int64_t began_at = file_clock_now();
   OutputPatterns patterns;

@@ -10,12 +10,13 @@
 namespace grinder {
 
 Workspaces::Workspaces(std::string directory, const Spec& spec, const Machine& machine, BlobCache& cache,
-                       PinCandidate pin_candidate)
+                       PinCandidate pin_candidate, AwaitRemovals await_removals)
     : directory_(std::move(directory)),
       spec_(spec),
       machine_(machine),
       cache_(cache),
-      pin_candidate_(std::move(pin_candidate)) {}
+      pin_candidate_(std::move(pin_candidate)),
+      await_removals_(std::move(await_removals)) {}
 
 Workspaces::~Workspaces() {
   const FileRights rights(FileRights::tests);
@@ -125,8 +126,11 @@ Workspace Workspaces::build(const Spec& spec, int variant, const std::string& ow
     open_file(workspace.marker, O_WRONLY | O_CREAT);
     for (bool has_made_room = false; !try_to_fill(spec, wanted, own_path, interrupt); has_made_room = true) {
       remove_tree(own_path);
-      if (has_made_room || !cache_.clear())
+      if (has_made_room)
         throw std::runtime_error(machine_.name + " has no space left on its disk for this grind's files");
+      // An empty cache is no reason to give up: another thread may have just emptied it.
+      cache_.clear();
+      await_removals_();
     }
   } else if (!is_directory(workspace.path)) {
     throw std::runtime_error(fmt::format("{} has no directory {}", machine_.name, workspace.path));

@@ -43,8 +43,11 @@ class Workspaces {
   // The spec as it is for one candidate of a bisection.
   using PinCandidate = std::function<Spec(const std::string& value, const Interrupt& interrupt)>;
 
+  // Returns once the workspaces of the grinds that have ended are gone.
+  using AwaitRemovals = std::function<void()>;
+
   Workspaces(std::string directory, const Spec& spec, const Machine& machine, BlobCache& cache,
-             PinCandidate pin_candidate);
+             PinCandidate pin_candidate, AwaitRemovals await_removals);
   Workspaces(const Workspaces&) = delete;
   Workspaces& operator=(const Workspaces&) = delete;
   ~Workspaces();
@@ -71,6 +74,7 @@ class Workspaces {
   const Machine& machine_;
   BlobCache& cache_;
   PinCandidate pin_candidate_;
+  AwaitRemovals await_removals_;
   std::mutex mutex_;
   int built_ = 0;
   // By variant, slot and candidate; empty while being built.

@@ -291,6 +291,18 @@ def test_an_agent_makes_room_for_a_grind_and_keeps_nothing_of_one_that_cannot_fi
     assert ship_random(farm, 1, 1)["verdict"] == "passed"
 
 
+def test_an_agent_waits_for_the_room_that_an_ended_grind_is_giving_up(farm):
+    serve(farm)
+    farm.small_disk("agent-a", farm.directory / "work-a")
+    farm.agent("a")
+    blob = ship_random(farm, 5, 1)["spec"]["ship"]
+    # So many files take a while to remove, and the large one goes last.
+    litter = sh("rm large && seq 100000 | xargs touch && mkdir last && head -c 9M /dev/zero > last/large")
+    assert farm.finish(farm.submit(litter, runs=1, ship=blob))["verdict"] == "passed"
+    after = farm.finish(farm.submit(["true"], runs=1, ship=blob))
+    assert (after["verdict"], after["error_attempts"]) == ("passed", 0)
+
+
 def test_an_agent_that_is_low_on_disk_first_empties_its_cache(farm):
     serve(farm)
     disk = farm.small_disk("agent-a", farm.directory / "work-a")
