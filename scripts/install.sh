@@ -15,7 +15,7 @@ build_packages=(
 check_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3)
 test_packages=(
   python3-pytest python3-pytest-xdist python3-jsonschema python3-websockets 'chromium|chromium-browser'
-  make gdb elfutils valgrind strace procps default-jdk-headless jtreg7 golang-go cmark-gfm
+  make gdb elfutils valgrind strace procps default-jdk-headless jtreg7 golang-go cmark-gfm xz-utils
   python3-jenkins prometheus nginx-light iproute2 faketime curl jq openssl libnss3-tools git-lfs tinyproxy-bin
 )
 bench_packages=(python3 golang-golang-x-tools parallel)
