@@ -61,7 +61,8 @@ bool core_would_overwrite(const std::string& directory, int64_t began_at) {
   if (name.empty() || name.starts_with('/') || name.find('*') != std::string::npos) return false;
   struct stat status{};
   const std::string path = directory + "/" + name;
-  return lstat(path.c_str(), &status) == 0 && !S_ISDIR(status.st_mode) && change_time(path) <= began_at;
+  // The cores of other slots come and go, so one look must answer all of it.
+  return lstat(path.c_str(), &status) == 0 && !S_ISDIR(status.st_mode) && change_time(status) < began_at;
 }
 
 std::optional<Core> take_core(const CrashSearch& search, const std::string& destination) {

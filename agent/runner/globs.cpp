@@ -96,7 +96,11 @@ int64_t file_clock_now() {
 
 int64_t change_time(const std::string& path) {
   struct stat status{};
-  return stat(path.c_str(), &status) == 0 ? status.st_ctim.tv_sec * second + status.st_ctim.tv_nsec : 0;
+  return stat(path.c_str(), &status) == 0 ? change_time(status) : 0;
+}
+
+int64_t change_time(const struct stat& status) {
+  return status.st_ctim.tv_sec * second + status.st_ctim.tv_nsec;
 }
 
 void FileSnapshot::add(const Strings& paths) {

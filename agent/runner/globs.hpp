@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstdint>
 #include <map>
 #include <string>
@@ -22,6 +24,7 @@ FileMatches files_matching(const std::string& base, const std::string& pattern);
 int64_t file_clock_now();
 // When the file or directory last changed; 0 if it does not exist.
 int64_t change_time(const std::string& path);
+int64_t change_time(const struct stat& status);
 
 // Tells the files that a run wrote from those that were there before, without deleting any.
 class FileSnapshot {

@@ -239,6 +239,30 @@ def test_one_crash_is_one_group_when_slots_share_a_directory(farm, compile_c):
     assert list(farm.cwd.iterdir()) == []
 
 
+CORES_COME_AND_GO = """
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+int main(int count, char** arguments) {
+  const int run = atoi(arguments[1]);
+  for (int turn = 0; run % 2 && turn < 200; ++turn) {
+    close(open("core", O_WRONLY | O_CREAT, 0600));
+    unlink("core");
+  }
+  struct rlimit limit;
+  return getrlimit(RLIMIT_CORE, &limit) != 0 || limit.rlim_cur == 0;
+}
+"""
+
+
+@needs_cores
+def test_another_slots_core_is_never_taken_for_a_file_that_was_there_before(farm, compile_c):
+    grind = farm.grind("-n", 600, "-j", 2, "--", compile_c("cores", CORES_COME_AND_GO), "{{run}}", expect=None)
+    assert grind["total"]["outcomes"]["pass"] == 600
+
+
 @needs_cores
 def test_a_crash_is_never_given_another_slots_backtrace(farm, compile_c):
     grind = farm.grind("-n", 12, "-j", 4, "--", compile_c("crashes", CRASHES), "{{run}}", expect=1)
