@@ -1,7 +1,7 @@
-import { useState } from "preact/hooks";
 import { deleteTarget, listTargets, saveTarget } from "../../api/client";
 import type { Target } from "../../api/types";
-import { Button, WhyNot } from "../../components/Button";
+import { WhyNot } from "../../components/Button";
+import { ConfirmButton } from "../../components/ConfirmButton";
 import { Field, Tick } from "../../components/Field";
 import { Loaded } from "../../components/Loaded";
 import { Notice } from "../../components/Notice";
@@ -77,17 +77,11 @@ async function save(values: Values, isNew: boolean): Promise<void> {
 function Editor({ target }: { target?: Target }) {
   const form = useForm(valuesOf(target), {});
   const action = useAction();
-  const [isSure, setSure] = useState(false);
   const refusal = whyNot(useCaller(), "change targets");
 
   function submit(event: Event) {
     event.preventDefault();
     if (!refusal) action.start(() => save(form.values, !target));
-  }
-
-  function remove(name: string) {
-    if (isSure) action.start(() => deleteTarget(name).then(() => navigate("/targets")));
-    setSure(true);
   }
 
   return (
@@ -115,9 +109,13 @@ function Editor({ target }: { target?: Target }) {
           Save
         </button>
         {target && (
-          <Button class="danger" whyNot={refusal} onClick={() => remove(target.name)}>
-            {isSure ? "Delete it, and keep its grinds" : "Delete…"}
-          </Button>
+          <ConfirmButton
+            label="Delete…"
+            question="This cannot be undone."
+            confirm="Delete it, and keep its grinds"
+            whyNot={refusal}
+            onConfirm={() => action.start(() => deleteTarget(target.name).then(() => navigate("/targets")))}
+          />
         )}
       </div>
       <WhyNot reasons={[refusal]} />
