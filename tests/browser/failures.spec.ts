@@ -37,14 +37,29 @@ test("markup in a name or a log stays text", async ({ farm, page, open }) => {
   await expectNoMarkup(page);
 });
 
-test("more failing runs come a page at a time", async ({ farm, page, open }) => {
-  await farm.grind({ command: ["false"], runs: 30 });
+test("more failing runs come a page at a time, and Back finds them again", async ({ farm, page, open }) => {
+  await farm.grind({ command: shell("exit $((GRINDER_RUN % 7 + 1))"), runs: 30 });
   await open("/grinds/1");
+  await link(page, "Failing").click();
   const rows = runRows(page);
   await expect(rows).toHaveCount(25);
   await button(page, "Show more").click();
   await expect(rows).toHaveText(Array.from({ length: 30 }, (_, index) => new RegExp(`^Run ${index + 1} `)));
   await expect(button(page, "Show more")).toHaveCount(0);
+  await button(page, "Show all 7 kinds").click();
+  const kinds = panel(page, "How it fails").getByRole("article");
+
+  await openLog(page, 30);
+  await expect(title(page)).toHaveText("Run 30");
+  await page.goBack();
+  await expect(rows).toHaveCount(30);
+  await expect(kinds).toHaveCount(7);
+  await expect(rows.last()).toBeInViewport();
+
+  await link(page, "Grinds").click();
+  await page.getByRole("link", { name: /^#1 / }).click();
+  await expect(rows, "a new visit starts afresh").toHaveCount(25);
+  await expect(kinds).toHaveCount(5);
 });
 
 test("a flaky test case is named, and its run's files can be downloaded", async ({ farm, page, open }) => {

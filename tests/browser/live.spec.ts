@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { button, panel, rateRows, runRows, shell, test } from "./support/fixtures";
+import { button, panel, rateRows, runRows, shell, test, title } from "./support/fixtures";
 
 test.describe("while a grind runs", () => {
   test.beforeEach(async ({ farm, page, open }) => {
@@ -47,6 +47,32 @@ test.describe("while a grind runs", () => {
     await expect(panel(page, "Summary").getByRole("status")).toHaveText("Flaky");
     await expect(page.getByRole("alert")).toHaveCount(0);
   });
+});
+
+test("Cancel answers at once while a run is slow to stop", async ({ farm, page, open }) => {
+  await farm.startAgents({ one: ["linux"] });
+  await farm.start({ command: shell(`trap '' TERM; echo ready; ${farm.gate}`), runs: 1 });
+  await open("/grinds/1");
+  await expect(panel(page, "Running now").getByRole("link", { name: "Run 1" })).toBeInViewport();
+  let letThrough = () => {};
+  const seen = new Promise<void>((resolve) => (letThrough = resolve));
+  await page.route("**/cancel", (route) => seen.then(() => route.continue()));
+  await button(page, "Cancel").click();
+  await expect(button(page, "Cancelling…")).toBeDisabled();
+  await expect(page.getByRole("note").first()).toContainText("The agents are stopping its runs");
+  letThrough();
+  await expect(panel(page, "Summary").getByRole("status")).toHaveText("Cancelled");
+  await expect(page.getByText("The agents are stopping its runs")).toHaveCount(0);
+});
+
+test("a page that was not found appears when its subject does", async ({ farm, page, open, expectedErrors }) => {
+  expectedErrors.push(/status of 404/);
+  await farm.startAgents({ one: ["linux"] });
+  await open("/grinds/1/runs/1");
+  await expect(page).toHaveTitle(/^Not found/);
+  await farm.grind({ command: ["true"], runs: 1 });
+  await expect(title(page)).toHaveText("Run 1");
+  await expect(page).toHaveTitle(/^Run 1 of #1/);
 });
 
 test("a queued grind says why it waits, and starts when its agent joins", async ({ farm, page, open }) => {

@@ -10,7 +10,7 @@ interface Props {
 const CHIPS_AT_FIRST = 16;
 
 export function Chips({ names, noun, linkTo }: Props) {
-  const { most, toggle } = useShowAll(names.length, CHIPS_AT_FIRST, noun);
+  const { most, toggle } = useShowAll(names.length, CHIPS_AT_FIRST, noun, names[0]);
   return (
     <div>
       <ul class="chips">

@@ -18,7 +18,7 @@ export function PageHeading({ title, parent, children }: Props) {
             {parent.name}
           </Link>
         )}
-        <h1 class="clamped">{title}</h1>
+        <h1>{title}</h1>
       </div>
       {children && <div class="actions">{children}</div>}
     </div>

@@ -13,12 +13,12 @@ const absolute = (path: string) => location.origin + path;
 addEventListener("popstate", () => readAddress(1));
 
 export function navigate(path: string): void {
-  const before = location.pathname;
-  if (absolute(path) !== location.href) history.pushState(null, "", absolute(path));
+  const isSamePage = new URL(absolute(path)).pathname === location.pathname;
+  if (absolute(path) !== location.href) history.pushState(isSamePage ? history.state : null, "", absolute(path));
   readAddress(1);
   if (location.hash) {
     showAnchor();
-  } else if (location.pathname !== before) {
+  } else if (!isSamePage) {
     focusOn("main");
     scrollTo(0, 0);
   }
@@ -26,11 +26,17 @@ export function navigate(path: string): void {
 
 /** Changes the address without a new step in the history, and without moving the page. */
 export function replaceAddress(path: string): void {
-  history.replaceState(null, "", absolute(path));
+  history.replaceState(history.state, "", absolute(path));
   readAddress(0);
 }
 
 export const replaceFragment = (fragment: string) => replaceAddress(location.pathname + location.search + fragment);
+
+const notes = () => (history.state ?? {}) as Record<string, unknown>;
+
+/** Each step of the browser's history holds notes on how its page was left. */
+export const noteInHistory = (name: string, value: unknown) => history.replaceState({ ...notes(), [name]: value }, "");
+export const notedInHistory = (name: string) => notes()[name];
 
 export function showAnchor(): void {
   focusOn(location.hash.slice(1))?.scrollIntoView();

@@ -1,5 +1,6 @@
-import { useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import type { Page } from "../api/types";
+import { useRemembered } from "./use-remembered";
 import { type Resource, useResource } from "./use-resource";
 
 export interface GrowingList<Item> extends Resource<Page<Item>> {
@@ -14,9 +15,9 @@ export function useGrowingList<Item>(
   loadPage: (cursor?: string) => Promise<Page<Item>>,
   numberOf: (item: Item) => number,
   version: string | number,
-  rememberAs?: string,
+  name: string,
 ): GrowingList<Item> {
-  const [pages, setPages] = useState(1);
+  const [pages, setPages] = useRemembered(`pages of ${name}`, 1);
   const seen = useRef(new Map<number, Item>()).current;
 
   async function loadPages(): Promise<Page<Item>> {
@@ -31,7 +32,7 @@ export function useGrowingList<Item>(
   }
 
   return {
-    ...useResource(loadPages, { version: `${version}/${pages}`, rememberAs }),
+    ...useResource(loadPages, { version: `${version}/${pages}`, rememberAs: `${pages} pages of ${name}` }),
     showMore: () => setPages(pages + 1),
   };
 }

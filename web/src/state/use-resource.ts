@@ -39,7 +39,7 @@ function remember(name: string, data: unknown): void {
 
 /**
  * Loads one thing and keeps it fresh: one request at a time, none while the tab is hidden, and again after a
- * temporary error. To load a different thing, give the component a different key.
+ * temporary error or while the thing does not exist. To load a different thing, give the component a different key.
  */
 export function useResource<Data>(load: () => Promise<Data>, options: Options<Data> = {}): Resource<Data> {
   const [result, setResult] = useState<Omit<Resource<Data>, "reload">>({
@@ -61,6 +61,7 @@ export function useResource<Data>(load: () => Promise<Data>, options: Options<Da
       } catch (thrown) {
         const error = asApiError(thrown);
         setResult(({ data }) => ({ data, error }));
+        if (error.status === 404) return POLL_IDLE_MS;
         return error.isTemporary ? RETRY_MS : null;
       }
     }),

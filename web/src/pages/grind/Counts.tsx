@@ -43,7 +43,7 @@ export function Counts({ grind }: { grind: Grind }) {
 
 function Place({ id, place, counts }: { id: number; place: string; counts: Count[] }) {
   const [first] = counts;
-  const { most, toggle } = useShowAll(first?.varying.length ?? 0, FUNCTIONS_AT_FIRST, "function");
+  const { most, toggle } = useShowAll(first?.varying.length ?? 0, FUNCTIONS_AT_FIRST, "function", place);
   if (!first) return null;
   const events = (
     <Figures label={`Counts of ${place}`} columns={["Event", "Least", "Most", "Spread"]}>

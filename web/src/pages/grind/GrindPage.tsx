@@ -38,6 +38,7 @@ export function GrindPage({ id, filter, shownVariant }: Props) {
         <>
           <Heading grind={grind} onCancelled={resource.reload} />
           <Summary grind={grind} />
+          {isLive(grind) && <Running grind={grind} />}
           {mixesCandidates(grind) ? (
             <Candidates grind={grind} />
           ) : (
@@ -50,7 +51,6 @@ export function GrindPage({ id, filter, shownVariant }: Props) {
           <Profiles grind={grind} />
           <Request grind={grind} />
           <Runs grind={grind} filter={filter} />
-          {isLive(grind) && <Running grind={grind} />}
           <NotCounted grind={grind} />
           <Setups grind={grind} />
         </>

@@ -13,15 +13,18 @@ import { useStart } from "../../state/use-start";
 
 const MORE_RUNS_FACTOR = 5;
 const MOST_RUNS_SUGGESTED = 1_000_000;
+const CANCELLING = "The agents are stopping its runs. The results so far are kept.";
 
 /** The grind's name, and what can be done with it. */
 export function Heading({ grind, onCancelled }: { grind: Grind; onCancelled: () => void }) {
   const action = useAction();
+  const cancelling = useAction();
   const start = useStart();
   const caller = useCaller();
   const { id, spec } = grind;
   const refusal = whyNotRerun(caller, grind);
   const cancelRefusal = isLive(grind) ? whyNotCancel(caller, grind) : undefined;
+  const isCancelling = isLive(grind) && cancelling.busy;
   const noFailure = grind.total.failures === 0 ? "No run has failed." : undefined;
   const moreRuns = Math.max(spec.runs, Math.min(spec.runs * MORE_RUNS_FACTOR, MOST_RUNS_SUGGESTED));
   const rerun = (body: RerunInput) => action.start(() => start({ kind: "rerun", of: id, body }));
@@ -37,10 +40,10 @@ export function Heading({ grind, onCancelled }: { grind: Grind; onCancelled: () 
         {isLive(grind) && (
           <Button
             class="danger"
-            whyNot={cancelRefusal}
-            onClick={() => action.start(() => cancelGrind(id).then(onCancelled))}
+            whyNot={isCancelling ? CANCELLING : cancelRefusal}
+            onClick={() => cancelling.start(() => cancelGrind(id).then(onCancelled))}
           >
-            Cancel
+            {isCancelling ? "Cancelling…" : "Cancel"}
           </Button>
         )}
         <Button class="primary" whyNot={refusal} title="The same test on the same labels" onClick={() => rerun({})}>
@@ -72,7 +75,8 @@ export function Heading({ grind, onCancelled }: { grind: Grind; onCancelled: () 
         )}
       </PageHeading>
       <WhyNot reasons={[refusal, cancelRefusal]} />
-      {action.problem && <Notice kind="error">{action.problem}</Notice>}
+      {isCancelling && <Notice kind="waiting">{CANCELLING}</Notice>}
+      {[cancelling, action].map(({ problem }) => problem && <Notice kind="error">{problem}</Notice>)}
     </>
   );
 }

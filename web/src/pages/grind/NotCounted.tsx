@@ -49,6 +49,7 @@ function Attempts({ grind, count }: { grind: Grind; count: number }) {
     (cursor) => listAttempts(grind.id, cursor),
     ({ id }) => id,
     count,
+    `attempts ${grind.id}`,
   );
   return (
     <GrowingRows

@@ -8,12 +8,13 @@ import { formatDuration } from "../../logic/format";
 import { runPath } from "../../logic/routes";
 import { POLL_IDLE_MS, useResource } from "../../state/use-resource";
 
-const RUNS_AT_FIRST = 5;
+const RUNS_AT_FIRST = 3;
 
 export function Running({ grind }: { grind: Grind }) {
   const { data: runs = [] } = useResource(() => listRunning(grind.id), {
     version: grind.state,
     pollMs: () => POLL_IDLE_MS,
+    rememberAs: `running ${grind.id}`,
   });
   const { most, toggle } = useShowAll(runs.length, RUNS_AT_FIRST, "run");
   if (grind.state !== "running") return null;

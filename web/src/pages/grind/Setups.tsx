@@ -13,6 +13,7 @@ export function Setups({ grind }: { grind: Grind }) {
   const { data } = useResource(() => listSetups(grind.id), {
     version: grind.state,
     pollMs: () => (isLive(grind) ? POLL_IDLE_MS : null),
+    rememberAs: `set-ups ${grind.id}`,
   });
   const failedFirst = [...(data?.items ?? [])].sort((a, b) => Number(a.ok) - Number(b.ok));
   const { most, toggle } = useShowAll(failedFirst.length, SETUPS_AT_FIRST, "set-up");

@@ -1,4 +1,4 @@
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { getStrip } from "../../api/client";
 import type { Grind, StripCell, StripPage } from "../../api/types";
 import { Link } from "../../components/Link";
@@ -6,6 +6,7 @@ import { Loaded } from "../../components/Loaded";
 import { formatCount, plural } from "../../logic/format";
 import { EVERY_OUTCOME, isLive } from "../../logic/grind";
 import { runPath, runsPath } from "../../logic/routes";
+import { useRemembered } from "../../state/use-remembered";
 import { POLL_IDLE_MS, useResource } from "../../state/use-resource";
 
 // With fewer columns than this, a cell would be a slab.
@@ -13,7 +14,7 @@ const FEWEST_COLUMNS = 40;
 
 /** Each agent's runs on one axis, so that a burst shows, and whether it struck several machines at once. */
 export function Strip({ grind, variant }: { grind: Grind; variant: string }) {
-  const [cursors, setCursors] = useState<string[]>([]);
+  const [cursors, setCursors] = useRemembered<string[]>(`strip ${variant}`, []);
   const cursor = cursors.at(-1);
   const strip = useResource(() => getStrip(grind.id, variant, cursor), {
     version: `${grind.state} ${cursor ?? ""}`,
