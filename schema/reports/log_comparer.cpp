@@ -37,6 +37,21 @@ uint64_t outline_of(std::string_view line) {
   return std::hash<std::string_view>()({kept.data(), size});
 }
 
+// Where an agent cut the middle out of a long log, it left a note between two halves of lines. No other log has those
+// three lines, so they are emptied. The others keep their numbers.
+std::string without_cut(std::string_view log) {
+  constexpr std::string_view start = "\n[grinder: ";
+  constexpr std::string_view end = " bytes cut]\n";
+  for (size_t note = log.find(start); note != std::string_view::npos; note = log.find(start, note + 1)) {
+    const size_t digits_end = log.find_first_not_of("0123456789", note + start.size());
+    if (digits_end == std::string_view::npos || !log.substr(digits_end).starts_with(end)) continue;
+    const size_t from = log.substr(0, note).rfind('\n') + 1;
+    const size_t to = std::min(log.find('\n', digits_end + end.size()), log.size());
+    return std::string(log.substr(0, from)).append("\n\n").append(log.substr(to));
+  }
+  return std::string(log);
+}
+
 }  // namespace
 
 uint64_t LogComparer::shape_of(std::string_view line) {
@@ -62,7 +77,7 @@ LogComparer::Shapes LogComparer::shapes_in(const Strings& logs) {
 
 Strings LogComparer::distinctive_lines(const Strings& failing_logs, const Shapes& usual, size_t most) {
   if (failing_logs.empty()) return {};
-  const std::string text = plain_text(failing_logs.front());
+  const std::string text = plain_text(without_cut(failing_logs.front()));
   std::vector<std::pair<uint64_t, std::string_view>> candidates;
   Shapes seen;
   for (std::string_view rest = text; !rest.empty();) {
@@ -80,6 +95,8 @@ Strings LogComparer::distinctive_lines(const Strings& failing_logs, const Shapes
 }
 
 std::vector<int64_t> LogComparer::unusual_lines(std::string_view log, const Shapes& usual, size_t most) {
+  const std::string whole_lines = without_cut(log);
+  log = whole_lines;
   std::vector<int64_t> numbers;
   for (int64_t number = 1; !log.empty() && numbers.size() < most; ++number) {
     const std::string text = plain_text(take_line(log));

@@ -225,6 +225,13 @@ RC_GTEST_PROP(LogLines, ThoseThatDifferOnlyInTheirNumbersAreAlike, ()) {
   RC_ASSERT(distinctive_lines({line() + "workers took 1 ms\n" + line()}, {line()}, 10) == Strings{"workers took 1 ms"});
 }
 
+TEST(LogLines, TheCutInALongLogIsNoDifference) {
+  const std::string log = "working\nwor\n[grinder: 12 bytes cut]\nking\nbroken\n";
+  LogComparer comparer;
+  EXPECT_EQ(comparer.unusual_lines(log, comparer.shapes_in({"working\n"}), 10), std::vector<int64_t>{5});
+  EXPECT_EQ(distinctive_lines({log}, {"working\n"}, 10), Strings{"broken"});
+}
+
 TEST(LogLines, FindsWhatOnlyFailuresPrint) {
   const Strings failing = {"start 1\r\n\x1b[31mlost lease 17\x1b[0m\r\nretry\nlost lease 18\n----\ngave up\n",
                            "start 2\ngave up\n----\nlost lease 5\n"};
