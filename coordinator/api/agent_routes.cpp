@@ -41,12 +41,15 @@ class Upload {
     }
   }
 
-  void finish(const std::string& expected_hash) {
+  // Gives the hash of what was stored.
+  std::string finish(const std::optional<std::string>& expected_hash) {
     add("");
     if (!*allowed_) throw HttpError(403, "an agent's token may upload only while it holds a run");
     if (!problem_.empty()) throw Unavailable("the upload cannot be stored: " + problem_);
-    if (hash_.finish_hex() != expected_hash) throw BadInput("hash", "it is not the SHA-256 of the body");
-    blobs_.adopt(scratch_->path() + "/blob", expected_hash);
+    std::string hash = hash_.finish_hex();
+    if (expected_hash && hash != *expected_hash) throw BadInput("hash", "it is not the SHA-256 of the body");
+    blobs_.adopt(scratch_->path() + "/blob", hash);
+    return hash;
   }
 
  private:
@@ -59,6 +62,24 @@ class Upload {
   Sha256 hash_;
   std::string problem_;
 };
+
+wire::Accept accept_upload(Api& api, const Caller& caller, const std::optional<std::string>& expected_hash) {
+  const auto upload = std::make_shared<Upload>(api, caller);
+  const auto handle = [&api, upload, expected_hash](const wire::Request& /*request*/, const wire::Respond& respond) {
+    api.do_apart(
+        [upload, expected_hash, respond] {
+          try {
+            const std::string hash = upload->finish(expected_hash);
+            respond(expected_hash ? no_content() : json_response(Json::object({{"hash", "sha256:" + hash}}), 201));
+          } catch (const std::exception&) {
+            respond(problem_from_exception());
+          }
+        },
+        respond);
+  };
+  return {max_upload_bytes, problem(413, "the limit for an upload is 16 GiB"),
+          [upload](std::string_view bytes) { upload->add(bytes); }, handle};
+}
 
 }  // namespace
 
@@ -99,22 +120,12 @@ Answer get_blob(const ApiCall& call) {
 }
 
 wire::Admission put_blob(Api& api, const wire::Request& head, const Caller& caller) {
-  const auto upload = std::make_shared<Upload>(api, caller);
-  const auto handle = [&api, upload, hash = hash_in(head)](const wire::Request& /*request*/,
-                                                           const wire::Respond& respond) {
-    api.do_apart(
-        [upload, hash, respond] {
-          try {
-            upload->finish(hash);
-            respond(no_content());
-          } catch (const std::exception&) {
-            respond(problem_from_exception());
-          }
-        },
-        respond);
-  };
-  return wire::Accept{max_upload_bytes, problem(413, "the limit for an upload is 16 GiB"),
-                      [upload](std::string_view bytes) { upload->add(bytes); }, handle};
+  return accept_upload(api, caller, hash_in(head));
+}
+
+// For browsers, which cannot hash a file without holding all of it in memory.
+wire::Admission post_blob(Api& api, const wire::Request& /*head*/, const Caller& caller) {
+  return accept_upload(api, caller, std::nullopt);
 }
 
 wire::Admission connect_agent(Api& api, const wire::Request& head, const Caller& caller) {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "coordinator/api/responses.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/text.hpp"
@@ -25,6 +24,16 @@ std::string token_in(const std::string& authorization) {
   } catch (const BadInput&) {
     return "";
   }
+}
+
+Unauthorized refusal_of(const Token& ended) {
+  return ended.revoked ? Unauthorized("revoked", "the token was refused: it has been revoked")
+                       : Unauthorized("expired", "the token was refused: it has expired");
+}
+
+// A revoked token is forgotten once another takes its name.
+Unauthorized unknown_token() {
+  return {"unknown", "the token was refused: this coordinator does not know it"};
 }
 
 }  // namespace
@@ -60,10 +69,8 @@ Caller Authenticator::by_token(const std::string& token, Seconds wall_now) const
   const std::string hash = sha256_hex(token);
   const std::lock_guard lock(mutex_);
   const auto found = by_hash_.find(hash);
-  if (found == by_hash_.end()) throw HttpError(401, "the token was refused");
-  if (!found->second.works_at(wall_now))
-    throw HttpError(401, found->second.revoked ? "the token was refused: it has been revoked"
-                                               : "the token was refused: it has expired");
+  if (found == by_hash_.end()) throw unknown_token();
+  if (!found->second.works_at(wall_now)) throw refusal_of(found->second);
   return found->second;
 }
 
@@ -92,7 +99,8 @@ std::string Authenticator::session_value(const std::string& hash, int64_t expire
                      hmac_hex(secret_, fmt::format("session {} {}", hash, expires)));
 }
 
-std::optional<Caller> Authenticator::by_session(const wire::Request& request, Seconds wall_now) const {
+Authenticator::SessionCheck Authenticator::check_session(const wire::Request& request, Seconds wall_now) const {
+  SessionCheck check;
   const std::string cookies = request.header("cookie");
   const std::lock_guard lock(mutex_);
   for (const std::string_view cookie : split(cookies, ';')) {
@@ -101,11 +109,21 @@ std::optional<Caller> Authenticator::by_session(const wire::Request& request, Se
     const auto parts = split(value, '.');
     const int64_t expires = to_integer(parts[0]).value_or(0);
     const auto found = parts.size() == 3 ? by_hash_.lower_bound(std::string(parts[1])) : by_hash_.end();
-    if (found == by_hash_.end() || !found->second.works_at(wall_now) || static_cast<Seconds>(expires) <= wall_now)
-      continue;
-    if (same_secret(value, session_value(found->first, expires))) return found->second;
+    if (found == by_hash_.end() || !same_secret(value, session_value(found->first, expires))) {
+      check.refusal = unknown_token();
+    } else if (!found->second.works_at(wall_now)) {
+      check.refusal = refusal_of(found->second);
+    } else if (static_cast<Seconds>(expires) <= wall_now) {
+      check.refusal = Unauthorized("expired", "the session has expired");
+    } else {
+      return {found->second, std::nullopt};
+    }
   }
-  return std::nullopt;
+  return check;
+}
+
+std::optional<Unauthorized> Authenticator::end_of_session(const wire::Request& request, Seconds wall_now) const {
+  return check_session(request, wall_now).refusal;
 }
 
 std::optional<Caller> Authenticator::authenticate(const wire::Request& request, Seconds wall_now) const {
@@ -113,11 +131,11 @@ std::optional<Caller> Authenticator::authenticate(const wire::Request& request, 
   if (writes || !request.header("upgrade").empty()) check_origin(request);
   if (const std::string authorization = request.header("authorization"); !authorization.empty())
     return by_token(token_in(authorization), wall_now);
-  std::optional<Caller> caller = by_session(request, wall_now);
-  // A form on another site can send neither of these.
-  if (caller && writes &&
-      (request.header("origin").empty() ||
-       !lower_case(request.header("content-type")).starts_with("application/json"))) {
+  std::optional<Caller> caller = check_session(request, wall_now).caller;
+  // A form on another site can send neither of these types.
+  const std::string type = lower_case(request.header("content-type"));
+  const bool is_upload = request.path == Strings{"api", "v1", "blobs"} && type == "application/octet-stream";
+  if (caller && writes && (request.header("origin").empty() || !(type.starts_with("application/json") || is_upload))) {
     throw HttpError(403, "with a session cookie, a change needs an Origin header and Content-Type: application/json");
   }
   return caller;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "coordinator/api/responses.hpp"
 #include "coordinator/store/catalog.hpp"
 #include "schema/wire/http.hpp"
 
@@ -26,6 +27,8 @@ class Authenticator {
   Caller by_token(const std::string& token, Seconds wall_now) const;
   // By bearer token, Basic password or session cookie; nothing if there is none. Throws HttpError for a bad one.
   std::optional<Caller> authenticate(const wire::Request& request, Seconds wall_now) const;
+  // Why the request's session cookie does not work; nothing if it does, or if there is none.
+  std::optional<Unauthorized> end_of_session(const wire::Request& request, Seconds wall_now) const;
   bool still_works(const Caller& caller, Seconds wall_now) const;
   // Why an agent with this token may not describe itself so, or nothing. A name is a label, so labels count too.
   std::string objection_to(const Caller& caller, const Machine& machine, Seconds wall_now) const;
@@ -35,8 +38,14 @@ class Authenticator {
   std::string close_session() const;
 
  private:
+  // It has neither if there is no cookie.
+  struct SessionCheck {
+    std::optional<Caller> caller;
+    std::optional<Unauthorized> refusal;
+  };
+
   std::string session_value(const std::string& hash, int64_t expires) const;
-  std::optional<Caller> by_session(const wire::Request& request, Seconds wall_now) const;
+  SessionCheck check_session(const wire::Request& request, Seconds wall_now) const;
 
   std::string secret_;
   std::string cookie_name_;

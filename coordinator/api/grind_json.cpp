@@ -139,6 +139,7 @@ Json brief_json(const GrindFacts& grind, const std::string& base_url, Seconds wa
                        {"url", base_url + "/grinds/" + std::to_string(record.id)},
                        {"name", grind.spec.name},
                        {"state", state_names[static_cast<size_t>(record.state)]},
+                       {"cancelling", record.cancelling && !record.ended_at},
                        {"verdict", verdict ? Json(verdict_names[static_cast<size_t>(*verdict)]) : Json()},
                        {"summary", summary_of(grind)},
                        {"spec", with_defaults(grind.spec)},

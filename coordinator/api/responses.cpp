@@ -34,22 +34,17 @@ wire::Response no_content() {
   return {204, {{"Cache-Control", "no-store"}}};
 }
 
-wire::Response problem(int status, const std::string& detail, const std::string& field) {
-  static const std::map<int, std::string> titles = {{400, "Bad Request"},
-                                                    {401, "Unauthorized"},
-                                                    {403, "Forbidden"},
-                                                    {404, "Not Found"},
-                                                    {405, "Method Not Allowed"},
-                                                    {409, "Conflict"},
-                                                    {413, "Content Too Large"},
-                                                    {416, "Range Not Satisfiable"},
-                                                    {421, "Misdirected Request"},
-                                                    {422, "Unprocessable Content"},
-                                                    {500, "Internal Server Error"},
-                                                    {503, "Service Unavailable"}};
+wire::Response problem(int status, const std::string& detail, const std::string& field, const std::string& reason) {
+  static const std::map<int, std::string> titles = {
+      {400, "Bad Request"},         {401, "Unauthorized"},          {403, "Forbidden"},
+      {404, "Not Found"},           {405, "Method Not Allowed"},    {409, "Conflict"},
+      {412, "Precondition Failed"}, {413, "Content Too Large"},     {416, "Range Not Satisfiable"},
+      {421, "Misdirected Request"}, {422, "Unprocessable Content"}, {500, "Internal Server Error"},
+      {503, "Service Unavailable"}};
   Json json =
       Json::object({{"type", "about:blank"}, {"title", titles.at(status)}, {"status", status}, {"detail", detail}});
   if (!field.empty()) json.set("field", field);
+  if (!reason.empty()) json.set("reason", reason);
   wire::Response response = response_of(status, "application/problem+json", json.dump() + "\n");
   // Not Basic: a browser would then remember the token and send it with any site's requests.
   if (status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
@@ -61,6 +56,8 @@ wire::Response problem_from_exception() {
     throw;
   } catch (const BadInput& error) {
     return problem(400, error.what(), error.field());
+  } catch (const Unauthorized& error) {
+    return problem(error.status, error.what(), "", error.reason);
   } catch (const HttpError& error) {
     return problem(error.status, error.what());
   } catch (const Forbidden& error) {

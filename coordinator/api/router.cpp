@@ -60,7 +60,7 @@ constexpr auto route_table = std::to_array<Route>({
     {"GET", "api/v1/pools", Access::viewer, list_pools},
     {"GET", "api/v1/targets", Access::viewer, list_targets},
     {"GET", "api/v1/targets/*", Access::viewer, get_target},
-    {"PUT", "api/v1/targets/*", Access::admin, save_target},
+    {"PUT", "api/v1/targets/*", Access::admin, save_target, "dry_run"},
     {"DELETE", "api/v1/targets/*", Access::admin, delete_target},
     {"GET", "api/v1/tokens", Access::admin, list_tokens},
     {"POST", "api/v1/tokens", Access::admin, create_token},
@@ -68,6 +68,7 @@ constexpr auto route_table = std::to_array<Route>({
     {"POST", "api/v1/backup", Access::admin, back_up},
     {"GET", "api/v1/blobs/*", Access::user_or_agent, get_blob},
     {"PUT", "api/v1/blobs/*", Access::user_or_agent, nullptr, "", put_blob},
+    {"POST", "api/v1/blobs", Access::user, nullptr, "", post_blob},
     {"GET", "api/v1/agent/connect", Access::agent, nullptr, "", connect_agent},
     {"POST", "api/v1/agent/files", Access::agent, offer_files},
     {"GET", "api/v1/session", Access::viewer, get_session},
@@ -99,6 +100,9 @@ constexpr auto route_table = std::to_array<Route>({
     {"GET", "agents/...", Access::anyone, get_page},
     {"GET", "grinds/...", Access::anyone, get_page},
     {"GET", "history", Access::anyone, get_page},
+    {"GET", "login", Access::anyone, get_page},
+    {"GET", "tests", Access::anyone, get_page},
+    {"GET", "tokens", Access::anyone, get_page},
     {"GET", "targets/...", Access::anyone, get_page},
     {"GET", "job/*", Access::anyone, get_page},
     {"GET", "job/*/parambuild", Access::anyone, get_page},
@@ -106,6 +110,15 @@ constexpr auto route_table = std::to_array<Route>({
     {"GET", "job/*/lastBuild", Access::anyone, get_page},
     {"GET", "job/*/*/console", Access::anyone, get_page},
 });
+
+// For an address that no route has. The dashboard then says so, which serves a person better than JSON does.
+constexpr Route any_page = {"GET", "...", Access::anyone, get_page};
+
+bool is_browser_visit(const wire::Request& head) {
+  return (head.method == "GET" || head.method == "HEAD") &&
+         head.header("accept").find("text/html") != std::string::npos &&
+         std::find(head.path.begin(), head.path.end(), "api") == head.path.end();
+}
 
 struct Variables {
   std::vector<int64_t> numbers;
@@ -140,6 +153,7 @@ bool allows(Access access, Role role) {
 Caller identified(const Api& api, const wire::Request& head, bool anonymous_will_do) {
   if (std::optional<Caller> caller = api.authenticator.authenticate(head, wall_now())) return std::move(*caller);
   if (anonymous_will_do && api.settings.anonymous_read) return {};
+  if (const auto end = api.authenticator.end_of_session(head, wall_now())) throw Unauthorized(*end);
   throw HttpError(401, "a token is needed: send Authorization: Bearer TOKEN");
 }
 
@@ -205,6 +219,7 @@ wire::Admission admit(Api& api, const wire::Request& head) {
       return route.admit != nullptr ? route.admit(api, head, caller)
                                     : accept(api, route, std::move(*variables), std::move(caller));
     }
+    if (allowed.empty() && is_browser_visit(head)) return accept(api, any_page, {}, {});
     identified(api, head, true);
     if (allowed.empty()) throw HttpError(404, "there is no such route");
     wire::Response response = problem(405, "this route takes " + join(allowed, " and "));

@@ -35,6 +35,7 @@ Answer get_setup_log(const ApiCall& call);
 // agent_routes.cpp
 Answer offer_files(const ApiCall& call);
 Answer get_blob(const ApiCall& call);
+wire::Admission post_blob(Api& api, const wire::Request& head, const Caller& caller);
 wire::Admission put_blob(Api& api, const wire::Request& head, const Caller& caller);
 wire::Admission connect_agent(Api& api, const wire::Request& head, const Caller& caller);
 

@@ -39,9 +39,13 @@ Answer open_session(const ApiCall& call) {
 }
 
 Answer get_session(const ApiCall& call) {
+  // Where anyone may read, a session that ends gets no 401 to say so.
+  const auto end =
+      call.caller.name.empty() ? call.api.authenticator.end_of_session(call.request, wall_now()) : std::nullopt;
   return json_response(Json::object({{"name", text_or_null(call.caller.name)},
                                      {"role", role_names[static_cast<size_t>(call.caller.role)]},
-                                     {"version", version()}}));
+                                     {"version", version()},
+                                     {"refused", end ? Json(end->reason) : Json()}}));
 }
 
 Answer close_session(const ApiCall& call) {

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "coordinator/targets/stray_placeholders.hpp"
 #include "schema/base/error.hpp"
 #include "schema/reports/pattern.hpp"
 
@@ -79,7 +80,8 @@ void check_runnable(const Spec& spec) {
 }
 
 Strings submission_warnings(const Spec& spec, const std::vector<AgentStatus>& matching) {
-  Strings warnings;
+  Strings warnings =
+      stray_placeholder_warnings(spec.given, {}, spec.target.empty() ? Strays::near_misses : Strays::all);
   const int64_t most_runs =
       spec.runs * std::ssize(spec.variants) * (spec.each ? std::max<int64_t>(1, std::ssize(matching)) : 1);
   if (std::max(spec.stop.failures.value_or(0), spec.stop.passes.value_or(0)) > most_runs) {

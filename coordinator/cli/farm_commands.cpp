@@ -3,6 +3,7 @@
 
 #include "coordinator/cli/commands.hpp"
 #include "coordinator/cli/part_file.hpp"
+#include "coordinator/store/sqlite_storage.hpp"
 #include "coordinator/text/terminal.hpp"
 #include "schema/base/error.hpp"
 #include "schema/model/label_expression.hpp"
@@ -35,6 +36,26 @@ std::string agent_table(const Json::Array& agents) {
 
 std::string agent_path(const Invocation& invocation) {
   return "/agents/" + wire::percent_encoded(invocation.name);
+}
+
+// With no server set, a command falls back on a local data directory, whose tokens no other coordinator accepts.
+const ConnectionOptions& connection_for_tokens(const Invocation& invocation) {
+  const ConnectionOptions& options = invocation.connection;
+  if (!is_local(options)) return options;
+  const std::string directory = data_directory(options.data);
+  const bool is_used = path_exists(database_path(directory));
+  if (!is_used && options.data.empty() && from_environment("GRINDER_DATA").empty())
+    throw BadInput("", fmt::format("no server is set, and no coordinator has used {}. Name your coordinator with "
+                                   "--server URL and --token-file FILE, or its directory with --data DIR",
+                                   directory));
+  if (!is_used) {
+    tell(fmt::format("Warning: no coordinator has used {} before, and its tokens work with no other directory.",
+                     directory));
+  } else if (options.data.empty()) {
+    tell(fmt::format("No server is set, so this is about the tokens of {}, which work with no other directory.",
+                     directory));
+  }
+  return options;
 }
 
 }  // namespace
@@ -76,7 +97,7 @@ int resume_agent(const Invocation& invocation) {
 }
 
 int list_tokens(const Invocation& invocation) {
-  const Json page = Session(invocation.connection).get("/tokens");
+  const Json page = Session(connection_for_tokens(invocation)).get("/tokens");
   std::vector<Strings> rows = {{"Token", "Role", "Agent", "Created (UTC)", ""}};
   for (const Json& token : page["items"].items()) {
     const std::string end = token["revoked"].flag()         ? "revoked"
@@ -92,12 +113,12 @@ int create_token(const Invocation& invocation) {
   Json request = Json::object({{"name", invocation.name}, {"role", invocation.setting("role")}});
   if (invocation.has("agent")) request.set("agent", invocation.setting("agent"));
   if (invocation.has("expires")) request.set("expires_in", invocation.setting("expires"));
-  const Json token = Session(invocation.connection).post("/tokens", request);
+  const Json token = Session(connection_for_tokens(invocation)).post("/tokens", request);
   return print_either(invocation, token, token["token"].text() + "\n");
 }
 
 int revoke_token(const Invocation& invocation) {
-  Session(invocation.connection).remove("/tokens/" + wire::percent_encoded(invocation.name));
+  Session(connection_for_tokens(invocation)).remove("/tokens/" + wire::percent_encoded(invocation.name));
   return print_either(invocation, Json::object({{"revoked", invocation.name}}), "Revoked.\n");
 }
 

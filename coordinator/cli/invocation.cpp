@@ -293,11 +293,12 @@ class Parser {
     setting(put, "gate", "", "Report failures to Jenkins as FAILURE, not UNSTABLE");
     setting(put, "case-parameter", "KEY", "The parameter that run --from-report puts a case in");
     add_grind_options(put, {"target", "same_build"});
-    for (CLI::App* command : {&target, &add_action(target, "list", "List the targets", "list", false),
-                              &add_action(target, "show", "Print a target as JSON", "show nightly"),
-                              &add_action(target, "delete", "Delete a target; its grinds stay", "delete nightly")}) {
-      add_connection_options(*command);
-    }
+    CLI::App& list = add_action(target, "list", "List the targets", "list", false);
+    CLI::App& show = add_action(target, "show", "Print a target as JSON", "show nightly");
+    CLI::App& remove = add_action(target, "delete", "Delete a target; its grinds stay", "delete nightly");
+    for (CLI::App* command : {&put, &remove})
+      setting(*command, "revision", "REV", "Refuse if the target has changed since show printed this revision");
+    for (CLI::App* command : {&target, &list, &show, &remove}) add_connection_options(*command);
   }
 
   void add_token_commands() {

@@ -24,9 +24,14 @@ Json json_in(const HttpReply& reply) {
 HttpReply accepted(HttpReply reply) {
   if (reply.status < 300) return reply;
   const std::string detail = json_in(reply)["detail"].text();
-  if (reply.status == 400 || reply.status == 404 || reply.status == 409 || reply.status == 413)
+  if (reply.status == 400 || reply.status == 404 || reply.status == 409 || reply.status == 412 || reply.status == 413)
     throw BadInput("", detail);
   throw std::runtime_error(detail);
+}
+
+Strings with_revision(Strings headers, const std::string& revision) {
+  if (!revision.empty()) headers.push_back("If-Match: \"" + wire::percent_encoded(revision) + "\"");
+  return headers;
 }
 
 }  // namespace
@@ -102,13 +107,13 @@ Json Session::post(const std::string& path, const Json& body) {
   return json_in(accepted(send(path, {.method = "POST", .headers = headers, .body = body.dump()})));
 }
 
-Json Session::put(const std::string& path, const Json& body) {
-  return json_in(
-      accepted(send(path, {.method = "PUT", .headers = {"Content-Type: application/json"}, .body = body.dump()})));
+Json Session::put(const std::string& path, const Json& body, const std::string& revision) {
+  const Strings headers = with_revision({"Content-Type: application/json"}, revision);
+  return json_in(accepted(send(path, {.method = "PUT", .headers = headers, .body = body.dump()})));
 }
 
-void Session::remove(const std::string& path) {
-  accepted(send(path, {.method = "DELETE"}));
+void Session::remove(const std::string& path, const std::string& revision) {
+  accepted(send(path, {.method = "DELETE", .headers = with_revision({}, revision)}));
 }
 
 void Session::stream(const std::string& path, const std::function<void(std::string_view)>& sink,

@@ -19,8 +19,9 @@ class Session {
   Json get(const std::string& path);
   // Safe to repeat, because it carries an idempotency key.
   Json post(const std::string& path, const Json& body);
-  Json put(const std::string& path, const Json& body);
-  void remove(const std::string& path);
+  // With a `revision`, these are refused unless that is the stored one.
+  Json put(const std::string& path, const Json& body, const std::string& revision = "");
+  void remove(const std::string& path, const std::string& revision = "");
   void stream(const std::string& path, const std::function<void(std::string_view)>& sink,
               const std::string& method = "GET");
   // Uploads the file unless the coordinator has it, and returns its hash.

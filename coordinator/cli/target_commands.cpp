@@ -61,7 +61,9 @@ int show_target(const Invocation& invocation) {
 
 int put_target(const Invocation& invocation) {
   Session session(invocation.connection);
-  const Json target = session.put(target_path(invocation), definition_from(invocation, session));
+  const Json target =
+      session.put(target_path(invocation), definition_from(invocation, session), invocation.setting("revision"));
+  for (const std::string& warning : target["warnings"].texts()) tell("Warning: " + printable(warning));
   print(invocation.json ? target.dump_pretty() + "\n"
                         : fmt::format("Saved. Start it with: grinder run --target {}{}\n", invocation.name,
                                       session.connection_arguments()));
@@ -69,7 +71,7 @@ int put_target(const Invocation& invocation) {
 }
 
 int delete_target(const Invocation& invocation) {
-  Session(invocation.connection).remove(target_path(invocation));
+  Session(invocation.connection).remove(target_path(invocation), invocation.setting("revision"));
   print(invocation.json ? Json::object({{"deleted", invocation.name}}).dump_pretty() + "\n" : "Deleted.\n");
   return 0;
 }

@@ -36,20 +36,17 @@ void Catalog::save_candidate(GrindId grind, const std::string& value, const Json
   transaction.commit();
 }
 
-bool Catalog::has_target(const std::string& name) {
-  return database_.query("SELECT 1 FROM targets WHERE name = ?", name).next();
+Json Catalog::target(const std::string& name) {
+  Query row = database_.query("SELECT definition FROM targets WHERE name = ?", name);
+  return row.next() ? Json::parse(row.text()) : Json();
 }
 
-bool Catalog::save_target(const std::string& name, const Json& definition, Seconds now) {
-  const bool is_new = !has_target(name);
+void Catalog::save_target(const std::string& name, const Json& definition, Seconds now) {
   database_.run("REPLACE INTO targets VALUES (?, ?, ?)", name, definition.dump(), now);
-  return is_new;
 }
 
-bool Catalog::delete_target(const std::string& name) {
-  if (!has_target(name)) return false;
+void Catalog::delete_target(const std::string& name) {
   database_.run("DELETE FROM targets WHERE name = ?", name);
-  return true;
 }
 
 void Catalog::mark_expired(const std::vector<GrindId>& grinds) {

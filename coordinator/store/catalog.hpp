@@ -37,18 +37,16 @@ class Catalog {
   std::vector<Token> tokens();
   void save(const Token& token);
   void forget_token(const std::string& name);
-  // True if it is new.
-  bool save_target(const std::string& name, const Json& definition, Seconds now);
-  // False if there is none.
-  bool delete_target(const std::string& name);
+  // Its definition; null if there is none.
+  Json target(const std::string& name);
+  void save_target(const std::string& name, const Json& definition, Seconds now);
+  void delete_target(const std::string& name);
   void mark_expired(const std::vector<GrindId>& grinds);
   // Its files are then kept for as long as the grind's.
   void save_candidate(GrindId grind, const std::string& value, const Json& spec);
   void move_cursor(const std::string& consumer, int64_t event);
 
  private:
-  bool has_target(const std::string& name);
-
   Database& database_;
 };
 

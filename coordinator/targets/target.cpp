@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "coordinator/targets/stray_placeholders.hpp"
 #include "schema/base/error.hpp"
 #include "schema/model/scheduling_parameters.hpp"
 #include "schema/model/spec.hpp"
@@ -144,7 +145,7 @@ Target parse_target(const std::string& name, const Json& definition) {
   Target target{name};
   for (const auto& [key, field] : Field(definition).members()) {
     // What GET adds is let through, so that a target can be read, edited and saved.
-    if (!field || is_among(key, "name form updated_at")) continue;
+    if (!field || is_among(key, "name form updated_at revision warnings")) continue;
     if (key == "spec") {
       field.members();
       target.spec = field.json();
@@ -211,6 +212,13 @@ std::vector<FormField> form_of(const Target& target) {
   return form;
 }
 
+Strings warnings_of(const Target& target) {
+  Strings names;
+  for (const FormField& field : form_of(target)) names.push_back(field.name);
+  names.insert(names.end(), case_parameters.begin(), case_parameters.end());
+  return stray_placeholder_warnings(target.spec, names, Strays::all);
+}
+
 Resolved resolve(const Target& target, const Json& request, const Platforms& platforms) {
   Resolved resolved;
   const Parameters given = accepted(target, Field(request)["parameters"], true, resolved.warnings);
@@ -249,6 +257,8 @@ std::string field_beyond_target(const Json& request) {
     if (access == Trigger::no_trigger && name != "unset") return name;
     if (access != Trigger::trigger_by_member && name != "unset") continue;
     for (const Json& item : value.as<Json::Array>() != nullptr ? value.items() : Json::Array{value}) {
+      // A trigger token can fix the seed with `run`, so it can undo that.
+      if (name == "unset" && item.text() == "run_seed") continue;
       if (name == "unset" && trigger_access_to(split(item.text(), '.')[0]) != Trigger::trigger_unsets_too) return name;
       for (const auto& member : item.members()) {
         if (trigger_access_to(member.first) != Trigger::trigger_varies_too) return name + "." + member.first;

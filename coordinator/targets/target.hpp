@@ -23,6 +23,8 @@ Target load_target(const std::string& name, const Json& stored);
 Json definition_of(const Target& target);
 // Tries it with its defaults, and gives the spec that results.
 Json check_target(const Target& target, const Platforms& platforms);
+// What is probably a slip, though it can be saved.
+Strings warnings_of(const Target& target);
 
 struct FormField {
   std::string name;

@@ -102,6 +102,7 @@ def example(fleet, rich, method, template):
         "/api/v1/grinds/{id}/bisect": {"runs": 1, "search": {"range": [1, 2]}},
         "/api/v1/grinds/{id}/narrow": {"runs": 1, "search": {"items": ["a", "b"]}},
         "/api/v1/grinds/{id}/candidate": {"value": "1", "machine": {"name": "a"}},
+        "/api/v1/blobs": BLOB,
         "/api/v1/blobs/{hash}": BLOB,
         "/api/v1/targets/{name}": {"spec": SPEC, "parameters": {"A": "1"}, "gate": True, "case_parameter": "A"},
         "/api/v1/tokens": {"name": "new", "role": "agent", "agent": "b", "expires_in": "1h"},
@@ -219,6 +220,16 @@ def test_health_and_the_sign_in_page_need_no_token(fleet):
     assert [fleet.http("GET", path, headers=ANONYMOUS).status for path in ("/healthz", "/", "/grinds/1")] == [200] * 3
 
 
+def test_a_browser_gets_the_dashboard_at_an_unknown_address_and_a_program_gets_an_error(fleet):
+    def answer(path, accept):
+        reply = fleet.http("GET", path, headers={"Accept": accept})
+        return reply.status, reply.headers.get_content_type()
+
+    assert {answer(path, "text/html,*/*") for path in ("/tests", "/login", "/no/such/page")} == {(200, "text/html")}
+    for path, accept in (("/no/such/page", "*/*"), ("/api/v1/nothing", "text/html")):
+        assert answer(path, accept) == (404, "application/problem+json")
+
+
 def test_a_session_cookie_reads_but_writes_only_from_the_dashboards_origin(fleet):
     def sign_in(token, **headers):
         return fleet.http("POST", "/api/v1/session", {"token": token}, ANONYMOUS | headers)
@@ -236,6 +247,12 @@ def test_a_session_cookie_reads_but_writes_only_from_the_dashboards_origin(fleet
     for headers in ({}, {"Origin": elsewhere}, {"Origin": "null"}, {"Origin": fleet.url, "Content-Type": "text/plain"}):
         assert_problem(fleet.http("POST", "/api/v1/grinds", SPEC, session | headers), 403)
     assert fleet.http("POST", "/api/v1/grinds", SPEC, session | {"Origin": fleet.url}).status == 201
+
+    upload = session | {"Content-Type": "application/octet-stream"}
+    assert_problem(fleet.http("POST", "/api/v1/blobs", BLOB, upload | {"Origin": elsewhere}), 403)
+    assert fleet.http("POST", "/api/v1/blobs", BLOB, upload | {"Origin": fleet.url}).json == {
+        "hash": f"sha256:{BLOB_HASH}"
+    }
 
 
 def test_location_leads_to_the_new_grind(fleet):

@@ -50,6 +50,42 @@ def test_a_target_is_saved_shown_edited_run_and_deleted(fleet):
     assert output(fleet, again(fleet, grind)) == "check-net\n"
 
 
+def test_a_save_does_not_undo_one_that_it_has_not_seen(fleet):
+    def put(runs, headers):
+        return fleet.http("PUT", "/api/v1/targets/shared", {"spec": {"command": ["true"], "runs": runs}}, headers)
+
+    first = put(1, {"If-None-Match": "*"})
+    seen = {"If-Match": first.headers["ETag"]}
+    assert (first.status, seen["If-Match"]) == (201, f'"{first.json["revision"]}"')
+    assert put(2, {"If-None-Match": "*"}).status == 412
+    second = put(3, seen)
+    assert (second.status, put(4, seen).status) == (200, 412)
+    for words in (("put", "shared", "--spec", "-"), ("delete", "shared")):
+        stale = ("--revision", first.json["revision"])
+        refused = fleet.cli("target", *words, *stale, stdin=b'{"command": ["true"]}', expect=2)
+        assert "has been changed since it was read" in refused.stderr
+    assert fleet.api("GET", "/targets/shared") == second.json
+    fleet.cli("target", "delete", "shared", "--revision", second.json["revision"])
+    assert "has been deleted" in put(5, {"If-Match": second.headers["ETag"]}).json["detail"]
+
+
+def test_a_placeholder_that_is_no_parameter_is_warned_of(fleet):
+    command = ["echo", "{{SUIT}}", "{{SUITE}} {{seed}} {{CASE}} {{label:arch}} {{.Id}}{{end}}", "{{colour}}"]
+    expected = [
+        "{{SUIT}} is not a parameter, so it stays as that text. Did you mean {{SUITE}}?",
+        "{{colour}} is not a parameter, so it stays as that text",
+    ]
+    definition = {"spec": {"command": command}, "parameters": {"SUITE": "{{all}}"}}
+    assert fleet.api("PUT", "/targets/misspelt?dry_run=true", definition)["warnings"] == expected
+    fleet.api("GET", "/targets/misspelt", expect=404)
+    saved = fleet.cli("target", "put", "misspelt", "-n", 1, "--on", "guarded", "-p", "SUITE={{all}}", "--", *command)
+    assert saved.stderr.splitlines() == [f"Warning: {warning}" for warning in expected]
+    assert preview(fleet, "misspelt")["warnings"] == expected
+    assert sorted(fleet.finish(start(fleet, "misspelt"))["warnings"]) == expected
+    (warning,) = fleet.api("POST", "/grinds?dry_run=true", {"command": ["echo", "{{SEED}} {{colour}}"]})["warnings"]
+    assert warning.endswith("Did you mean {{seed}}?")
+
+
 BAD_TARGETS = [
     ({"spec": {"command": ["sh", "-c", "echo {{A}}"]}, "parameters": {"A": ""}}, "command", '"$A"'),
     ({"spec": {"command": ["env", "bash", "-o", "pipefail", "-ec", "echo {{LABEL}}"]}}, "command", '"$LABEL"'),

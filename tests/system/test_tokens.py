@@ -49,6 +49,39 @@ def test_tokens_by_command_are_shown_once_stored_as_hashes_and_stay_revoked(farm
     assert who(farm, token) == who(farm, None, cookie) == 401
 
 
+def test_a_refusal_says_what_became_of_the_token(farm):
+    def reasons(token, cookie):
+        replies = (
+            ask(farm.url, token, "GET", "/api/v1/tokens"),
+            ask(farm.url, None, "GET", "/api/v1/tokens", headers=cookie),
+        )
+        session = ask(farm.url, None, "GET", "/api/v1/session", headers=cookie).json
+        return [reply.json.get("reason") for reply in replies] + [session["refused"]]
+
+    farm.serve("--anonymous-read")
+    assert reasons(None, None) == [None] * 3
+    token = new_token(farm, "dev", "admin")
+    cookie = sign_in(farm, token)
+    farm.cli("token", "revoke", "dev")
+    assert reasons(token, cookie) == ["revoked"] * 3
+    new_token(farm, "dev", "admin")
+    assert reasons(token, cookie) == ["unknown"] * 3
+    token, cookie = short_lived(farm, "brief", "admin", lambda token: sign_in(farm, token))
+    wait_until(lambda: who(farm, token) == 401, "the token to expire")
+    assert reasons(token, cookie) == ["expired"] * 3
+
+
+def test_no_token_is_made_for_another_data_directory_unawares(farm):
+    create = ("token", "create", "--role", "user")
+    unset = {"GRINDER_DATA": "", "XDG_DATA_HOME": str(farm.directory)}
+    default = farm.directory / "grinder"
+    assert f"no coordinator has used {default}" in farm.cli(*create, "a", env=unset, expect=2).stderr
+    assert not default.exists()
+    assert f"no coordinator has used {default}" in farm.cli(*create, "a", "--data", default).stderr
+    assert f"the tokens of {default}" in farm.cli(*create, "b", env=unset).stderr
+    assert farm.cli(*create, "c", "--data", default).stderr == ""
+
+
 def short_lived(farm, name, role, use):
     """use(token) raises if the token has ended, and is then given one that lives longer."""
     for seconds in (1, 4, 16, 64):
