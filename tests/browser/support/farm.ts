@@ -37,7 +37,7 @@ export class Farm {
     const options = ["--data", this.data, "--listen", listen, ...(config ? ["--config", configFile] : [])];
     this.coordinator = this.spawn("grinder", ["serve", ...options], env);
     const readUrl = () => (existsSync(urlFile) ? readFileSync(urlFile, "utf8").trim() : "");
-    await expect.poll(readUrl, "the coordinator writes its URL").toMatch(/^http:.*:\d+$/);
+    await expect.poll(readUrl, "the coordinator writes its URL").toMatch(/^https?:.*:\d+$/);
     this.url = readUrl();
   }
 
@@ -55,6 +55,12 @@ export class Farm {
     const online = async () =>
       (await this.call<Page<Agent>>("/agents")).items.filter(({ state }) => state === "online").map(({ name }) => name);
     await expect.poll(online, "the agents join").toEqual(expect.arrayContaining(Object.keys(labelsByName)));
+  }
+
+  /** Starts an agent by a command line, as typed in the farm's directory. */
+  startAgentAsTyped(line: string): void {
+    const env = { ...process.env, PATH: `${BIN_DIR}:${process.env.PATH ?? ""}`, XDG_STATE_HOME: this.directory };
+    this.agents.set(line, this.record(spawn("sh", ["-c", `exec ${line}`], { cwd: this.directory, env })));
   }
 
   async stopAgent(name: string): Promise<void> {
@@ -120,9 +126,12 @@ export class Farm {
   private spawn(program: string, args: string[], env: NodeJS.ProcessEnv = {}): ChildProcess {
     const path = join(BIN_DIR, program);
     if (!existsSync(path)) throw new Error(`${path} is missing: build it, or set GRINDER_BIN_DIR`);
-    const child = spawn(path, args, { env: { ...process.env, ...env }, stdio: ["ignore", "pipe", "pipe"] });
+    return this.record(spawn(path, args, { env: { ...process.env, ...env }, stdio: ["ignore", "pipe", "pipe"] }));
+  }
+
+  private record(child: ChildProcess): ChildProcess {
     for (const stream of [child.stdout, child.stderr]) {
-      stream.on("data", (chunk: Buffer) => (this.output += chunk.toString()));
+      stream?.on("data", (chunk: Buffer) => (this.output += chunk.toString()));
     }
     return child;
   }

@@ -1,4 +1,5 @@
 // What to type when there is nothing to show yet.
+import { accessOptions, isLoopback, usesTls } from "../logic/access";
 import { Command } from "./Copy";
 
 export function JoinAnAgent() {
@@ -8,7 +9,23 @@ export function JoinAnAgent() {
         <b>Join an agent.</b> Copy <code>agent.token</code> from the coordinator’s data directory to a build machine,
         and run this there:
       </p>
-      <Command text={`grinder-agent --server ${location.origin} --token-file agent.token`} />
+      <Command text={`grinder-agent ${accessOptions(location, "agent.token")} --label my-label`} />
+      <p class="muted">
+        Replace <code>my-label</code> with a word that sets the machine apart, such as its processor.
+        {isLoopback(location) && (
+          <>
+            {" "}
+            On another machine, replace <code>{location.hostname}</code> with the coordinator’s name.
+          </>
+        )}
+        {usesTls(location) && (
+          <>
+            {" "}
+            Replace <code>cert.pem</code> with a copy of the coordinator’s certificate, or leave out{" "}
+            <code>--ca-file</code> if the machine already trusts it.
+          </>
+        )}
+      </p>
     </div>
   );
 }
@@ -20,9 +37,11 @@ export function StartAGrind() {
         <b>Start a grind.</b> With <code>admin.token</code> from the same directory, send a test to the agents and run
         it 200 times:
       </p>
-      <Command
-        text={`grinder run --server ${location.origin} --token-file admin.token -n 200 --ship build -- ./my-test`}
-      />
+      <Command text={`grinder run ${accessOptions(location, "admin.token")} -n 200 --ship my-build -- ./my-test`} />
+      <p class="muted">
+        Replace <code>my-build</code> with the directory that holds your test, and <code>./my-test</code> with the
+        command that runs it from there.
+      </p>
     </div>
   );
 }

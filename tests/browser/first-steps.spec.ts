@@ -1,0 +1,30 @@
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "@playwright/test";
+import { panel, test } from "./support/fixtures";
+
+// The certificate signs itself. The agent still checks it.
+test.use({ ignoreHTTPSErrors: true });
+
+test("the first steps say what to replace, and work under TLS", async ({ farm, page, open }) => {
+  const steps = panel(page, "No grinds yet");
+  await open("/");
+  await expect(steps).toContainText(/Replace my-label.*replace 127\.0\.0\.1.*Replace my-build.*\.\/my-test/);
+  await expect(steps).not.toContainText("--ca-file");
+  await page.goto("about:blank");
+
+  const [cert, key] = [join(farm.directory, "cert.pem"), join(farm.directory, "key.pem")];
+  const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=test";
+  const files = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", cert];
+  execFileSync("openssl", [...request.split(" "), ...files], { stdio: "pipe" });
+  writeFileSync(join(farm.directory, "agent.token"), farm.token("agent"), { mode: 0o600 });
+  await farm.killCoordinator();
+  await farm.startCoordinator(`tls_cert = "${cert}"\ntls_key = "${key}"`);
+
+  await open("/");
+  await expect(steps).toContainText("Replace cert.pem");
+  await expect(steps).toContainText(`grinder run --server ${farm.url} --ca-file cert.pem --token-file admin.token`);
+  farm.startAgentAsTyped(await steps.getByText(/^grinder-agent /).innerText());
+  await expect(panel(page, "Fleet")).toContainText("Online 1");
+});

@@ -1,0 +1,13 @@
+// How a command reaches the coordinator that served this page.
+import { formatCommand } from "./format";
+
+type Place = Pick<URL, "origin" | "protocol" | "hostname">;
+
+export const usesTls = ({ protocol }: Place) => protocol === "https:";
+
+export const isLoopback = ({ hostname }: Place) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+
+export function accessOptions(place: Place, tokenFile: string): string {
+  const trust = usesTls(place) ? ["--ca-file", "cert.pem"] : [];
+  return formatCommand(["--server", place.origin, ...trust, "--token-file", tokenFile]);
+}
