@@ -12,7 +12,6 @@ test("a log of 5 MiB is drawn a screen at a time, searched and linked to", async
   const log = panel(page, "Log of run 2");
   const row = (text: string) => log.getByText(text, { exact: true });
   await expect(panel(page, "Log")).toContainText("750,002 lines, 4.9 MiB");
-  await log.scrollIntoViewIfNeeded();
   await expect(row("Needle"), "it opens at the first line that only failures print").toBeInViewport({
     timeout: 120_000,
   });
@@ -23,7 +22,6 @@ test("a log of 5 MiB is drawn a screen at a time, searched and linked to", async
   await page.keyboard.press("Enter");
   await expect(panel(page, "Log")).toContainText("2 of 2");
   await expect(page).toHaveURL(/#L750002$/);
-  await log.scrollIntoViewIfNeeded();
   await expect(row("needle")).toBeInViewport();
 
   await log.press("Home");

@@ -1,7 +1,15 @@
 import { expect, test } from "@playwright/test";
 import type { LiveOutput } from "../src/api/types";
-import { extendTail, NO_OUTPUT } from "../src/logic/live-output";
-import { findMatches, findSections, spansOfRow, startOfLine, stepFrom, wrapRows } from "../src/logic/log-rows";
+import { extendTail, NO_OUTPUT, startOf, tailToShow } from "../src/logic/live-output";
+import {
+  findMatches,
+  findSections,
+  lastOwnLine,
+  spansOfRow,
+  startOfLine,
+  stepFrom,
+  wrapRows,
+} from "../src/logic/log-rows";
 import { plainText, readLog } from "../src/logic/log-text";
 
 function draw(raw: string, columns: number, wanted = "") {
@@ -52,18 +60,39 @@ test("a search is for text in any case, and crosses colours and rows", () => {
   ]);
 });
 
-test("a section starts at a line of its own", () => {
-  expect(findSections("say [grinder adds: no]\n[grinder adds: stacks]\n")).toEqual([{ heading: "stacks", start: 23 }]);
+test("a search may hold a tab", () => {
+  expect(findMatches(readLog("a\n\tat b\tc").text, "\tat b\t")).toEqual({ starts: [2], length: 12 });
 });
 
+test("a test's own output ends before what the agent adds", () => {
+  expect(["a\nbc\n\n", "a\nbc\n\n[grinder adds: stacks]\nd\n", "a", ""].map(lastOwnLine)).toEqual([2, 2, 0, 0]);
+});
+
+test("a section starts at a line of its own", () => {
+  expect(findSections("say [grinder adds: no]\n[grinder adds: stacks]\n")).toEqual([{ heading: "stacks", start: 23 }]);
+  expect(findSections("a\n[grinder: 2048 bytes cut]\nb")).toEqual([{ heading: "the cut of 2 KiB", start: 2 }]);
+});
+
+function piece(attempt: number, offset: number, text: string): LiveOutput {
+  return { state: "running", agent: "a", attempt, offset, next_offset: offset + text.length, bytes: btoa(text) };
+}
+const textOf = ({ bytes }: typeof NO_OUTPUT) => new TextDecoder().decode(bytes);
+
 test("live output is joined, but not across a gap or a new attempt", () => {
-  const piece = (attempt: number, offset: number, text: string): LiveOutput => {
-    return { state: "running", agent: "a", attempt, offset, next_offset: offset + text.length, bytes: btoa(text) };
-  };
-  const textOf = ({ bytes }: typeof NO_OUTPUT) => new TextDecoder().decode(bytes);
   const tail = extendTail(NO_OUTPUT, piece(1, 0, "ab"));
   expect(textOf(extendTail(tail, piece(1, 2, "cd")))).toBe("abcd");
   expect(textOf(extendTail(tail, piece(1, 9, "yz")))).toBe("yz");
   expect(extendTail(tail, piece(2, 2, "cd"))).toBe(NO_OUTPUT);
   expect(extendTail(tail, { ...piece(0, 0, ""), state: "waiting" })).toBe(tail);
+});
+
+test("live output loses whole lines, and not while they are being read", () => {
+  const first = extendTail(NO_OUTPUT, piece(1, 0, "abcd\n"));
+  const longer = extendTail(first, piece(1, 5, "ef\n"));
+  const overflowing = extendTail(longer, piece(1, 8, "x".repeat(512 * 1024 - 6)));
+  expect([startOf(overflowing), textOf(overflowing).slice(0, 4)]).toEqual([5, "ef\nx"]);
+  expect(textOf(extendTail(first, piece(1, 99, "ment\nwhole\n")))).toBe("whole\n");
+  expect(tailToShow(first, longer, false)).toBe(longer);
+  expect(tailToShow(longer, overflowing, false)).toBe(longer);
+  expect(tailToShow(longer, overflowing, true)).toBe(overflowing);
 });

@@ -2,6 +2,7 @@
 import type { LiveOutput } from "../api/types";
 
 const KEPT_BYTES = 512 * 1024;
+const LINE_FEED = 10;
 
 export interface Tail {
   attempt?: number;
@@ -13,6 +14,15 @@ export interface Tail {
 
 export const NO_OUTPUT: Tail = { end: 0, bytes: new Uint8Array() };
 
+/** How much of the output comes before this part of it. */
+export const startOf = ({ end, bytes }: Tail) => end - bytes.length;
+
+/** Drops the fragment of a line that a cut leaves, unless there is nothing else. */
+function fromWholeLine(bytes: Uint8Array): Uint8Array {
+  const next = bytes.indexOf(LINE_FEED) + 1;
+  return next < bytes.length ? bytes.slice(next) : bytes;
+}
+
 export function extendTail(tail: Tail, piece: LiveOutput): Tail {
   if (piece.state !== "running") return tail;
   // The piece was asked for at an offset of the old attempt, so the new one is read again from its start.
@@ -23,5 +33,12 @@ export function extendTail(tail: Tail, piece: LiveOutput): Tail {
   const bytes = new Uint8Array(before.length + added.length);
   bytes.set(before);
   bytes.set(added, before.length);
-  return { attempt: piece.attempt, end: piece.next_offset, bytes: bytes.slice(-KEPT_BYTES) };
+  const isCut = piece.offset !== tail.end || bytes.length > KEPT_BYTES;
+  const kept = isCut ? fromWholeLine(bytes.slice(-KEPT_BYTES)) : bytes;
+  return { attempt: piece.attempt, end: piece.next_offset, bytes: kept };
+}
+
+/** Output that only adds lines moves nothing. Output that drops some waits until the reader follows the end again. */
+export function tailToShow(shown: Tail, latest: Tail, isFollowing: boolean): Tail {
+  return isFollowing || startOf(latest) === startOf(shown) ? latest : shown;
 }

@@ -1,10 +1,12 @@
 // Lays a log out in rows of one height, so that only those in sight need to be drawn.
-import type { LogText } from "./log-text";
+import { formatBytes } from "./format";
+import { type LogText, withoutTabs } from "./log-text";
 
 export const MOST_MATCHES = 10_000;
 const MOST_SECTIONS = 20;
 
 export interface Rows {
+  columns: number;
   /** Where each row starts in the text. */
   starts: number[];
   /** The line, from 1, that each row is part of. */
@@ -14,7 +16,7 @@ export interface Rows {
 const isSecondHalf = (unit: number) => unit >= 0xdc00 && unit <= 0xdfff;
 
 export function wrapRows(text: string, columns: number): Rows {
-  const rows: Rows = { starts: [], lines: [] };
+  const rows: Rows = { columns, starts: [], lines: [] };
   for (let at = 0, line = 1; at < text.length; line++) {
     const feed = text.indexOf("\n", at);
     const end = feed < 0 ? text.length : feed;
@@ -48,8 +50,9 @@ export interface Matches {
   length: number;
 }
 
-/** Where the text holds `wanted`, in any letter case. */
-export function findMatches(text: string, wanted: string): Matches {
+/** Where the text holds what was typed, in any letter case. */
+export function findMatches(text: string, typed: string): Matches {
+  const wanted = withoutTabs(typed);
   const starts: number[] = [];
   if (wanted !== "") {
     for (const { index } of text.matchAll(new RegExp(wanted.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi"))) {
@@ -59,13 +62,20 @@ export function findMatches(text: string, wanted: string): Matches {
   return { starts, length: wanted.length };
 }
 
-/** What the agent added after the test's own output: stacks, tool reports and the output of scripts. */
+/** What the agent wrote: where it cut a long log, and the stacks, tool reports and scripts' output that it added. */
 export function findSections(text: string): { heading: string; start: number }[] {
   const sections = [];
-  for (const { 1: heading = "", index } of text.matchAll(/^\[grinder adds: (.{1,200})\]$/gm)) {
+  for (const { 1: added, 2: cut, index } of text.matchAll(/^\[grinder(?: adds: (.{1,200})|: (\d+) bytes cut)\]$/gm)) {
+    const heading = added ?? `the cut of ${formatBytes(Number(cut))}`;
     if (sections.push({ heading, start: index }) === MOST_SECTIONS) break;
   }
   return sections;
+}
+
+/** Where the last line starts that the test itself printed, blank ones aside. */
+export function lastOwnLine(text: string): number {
+  const [own = ""] = text.split("\n[grinder adds: ", 1);
+  return own.trimEnd().lastIndexOf("\n") + 1;
 }
 
 export interface Span {

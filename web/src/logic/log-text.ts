@@ -13,6 +13,9 @@ function printable(text: string): string {
 
 export const plainText = (text: string) => printable(text.replace(TERMINAL_ESCAPES, ""));
 
+/** Tabs become spaces, so that a row's width is its length. */
+export const withoutTabs = (text: string) => text.replaceAll("\t", "    ");
+
 export interface LogText {
   text: string;
   /** `styles[i]` holds from `styleStarts[i]` until the next. A style is a list of CSS classes. */
@@ -59,8 +62,7 @@ const styleOf = ({ bold, colour }: Pen) => [bold && "ansi-bold", colour && `ansi
 
 export function readLog(raw: string): LogText {
   const log: LogText = { text: "", styleStarts: [0], styles: [""] };
-  // Tabs become spaces, so that a row's width is its length.
-  const append = (part: string) => (log.text += printable(part).replaceAll("\t", "    "));
+  const append = (part: string) => (log.text += withoutTabs(printable(part)));
   let pen: Pen = {};
   let read = 0;
   for (const escape of raw.matchAll(TERMINAL_ESCAPES)) {

@@ -1,33 +1,39 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { capitalise, formatBytes, formatCount, plural } from "../../logic/format";
+import { capitalise, formatBytes, plural } from "../../logic/format";
 import {
-  countUpTo,
   findMatches,
   findSections,
   firstOfEachStretch,
-  MOST_MATCHES,
+  lastOwnLine,
   rowAt,
   startOfLine,
   stepFrom,
   wrapRows,
 } from "../../logic/log-rows";
 import { readLog } from "../../logic/log-text";
-import { Icon } from "../Icon";
-import { type Cursor, LogRows } from "./LogRows";
+import { Notice } from "../Notice";
+import { LinkToLine, LogSearch, Stepper } from "./LogBar";
+import { LogRows } from "./LogRows";
+import type { Cursor } from "./use-log-scroll";
 
-const NO_LINES: number[] = [];
+// The coordinator marks no more than this.
+const MOST_MARKS = 10_000;
 
 interface Props {
   bytes: Uint8Array;
   label: string;
   url?: string;
-  /** The lines that no passing run printed. */
+  /** Of a failure: the lines that no passing run printed. */
   marks?: number[];
   /** The line that the address names, and how to name another. */
-  link?: { line?: number; set: (line: number) => void };
+  link?: { line?: number; set: (line: number) => void; urlOf: (line: number) => string };
+  /** Without its start, the numbers of its lines are not known. */
+  lacksStart?: boolean;
+  /** Tells whether the reader is at the end, and has picked no line. */
+  onFollowing?: (isFollowing: boolean) => void;
 }
 
-export function LogViewer({ bytes, label, url, marks = NO_LINES, link }: Props) {
+export function LogViewer({ bytes, label, url, marks, link, lacksStart, onFollowing }: Props) {
   const [columns, setColumns] = useState(120);
   const [wanted, setWanted] = useState("");
   const log = useMemo(() => readLog(new TextDecoder().decode(bytes)), [bytes]);
@@ -36,19 +42,21 @@ export function LogViewer({ bytes, label, url, marks = NO_LINES, link }: Props) 
   const sections = useMemo(() => findSections(log.text), [log]);
   const marked = useMemo(() => new Set(marks), [marks]);
   const markStarts = useMemo(
-    () => firstOfEachStretch(marks).flatMap((line) => startOfLine(rows, line) ?? []),
+    () => firstOfEachStretch(marks ?? []).flatMap((line) => startOfLine(rows, line) ?? []),
     [marks, log],
   );
   const lineAt = (offset: number) => rows.lines[rowAt(rows, offset)] ?? 1;
+  const lineCount = rows.lines.at(-1) ?? 0;
 
   const [cursor, setCursor] = useState<Cursor>();
-  // The marks may come late, and must not move a log that someone has begun to read.
+  const here = cursor?.offset ?? -1;
+  // The marks may come late, and must move neither a log nor a page that someone has begun to read.
   const isTouched = useRef(false);
   const touch = () => (isTouched.current = true);
   useLayoutEffect(() => {
-    const [offset] = markStarts;
-    if (offset !== undefined && !link?.line && !isTouched.current) setCursor({ offset });
-  }, [markStarts]);
+    if (!marks || link?.line || isTouched.current) return;
+    setCursor({ offset: markStarts[0] ?? lastOwnLine(log.text), leavesPage: scrollY > 0 });
+  }, [marks]);
   useLayoutEffect(() => {
     const offset = link?.line ? startOfLine(rows, link.line) : undefined;
     if (offset !== undefined && (!cursor || lineAt(cursor.offset) !== link?.line)) setCursor({ offset });
@@ -59,12 +67,12 @@ export function LogViewer({ bytes, label, url, marks = NO_LINES, link }: Props) 
     setCursor({ offset });
     link?.set(lineAt(offset));
   }
-  const step = (places: number[]) => (direction: 1 | -1) => goTo(stepFrom(places, cursor?.offset ?? -1, direction));
+  const step = (places: number[]) => (direction: 1 | -1) => goTo(stepFrom(places, here, direction));
 
   function search(text: string) {
     setWanted(text);
     const [offset] = findMatches(log.text, text).starts;
-    if (offset !== undefined) setCursor({ offset });
+    if (offset !== undefined) goTo(offset);
     // A log that is still growing follows its end again.
     else if (text === "" && !url) setCursor(undefined);
   }
@@ -72,27 +80,18 @@ export function LogViewer({ bytes, label, url, marks = NO_LINES, link }: Props) 
   return (
     <div class="log" onWheel={touch} onPointerDown={touch} onKeyDown={touch} onInput={touch}>
       <div class="log-bar">
-        <input
-          type="search"
-          aria-label="Search the log"
-          placeholder="Search the log"
-          value={wanted}
-          onInput={(event) => search(event.currentTarget.value)}
-          onKeyDown={(event) => event.key === "Enter" && step(matches.starts)(event.shiftKey ? -1 : 1)}
-        />
-        {wanted && (
-          <Stepper noun="match" text={describeMatches(matches.starts, cursor)} onStep={step(matches.starts)} />
-        )}
-        {marks.length > 0 && (
+        <LogSearch {...{ wanted, here }} matchStarts={matches.starts} onSearch={search} onStep={step(matches.starts)} />
+        {marked.size > 0 && (
           <Stepper
             noun="marked line"
-            text={`▸ ${plural(marks.length, "line")} only in failures`}
+            text={`▸ ${plural(marked.size, "line")}${marked.size === MOST_MARKS ? " or more" : ""} only in failures`}
             onStep={step(markStarts)}
           />
         )}
         <span class="log-size">
-          {plural(rows.lines.at(-1) ?? 0, "line")}, {formatBytes(bytes.length)}
+          {plural(lineCount, "line")}, {formatBytes(bytes.length)}
         </span>
+        {link && <LinkToLine line={cursor && lineAt(cursor.offset)} urlOf={link.urlOf} />}
         {url && (
           <a href={url} target="_blank" rel="noreferrer">
             Raw log
@@ -109,32 +108,14 @@ export function LogViewer({ bytes, label, url, marks = NO_LINES, link }: Props) 
           ))}
         </div>
       )}
+      {link?.line && link.line > lineCount && <Notice kind="warning">This log has no line {link.line}.</Notice>}
       <LogRows
-        {...{ label, log, rows, matches, marked, cursor }}
+        {...{ label, log, rows, matches, marked, cursor, onFollowing }}
+        isNumbered={!lacksStart}
         headings={new Set(sections.map(({ start }) => lineAt(start)))}
         onPickLine={link && ((line) => goTo(startOfLine(rows, line)))}
         onColumns={setColumns}
       />
     </div>
-  );
-}
-
-function describeMatches(starts: number[], cursor?: Cursor): string {
-  if (starts.length === 0) return "No match";
-  const reached = Math.max(1, countUpTo(starts, cursor?.offset ?? -1));
-  return `${formatCount(reached)} of ${formatCount(starts.length)}${starts.length === MOST_MATCHES ? " or more" : ""}`;
-}
-
-function Stepper({ noun, text, onStep }: { noun: string; text: string; onStep: (direction: 1 | -1) => void }) {
-  return (
-    <span class="stepper">
-      <span aria-live="polite">{text}</span>
-      <button class="quiet small" aria-label={`Previous ${noun}`} onClick={() => onStep(-1)}>
-        <Icon name="up" />
-      </button>
-      <button class="quiet small" aria-label={`Next ${noun}`} onClick={() => onStep(1)}>
-        <Icon name="down" />
-      </button>
-    </span>
   );
 }

@@ -2,6 +2,7 @@ import type { ComponentProps } from "preact";
 import { getLog } from "../../api/client";
 import { useResource } from "../../state/use-resource";
 import { Loaded } from "../Loaded";
+import { Notice } from "../Notice";
 import { LogViewer } from "./LogViewer";
 
 type Props = Pick<ComponentProps<typeof LogViewer>, "label" | "link"> & {
@@ -19,7 +20,12 @@ export function StoredLog({ loadMarks, ...viewer }: Props) {
         bytes.length === 0 ? (
           <p class="placeholder">It printed nothing.</p>
         ) : (
-          <LogViewer bytes={bytes} marks={marks.data} {...viewer} />
+          <>
+            <LogViewer bytes={bytes} marks={marks.data} {...viewer} />
+            {marks.error && (
+              <Notice kind="warning">The lines that only failures print are not marked. {marks.error.message}</Notice>
+            )}
+          </>
         )
       }
     </Loaded>

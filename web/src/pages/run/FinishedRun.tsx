@@ -166,7 +166,11 @@ function Log({ grind, run }: Props) {
         <StoredLog
           url={runLogUrl(grind.id, run.run)}
           label={`Log of run ${run.run}`}
-          link={{ line, set: (picked) => replaceFragment(`#L${picked}`) }}
+          link={{
+            line,
+            set: (picked) => replaceFragment(`#L${picked}`),
+            urlOf: (picked) => `${location.origin}${runPath(grind.id, run.run)}#L${picked}`,
+          }}
           loadMarks={run.signature === null ? undefined : async () => (await getMarks(grind.id, run.run)).lines}
         />
       ) : (

@@ -4,10 +4,10 @@ import type { Grind } from "../../api/types";
 import { Badge } from "../../components/Badge";
 import { Command } from "../../components/Copy";
 import { Loaded, Loading } from "../../components/Loaded";
-import { LogViewer } from "../../components/log/LogViewer";
+import { LiveLog } from "../../components/log/LiveLog";
 import { PageHeading } from "../../components/PageHeading";
 import { Panel } from "../../components/Panel";
-import { formatBytes, formatCommand } from "../../logic/format";
+import { formatCommand } from "../../logic/format";
 import { extendTail, NO_OUTPUT } from "../../logic/live-output";
 import { grindPath } from "../../logic/routes";
 import { POLL_LIVE_MS, useResource } from "../../state/use-resource";
@@ -28,7 +28,7 @@ export function LiveRun({ grind, run, onFinished }: { grind: Grind; run: number;
   if (output.error?.status === 404) return <NotFoundPage what={`run ${run} in grind #${grind.id}`} />;
   return (
     <Loaded resource={output}>
-      {({ state, agent, tail: { bytes, end } }) =>
+      {({ state, agent, tail }) =>
         state === "finished" ? (
           <Loading />
         ) : (
@@ -48,12 +48,9 @@ export function LiveRun({ grind, run, onFinished }: { grind: Grind; run: number;
                 <Command text={formatCommand(grind.spec.command)} />
               </div>
             </section>
-            <Panel
-              title="Live output"
-              aside={end > bytes.length && `The last ${formatBytes(bytes.length)} of ${formatBytes(end)}`}
-            >
-              {bytes.length > 0 ? (
-                <LogViewer bytes={bytes} label={`Output of run ${run}`} />
+            <Panel title="Live output">
+              {tail.end > 0 ? (
+                <LiveLog tail={tail} label={`Output of run ${run}`} />
               ) : (
                 <p class="placeholder">It has printed nothing yet.</p>
               )}
