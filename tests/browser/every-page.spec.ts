@@ -5,7 +5,7 @@ import { button, field, panel, shell, test, title } from "./support/fixtures";
 import { stockFarm } from "./support/showcase";
 
 const DESKTOP = { width: 1280, height: 900 };
-const PHONE = { width: 360, height: 740 };
+const PHONE = { width: 320, height: 740 };
 
 /** What each page must show, which also says that it has loaded. */
 const CONTENT: Record<string, RegExp> = {

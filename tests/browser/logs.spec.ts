@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { button, field, link, panel, shell, test } from "./support/fixtures";
+import { button, field, link, openLog, panel, shell, test } from "./support/fixtures";
 
 // All of it, but for the rounding of a pixel.
 const WHOLLY = { ratio: 0.95 };
@@ -47,6 +47,20 @@ test("a line near the end of a log is brought into the window, and can be linked
 
   await page.goto(`${address}#L2003`);
   await expect(panel(page, "Log").getByRole("note")).toHaveText("This log has no line 2003.");
+});
+
+test("a log that was cut opens at the failure, and not at the cut", async ({ farm, page, open }) => {
+  const script =
+    "[ $GRINDER_RUN = 1 ] && lines=1 || lines=6000; yes $TEXT | head -n $lines; [ $lines = 1 ] || ! echo broke";
+  await farm.grind({ command: shell(script), env: { TEXT: "some words ".repeat(91) }, runs: 2 });
+  await open("/grinds/1");
+  await expect(panel(page, "How it fails").locator("pre")).toHaveText("broke");
+  await openLog(page, 2);
+  await expect(panel(page, "Log")).toContainText("1 line only in failures");
+  await expect(page.locator(".log-row.current")).toHaveText("broke");
+  await expect(page.locator(".log-row.current")).toBeInViewport(WHOLLY);
+  await button(page, "The cut of 745.2 KiB").click();
+  await expect(page.locator(".log-row.current")).toHaveText("[grinder: 763126 bytes cut]");
 });
 
 test("live output stands still while it is read or searched", async ({ farm, page, open }) => {

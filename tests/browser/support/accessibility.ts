@@ -21,11 +21,15 @@ export function seriousFindings(page: Page, rules?: string[]): Promise<string[]>
   }, rules);
 }
 
-/** The elements that reach past the window, other than those in a box that scrolls sideways. */
+/** The elements that reach past the window, other than those in a box that scrolls sideways, and a page that does. */
 export function overflowing(page: Page): Promise<string[]> {
-  return page.evaluate(() =>
-    [...document.querySelectorAll("body *:not(.scrolls *, .log-rows *, .clamped *)")]
-      .filter((part) => part.getBoundingClientRect().right > innerWidth + 0.5)
-      .map((part) => `${part.nodeName} ${part.classList.value}`),
-  );
+  return page.evaluate(() => {
+    const { clientWidth, scrollWidth } = document.documentElement;
+    // A panel hides what reaches past its edge.
+    const edgeOf = (part: Element) => part.closest(".panel")?.getBoundingClientRect().right ?? clientWidth;
+    const parts = [...document.querySelectorAll("body *:not(.scrolls *, .log-rows *, .clamped *)")]
+      .filter((part) => part.getBoundingClientRect().right > Math.min(clientWidth, edgeOf(part)) + 0.5)
+      .map((part) => `${part.nodeName} ${part.classList.value}`);
+    return scrollWidth > clientWidth ? ["the page", ...parts] : parts;
+  });
 }

@@ -24,7 +24,7 @@ export function Heading({ grind, onCancelled }: { grind: Grind; onCancelled: () 
   const { id, spec } = grind;
   const refusal = whyNotRerun(caller, grind);
   const cancelRefusal = isLive(grind) ? whyNotCancel(caller, grind) : undefined;
-  const isCancelling = isLive(grind) && cancelling.busy;
+  const isCancelling = grind.cancelling || (isLive(grind) && cancelling.busy);
   const noFailure = grind.total.failures === 0 ? "No run has failed." : undefined;
   const moreRuns = Math.max(spec.runs, Math.min(spec.runs * MORE_RUNS_FACTOR, MOST_RUNS_SUGGESTED));
   const rerun = (body: RerunInput) => action.start(() => start({ kind: "rerun", of: id, body }));
