@@ -14,6 +14,8 @@ const CONTENT: Record<string, RegExp> = {
   variants: /Variants.*no-z15.*Time and memory.*Run \d+ Fail/s,
   bisection: /first bad value is 11.*Chance that it is the first bad one.*?11(9\d|>99)/s,
   profile: /Counts.*Function that varies.*Profile.*Inclusive.*KCachegrind/s,
+  running: /Running now.*Run 8 .*Failure rates.*No failing runs so far/s,
+  "live-run": /Live output.*heap is 2 GiB/s,
   run: /only in failures.*FAILED testAccumulateAndGetMT.*results\.tap/s,
   rerun: /What will run.*ub18-390-1.*1 agent matches/s,
   verify: /1 agent matches/,
@@ -25,6 +27,7 @@ const CONTENT: Record<string, RegExp> = {
   targets: /nightly/,
   target: /Set by the link.*PARALLEL.*5 agents match.*#6 /s,
   "edit-target": /Definition of nightly/,
+  "not-found": /There is no page at this address/,
 };
 
 async function photograph(page: Page, name: string, fullPage = true): Promise<void> {

@@ -6,7 +6,7 @@ const SIZES = [1280, 320].map((width) => ({ width, height: 700 }));
 
 const isCut = (text: Locator) => text.evaluate(({ scrollHeight, clientHeight }) => scrollHeight > clientHeight + 2);
 
-test("long names are whole in their headings, and widen no page", async ({ farm, page, open }) => {
+test("long names are whole in their headings, and widen no page", async ({ farm, page, open, expectedErrors }) => {
   const long = (start: string, length: number) => start.padEnd(length, "W");
   const [name, agent, target] = [long("test", 200), long("agent", 60), long("target", 60)];
   const command = shell(`echo ${name}; [ $GRINDER_RUN != 1 ]`);
@@ -36,6 +36,11 @@ test("long names are whole in their headings, and widen no page", async ({ farm,
       expect.soft(await overflowing(page), `${path} at ${size.width}`).toEqual([]);
     }
   }
+
+  expectedErrors.push(/status of 401/);
+  await button(page, "Sign out").click();
+  await expect(button(page, "Sign in")).toBeVisible();
+  expect(await overflowing(page), "the sign-in page").toEqual([]);
 });
 
 test("the error of a failed Drain reads as a sentence", async ({ farm, page, open, expectedErrors }) => {

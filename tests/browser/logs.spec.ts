@@ -29,6 +29,9 @@ test("a line near the end of a log is brought into the window, and can be linked
     await page.goto(address);
     await expectLine("it broke");
     await page.goto("about:blank");
+    // The marks of a long log come late, and their controls take room above it.
+    const late = current.waitFor();
+    await page.route("**/marks", (route) => late.then(() => route.continue()), { times: 1 });
     await page.goto(`${address}#L2002`);
     await expect(panel(page, "Log")).toContainText("2 lines only in failures");
     await expectLine("at Deep.java");
@@ -75,6 +78,7 @@ test("live output stands still while it is read or searched", async ({ farm, pag
   const output = panel(page, "Output of run 1");
   const rows = output.locator(".log-row");
   await expect(rows.last()).toHaveText(/^aaaa 0+2000$/);
+  await expect(rows.last()).toBeInViewport(WHOLLY);
 
   await field(page, "Search the log").fill("0000500");
   await expect(output.locator(".current")).toHaveText(/^aaaa 0+500$/);

@@ -44,6 +44,14 @@ test("500 agents and 100 groups make a page of bounded size", async ({ farm, pag
   await page.unrouteAll({ behavior: "wait" });
 });
 
+test("a grind that someone else is cancelling says so", async ({ page, open }) => {
+  await alter<Grind>(page, "**/api/v1/grinds/1", (grind) => ({ ...grind, state: "running", cancelling: true }));
+  await open("/grinds/1");
+  await expect(button(page, "Cancelling…")).toBeDisabled();
+  await expect(panel(page, "Summary")).toContainText("Cancelling…");
+  await page.unrouteAll({ behavior: "wait" });
+});
+
 test("a grind whose logs have expired says so", async ({ farm, page, open }) => {
   await alter<Grind>(page, "**/api/v1/grinds/1", (grind) => ({ ...grind, expired: true }));
   await open("/grinds/1");

@@ -56,7 +56,7 @@ export async function stockFarm(farm: Farm): Promise<Record<string, string>> {
   });
   await farm.grind({ name: "net/reconnect_test", command: shell("[ $((GRINDER_RUN % 8)) != 0 ]"), runs: 24 });
   await farm.grind({ target: "nightly" });
-  await farm.start({
+  const running = await farm.start({
     name: "gc/stress_test",
     command: shell(`[ $GRINDER_RUN -lt 8 ] || { echo heap is 2 GiB; ${farm.gate}; }`),
     runs: 20,
@@ -71,6 +71,8 @@ export async function stockFarm(farm: Farm): Promise<Record<string, string>> {
     variants: pathOf(variants),
     bisection: pathOf(bisection),
     profile: pathOf(profiled),
+    running: pathOf(running),
+    "live-run": `${pathOf(running)}/runs/8`,
     run: `${pathOf(flaky)}/runs/${flaky.first_failure ?? 1}`,
     rerun: `${pathOf(flaky)}/rerun?on=ub16&vs=no-z15&vs_jit=-Xjit:disableZ15`,
     verify: `${pathOf(flaky)}/verify`,
@@ -82,5 +84,6 @@ export async function stockFarm(farm: Farm): Promise<Record<string, string>> {
     targets: "/targets",
     target: "/job/nightly/parambuild/?JDK_VERSION=17&PARALLEL=None",
     "edit-target": "/targets/nightly/edit",
+    "not-found": "/nowhere",
   };
 }

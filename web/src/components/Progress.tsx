@@ -5,7 +5,7 @@ export function Progress({ grind }: { grind: GrindBrief }) {
   return (
     <span class="progress">
       {isLive(grind) && <progress aria-label="Finished runs" max={grind.planned_runs} value={grind.finished_runs} />}
-      <span>{describeProgress(grind)}</span>
+      <span>{grind.cancelling ? "Cancelling…" : describeProgress(grind)}</span>
     </span>
   );
 }

@@ -1,7 +1,19 @@
-import { useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { formatBytes } from "../../logic/format";
 import { startOf, type Tail, tailToShow } from "../../logic/live-output";
 import { LogViewer } from "./LogViewer";
+
+/** Scrolls the page as an element grows out of the window, unless its end had been left outside. */
+function keepEndInWindow(element: HTMLElement): () => void {
+  let heightBefore = 0;
+  const observer = new ResizeObserver(() => {
+    const { top, bottom, height } = element.getBoundingClientRect();
+    if (top + heightBefore <= innerHeight + 1 && bottom > innerHeight) element.scrollIntoView({ block: "end" });
+    heightBefore = height;
+  });
+  observer.observe(element);
+  return () => observer.disconnect();
+}
 
 /** The end of a run's output so far. It stands still while someone reads what newer output would push out. */
 export function LiveLog({ tail, label }: { tail: Tail; label: string }) {
@@ -11,9 +23,11 @@ export function LiveLog({ tail, label }: { tail: Tail; label: string }) {
   shown.current = tailToShow(shown.current, tail, isFollowing);
   const { bytes, end } = shown.current;
   const skipped = startOf(shown.current);
+  const whole = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => (whole.current ? keepEndInWindow(whole.current) : undefined), []);
 
   return (
-    <>
+    <div ref={whole}>
       <LogViewer key={restarts} bytes={bytes} label={label} lacksStart={skipped > 0} onFollowing={setFollowing} />
       {(skipped > 0 || end < tail.end) && (
         <div class="log-bar log-foot">
@@ -28,6 +42,6 @@ export function LiveLog({ tail, label }: { tail: Tail; label: string }) {
           )}
         </div>
       )}
-    </>
+    </div>
   );
 }

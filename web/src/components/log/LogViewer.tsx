@@ -15,6 +15,7 @@ import { Notice } from "../Notice";
 import { LinkToLine, LogSearch, Stepper } from "./LogBar";
 import { LogRows } from "./LogRows";
 import type { Cursor } from "./use-log-scroll";
+import { useTouched } from "./use-touched";
 
 // The coordinator marks no more than this.
 const MOST_MARKS = 10_000;
@@ -50,16 +51,17 @@ export function LogViewer({ bytes, label, url, marks, link, lacksStart, onFollow
 
   const [cursor, setCursor] = useState<Cursor>();
   const here = cursor?.offset ?? -1;
+  const linked = link?.line ? startOfLine(rows, link.line) : undefined;
   // The marks may come late, and must move neither a log nor a page that someone has begun to read.
-  const isTouched = useRef(false);
-  const touch = () => (isTouched.current = true);
+  const whole = useRef<HTMLDivElement>(null);
+  const touched = useTouched(whole);
   useLayoutEffect(() => {
-    if (!marks || link?.line || isTouched.current) return;
-    setCursor({ offset: markStarts[0] ?? lastOwnLine(log.text), leavesPage: scrollY > 0 });
+    if (!marks || touched.inside) return;
+    // A linked line is sought again, since the marks' controls may have pushed it out of the window.
+    setCursor({ offset: linked ?? markStarts[0] ?? lastOwnLine(log.text), leavesPage: touched.page });
   }, [marks]);
   useLayoutEffect(() => {
-    const offset = link?.line ? startOfLine(rows, link.line) : undefined;
-    if (offset !== undefined && (!cursor || lineAt(cursor.offset) !== link?.line)) setCursor({ offset });
+    if (linked !== undefined && (!cursor || lineAt(cursor.offset) !== link?.line)) setCursor({ offset: linked });
   }, [link?.line]);
 
   function goTo(offset: number | undefined) {
@@ -78,7 +80,7 @@ export function LogViewer({ bytes, label, url, marks, link, lacksStart, onFollow
   }
 
   return (
-    <div class="log" onWheel={touch} onPointerDown={touch} onKeyDown={touch} onInput={touch}>
+    <div class="log" ref={whole}>
       <div class="log-bar">
         <LogSearch {...{ wanted, here }} matchStarts={matches.starts} onSearch={search} onStep={step(matches.starts)} />
         {marked.size > 0 && (

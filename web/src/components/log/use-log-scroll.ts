@@ -6,6 +6,8 @@ import { rowAt, type Rows } from "../../logic/log-rows";
 export const ROW_PX = 20;
 // Browsers cannot make an element much taller. Past this, a pixel of scrolling moves more than a pixel of log.
 const TALLEST_PX = 8_000_000;
+// A failure is seldom one line.
+const ROWS_OF_CONTEXT = 6;
 
 /** A place in the text to bring into sight. A new object moves the view, even to the same place. */
 export interface Cursor {
@@ -17,10 +19,11 @@ export interface Cursor {
 /** Scrolls the page if the row that is `rowPx` below the top of the box is outside the window. */
 function bringIntoWindow(box: HTMLElement, rowPx: number): void {
   const rowTop = () => box.getBoundingClientRect().top + rowPx;
-  const isOutside = () => rowTop() < 0 || rowTop() + ROW_PX > innerHeight;
+  const isOutside = (px: number) => rowTop() < 0 || rowTop() + px > innerHeight;
+  const withContextPx = Math.min(ROWS_OF_CONTEXT * ROW_PX, box.clientHeight - rowPx);
   // The whole viewer keeps its search box in sight, and the next match then needs no second move.
-  if (isOutside()) box.parentElement?.scrollIntoView({ block: "nearest" });
-  if (isOutside()) scrollBy(0, rowTop() - innerHeight / 2);
+  if (isOutside(withContextPx)) box.parentElement?.scrollIntoView({ block: "nearest" });
+  if (isOutside(ROW_PX)) scrollBy(0, rowTop() - innerHeight / 2);
 }
 
 /**
