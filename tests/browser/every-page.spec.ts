@@ -10,6 +10,7 @@ const PHONE = { width: 320, height: 740 };
 /** What each page must show, which also says that it has loaded. */
 const CONTENT: Record<string, RegExp> = {
   home: /Running and queued.*Flakiest tests.*JSR166TestCase.*slots busy/,
+  new: /Choose files.*Files: it must be filled in/s,
   grind: /Failures follow.*power9, ppc64le.*Runs in order.*AssertionFailedError.*Run \d+ Fail/s,
   variants: /Variants.*no-z15.*Time and memory.*Run \d+ Fail/s,
   bisection: /first bad value is 11.*Chance that it is the first bad one.*?11(9\d|>99)/s,

@@ -1,6 +1,9 @@
+import { join } from "node:path";
 import { expect } from "@playwright/test";
+import type { Page, Run } from "../../web/src/api/types";
 import { button, expectRates, field, link, panel, rateRows, test, title } from "./support/fixtures";
 import { ALL_OF_5, FAILS_ON_ONE, MACHINES, NONE_OF_5 } from "./support/openj9";
+import { commit } from "./support/repository";
 
 test.beforeEach(async ({ farm, open }) => {
   await farm.startAgents(MACHINES);
@@ -48,7 +51,7 @@ test("More runs shows what differs before it starts", async ({ farm, page }) => 
   await field(page, "Runs").fill("6");
   await expect(panel(page, "What will run")).toContainText("runs from 5 to 6");
   await expect(page).toHaveURL(`${farm.url}/grinds/1/rerun?runs=6`);
-  await page.keyboard.press("Enter");
+  await button(page, "Start the rerun").click();
   await expect(rateRows(page, "agent")).toContainText(["6 of 6:", "0 of 6:"]);
 });
 
@@ -68,7 +71,7 @@ test("the form matches agents as it is typed, and warns of a pointless experimen
   await expect(matching).toHaveText(["ub16-390-1"]);
   await expect(preview.getByRole("note")).toContainText("ub18-390-1");
   await field(page, "Agents").fill("ub18 &&");
-  await expect(preview.getByRole("note")).toHaveText(/^on: /);
+  await expect(preview.getByRole("note")).toHaveText(/^Agents: /);
   await field(page, "Agents").fill("sparc");
   await expect(preview).toContainText("0 agents match");
   expect(await farm.countGrinds()).toBe(1);
@@ -98,7 +101,47 @@ test("a link fills the form in, hides nothing and starts nothing", async ({ farm
   expect(await farm.countGrinds()).toBe(1);
 });
 
-test("one run is repeated with its seed, on its agent", async ({ farm, page }) => {
+test("what a link shows is sent, in whatever case it is written, or else refused", async ({ farm, page }) => {
+  const preview = panel(page, "What will run");
+  await page.goto(`${farm.url}/grinds/1/rerun?where_failed=True&vs=checked&vs_tool=Memcheck`);
+  await expect(field(page, "Only where it failed")).toBeChecked();
+  await expect(field(page, "Its Valgrind tool")).toHaveValue("memcheck");
+  await expect(preview).toContainText(/1 agent matches ub18-390-1.*to checked \(tool memcheck\)/);
+
+  await page.goto(`${farm.url}/grinds/1/rerun?where_failed=yes&vs=checked&vs_tool=massif`);
+  await expect(preview.getByRole("note")).toHaveText(/^Its Valgrind tool: expected one of memcheck, .* got “massif”/);
+  await field(page, "Its Valgrind tool").selectOption("drd");
+  await expect(preview.getByRole("note")).toHaveText(/^Only where it failed: .* got “yes”/);
+  await field(page, "Only where it failed").selectOption("true");
+  await expect(preview).toContainText("1 agent matches");
+});
+
+test("a rerun says which commit and variants it runs, and both can be changed", async ({ farm, page }) => {
+  const git = join(farm.directory, "repository");
+  const old = commit(git, "Fail", { "test.sh": "false" });
+  const variants = [
+    { name: "slow", env: { SLOW: "1" } },
+    { name: "own", ref: "main" },
+  ];
+  await farm.grind({ command: ["sh", "test.sh"], git, ref: "main", runs: 1, variants });
+  const pushed = commit(git, "Pass", { "test.sh": "true" });
+  const preview = panel(page, "What will run");
+  await page.goto(`${farm.url}/grinds/2/rerun`);
+  await expect(field(page, "Branch, tag or commit")).toHaveAccessibleDescription(new RegExp(old.slice(0, 12)));
+  await expect(preview).toContainText(new RegExp(`at commit ${old.slice(0, 12)}.*2 variants.*slowenv SLOW=1`));
+
+  await field(page, "Take its newest commit").check();
+  await field(page, "Keep slow").uncheck();
+  await expect(preview).toContainText(/at what main names when the grind starts.*1 variant beside/);
+  await button(page, "Start the rerun").click();
+  await expect(title(page)).toContainText("#3");
+  expect(await farm.finished(3)).toMatchObject({
+    verdict: "passed",
+    spec: { commit: pushed, variants: [{ name: "own", commit: pushed }] },
+  });
+});
+
+test("one run is repeated with its seed, on its agent, and more runs get fresh seeds", async ({ farm, page }) => {
   await panel(page, "Summary")
     .getByRole("link", { name: /^run \d+$/ })
     .click();
@@ -107,6 +150,19 @@ test("one run is repeated with its seed, on its agent", async ({ farm, page }) =
   await button(page, "Start the rerun").click();
   await expect(title(page)).toContainText("#2");
   expect((await farm.finished(2)).spec).toMatchObject({ run_seed: Number(seed), on: "ub18-390-1" });
+  await expect(panel(page, "What was run")).toContainText(`all with the same seed, ${seed}`);
+
+  await link(page, "More runs…").click();
+  const sameSeed = field(page, `Give every run the seed ${seed} again`);
+  await sameSeed.check();
+  await expect(panel(page, "What will run")).toContainText("all with the same seed");
+  await page.goto(`${farm.url}/grinds/2/rerun?runs=3`);
+  await expect(sameSeed).not.toBeChecked();
+  await button(page, "Start the rerun").click();
+  await expect(title(page)).toContainText("#3");
+  await farm.finished(3);
+  const { items } = await farm.call<Page<Run>>("/grinds/3/runs");
+  expect(new Set(items.map((run) => run.seed)).size).toBe(3);
 });
 
 test("the suggested next step opens as a form", async ({ farm, page, open }) => {

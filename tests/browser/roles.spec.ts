@@ -13,7 +13,10 @@ test("each role is offered what it may do, and told why not the rest", async ({ 
   await expect(button(page, "Start")).toBeDisabled();
   await expect(main).toContainText("It takes the trigger role to start a target, and yours is viewer.");
 
-  await open("/grinds/1", await farm.newToken("pipeline", "trigger"));
+  await open("/grinds/new", await farm.newToken("pipeline", "trigger"));
+  await expect(button(page, "Start")).toBeDisabled();
+  await expect(main).toContainText("It takes the user role to start a new grind, and yours is trigger.");
+  await page.goto(`${farm.url}/grinds/1`);
   for (const name of ["Rerun", "More runs…", "Cancel"]) await expect(button(page, name)).toBeDisabled();
   await expect(main).toContainText("It takes the user role to cancel someone else’s grind");
   await page.goto(`${farm.url}/targets/slow`);

@@ -1,8 +1,7 @@
-import { execFileSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, type Page } from "@playwright/test";
 import { button, field, link, panel, runRows, shell, test } from "./support/fixtures";
+import { commit } from "./support/repository";
 
 const candidate = (page: Page, name: string) =>
   panel(page, "Candidates")
@@ -11,18 +10,9 @@ const candidate = (page: Page, name: string) =>
 
 /** Six commits. The fourth does not build, and the test fails from the fifth. */
 function makeRepository(directory: string): string[] {
-  mkdirSync(directory);
-  const identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"];
-  const git = (...words: string[]) =>
-    execFileSync("git", ["-C", directory, ...identity, ...words], { encoding: "utf8" }).trim();
-  git("init", "-q", "-b", "main");
-  return [0, 1, 2, 3, 4, 5].map((number) => {
-    writeFileSync(join(directory, "build.sh"), `[ ${number} != 3 ]`);
-    writeFileSync(join(directory, "test.sh"), `[ ${number} -lt 4 ]`);
-    git("add", ".");
-    git("commit", "-q", "-m", `Change ${number}`);
-    return git("rev-parse", "HEAD");
-  });
+  return [0, 1, 2, 3, 4, 5].map((number) =>
+    commit(directory, `Change ${number}`, { "build.sh": `[ ${number} != 3 ]`, "test.sh": `[ ${number} -lt 4 ]` }),
+  );
 }
 
 test("a bisection's candidates keep their order, and lead to their runs", async ({ farm, page, open }) => {
@@ -53,7 +43,7 @@ test("a bisection's candidates keep their order, and lead to their runs", async 
 test("a commit that did not build is said to be skipped, and leaves the search open", async ({ farm, page, open }) => {
   await farm.startAgents({ one: [] });
   const git = join(farm.directory, "repository");
-  const [good = "", , , broken = "", bad = ""] = makeRepository(git).map((commit) => commit.slice(0, 12));
+  const [good = "", , , broken = "", bad = ""] = makeRepository(git).map((hash) => hash.slice(0, 12));
   const search = { kind: "bisect", good, bad: "main" } as const;
   const grind = await farm.grind({ command: ["sh", "test.sh"], git: `file://${git}`, setup: "sh build.sh", search });
   await open(`/grinds/${grind.id}`);
@@ -85,10 +75,10 @@ test("a narrowing names the lines of each run, and its answer can be copied", as
 test("a grind leads to the commit that brought its failure", async ({ farm, page, open }) => {
   await farm.startAgents({ one: [] });
   const git = join(farm.directory, "repository");
-  const [good = "", , , , culprit = ""] = makeRepository(git).map((commit) => commit.slice(0, 12));
+  const [good = "", , , , culprit = ""] = makeRepository(git).map((hash) => hash.slice(0, 12));
   await open(`/grinds/${(await farm.grind({ command: ["sh", "test.sh"], git: `file://${git}`, runs: 2 })).id}`);
   await link(page, "Find the cause…").click();
-  await expect(panel(page, "What will run")).toContainText("Fill in “Good commit”.");
+  await expect(panel(page, "What will run")).toContainText("Good commit: it must be filled in.");
   await field(page, "Good commit").fill(good);
   await expect(panel(page, "What will run")).toContainText("1 agent matches");
   await button(page, "Start searching").click();

@@ -10,10 +10,10 @@ async function doubleTap(target: Locator): Promise<void> {
   await target.scrollIntoViewIfNeeded();
   const { x = 0, y = 0, height = 0 } = (await target.boundingBox()) ?? {};
   const page = target.page();
-  // The page's clock stands still between the taps, so that a slow machine cannot make two presses of them.
+  // The page's clock all but stands still between the taps, so that a slow machine cannot make two presses of them.
   await page.clock.pauseAt((await page.evaluate(() => Date.now())) + 5000);
   await page.touchscreen.tap(x + 15, y + height / 2);
-  await expect(target).toHaveCount(0);
+  await expect.poll(() => page.clock.runFor(1).then(() => target.count())).toBe(0);
   // Some phones report the second tap as a first click.
   await page.mouse.click(x + 15, y + height / 2);
   await page.clock.resume();

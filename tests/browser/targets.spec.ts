@@ -1,11 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
+import type { Target } from "../../web/src/api/types";
 import { button, expectNoMarkup, field, link, MARKUP, panel, shell, test, title } from "./support/fixtures";
 
 const GREET = { spec: { command: shell('test "$WORD" = "a b"'), runs: 2 }, parameters: { WORD: "hello" } };
 
-test("a target is saved, started with parameters, edited and deleted", async ({ farm, page, open }) => {
+test("a target is saved, started with parameters, edited and deleted", async ({ farm, page, open, expectedErrors }) => {
+  expectedErrors.push(/status of 412/);
   await farm.startAgents({ one: [] });
   await open("/targets");
   await link(page, "New target").click();
@@ -16,6 +18,7 @@ test("a target is saved, started with parameters, edited and deleted", async ({ 
   await button(page, "Save").click();
   await expect(page.getByRole("alert")).toHaveText(/^Spec: /);
   await field(page, "Spec").fill(JSON.stringify(GREET.spec));
+  await expect(page.getByRole("alert")).toHaveCount(0);
   await button(page, "Save").click();
 
   await expect(field(page, "WORD")).toHaveValue("hello");
@@ -42,6 +45,64 @@ test("a target is saved, started with parameters, edited and deleted", async ({ 
   await button(page, "Delete…").click();
   await button(page, "Delete it, and keep its grinds").click();
   await expect(page.getByRole("main")).toContainText("No targets yet.");
+});
+
+test("a target that is changed behind its form runs what the form shows, or not at all", async ({
+  farm,
+  page,
+  open,
+}) => {
+  await farm.startAgents({ one: [] });
+  await farm.saveTarget("greet", GREET);
+  await open("/targets/greet");
+  await expect(field(page, "WORD")).toHaveValue("hello");
+  await farm.saveTarget("greet", { ...GREET, parameters: { WORD: "bye" } });
+  await button(page, "Start").click();
+  await expect(title(page)).toContainText("#1");
+  expect((await farm.finished(1)).spec.parameters).toEqual({ WORD: "hello" });
+
+  await page.goto(`${farm.url}/targets/greet`);
+  await expect(field(page, "WORD")).toHaveValue("bye");
+  await farm.saveTarget("greet", { ...GREET, spec: { command: ["echo", "other"] } });
+  await button(page, "Start").click();
+  await expect(page.getByRole("alert")).toHaveText(/^Not started\. Someone changed this target/);
+  await expect(panel(page, "What will run")).toContainText("echo other");
+  expect(await farm.countGrinds()).toBe(1);
+  await button(page, "Start").click();
+  await expect(title(page)).toContainText("#2");
+});
+
+test("the editor warns of a stray placeholder, and never undoes another's save unasked", async ({
+  farm,
+  page,
+  open,
+  expectedErrors,
+}) => {
+  expectedErrors.push(/status of 412/);
+  const suite = { spec: { command: ["echo", "{{SUITE}}"] }, parameters: { SUITE: "all" } };
+  const stored = () => farm.call<Target>("/targets/suite");
+  await farm.saveTarget("suite", suite);
+  await open("/targets/suite/edit");
+  await field(page, "Description").fill("Mine");
+  await page.keyboard.press("Enter");
+  await farm.saveTarget("suite", { ...suite, description: "Theirs", parameters: { SUITE: "net" } });
+  await button(page, "Save").click();
+  await expect(page.getByRole("alert")).toHaveText(/^Someone else saved.*Theirs.*"net".*both changed “Description”/s);
+  expect((await stored()).description).toBe("Theirs");
+  await button(page, "Save").click();
+  await expect(title(page)).toHaveText("suite");
+  expect(await stored()).toMatchObject({ description: "Mine", parameters: { SUITE: "net" } });
+
+  await link(page, "Edit").click();
+  await field(page, "Spec").fill('{"command": ["echo", "{{SUIT}}"]}');
+  await button(page, "Save").click();
+  await expect(page.getByRole("note")).toHaveText(/\{\{SUIT}}/);
+  expect((await stored()).spec).toEqual(suite.spec);
+  await farm.call("/targets/suite", undefined, "DELETE");
+  await button(page, "Save anyway").click();
+  await expect(page.getByRole("alert")).toHaveText(/^Someone else has deleted this target/);
+  await button(page, "Save anyway").click();
+  await expect(panel(page, "What will run")).toContainText("{{SUIT}} ");
 });
 
 test("Jenkins links lead to the target, its form and its grinds", async ({ farm, page, open }) => {

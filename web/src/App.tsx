@@ -1,4 +1,3 @@
-import { getCaller } from "./api/client";
 import { Link } from "./components/Link";
 import { Loaded, Loading } from "./components/Loaded";
 import { Notice } from "./components/Notice";
@@ -9,6 +8,7 @@ import { GrindPage } from "./pages/grind/GrindPage";
 import { HistoryPage } from "./pages/history/HistoryPage";
 import { TestsPage } from "./pages/history/TestsPage";
 import { HomePage } from "./pages/home/HomePage";
+import { NewGrindPage } from "./pages/NewGrindPage";
 import { NotFoundPage } from "./pages/NotFoundPage";
 import { RerunPage } from "./pages/rerun/RerunPage";
 import { RunPage } from "./pages/run/RunPage";
@@ -18,12 +18,12 @@ import { EditTargetPage } from "./pages/targets/EditTargetPage";
 import { TargetPage } from "./pages/targets/TargetPage";
 import { TargetsPage } from "./pages/targets/TargetsPage";
 import { address } from "./state/address";
-import { CallerContext, offerSignIn, session, signOut, useCaller } from "./state/session";
+import { CallerContext, identify, offerSignIn, session, type SigningIn, signOut, useCaller } from "./state/session";
 import { useAction } from "./state/use-action";
-import { useResource } from "./state/use-resource";
+import { POLL_IDLE_MS, useResource } from "./state/use-resource";
 
 const SECTIONS: { name: string; path: string; pages: Route["page"][] }[] = [
-  { name: "Grinds", path: "/", pages: ["home", "grind", "run", "rerun", "verify", "search"] },
+  { name: "Grinds", path: "/", pages: ["home", "new", "grind", "run", "rerun", "verify", "search"] },
   { name: "Tests", path: "/history", pages: ["tests", "history"] },
   { name: "Targets", path: "/targets", pages: ["targets", "target", "edit-target"] },
   { name: "Agents", path: "/agents", pages: ["agents", "agent"] },
@@ -31,19 +31,31 @@ const SECTIONS: { name: string; path: string; pages: Route["page"][] }[] = [
 
 export function App() {
   const current = session.use();
-  if (current.state === "signing-in") return <SignInPage problem={current.problem} isOptional={current.isOptional} />;
-  return current.state === "open" ? <Identified /> : <Loading />;
+  if (current.state === "changing") return <Loading />;
+  return <Identified signingIn={current.state === "signing-in" ? current : undefined} />;
 }
 
-function Identified() {
+/** The pages stay behind the sign-in page, so that they keep what was typed into them. */
+function Identified({ signingIn }: { signingIn?: SigningIn }) {
+  const { data, error, reload } = useResource(identify, {
+    version: String(!signingIn),
+    pollMs: ({ name }) => (name === null ? null : POLL_IDLE_MS),
+  });
+  const isRefused = error?.status === 401;
   return (
-    <Loaded resource={useResource(getCaller)}>
-      {(caller) => (
-        <CallerContext.Provider value={caller}>
-          <Shell />
-        </CallerContext.Provider>
-      )}
-    </Loaded>
+    <>
+      {signingIn && <SignInPage {...signingIn} isOptional={data?.name === null && !isRefused} hidesPage={!!data} />}
+      <div hidden={!!signingIn}>
+        {/* Once there is a page, it reports an absent coordinator itself. */}
+        <Loaded resource={{ data, error: data || isRefused ? undefined : error, reload }}>
+          {(caller) => (
+            <CallerContext.Provider value={caller}>
+              <Shell />
+            </CallerContext.Provider>
+          )}
+        </Loaded>
+      </div>
+    </>
   );
 }
 
@@ -100,6 +112,8 @@ function CurrentPage({ route, visit }: { route: Route; visit: number }) {
   switch (route.page) {
     case "home":
       return <HomePage filter={route.filter} />;
+    case "new":
+      return <NewGrindPage key={visit} linked={route.values} />;
     case "grind":
       return <GrindPage key={route.id} {...route} />;
     case "run":

@@ -1,8 +1,11 @@
 import { expect, test } from "@playwright/test";
 import type { RerunInput, Spec } from "../src/api/types";
+import { explainProblem, inFormWords } from "../src/logic/form-problems";
 import { formatCommand } from "../src/logic/format";
-import { pageOfStep, rerunRequest, rerunValues } from "../src/logic/rerun-form";
-import { assignments, shellWords } from "../src/logic/typed-text";
+import { asSeenBy, pageOfStep, rerunRequest, rerunValues, verifyRequest, verifyValues } from "../src/logic/rerun-form";
+import type { Values } from "../src/logic/routes";
+import { searchSubmission, searchValues } from "../src/logic/search-form";
+import { shellWords } from "../src/logic/typed-text";
 
 const SPEC: Spec = {
   command: ["t"],
@@ -17,13 +20,13 @@ const SPEC: Spec = {
   timeout: 90,
 };
 
-function requestFor(entered: Record<string, string>): unknown {
-  const original = rerunValues(SPEC);
-  return JSON.parse(JSON.stringify(rerunRequest(original, { ...original, ...entered })));
-}
+const asSent = (request: object): unknown => JSON.parse(JSON.stringify(request));
+const requestFor = (entered: Values, spec = SPEC) => asSent(rerunRequest(spec, { ...rerunValues(spec), ...entered }));
 
 test("a rerun asks for only what was changed", () => {
   expect(requestFor({})).toEqual({});
+  const pinned = { ...SPEC, pins: { url: "sha256:0" }, run_seed: 9 };
+  expect(requestFor({ download_again: "true" }, pinned)).toEqual({ unset: ["pins", "run_seed"] });
   expect(requestFor({ runs: "1,000", each: "false" })).toEqual({ runs: 1000, spread: "even" });
   expect(requestFor({ on: " ", until_failures: "" })).toEqual({ unset: ["on", "stop.failures"] });
   expect(requestFor({ vs: "v", vs_jit: "-Xint\r\n\r\n-Xmx1g " })).toEqual({
@@ -31,11 +34,42 @@ test("a rerun asks for only what was changed", () => {
   });
 });
 
-test("an entry that makes no sense is named, never dropped", () => {
-  expect(() => requestFor({ runs: "1,5" })).toThrow("Runs: expected a whole number");
-  expect(() => requestFor({ vs_jit: "-Xint" })).toThrow("Give the variant a name.");
-  expect(() => requestFor({ command: "sh -c 'x" })).toThrow("Command: a quote is not closed.");
-  expect(() => assignments("Environment", "A=1\nB")).toThrow("got “B”");
+test("an entry that makes no sense is blamed on its box, never dropped", () => {
+  const mistakes: [Values, string][] = [
+    [{ runs: "1,5" }, "runs"],
+    [{ vs_jit: "-Xint" }, "vs"],
+    [{ vs3: "v", vs3_tool: "massif" }, "vs3_tool"],
+    [{ command: "sh -c 'x" }, "command"],
+    [{ command: " " }, "command"],
+    [{ env: "A=1\nB" }, "env"],
+    [{ queue: "1" }, "queue"],
+    [{ files: "still on its way" }, "ship"],
+  ];
+  for (const [entered, box] of mistakes) expect(() => requestFor(entered)).toThrow(expect.objectContaining({ box }));
+});
+
+test("an error names the box, and advises only on boxes that the form has", () => {
+  const labels = new Map(Object.entries({ env: "Environment", vs3_jit: "Its flags", good: "Good", runs: "Runs" }));
+  const explain = (field: string, problem: string) =>
+    explainProblem({ field, message: `${field}: ${problem}` }, labels, { vs: "a", vs3: "b" }).text;
+  expect(explain("env.A", "too long")).toBe("Environment: too long");
+  expect(explain("variants[1].jit[0]", "empty")).toBe("Its flags: empty");
+  expect(explain("search.good", 'got "--ref"')).toBe('Good: got "--ref"');
+  expect(explain("priority", "too high")).toBe("priority: too high");
+  expect(inFormWords("too few; raise -n", labels)).toBe("too few; raise “Runs”");
+  expect(inFormWords("no agent matches a. Use --queue to wait for one", labels)).toBe("no agent matches a");
+});
+
+test("a verification or search starts from its variant, and sends no box that is out of sight", () => {
+  const spec = { ...SPEC, git: "g", ref: "main", setup: "make", variants: [{ name: "next", ref: "next" }] };
+  const original = verifyValues(asSeenBy(spec, "next"));
+  expect(asSent(verifyRequest(original, { ...original, ref: "main" }))).toEqual({ ref: "main" });
+  expect(asSent(verifyRequest({ ...original, variant: "next" }, original))).toEqual({ variant: "default" });
+
+  const start = searchValues(spec);
+  const bodyFor = (entered: Values) => asSent(searchSubmission(1, start, { ...start, ...entered }).body);
+  expect(bodyFor({ good: "v1", ref: "other", setup: "" })).toEqual({ search: { good: "v1" }, unset: ["setup"] });
+  expect(bodyFor({ among: "range", range: "0..9", setup: "" })).toEqual({ search: { range: [0, 9] } });
 });
 
 test("a command survives being shown and read back", () => {

@@ -125,12 +125,12 @@ test("labels share a row only if they select the same machines", () => {
 });
 
 test("a role is told what it lacks", () => {
-  const trigger = { name: "ci", role: "trigger", version: "" } as const;
+  const trigger = { name: "ci", role: "trigger", version: "", refused: null } as const;
   expect(whyNot(trigger, "start a target")).toBeUndefined();
   expect(whyNot(trigger, "rerun or verify")).toBe("It takes the user role to rerun or verify, and yours is trigger.");
   expect(whyNotCancel(trigger, { started_by: "ci" })).toBeUndefined();
   expect(whyNotCancel(trigger, { started_by: "admin" })).toContain("user role");
-  expect(whyNotCancel({ name: null, role: "viewer", version: "" }, { started_by: null })).toBe(
+  expect(whyNotCancel({ name: null, role: "viewer", version: "", refused: null }, { started_by: null })).toBe(
     "Sign in to cancel a grind.",
   );
 });

@@ -120,7 +120,7 @@ export class Farm {
       body: body && JSON.stringify(body),
     });
     if (!reply.ok) throw new Error(`${path} answered ${reply.status}: ${await reply.text()}`);
-    return (await reply.json()) as Reply;
+    return (reply.status === 204 ? undefined : await reply.json()) as Reply;
   }
 
   private spawn(program: string, args: string[], env: NodeJS.ProcessEnv = {}): ChildProcess {

@@ -67,6 +67,7 @@ export async function stockFarm(farm: Farm): Promise<Record<string, string>> {
   const pathOf = ({ id }: Grind) => `/grinds/${id}`;
   return {
     home: "/",
+    new: "/grinds/new?command=make+check&source=upload&on=s390x&vs=no-jit&vs_jit=-Xint",
     grind: pathOf(flaky),
     variants: pathOf(variants),
     bisection: pathOf(bisection),

@@ -1,6 +1,6 @@
 // One function for each route that the dashboard uses.
 import { type GrindFilter, type RunFilter, withQuery } from "../logic/routes";
-import { getJson, request, write } from "./http";
+import { getJson, request, upload, write } from "./http";
 import type * as Api from "./types";
 
 const API = "/api/v1";
@@ -10,6 +10,7 @@ const STRIP_AGENTS = 12;
 const grindUrl = (id: number) => `${API}/grinds/${id}`;
 const runUrl = (id: number, run: number) => `${grindUrl(id)}/runs/${run}`;
 const targetUrl = (name: string) => `${API}/targets/${encodeURIComponent(name)}`;
+const ifMatch = (revision: string) => ({ "If-Match": `"${revision}"` });
 const itemsAt = async <Item>(url: string) => (await getJson<{ items: Item[] }>(url)).items;
 
 export const runLogUrl = (id: number, run: number) => `${runUrl(id, run)}/log`;
@@ -31,8 +32,17 @@ export function directAgent(name: string, order: "drain" | "resume"): Promise<Re
 
 export const listTargets = () => itemsAt<Api.Target>(`${API}/targets`);
 export const getTarget = (name: string) => getJson<Api.Target>(targetUrl(name));
-export const saveTarget = (name: string, target: object) => write("PUT", targetUrl(name), target);
-export const deleteTarget = (name: string) => write("DELETE", targetUrl(name));
+
+/** Gets a 412 unless the stored target still has this revision or, with no revision, there is no such target. */
+export function saveTarget(name: string, definition: object, revision?: string): Promise<Response> {
+  return write("PUT", targetUrl(name), definition, revision ? ifMatch(revision) : { "If-None-Match": "*" });
+}
+
+export async function checkTarget(name: string, definition: object): Promise<Api.Target> {
+  return (await (await write("PUT", `${targetUrl(name)}?dry_run=true`, definition)).json()) as Api.Target;
+}
+
+export const deleteTarget = ({ name, revision }: Api.Target) => write("DELETE", targetUrl(name), {}, ifMatch(revision));
 
 export async function grindOfBuild(job: string, build: string): Promise<number> {
   return (await getJson<Api.JenkinsBuild>(`/job/${encodeURIComponent(job)}/${build}/api/json`)).grind;
@@ -79,6 +89,11 @@ export const getLog = async (url: string) => new Uint8Array(await (await request
 
 export function getLiveOutput(id: number, run: number, offset: number): Promise<Api.LiveOutput> {
   return getJson(withQuery(`${runUrl(id, run)}/live`, { offset }));
+}
+
+/** Gives the hash by which a spec names the archive. */
+export async function uploadArchive(archive: Blob, signal: AbortSignal): Promise<string> {
+  return ((await (await upload(`${API}/blobs`, archive, signal)).json()) as { hash: string }).hash;
 }
 
 /** A request for a new grind, which can be previewed or started. */

@@ -11,6 +11,10 @@ export class ApiError extends Error {
   constructor(
     readonly status: number,
     message: string,
+    /** The input at fault. */
+    readonly field?: string,
+    /** Why a token was refused. */
+    readonly reason?: Problem["reason"],
   ) {
     super(message);
   }
@@ -22,28 +26,43 @@ export class ApiError extends Error {
 }
 
 export function asApiError(error: unknown): ApiError {
-  if (error instanceof BadEntry) return new ApiError(400, error.message);
+  if (error instanceof BadEntry) return new ApiError(400, error.message, error.box);
   return error instanceof ApiError ? error : new ApiError(NO_REPLY, "The coordinator cannot be reached.");
 }
 
-/** Dispatches "unauthorized" when the coordinator no longer accepts this browser. */
+/** Has "unauthorized", with the reason, when the coordinator stops accepting this browser, and "lifted" after a sign-in. */
 export const refusals = new EventTarget();
+
+let signIns = 0;
+refusals.addEventListener("lifted", () => signIns++);
 
 async function readProblem(reply: Response): Promise<ApiError> {
   // A proxy in front of the coordinator may answer in HTML.
   const problem = (await reply.json().catch(() => null)) as Partial<Problem> | null;
-  return new ApiError(reply.status, problem?.detail ?? `The server answered with status ${reply.status}.`);
+  // The coordinator's own words tell a script which header to send.
+  if (reply.status === 401) return new ApiError(401, "You were not signed in.", undefined, problem?.reason);
+  const message = problem?.detail ?? `The server answered with status ${reply.status}.`;
+  return new ApiError(reply.status, message, problem?.field);
 }
 
 export async function request(url: string, init: RequestInit = {}): Promise<Response> {
+  const signInsBefore = signIns;
   const reply = await fetch(url, { cache: "no-store", signal: AbortSignal.timeout(TIMEOUT_MS), ...init });
   if (reply.ok) return reply;
-  if (reply.status === 401) refusals.dispatchEvent(new Event("unauthorized"));
-  throw await readProblem(reply);
+  const error = await readProblem(reply);
+  // It went out with the cookie of an earlier session, and says nothing about this one.
+  if (error.status === 401 && signIns !== signInsBefore) return request(url, init);
+  if (error.status === 401) refusals.dispatchEvent(new CustomEvent("unauthorized", { detail: error.reason }));
+  throw error;
 }
 
 export async function getJson<Reply>(url: string): Promise<Reply> {
   return (await (await request(url)).json()) as Reply;
+}
+
+/** It has no time limit, since it may be gigabytes. */
+export function upload(url: string, body: Blob, signal: AbortSignal): Promise<Response> {
+  return request(url, { method: "POST", signal, headers: { "Content-Type": "application/octet-stream" }, body });
 }
 
 /** The coordinator takes a write with a cookie only if it is JSON, so even an empty one has a body. */

@@ -1,8 +1,21 @@
-import type { ComponentChildren } from "preact";
-import { useId, useState } from "preact/hooks";
+import { type ComponentChildren, createContext } from "preact";
+import { useContext, useId, useLayoutEffect, useState } from "preact/hooks";
+import { flag, isFlag } from "../logic/form-values";
 import type { Form } from "../state/use-form";
 
 const MOST_LINES = 16;
+
+/** The name of the box that the form's error is about. */
+export const FaultyBox = createContext<string | undefined>(undefined);
+
+/** Lets errors name the box by its label, and says whether one does now. */
+export function useBox({ labels }: Form, name: string, label: string): { isFaulty: boolean } {
+  useLayoutEffect(() => {
+    labels.set(name, label);
+    return () => labels.delete(name);
+  }, [name, label]);
+  return { isFaulty: useContext(FaultyBox) === name };
+}
 
 interface Props {
   form: Form;
@@ -18,12 +31,14 @@ interface Props {
 
 export function Field({ form, name, label, hint, placeholder, lines, choices }: Props) {
   const id = useId();
+  const { isFaulty } = useBox(form, name, label);
   const value = form.values[name] ?? "";
   const control = {
     id,
     value,
     "aria-describedby": hint ? `${id}-hint` : undefined,
-    onInput: (event: { currentTarget: { value: string } }) => form.set(name, event.currentTarget.value),
+    "aria-invalid": isFaulty,
+    onInput: (event: { currentTarget: { value: string } }) => form.set({ [name]: event.currentTarget.value }),
   };
   const typed = { ...control, placeholder, spellcheck: false, autocapitalize: "off", autocomplete: "off" } as const;
   // A box grows with its value, so that it hides no line of one that came from a link.
@@ -56,21 +71,39 @@ function optionsOf(choices: NonNullable<Props["choices"]>, current: string) {
   return options.map(({ value, name }) => <option value={value}>{name || "(not set)"}</option>);
 }
 
-export function Tick({ form, name, label, hint }: Pick<Props, "form" | "name" | "label" | "hint">) {
+type TickProps = Pick<Props, "form" | "name" | "label" | "hint">;
+
+/** A link may give a switch a value that is neither on nor off. It is shown in a menu, which can put it right. */
+export function Tick(props: TickProps) {
+  const value = props.form.values[props.name] ?? "";
+  return value === "" || isFlag(value) ? <Switch {...props} /> : <Field {...props} choices={["true", "false"]} />;
+}
+
+function Switch({ form, name, label, hint }: TickProps) {
+  useBox(form, name, label);
+  const isOn = form.values[name]?.toLowerCase() === "true";
+  return <Checkbox label={label} hint={hint} isOn={isOn} onSet={(on) => form.set({ [name]: flag(on) })} />;
+}
+
+interface CheckboxProps extends Pick<Props, "label" | "hint"> {
+  isOn: boolean;
+  onSet: (isOn: boolean) => void;
+}
+
+export function Checkbox({ label, hint, isOn, onSet }: CheckboxProps) {
   return (
     <div class="tick">
       <label>
-        <input
-          type="checkbox"
-          checked={form.values[name]?.toLowerCase() === "true"}
-          onChange={(event) => form.set(name, String(event.currentTarget.checked))}
-        />
+        <input type="checkbox" checked={isOn} onChange={(event) => onSet(event.currentTarget.checked)} />
         {label}
       </label>
       {hint && <small class="muted">{hint}</small>}
     </div>
   );
 }
+
+/** Enter in a box would submit a form, whether or not it has a submit button. */
+export const ignoreSubmit = (event: Event) => event.preventDefault();
 
 interface GroupProps {
   title: string;

@@ -1,123 +1,132 @@
 import type { ComponentChildren } from "preact";
+import { useEffect } from "preact/hooks";
 import { previewGrind, type Submission } from "../api/client";
-import { asApiError } from "../api/http";
+import { type ApiError, asApiError } from "../api/http";
 import type { Preview } from "../api/types";
-import { formatCommand, listSome, plural } from "../logic/format";
-import { describePlan } from "../logic/grind";
-import { useAction } from "../state/use-action";
+import { explainProblem } from "../logic/form-problems";
+import { listSome } from "../logic/format";
+import { MissingEntry } from "../logic/typed-text";
+import { noteOutcome } from "../state/session";
+import type { Form } from "../state/use-form";
+import { useFormAction } from "../state/use-form-action";
 import { POLL_IDLE_MS, useResource } from "../state/use-resource";
 import { useSettled } from "../state/use-settled";
-import { useStart } from "../state/use-start";
-import { Changes } from "./Changes";
-import { Chips } from "./Chips";
+import { NOT_STARTED, useStart } from "../state/use-start";
+import { Button } from "./Button";
+import { FaultyBox, ignoreSubmit } from "./Field";
 import { Loaded } from "./Loaded";
-import { LongCode } from "./LongCode";
 import { Notice } from "./Notice";
+import { Outlook } from "./Outlook";
 import { Panel } from "./Panel";
 
 const IGNORED_NAMED = 100;
-const PINS = ["commit", "tree", "pins"];
+const NO_AGENT_MATCHES = 422;
 
 interface Props {
+  form: Form;
   /** Throws a BadEntry while the form cannot be sent. */
   submission: () => Submission;
-  /** Changes whenever the form does. */
-  version: string;
+  /** Changes when something besides the form changes what would run. */
+  basis?: string;
+  /** Throws if what the form shows is no longer what would run. */
+  checkIsCurrent?: () => Promise<void>;
+  class?: string;
   verb: string;
   whyNot?: string;
-  ignored: string[];
   children: ComponentChildren;
 }
 
-/** Fields, and beside them what the coordinator would make of them. Only its button starts anything. */
-export function StartForm({ submission, version, verb, whyNot, ignored, children }: Props) {
-  const action = useAction();
-  const start = useStart();
+interface Forecast {
+  version: string;
+  preview?: Preview;
+  isNew?: boolean;
+  error?: ApiError;
+  /** The error is only that a box is still empty. */
+  isUnfinished?: boolean;
+}
 
-  function submit(event: Event) {
-    event.preventDefault();
-    if (!whyNot) action.start(async () => start(submission()));
+async function forecastOf(submission: () => Submission, version: string): Promise<Forecast> {
+  try {
+    const request = submission();
+    return { version, preview: await previewGrind(request), isNew: request.kind === "new" };
+  } catch (thrown) {
+    const error = asApiError(thrown);
+    // Neither is the form's fault, and both are tried again.
+    if (error.isTemporary || error.status === 401) throw error;
+    return { version, error, isUnfinished: thrown instanceof MissingEntry };
+  }
+}
+
+/** Fields, and beside them what the coordinator would make of them. Only its button starts anything. */
+export function StartForm({
+  form,
+  submission,
+  basis,
+  checkIsCurrent,
+  class: look = "",
+  verb,
+  whyNot,
+  children,
+}: Props) {
+  const action = useFormAction(form, NOT_STARTED);
+  const start = useStart();
+  useEffect(() => noteOutcome(NOT_STARTED), []);
+  const version = JSON.stringify([form.values, basis, whyNot]);
+  const forecast = useResource<Forecast>(
+    () => (whyNot ? Promise.resolve({ version }) : forecastOf(submission, version)),
+    { version: useSettled(version), pollMs: ({ preview }) => (preview?.refusal ? POLL_IDLE_MS : null) },
+  );
+  const { preview, isNew, error, isUnfinished } = forecast.data ?? {};
+  const foreseen = error && explainProblem(error, form.labels, form.values);
+  const hasAgentsNow = action.error?.status === NO_AGENT_MATCHES && preview?.refusal === null;
+
+  async function submit() {
+    const request = submission();
+    await checkIsCurrent?.();
+    await start(request).catch((refusal: unknown) => {
+      forecast.reload();
+      throw refusal;
+    });
   }
 
   return (
-    <form class="start-form" onSubmit={submit}>
-      <div class="panel">{children}</div>
+    <form class={`start-form ${look}`} onSubmit={ignoreSubmit}>
+      <FaultyBox.Provider value={action.problem?.box ?? (isUnfinished ? undefined : foreseen?.box)}>
+        <div class="panel">{children}</div>
+      </FaultyBox.Provider>
       <Panel title="What will run">
-        <div class="preview">
-          {ignored.length > 0 && (
-            <Notice kind="note">Ignored, because the form has no such field: {listSome(ignored, IGNORED_NAMED)}</Notice>
+        <div class="preview" aria-busy={action.busy}>
+          {form.ignored.length > 0 && (
+            <Notice kind="note">
+              Ignored, because the form has no such field: {listSome(form.ignored, IGNORED_NAMED)}
+            </Notice>
           )}
-          {whyNot ? <Notice kind="note">{whyNot}</Notice> : <LivePreview submission={submission} version={version} />}
-          {action.problem && <Notice kind="error">Not started. {action.problem}</Notice>}
-          <button class="primary" aria-disabled={!!whyNot || action.busy} title={whyNot}>
+          {whyNot && <Notice kind="note">{whyNot}</Notice>}
+          {!whyNot && (
+            <div class="outlook" aria-live="polite" aria-busy={forecast.data?.version !== version}>
+              <Loaded resource={forecast}>
+                {() =>
+                  preview ? (
+                    <Outlook preview={preview} isNew={isNew} labels={form.labels} />
+                  ) : (
+                    foreseen && <Notice kind={isUnfinished ? "note" : "problem"}>{foreseen.text}</Notice>
+                  )
+                }
+              </Loaded>
+            </div>
+          )}
+          {action.problem && !hasAgentsNow && (
+            <Notice kind="error">
+              {action.error?.isTemporary
+                ? `${action.problem.text} It may have started. Pressing the button again starts no second grind.`
+                : `Not started. ${action.problem.text}`}
+            </Notice>
+          )}
+          <Button class="primary" whyNot={whyNot} onClick={() => action.start(submit)}>
             {action.busy ? "Starting…" : verb}
-          </button>
+          </Button>
         </div>
       </Panel>
     </form>
-  );
-}
-
-function LivePreview({ submission, version }: Pick<Props, "submission" | "version">) {
-  async function load(): Promise<{ version: string; preview?: Preview; isNew?: boolean; problem?: string }> {
-    try {
-      const request = submission();
-      return { version, preview: await previewGrind(request), isNew: request.kind === "new" };
-    } catch (thrown) {
-      const error = asApiError(thrown);
-      if (error.isTemporary) throw error;
-      return { version, problem: error.message };
-    }
-  }
-  const resource = useResource(load, {
-    version: useSettled(version),
-    pollMs: ({ preview }) => (preview?.refusal ? POLL_IDLE_MS : null),
-  });
-  return (
-    <div class="outlook" aria-live="polite" aria-busy={resource.data?.version !== version}>
-      <Loaded resource={resource}>
-        {({ preview, isNew, problem }) =>
-          preview ? <Outlook preview={preview} isNew={isNew} /> : <Notice kind="problem">{problem}</Notice>
-        }
-      </Loaded>
-    </div>
-  );
-}
-
-function Outlook({
-  preview: { spec, changes, warnings, agents, pools, refusal },
-  isNew,
-}: {
-  preview: Preview;
-  isNew?: boolean;
-}) {
-  // A preview fetches nothing, so a build that is still to be pinned looks as if it had lost its pins.
-  const differences = changes.filter(({ field, to }) => field !== "seed" && !(PINS.includes(field) && to === null));
-  return (
-    <>
-      {refusal && <Notice kind="problem">{refusal}</Notice>}
-      {[warnings].flat().map((warning) => (
-        <Notice key={warning} kind="warning">
-          {warning}
-        </Notice>
-      ))}
-      <p>{describePlan(spec)}.</p>
-      <div role="group" aria-label="Matching agents">
-        <h3>
-          {plural(agents.length, "agent")} {agents.length === 1 ? "matches" : "match"}{" "}
-          {spec.on && <code>{spec.on}</code>}
-        </h3>
-        <Chips
-          noun="agent"
-          names={agents.map(({ name, state }) => (state === "online" ? name : `${name} (${state})`))}
-        />
-        {pools.length > 0 && <p class="muted">Pools that can start more: {pools.join(", ")}</p>}
-      </div>
-      <div>
-        <h3>{isNew ? "Command" : "What differs from the original"}</h3>
-        {isNew && <LongCode text={formatCommand(spec.command)} />}
-        {!isNew && (differences.length > 0 ? <Changes changes={differences} /> : <p class="muted">Only the seed.</p>)}
-      </div>
-    </>
   );
 }

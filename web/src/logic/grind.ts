@@ -29,7 +29,7 @@ export function describeProgress(grind: GrindBrief): string {
   return `${sofar}, about ${formatDuration(step * Math.max(1, Math.round(grind.seconds_left / step)))} left`;
 }
 
-export function describePlan({ runs, spread, stop, variants, search, control }: Spec): string {
+export function describePlan({ runs, spread, stop, variants, search, control, run_seed }: Spec): string {
   const limits = [
     stop?.failures && plural(stop.failures, "failure"),
     stop?.passes && plural(stop.passes, "passing run"),
@@ -43,6 +43,7 @@ export function describePlan({ runs, spread, stop, variants, search, control }: 
     spread === "each" && search?.kind !== "verify" ? " on each agent" : ", shared between the agents",
     limits.length > 0 ? `, until ${limits.join(" or ")}` : "",
     control ? ", with as many runs of the old build beside them" : "",
+    run_seed === undefined ? "" : `, all with the same seed, ${run_seed}`,
   ].join("");
 }
 

@@ -5,6 +5,7 @@ const RANKS: Caller["role"][] = ["viewer", "trigger", "user", "admin"];
 
 const NEEDS = {
   "start a target": "trigger",
+  "start a new grind": "user",
   "rerun or verify": "user",
   "start a search": "user",
   "rerun a target’s grind": "trigger",

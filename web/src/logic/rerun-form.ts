@@ -1,32 +1,46 @@
 // The forms for a rerun and a verification: what they start with, and the requests that they stand for.
-import type { Grind, NextStep, RerunInput, Spec, VerifyInput } from "../api/types";
+import type { NextStep, RerunInput, Spec, VerifyInput } from "../api/types";
+import { blank, changedValues, flag } from "./form-values";
 import { formatCommand } from "./format";
 import { rerunPath, runPath, type Values, verifyPath } from "./routes";
-import { assignments, BadEntry, linesOf, shellWords, wholeNumber } from "./typed-text";
-
-export const TOOLS = ["memcheck", "helgrind", "drd", "cachegrind", "callgrind"] as const;
-
-export const blank = (...names: string[]): Values => Object.fromEntries(names.map((name) => [name, ""]));
-const flag = (isSet?: boolean) => String(isSet === true);
+import { planFields, testFields, uploadFields } from "./spec-form";
+import { assignments, flagOf, listOf, textOf, wholeNumber } from "./typed-text";
+import { addedVariants, BLANK_VARIANTS } from "./variant-form";
 
 export function sharedValues(spec: Spec): Values {
   return {
-    ...blank("env", "jit", "downloads", "parameters"),
+    ...blank("env", "jit", "downloads", "parameters", "ship", "files"),
     command: formatCommand(spec.command),
     ref: spec.ref ?? "",
     timeout: String(spec.timeout),
-    same_build: flag(false),
     allow_retries: flag(spec.allow_retries),
   };
 }
 
-/** The form of a rerun that changes nothing. */
+/** Whether the grind's ref may have moved on from the commit that it ran. */
+function mayHaveNewerCommit({ commit, ref, search }: Spec): boolean {
+  return commit !== undefined && !search?.good && !(ref && ref.length >= 7 && commit.startsWith(ref));
+}
+
+/** A switch for each thing that the old grind has fixed, and that no other box shows. */
+export function pinValues(spec: Spec): Values {
+  return {
+    ...(mayHaveNewerCommit(spec) && { newest: flag(false) }),
+    ...(spec.pins && { download_again: flag(false) }),
+    ...(spec.run_seed !== undefined && { same_seed: flag(false) }),
+  };
+}
+
+/** The form of a rerun that changes nothing but the seeds. */
 export function rerunValues(spec: Spec): Values {
   // The rerun of a verification is an ordinary grind, without its plan.
   const plan = spec.search?.kind === "verify" ? undefined : spec;
   return {
     ...sharedValues(spec),
-    ...blank("run", "vs", "vs_jit", "vs_env", "vs_tool", "vs_parallel"),
+    ...pinValues(spec),
+    ...BLANK_VARIANTS,
+    ...blank("run"),
+    ...(spec.variants?.length ? blank("without") : {}),
     on: spec.on ?? "",
     runs: String(spec.runs),
     parallel: String(spec.parallel ?? ""),
@@ -35,92 +49,100 @@ export function rerunValues(spec: Spec): Values {
     until_decided: flag(plan?.stop?.decided),
     where_failed: flag(false),
     queue: flag(spec.queue),
-    vs_noise: flag(false),
+    same_build: flag(false),
   };
 }
 
-export function verifyValues({ spec }: Grind): Values {
+/** A verification or a search runs one variant as a grind of its own, so its form starts from that variant's settings. */
+export function asSeenBy(spec: Spec, name?: string): Spec {
+  const variant = spec.variants?.find((other) => other.name === name);
+  if (!variant) return spec;
+  const hasOwnFiles = variant.dir !== undefined || variant.ship !== undefined;
+  return {
+    ...spec,
+    ...(hasOwnFiles && { git: undefined, ref: undefined, commit: undefined }),
+    ...((hasOwnFiles || variant.git !== undefined) && { dir: undefined, ship: undefined }),
+    ...variant,
+  };
+}
+
+export function verifyValues(spec: Spec): Values {
   // A verification of a verification looks for the same failure.
   const { variant = "", group = "" } = spec.search?.kind === "verify" ? spec.search : {};
-  return { ...sharedValues(spec), ...blank("on", "runs", "below"), variant, group, no_control: flag(false) };
+  const switches = { same_build: flag(false), no_control: flag(false) };
+  return { ...sharedValues(spec), ...blank("on", "runs", "below"), ...switches, variant, group };
 }
 
-export function changedValues(original: Values, values: Values): Values {
-  return Object.fromEntries(Object.entries(values).filter(([name, value]) => value !== original[name]));
+/** The fields that are cleared when their box is emptied. */
+const CLEARED = { on: "on", ref: "ref", setup: "setup", parallel: "parallel", until_failures: "stop.failures" };
+
+function unsetFields(original: Values, values: Values): string[] {
+  const isEmptied = (name: string) => original[name] && values[name]?.trim() === "";
+  return [
+    ...Object.entries(CLEARED).flatMap(([name, field]) => (isEmptied(name) ? [field] : [])),
+    ...(flagOf("newest", values.newest) ? ["commit"] : []),
+    ...(flagOf("download_again", values.download_again) ? ["pins"] : []),
+    ...(flagOf("same_seed", values.same_seed) === false ? ["run_seed"] : []),
+    // A browser leaves nothing out of an upload.
+    ...(values.ship ? ["exclude"] : []),
+    ...(listOf(values.without) ?? []).map((name) => `variants.${name}`),
+  ];
 }
 
-export const listOf = (text?: string) =>
-  linesOf(text).length > 0 ? linesOf(text).map((line) => line.trim()) : undefined;
-export const textOf = (text?: string) => text?.trim() || undefined;
-const flagOf = (text?: string) => (text === undefined ? undefined : text === "true");
-
-export function sharedChanges(changed: Values) {
-  return {
-    on: textOf(changed.on),
-    runs: wholeNumber("Runs", changed.runs),
-    command: changed.command === undefined ? undefined : shellWords("Command", changed.command),
-    ref: textOf(changed.ref),
-    timeout: textOf(changed.timeout),
-    env: assignments("Environment", changed.env),
-    jit: listOf(changed.jit),
-    downloads: assignments("Downloads", changed.downloads),
-    parameters: assignments("Parameters", changed.parameters),
-    same_build: flagOf(changed.same_build),
-    allow_retries: flagOf(changed.allow_retries),
-  };
-}
-
-function addedVariant(changed: Values): RerunInput["variants"] {
-  const settings = {
-    jit: listOf(changed.vs_jit),
-    env: assignments("Its environment", changed.vs_env),
-    tool: TOOLS.find((tool) => tool === changed.vs_tool),
-    parallel: wholeNumber("Its runs at once", changed.vs_parallel),
-    noise: flagOf(changed.vs_noise),
-  };
-  const name = textOf(changed.vs);
-  if (name) return [{ name, ...settings }];
-  if (Object.values(settings).some((value) => value !== undefined)) throw new BadEntry("Give the variant a name.");
-  return undefined;
-}
-
-/** The fields that a rerun clears when their box is emptied. */
-const CLEARED = { on: "on", ref: "ref", parallel: "parallel", until_failures: "stop.failures" };
-
-export function rerunRequest(original: Values, values: Values): RerunInput {
+export function sharedChanges(original: Values, values: Values) {
   const changed = changedValues(original, values);
-  const unset = Object.entries(CLEARED).flatMap(([name, field]) =>
-    original[name] && changed[name]?.trim() === "" ? [field] : [],
-  );
-  const failures = wholeNumber("Stop after this many failures", changed.until_failures);
-  const decided = flagOf(changed.until_decided);
-  const spread = values.each === "true" ? "each" : "even";
+  const unset = unsetFields(original, values);
   return {
-    ...sharedChanges(changed),
+    ...testFields(changed),
+    ...uploadFields(changed),
+    ref: textOf(changed.ref),
+    parameters: assignments("parameters", changed.parameters),
+    same_build: flagOf("same_build", changed.same_build),
     unset: unset.length > 0 ? unset : undefined,
-    spread: "each" in changed ? spread : undefined,
-    stop: failures === undefined && decided === undefined ? undefined : { failures, decided },
-    parallel: wholeNumber("Runs at once", changed.parallel),
-    where_failed: flagOf(changed.where_failed),
-    queue: flagOf(changed.queue),
-    run: wholeNumber("Run to repeat", changed.run),
-    variants: addedVariant(changed),
   };
 }
+
+/** A variant with a commit of its own keeps it, unless it is given its ref again. */
+function variantsAtNewest(spec: Spec, values: Values) {
+  const removed = listOf(values.without) ?? [];
+  return (values.newest === "true" ? (spec.variants ?? []) : [])
+    .filter(({ name, commit }) => commit !== undefined && !removed.includes(name))
+    .map(({ name, git, ref }) => ({ name, ref: ref ?? (git ? spec.ref : textOf(values.ref)) ?? "HEAD" }));
+}
+
+export function rerunRequest(spec: Spec, values: Values): RerunInput {
+  const original = rerunValues(spec);
+  const changed = changedValues(original, values);
+  const moved = variantsAtNewest(spec, values);
+  const added = addedVariants(values);
+  const variants = [
+    ...added.map((variant) => ({ ...variant, ref: variant.ref ?? moved.find(isNamed(variant.name))?.ref })),
+    ...moved.filter(({ name }) => !added.some(isNamed(name))),
+  ];
+  return {
+    ...sharedChanges(original, values),
+    ...planFields(changed),
+    where_failed: flagOf("where_failed", changed.where_failed),
+    run: wholeNumber("run", changed.run),
+    variants: variants.length > 0 ? variants : undefined,
+  };
+}
+
+const isNamed = (name: string) => (variant: { name: string }) => variant.name === name;
 
 /** An emptied choice is sent too, since it undoes that of an earlier verification. */
 export const failureChoice = ({ variant, group }: Values) => ({
-  variant: variant === "" ? "baseline" : variant,
+  variant: variant === "" ? "default" : variant,
   group,
 });
 
 export function verifyRequest(original: Values, values: Values): VerifyInput {
   const changed = changedValues(original, values);
   return {
-    ...sharedChanges(changed),
+    ...sharedChanges(original, values),
     ...failureChoice(changed),
     below: textOf(changed.below),
-    no_control: flagOf(changed.no_control),
+    no_control: flagOf("no_control", changed.no_control),
   };
 }
 

@@ -11,6 +11,7 @@ export type GrindFilter = Partial<Record<(typeof GRIND_FILTERS)[number], string>
 
 export type Route =
   | { page: "home"; filter: GrindFilter }
+  | { page: "new"; values: Values }
   | { page: "grind"; id: number; filter: RunFilter; shownVariant?: string }
   | { page: "run"; id: number; run: number }
   | { page: "rerun" | "verify" | "search"; id: number; values: Values }
@@ -40,6 +41,7 @@ function pick<Name extends string>(values: Values, names: readonly Name[]) {
 const numberIn = (text = "") => (/^[1-9]\d{0,14}$/.test(text) ? Number(text) : undefined);
 
 function grindRoute([first, part, last, ...more]: string[], values: Values): Route {
+  if (first === "new" && !part) return { page: "new", values };
   const id = numberIn(first);
   const run = numberIn(last);
   if (!id || more.length > 0) return UNKNOWN;
@@ -102,6 +104,7 @@ export function withQuery(path: string, query: Record<string, string | number | 
 }
 
 export const homePath = (filter: GrindFilter) => withQuery("/", filter);
+export const newGrindPath = (values: Values = {}) => withQuery("/grinds/new", values);
 export const grindPath = (id: number) => `/grinds/${id}`;
 export const runPath = (id: number, run: number) => `${grindPath(id)}/runs/${run}`;
 export const runsPath = (id: number, filter: RunFilter) => `${withQuery(grindPath(id), filter)}#${RUNS_ANCHOR}`;

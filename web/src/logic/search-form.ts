@@ -1,9 +1,10 @@
 // The form that starts a bisection or narrowing from a grind: what it starts with, and the request that it stands for.
 import type { Submission } from "../api/client";
-import type { Grind, SearchInput } from "../api/types";
-import { blank, changedValues, failureChoice, listOf, sharedChanges, sharedValues, textOf } from "./rerun-form";
+import type { SearchInput, Spec } from "../api/types";
+import { blank, changedValues } from "./form-values";
+import { failureChoice, pinValues, sharedChanges, sharedValues } from "./rerun-form";
 import type { Values } from "./routes";
-import { BadEntry, linesOf } from "./typed-text";
+import { BadEntry, filled, linesOf, listOf, oneOf, textOf } from "./typed-text";
 
 export const SEARCHED = [
   { value: "commits", name: "Commits" },
@@ -12,9 +13,10 @@ export const SEARCHED = [
   { value: "lines", name: "The lines of a file" },
 ];
 
-export function searchValues({ spec }: Grind): Values {
+export function searchValues(spec: Spec): Values {
   return {
     ...sharedValues(spec),
+    ...pinValues(spec),
     ...blank("on", "runs", "variant", "group", "good", "bad", "range", "values", "items"),
     among: "commits",
     find: "break",
@@ -23,37 +25,43 @@ export function searchValues({ spec }: Grind): Values {
   };
 }
 
-function filled<Value>(label: string, value: Value | undefined): Value {
-  if (value === undefined) throw new BadEntry(`Fill in “${label}”.`);
-  return value;
+/** A link that gives a range, say, need not also choose to search among one. */
+export function withImpliedSearch(linked: Values): Values {
+  const among = linked.range ? "range" : linked.values ? "values" : linked.items ? "lines" : undefined;
+  return among ? { among, ...linked } : linked;
 }
 
 function rangeIn(text = ""): number[] {
-  const ends = /^\s*(-?\d+)\s*\.\.\s*(-?\d+)\s*$/.exec(text);
-  if (!ends) throw new BadEntry(`Range: expected two whole numbers, such as 0..200, got “${text}”.`);
+  const ends = /^\s*(-?\d+)\s*\.\.\s*(-?\d+)\s*$/.exec(filled("range", textOf(text)));
+  if (!ends) throw new BadEntry(`expected two whole numbers, such as 0..200, got “${text}”.`, "range");
   return ends.slice(1).map(Number);
 }
 
 function searchOf(values: Values): SearchInput["search"] {
-  if (values.find !== "break" && values.find !== "fix") throw new BadEntry("Choose what to find.");
-  const find = values.find === "fix" ? "fix" : undefined;
+  if (values.among === "lines") return { items: filled("items", listOf(values.items) && linesOf(values.items)) };
+  const find = oneOf("find", ["break", "fix"], values.find) === "fix" ? "fix" : undefined;
   switch (values.among) {
     case "commits":
-      return { find, good: filled("Good commit", textOf(values.good)), bad: textOf(values.bad) };
+      return { find, good: filled("good", textOf(values.good)), bad: textOf(values.bad) };
     case "range":
       return { find, range: rangeIn(values.range) };
     case "values":
-      return { find, values: filled("Values", listOf(values.values)) };
-    case "lines":
-      return { items: filled("Lines", listOf(values.items) && linesOf(values.items)) };
+      return { find, values: filled("values", listOf(values.values)) };
     default:
-      throw new BadEntry("Choose what to search among.");
+      throw new BadEntry("choose one from the menu.", "among");
   }
 }
 
-export function searchSubmission(of: number, original: Values, values: Values): Submission {
+/** The boxes that are out of sight in a search among commits, and in any other. What they hold is not sent. */
+const hiddenBoxes = (among?: string) => (among === "commits" ? ["ref", "newest", "ship", "files"] : ["git", "setup"]);
+
+export function searchSubmission(of: number, original: Values, all: Values): Submission {
+  const hidden = hiddenBoxes(all.among);
+  const values = Object.fromEntries(Object.entries(all).filter(([name]) => !hidden.includes(name)));
   const changed = changedValues(original, values);
-  const source = values.among === "commits" ? { git: textOf(changed.git), setup: textOf(changed.setup) } : {};
-  const body = { ...sharedChanges(changed), ...failureChoice(changed), ...source, search: searchOf(values) };
+  const search = searchOf(values);
+  if (values.among === "commits") filled("git", textOf(values.git));
+  const source = { git: textOf(changed.git), setup: textOf(changed.setup) };
+  const body = { ...sharedChanges(original, values), ...failureChoice(changed), ...source, search };
   return { kind: values.among === "lines" ? "narrow" : "bisect", of, body };
 }

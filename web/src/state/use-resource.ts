@@ -1,5 +1,5 @@
-import { useEffect, useRef, useState } from "preact/hooks";
-import { type ApiError, asApiError } from "../api/http";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { type ApiError, asApiError, refusals } from "../api/http";
 import { createPoller } from "./poller";
 
 const RETRY_MS = 1500;
@@ -68,5 +68,10 @@ export function useResource<Data>(load: () => Promise<Data>, options: Options<Da
   );
   useEffect(poller.pollNow, [options.version]);
   useEffect(() => poller.stop, []);
+  const awaitsSignIn = result.error?.status === 401;
+  useLayoutEffect(() => {
+    if (awaitsSignIn) refusals.addEventListener("lifted", poller.pollNow);
+    return () => refusals.removeEventListener("lifted", poller.pollNow);
+  }, [awaitsSignIn]);
   return { ...result, reload: poller.pollNow };
 }

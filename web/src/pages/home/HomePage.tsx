@@ -1,5 +1,6 @@
 import { listGrinds } from "../../api/client";
 import type { GrindBrief, Page } from "../../api/types";
+import { Button } from "../../components/Button";
 import { JoinAnAgent, StartAGrind } from "../../components/FirstSteps";
 import { FlakyTests } from "../../components/FlakyTests";
 import { GrindTable } from "../../components/GrindTable";
@@ -10,8 +11,10 @@ import { Panel } from "../../components/Panel";
 import { SearchBox } from "../../components/SearchBox";
 import { Segments } from "../../components/Segments";
 import { isLive } from "../../logic/grind";
-import { type GrindFilter, homePath } from "../../logic/routes";
+import { whyNot } from "../../logic/permissions";
+import { type GrindFilter, homePath, newGrindPath } from "../../logic/routes";
 import { replaceAddress } from "../../state/address";
+import { useCaller } from "../../state/session";
 import { POLL_IDLE_MS, POLL_LIVE_MS, useResource } from "../../state/use-resource";
 import { useTitle } from "../../state/use-title";
 import { Fleet } from "./Fleet";
@@ -72,6 +75,9 @@ export function HomePage({ filter }: { filter: GrindFilter }) {
           onSearch={(q) => replaceAddress(homePath({ ...firstPage, q }))}
         />
         <Segments label="Status" choices={choices} />
+        <Button class="primary" href={newGrindPath()} whyNot={whyNot(useCaller(), "start a new grind")}>
+          New grind
+        </Button>
       </PageHeading>
       <Loaded resource={lists}>
         {(data) => (data.live ? <Overview page={data.page} live={data.live} /> : <Results {...data} />)}

@@ -1,26 +1,34 @@
-import { Field, FieldGroup, Tick } from "../../components/Field";
+import type { Spec } from "../../api/types";
+import { Checkbox, Field, FieldGroup, Tick } from "../../components/Field";
+import { AmountFields, EXPRESSION_HINT, VariantFields } from "../../components/PlanFields";
 import { StartForm } from "../../components/StartForm";
+import { changedValues } from "../../logic/form-values";
+import { describeVariant } from "../../logic/grind";
 import { whyNotRerun } from "../../logic/permissions";
-import { changedValues, rerunRequest, rerunValues, TOOLS } from "../../logic/rerun-form";
+import { rerunRequest, rerunValues } from "../../logic/rerun-form";
 import { rerunPath } from "../../logic/routes";
+import { listOf } from "../../logic/typed-text";
 import { useCaller } from "../../state/session";
-import { useForm } from "../../state/use-form";
-import { BuildFields, EXPRESSION_HINT, type FormProps } from "./SharedFields";
-
-const BUILD_FIELDS = ["command", "ref", "env", "jit", "downloads", "parameters", "timeout", "allow_retries"];
+import { type Form, useForm } from "../../state/use-form";
+import { BuildFields, type FormProps, hasBuildFields, SeedField, TEST_BOXES, TestFields } from "./SharedFields";
 
 export function RerunForm({ grind, linked }: FormProps) {
-  const form = useForm(rerunValues(grind.spec), linked, (changed) => rerunPath(grind.id, changed));
+  const { id, spec } = grind;
+  const form = useForm(rerunValues(spec), linked, (changed) => rerunPath(id, changed));
   // Nothing that a link sets may stay folded away.
   const changed = Object.keys(changedValues(form.original, form.values));
   return (
     <StartForm
+      form={form}
       verb="Start the rerun"
-      submission={() => ({ kind: "rerun", of: grind.id, body: rerunRequest(form.original, form.values) })}
-      version={JSON.stringify(form.values)}
+      submission={() => ({ kind: "rerun", of: id, body: rerunRequest(spec, form.values) })}
       whyNot={whyNotRerun(useCaller(), grind)}
-      ignored={form.ignored}
     >
+      {hasBuildFields(spec, form.values) && (
+        <FieldGroup title="The build">
+          <BuildFields spec={spec} form={form} />
+        </FieldGroup>
+      )}
       <FieldGroup title="Where">
         <Field form={form} name="on" label="Agents" placeholder="Any agent" hint={EXPRESSION_HINT} />
         <Field
@@ -34,35 +42,48 @@ export function RerunForm({ grind, linked }: FormProps) {
         <Tick form={form} name="queue" label="Wait if no agent matches" />
       </FieldGroup>
       <FieldGroup title="How many">
-        <Field form={form} name="runs" label="Runs" />
-        <Field form={form} name="until_failures" label="Stop after this many failures" placeholder="No limit" />
-        <Field form={form} name="parallel" label="Runs at once" placeholder="One for each slot" hint="On one agent." />
-        <Tick form={form} name="each" label="That many on each agent" />
-        <Tick form={form} name="until_decided" label="Stop once the variants are decided" />
+        <AmountFields form={form} usual={form.original.runs} />
         <Tick
           form={form}
           name="same_build"
           label="The build is unchanged"
           hint="Lets these runs add to the old ones, where nothing pins the build."
         />
+        <SeedField spec={spec} form={form} />
       </FieldGroup>
+      <KeptVariants spec={spec} form={form} />
       <FieldGroup title="Add a variant" isOpen={Object.keys(linked).some((name) => name.startsWith("vs"))}>
-        <Field
-          form={form}
-          name="vs"
-          label="Variant name"
-          placeholder="no-jit"
-          hint="It takes turns with the baseline, on the same agents."
-        />
-        <Field form={form} name="vs_tool" label="Its Valgrind tool" choices={["", ...TOOLS]} />
-        <Field form={form} name="vs_jit" label="Its JVM flags" lines={2} hint="One on each line." />
-        <Field form={form} name="vs_env" label="Its environment" lines={2} hint="NAME=VALUE on each line." />
-        <Field form={form} name="vs_parallel" label="Its runs at once" placeholder="As the baseline" />
-        <Tick form={form} name="vs_noise" label="Compete with it for its cores" />
+        <VariantFields form={form} hasRepository={spec.git !== undefined} />
       </FieldGroup>
-      <FieldGroup title="Change the test or the build" isOpen={changed.some((name) => BUILD_FIELDS.includes(name))}>
-        <BuildFields grind={grind} form={form} />
+      <FieldGroup title="Change the test or the build" isOpen={changed.some((name) => TEST_BOXES.includes(name))}>
+        <TestFields spec={spec} form={form} />
       </FieldGroup>
     </StartForm>
+  );
+}
+
+function KeptVariants({ spec: { variants = [] }, form }: { spec: Spec; form: Form }) {
+  if (variants.length === 0) return null;
+  const removed = listOf(form.values.without) ?? [];
+  const hints = new Map(variants.map((variant) => [variant.name, describeVariant(variant)]));
+  // A link may name a variant that the grind lacks. It is listed too, so that the mistake can be undone.
+  const names = new Set([...hints.keys(), ...removed]);
+
+  function keep(name: string, isKept: boolean) {
+    form.set({ without: (isKept ? removed.filter((other) => other !== name) : [...removed, name]).join("\n") });
+  }
+
+  return (
+    <FieldGroup title="Its variants">
+      {[...names].map((name) => (
+        <Checkbox
+          key={name}
+          label={`Keep ${name}`}
+          hint={hints.get(name) ?? "The grind has no such variant."}
+          isOn={!removed.includes(name)}
+          onSet={(isKept) => keep(name, isKept)}
+        />
+      ))}
+    </FieldGroup>
   );
 }

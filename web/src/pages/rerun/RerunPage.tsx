@@ -1,6 +1,7 @@
 import { Loaded } from "../../components/Loaded";
 import { PageHeading } from "../../components/PageHeading";
 import { Segments } from "../../components/Segments";
+import { withMenusInLowerCase } from "../../logic/form-values";
 import { grindPath, rerunPath, searchPath, type Values, verifyPath } from "../../logic/routes";
 import { useGrind } from "../../state/use-grind";
 import { POLL_RARE_MS } from "../../state/use-resource";
@@ -34,7 +35,7 @@ export function RerunPage({ kind, id, linked }: { kind: keyof typeof FORMS; id: 
           <PageHeading title={title} parent={{ name: `#${id} ${grind.name}`, path: grindPath(id) }}>
             <Segments label="Kind of rerun" choices={choices} />
           </PageHeading>
-          <Form grind={grind} linked={linked} />
+          <Form grind={grind} linked={withMenusInLowerCase(linked)} />
         </>
       )}
     </Loaded>

@@ -1,11 +1,12 @@
 import { Field, FieldGroup } from "../../components/Field";
 import { StartForm } from "../../components/StartForm";
 import { whyNotSearch } from "../../logic/permissions";
+import { asSeenBy } from "../../logic/rerun-form";
 import { searchPath } from "../../logic/routes";
-import { SEARCHED, searchSubmission, searchValues } from "../../logic/search-form";
+import { SEARCHED, searchSubmission, searchValues, withImpliedSearch } from "../../logic/search-form";
 import { useCaller } from "../../state/session";
 import { type Form, useForm } from "../../state/use-form";
-import { BuildFields, FailureFields, type FormProps } from "./SharedFields";
+import { BuildFields, FailureFields, type FormProps, SeedField, TestFields } from "./SharedFields";
 
 const SOUGHT = [
   { value: "break", name: "Where the failure begins" },
@@ -14,14 +15,18 @@ const SOUGHT = [
 const VALUE_HINT = "The command gets each as {{value}} or GRINDER_VALUE.";
 
 export function SearchForm({ grind, linked }: FormProps) {
-  const form = useForm(searchValues(grind), linked, (changed) => searchPath(grind.id, changed));
+  const form = useForm(
+    ({ variant }) => searchValues(asSeenBy(grind.spec, variant)),
+    withImpliedSearch(linked),
+    (changed) => searchPath(grind.id, changed),
+  );
+  const spec = asSeenBy(grind.spec, form.values.variant);
   return (
     <StartForm
+      form={form}
       verb="Start searching"
       submission={() => searchSubmission(grind.id, form.original, form.values)}
-      version={JSON.stringify(form.values)}
       whyNot={whyNotSearch(useCaller(), grind)}
-      ignored={form.ignored}
     >
       <FieldGroup title="The search">
         <Field form={form} name="among" label="Search among" choices={SEARCHED} />
@@ -30,7 +35,9 @@ export function SearchForm({ grind, linked }: FormProps) {
       </FieldGroup>
       <FailureFields of={grind.id} form={form} unchosen="The commonest" />
       <FieldGroup title="The test">
-        <BuildFields grind={grind} form={form} />
+        {form.values.among !== "commits" && <BuildFields spec={spec} form={form} />}
+        <TestFields spec={spec} form={form} />
+        <SeedField spec={spec} form={form} />
       </FieldGroup>
     </StartForm>
   );

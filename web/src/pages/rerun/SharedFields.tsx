@@ -1,36 +1,105 @@
 // Fields that several of the forms have.
-import type { Grind } from "../../api/types";
+import type { Grind, Spec } from "../../api/types";
 import { Field, FieldGroup, Tick } from "../../components/Field";
+import { FilesField } from "../../components/FilesField";
+import { CommandField, EXPRESSION_HINT, VerdictFields } from "../../components/PlanFields";
 import { plainText } from "../../logic/log-text";
+import { shortCommit } from "../../logic/preview";
 import type { Values } from "../../logic/routes";
 import type { Form } from "../../state/use-form";
 import { useGrind } from "../../state/use-grind";
 import { POLL_RARE_MS } from "../../state/use-resource";
-
-export const EXPRESSION_HINT = "A Jenkins label expression, such as s390x && !ub16.";
 
 export interface FormProps {
   grind: Grind;
   linked: Values;
 }
 
-export function BuildFields({ grind: { spec }, form }: { grind: Grind; form: Form }) {
+interface Props {
+  spec: Spec;
+  form: Form;
+}
+
+export const hasBuildFields = (spec: Spec, { ref, ship, files }: Values) =>
+  [spec.git, spec.ship, ref, ship, files].some(Boolean);
+
+/** Which commit or files are run. */
+export function BuildFields({ spec, form }: Props) {
+  const { ref, newest, ship, files } = form.values;
+  const isSameRef = ref === form.original.ref;
+  const oldCommit = shortCommit(spec.commit ?? "");
+  const staysPinned = isSameRef && newest !== undefined && newest !== "true";
+  const which = staysPinned ? `It stays at ${oldCommit}, as before.` : "It is looked up when the grind starts.";
   return (
     <>
-      <div class="whole-row">
+      {(spec.git || ref) && (
         <Field
           form={form}
-          name="command"
-          label="Command"
-          lines={2}
-          hint="Quoted as for a shell, though no shell reads it."
+          name="ref"
+          label="Branch, tag or commit"
+          placeholder="HEAD"
+          hint={`In ${spec.git ?? "the repository"}. ${which}`}
         />
-      </div>
-      {(spec.git || form.values.ref) && <Field form={form} name="ref" label="Branch, tag or commit" hint={spec.git} />}
+      )}
+      {newest !== undefined && (isSameRef || newest !== "false") && (
+        <Tick
+          form={form}
+          name="newest"
+          label="Take its newest commit"
+          hint={`It may have moved on from ${oldCommit}.`}
+        />
+      )}
+      {(spec.ship || ship || files) && (
+        <FilesField
+          form={form}
+          label="New files"
+          hint="They take the place of all the old ones, which run if you choose none."
+        />
+      )}
+    </>
+  );
+}
+
+/** A grind that repeated one run gave all its runs that run's seed. */
+export function SeedField({ spec, form }: Props) {
+  if (spec.run_seed === undefined) return null;
+  return (
+    <Tick
+      form={form}
+      name="same_seed"
+      label={`Give every run the seed ${spec.run_seed} again`}
+      hint="The result then shows only what that one seed does."
+    />
+  );
+}
+
+export const TEST_BOXES = [
+  "command",
+  "env",
+  "jit",
+  "downloads",
+  "download_again",
+  "parameters",
+  "timeout",
+  "allow_retries",
+];
+
+export function TestFields({ spec, form }: Props) {
+  return (
+    <>
+      <CommandField form={form} />
       <Field form={form} name="env" label="Environment" lines={2} hint="NAME=VALUE on each line, over the old ones." />
       <Field form={form} name="jit" label="JVM flags" lines={2} hint="One on each line, after the old ones." />
       {(spec.downloads || form.values.downloads) && (
         <Field form={form} name="downloads" label="Downloads" lines={2} hint="NAME=URL on each line." />
+      )}
+      {"download_again" in form.values && (
+        <Tick
+          form={form}
+          name="download_again"
+          label="Fetch the downloads again"
+          hint="Otherwise the old files are used."
+        />
       )}
       {(spec.target || spec.parameters || form.values.parameters) && (
         <Field
@@ -41,13 +110,7 @@ export function BuildFields({ grind: { spec }, form }: { grind: Grind; form: For
           hint="KEY=VALUE on each line, over the old ones."
         />
       )}
-      <Field form={form} name="timeout" label="Time limit" hint="Seconds, or as 10m or 2h." />
-      <Tick
-        form={form}
-        name="allow_retries"
-        label="Allow retries"
-        hint="A failure that the test's own harness retried away counts as a pass."
-      />
+      <VerdictFields form={form} usual={form.original.timeout} />
     </>
   );
 }

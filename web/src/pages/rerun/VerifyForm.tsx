@@ -1,27 +1,32 @@
 import { Field, FieldGroup, Tick } from "../../components/Field";
 import { StartForm } from "../../components/StartForm";
 import { whyNotRerun } from "../../logic/permissions";
-import { verifyRequest, verifyValues } from "../../logic/rerun-form";
+import { asSeenBy, verifyRequest, verifyValues } from "../../logic/rerun-form";
 import { verifyPath } from "../../logic/routes";
 import { useCaller } from "../../state/session";
 import { useForm } from "../../state/use-form";
-import { BuildFields, FailureFields, type FormProps } from "./SharedFields";
+import { BuildFields, FailureFields, type FormProps, TestFields } from "./SharedFields";
 
 export function VerifyForm({ grind, linked }: FormProps) {
-  const form = useForm(verifyValues(grind), linked, (changed) => verifyPath(grind.id, changed));
+  const form = useForm(
+    ({ variant }) => verifyValues(asSeenBy(grind.spec, variant)),
+    linked,
+    (changed) => verifyPath(grind.id, changed),
+  );
+  const spec = asSeenBy(grind.spec, form.values.variant);
   return (
     <StartForm
+      form={form}
       verb="Start verifying"
       submission={() => ({ kind: "verify", of: grind.id, body: verifyRequest(form.original, form.values) })}
-      version={JSON.stringify(form.values)}
       whyNot={whyNotRerun(useCaller(), grind)}
-      ignored={form.ignored}
     >
       <p class="padded muted">
         It runs where the test failed, as often as the old failures demand, and stops at the first failure.
       </p>
       <FieldGroup title="The fix">
-        <BuildFields grind={grind} form={form} />
+        <BuildFields spec={spec} form={form} />
+        <TestFields spec={spec} form={form} />
         <Tick
           form={form}
           name="same_build"

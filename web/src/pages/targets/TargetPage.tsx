@@ -8,8 +8,9 @@ import { Loaded } from "../../components/Loaded";
 import { PageHeading } from "../../components/PageHeading";
 import { StartForm } from "../../components/StartForm";
 import { whyNot } from "../../logic/permissions";
-import { changedValues } from "../../logic/rerun-form";
 import { targetPath, type Values } from "../../logic/routes";
+import { defaultsOf, runsAsShown, shownParameters } from "../../logic/target-form";
+import { BadEntry } from "../../logic/typed-text";
 import { useCaller } from "../../state/session";
 import { type Form, useForm } from "../../state/use-form";
 import { useResource } from "../../state/use-resource";
@@ -27,18 +28,27 @@ export function TargetPage({ name, linked }: { name: string; linked: Values }) {
         <Button href={`${targetPath(name)}/edit`}>{whyNot(caller, "change targets") ? "See its spec" : "Edit"}</Button>
       </PageHeading>
       {target.data?.description && <p class="muted description">{target.data.description}</p>}
-      <Loaded resource={target}>{(data) => <TargetForm target={data} linked={linked} />}</Loaded>
+      <Loaded resource={target}>{(data) => <TargetForm opened={data} linked={linked} />}</Loaded>
       {target.data && <LatestGrinds filter={{ target: name }} />}
     </>
   );
 }
 
-function TargetForm({ target, linked }: { target: Target; linked: Values }) {
-  const defaults = Object.fromEntries(target.form.map((parameter) => [parameter.name, parameter.default]));
+function TargetForm({ opened, linked }: { opened: Target; linked: Values }) {
+  const [target, setTarget] = useState(opened);
+  const defaults = defaultsOf(target);
   // Jenkins links carry every parameter, and an empty one stands for its default.
   const given = Object.fromEntries(Object.entries(linked).filter(([, value]) => value !== ""));
   const form = useForm(defaults, given, (changed) => targetPath(target.name, changed));
-  const parameters = changedValues(defaults, form.values);
+  const parameters = shownParameters(defaults, form.values);
+
+  async function checkIsCurrent() {
+    const current = await getTarget(target.name);
+    if (runsAsShown(target, current, parameters)) return;
+    setTarget(current);
+    throw new BadEntry("Someone changed this target while its form was open. Check the form, and start it again.");
+  }
+
   // What a link sets comes first, to be checked before anything runs. Nothing moves once the typing starts.
   const [fromLink] = useState(() => new Set(Object.keys(given)));
   const rest = target.form.filter(({ name }) => !fromLink.has(name));
@@ -54,11 +64,12 @@ function TargetForm({ target, linked }: { target: Target; linked: Values }) {
   ].filter(({ fields }) => fields.length > 0);
   return (
     <StartForm
+      form={form}
       verb="Start"
       submission={() => ({ kind: "new", body: { target: target.name, parameters } })}
-      version={JSON.stringify(parameters)}
+      basis={target.revision}
+      checkIsCurrent={checkIsCurrent}
       whyNot={whyNot(useCaller(), "start a target")}
-      ignored={form.ignored}
     >
       {groups.map(({ title, fields, isOpen }) => (
         <FieldGroup key={title} title={title} isOpen={isOpen}>
