@@ -20,6 +20,9 @@ test("a user starts a new grind from git, and its errors name the boxes", async 
   await expect(preview.getByRole("note")).toHaveText(/^Command: .* Choose where it comes from under “Source”$/);
   await expect(field(page, "Command")).toHaveAttribute("aria-invalid", "true");
 
+  await field(page, "Command").fill("make && make check");
+  await expect(preview.getByRole("note")).toHaveText(/^No shell reads the command, so && is an ordinary word/);
+
   await field(page, "Command").fill("sh test.sh");
   await field(page, "Source").selectOption("git");
   await field(page, "Repository").fill(git);
@@ -39,6 +42,12 @@ test("a user starts a new grind from git, and its errors name the boxes", async 
   await expect(preview.getByRole("note")).toHaveText('Variant name (2): two variants are named "checked"');
   await field(page, "Variant name (2)").fill("broken");
   await field(page, "Its environment (2)").fill("BROKEN=1");
+  await button(page, "Add another variant").click();
+  await field(page, "Its JVM flags (3)").fill("-Xcomp");
+  await expect(preview.getByRole("note")).toHaveText("Variant name (3): it must be filled in.");
+  await button(page, "Remove variant 3").click();
+  await field(page, "Runs at once").fill("2");
+  await expect(preview.getByRole("note")).toHaveText([/^“Runs at once” of 2 cannot be reached/]);
 
   await button(page, "Start").click();
   await expect(page.getByRole("alert")).toHaveText(/^Not started\. Repository: .*mian/);

@@ -2,7 +2,7 @@ import type { Preview, Spec } from "../api/types";
 import { inFormWords, type Labels } from "../logic/form-problems";
 import { capitalise, formatCommand, plural } from "../logic/format";
 import { describePlan, describeVariant, otherSettings } from "../logic/grind";
-import { describeSource, differencesIn } from "../logic/preview";
+import { describeSource, differencesIn, warningsIn } from "../logic/preview";
 import { Changes } from "./Changes";
 import { Chips } from "./Chips";
 import { Disclosure } from "./Disclosure";
@@ -12,12 +12,12 @@ import { Notice } from "./Notice";
 
 /** What the coordinator would make of a form. */
 export function Outlook({ preview, isNew, labels }: { preview: Preview; isNew?: boolean; labels: Labels }) {
-  const { spec, warnings, agents, pools, refusal } = preview;
+  const { spec, agents, pools, refusal } = preview;
   const differences = differencesIn(preview);
   return (
     <>
       {refusal && <Notice kind="problem">{capitalise(inFormWords(refusal, labels))}</Notice>}
-      {[warnings].flat().map((warning) => (
+      {warningsIn(preview).map((warning) => (
         <Notice key={warning} kind="warning">
           {inFormWords(warning, labels)}
         </Notice>

@@ -2,6 +2,7 @@
 import { useState } from "preact/hooks";
 import { blankVariant, TOOLS, VARIANT_KEYS, variantKeysInUse } from "../logic/variant-form";
 import type { Form } from "../state/use-form";
+import { Button } from "./Button";
 import { Field, Tick } from "./Field";
 
 export const EXPRESSION_HINT = "A Jenkins label expression, such as s390x && !ub16.";
@@ -40,9 +41,9 @@ export function AmountFields({ form, usual }: { form: Form; usual?: string }) {
   return (
     <>
       <Field form={form} name="runs" label="Runs" placeholder={usual} />
+      <Tick form={form} name="each" label="That many on each agent" />
       <Field form={form} name="until_failures" label="Stop after this many failures" placeholder="No limit" />
       <Field form={form} name="parallel" label="Runs at once" placeholder="One for each slot" hint="On one agent." />
-      <Tick form={form} name="each" label="That many on each agent" />
       <Tick form={form} name="until_decided" label="Stop once the variants are decided" />
     </>
   );
@@ -105,9 +106,9 @@ function Variant({ form, name, hasRepository, onRemove }: VariantProps) {
       <Tick {...box("_noise", "Compete with it for its cores")} />
       {place > 1 && (
         <div class="whole-row">
-          <button type="button" class="small" onClick={onRemove}>
+          <Button class="small" onClick={onRemove}>
             Remove variant {place}
-          </button>
+          </Button>
         </div>
       )}
     </div>

@@ -14,11 +14,25 @@ export function describeSource({ dir, ship, git, ref, commit, search, downloads,
   return `Runs start in a checkout of ${git}, at ${which}.`;
 }
 
+const SHELL_OPERATOR = /^(&&|\|\|?|&|\d?>>?|<|2>&1)$/;
+
+/** The coordinator's warnings, which repeat for each variant, and one about a command that was typed for a shell. */
+export function warningsIn({ spec: { command }, warnings }: Preview): string[] {
+  const forShell = command.find((word, index) => (index === 0 ? /^\w+=/ : SHELL_OPERATOR).test(word));
+  const own =
+    forShell && `No shell reads the command, so ${forShell} is an ordinary word. For a shell, write sh -c '…'.`;
+  return [...new Set([warnings, own ?? []].flat())];
+}
+
 export function differencesIn({ spec, changes }: Preview): Preview["changes"] {
   return changes.flatMap((change) => {
     const { field, to } = change;
     if (field === "seed" || (field === "tree" && to === null)) return [];
-    if (field === "commit" && to === null) return spec.git ? [{ ...change, to: "the newest" }] : [];
+    if (field === "commit" && to === null) {
+      return spec.git
+        ? [{ field, from: shortCommit(String(change.from)), to: `what ${spec.ref ?? "HEAD"} names` }]
+        : [];
+    }
     if (field === "pins" && to === null) return [{ field: "downloads", from: "the old files", to: "fetched again" }];
     return [change];
   });
