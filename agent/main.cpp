@@ -85,8 +85,11 @@ int run_agent(const AgentOptions& options) {
   WorkDirectory work_directory(work);
 
   BlobCache cache(work + "/cache", options.cache_bytes, coordinator);
+  KeptSetups setups(options.setups.empty() ? work + "/setups" : options.setups, options.setups_bytes);
+  setups.trim_to(options.setups_bytes);
   const AgentContext agent{
-      std::move(machine), std::move(inherited), work, options.slots, coordinator, cache, options.secrets, temporary};
+      std::move(machine), std::move(inherited), work, options.slots, coordinator, cache, setups, options.secrets,
+      temporary};
   return options.replay ? replay(agent, *options.replay) : run_daemon(agent, options, work_directory);
 }
 

@@ -6,14 +6,14 @@ grinder_folder(wording USES analysis)
 grinder_folder(search USES scheduling statistics failures)
 grinder_folder(service USES search)
 grinder_folder(retention USES scheduling)
-grinder_folder(targets USES model)
+grinder_folder(targets USES model reports)
 
 grinder_folder(store USES analysis retention LINKS SQLite::SQLite3)
 file(GLOB migrations CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schema/sql/*.sql)
 grinder_embed(grinder_store migration_files ${migrations})
 
 grinder_folder(io USES wire model LINKS CURL::libcurl)
-grinder_folder(fetch USES store io archive)
+grinder_folder(fetch USES store io archive reports)
 grinder_folder(pools USES io config)
 grinder_folder(application USES service fetch targets reports)
 

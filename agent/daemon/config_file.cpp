@@ -27,8 +27,8 @@ AgentOptions parse_agent_config(std::string_view toml, const std::string& file_n
       options.labels = config::texts(value);
     } else if (key == "slots") {
       options.slots = static_cast<int>(config::integer(value, 1, max_slots));
-    } else if (key == "cache_size") {
-      options.cache_bytes = config::size(value);
+    } else if (key == "cache_size" || key == "setups_size") {
+      (key == "cache_size" ? options.cache_bytes : options.setups_bytes) = config::size(value);
     } else if (key == "min_free") {
       options.conditions.min_free = config::size(value);
     } else if (key == "idle_exit" || key == "retire_after") {

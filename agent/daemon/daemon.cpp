@@ -84,6 +84,7 @@ class Daemon final : LinkHost {
   void free_disk(Seconds now) {
     const FileRights rights(FileRights::tests);
     pool_.drop_candidates();
+    pool_.drop_kept_setups();
     if (agent_.cache.clear()) conditions_.look(now, true);
   }
 

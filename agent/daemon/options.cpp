@@ -51,6 +51,8 @@ std::variant<AgentOptions, int> parse_over(AgentOptions options, std::string& co
       ->type_name("DIR");
   add_measure(app, "--cache-size", options.cache_bytes, parse_size, "SIZE",
               "How much of the shipped archives to keep (10GiB)");
+  add_measure(app, "--setups-size", options.setups_bytes, parse_size, "SIZE",
+              "Disk for finished set-ups that reruns may use; 0 keeps none (10GiB)");
   add_measure(app, "--min-free", options.conditions.min_free, parse_size, "SIZE",
               "Take no runs with less disk space than this (100MiB)");
   app.add_option("--busy-file", options.conditions.busy_file, "Take no runs while this file exists")->type_name("FILE");
@@ -63,6 +65,7 @@ std::variant<AgentOptions, int> parse_over(AgentOptions options, std::string& co
               "After this long, finish its runs and leave");
   // For grinder's local mode.
   app.add_option("--server-file", options.server_file)->group("");
+  app.add_option("--setups", options.setups)->group("");
   app.add_option("--private", options.private_key)->group("");
 
   ReplayRequest replay;

@@ -22,6 +22,8 @@ struct AgentOptions {
   int slots = 1;
   std::string work;
   int64_t cache_bytes = int64_t{10} << 30;
+  std::string setups;  // If it is not in `work`.
+  int64_t setups_bytes = int64_t{10} << 30;
   ConditionSettings conditions;
   std::string secrets;
   std::string run_as;

@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "agent/runner/slot.hpp"
+#include "schema/model/agent_spec.hpp"
 
 namespace grinder {
 namespace {
@@ -68,7 +69,8 @@ int replay(const AgentContext& here, const ReplayRequest& request) {
   if (!stored["machine"].is_null()) agent.machine = parse_machine(Field(stored)["machine"]);
   warn_if_elsewhere(agent.machine, here.machine);
 
-  const auto grind = std::make_shared<const GrindInfo>(GrindInfo{0, request.grind, parse_spec(stored["spec"])});
+  const auto grind = std::make_shared<const GrindInfo>(
+      GrindInfo{0, request.grind, parse_spec(with_hints(stored["spec"], stored["hints"]))});
   const auto variant = static_cast<int>(Field(stored)["variant"].integer(0, std::ssize(grind->spec.variants) - 1));
   const Task task{
       grind,

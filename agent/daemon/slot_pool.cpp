@@ -84,6 +84,14 @@ void SlotPool::drop_candidates() {
   });
 }
 
+void SlotPool::drop_kept_setups() {
+  if (is_dropping_setups_.exchange(true)) return;
+  janitor_.post([this] {
+    agent_.setups.trim_to(0);
+    is_dropping_setups_ = false;
+  });
+}
+
 Output SlotPool::peek(const Peek& request) {
   for (const auto& worker : workers_) {
     if (worker->task && worker->task->ticket() == request.ticket) return worker->slot.live.answer(request);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <map>
@@ -27,6 +28,7 @@ class SlotPool {
   void forget(GrindKey grind);
   // Removes the workspaces of bisections, which pile up, unless a run is going on.
   void drop_candidates();
+  void drop_kept_setups();
   bool idle() const;
   Output peek(const Peek& request);
 
@@ -58,6 +60,7 @@ class SlotPool {
   std::mutex& mutex_;
   OnResult on_result_;
   bool closing_ = false;
+  std::atomic<bool> is_dropping_setups_ = false;
   std::map<std::pair<GrindKey, bool>, std::shared_ptr<Grind>> grinds_;  // A grind's control has its own, under true.
   std::vector<std::unique_ptr<Worker>> workers_;
   wire::Workers janitor_{1};

@@ -15,12 +15,12 @@
 namespace grinder {
 namespace {
 
-constexpr std::array folders_of_tests = {"/grinds", "/slots", "/cache"};
+constexpr std::array folders_of_tests = {"/grinds", "/slots", "/cache", "/setups"};
 
 // Everything in these folders is removed sooner or later, so they must not be somebody else's. The lock file says
 // so, unless a clean-up job has taken it.
 void check_is_an_agents(const std::string& directory) {
-  static const Pattern own_name{R"(\A(?:\d{3}|stuck-[0-9a-f]{8}|[0-9a-f]{12}|[0-9a-f]{64}(?:\.part)?)\z)"};
+  static const Pattern own_name{R"(\A(?:\d{3}|stuck-[0-9a-f]{8}|[0-9a-f]{12}(?:\.[a-z]+)?|[0-9a-f]{64}(?:\.part)?)\z)"};
   if (path_exists(directory + "/agent.lock")) return;
   const auto refuse = [&](const char* name) {
     throw BadInput("--work", directory + name + " exists and is not an agent's");

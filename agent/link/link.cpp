@@ -5,6 +5,7 @@
 
 #include "schema/base/error.hpp"
 #include "schema/base/log.hpp"
+#include "schema/model/agent_spec.hpp"
 
 namespace grinder {
 namespace {
@@ -55,7 +56,8 @@ void Link::on_message(const CoordinatorMessage& message) {
 void Link::on_assign(const Assign& assign) {
   const GrindKey key = assign.budget.grind;
   try {
-    if (backlog_.grind(key) == nullptr) backlog_.add_grind({key, assign.grind_id, parse_spec(assign.spec)});
+    if (backlog_.grind(key) == nullptr)
+      backlog_.add_grind({key, assign.grind_id, parse_spec(with_hints(assign.spec, assign.hints))});
     for (const AssignedRun& run : assign.runs) {
       if (run.variant >= std::ssize(backlog_.grind(key)->spec.variants))
         throw BadInput("variant", "there is no such one");

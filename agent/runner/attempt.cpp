@@ -9,6 +9,7 @@
 #include "agent/process/core_file.hpp"
 #include "agent/process/noise.hpp"
 #include "agent/process/runtime_dumps.hpp"
+#include "agent/runner/setup_inputs.hpp"
 #include "agent/verdict/missing_test.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/model/limit_scale.hpp"
@@ -86,9 +87,10 @@ void Attempt::empty_directories() {
 RunResult Attempt::run() {
   empty_directories();
   if (Workspaces::needed_by(variant_)) {
-    const auto set_up = [this](const std::string& directory) { return run_setup(directory); };
-    Workspace workspace = grind_.workspaces.prepare(task_.run, slot_.number_, set_up, interrupt_);
-    if (workspace.ran_setup)
+    const SetupScript script{[this](const std::string& directory) { return run_setup(directory); },
+                             [this] { return Json(lasting_part(environment_for_setup(""), spec_, variant_)); }};
+    Workspace workspace = grind_.workspaces.prepare(task_.run, slot_.number_, script, interrupt_);
+    if (workspace.is_new)
       result_.setup = {workspace.problem.empty(), compress(workspace.setup->log), build_named_in(workspace.setup->log)};
     if (!workspace.problem.empty()) {
       log_ = workspace.setup->log;
@@ -96,7 +98,7 @@ RunResult Attempt::run() {
       note_if_test_is_missing({variant_.workspace.setup});
       return finish();
     }
-    if (workspace.ran_setup) empty_directories();
+    if (workspace.is_new) empty_directories();
     command_.directory = workspace.path;
     workspace_ = std::move(workspace);
   } else {
@@ -118,10 +120,17 @@ void Attempt::note_if_test_is_missing(const Strings& words) {
     judgement.test_is_missing = shows_missing_test(judgement, words, log_.empty() ? judgement.reason : log_);
 }
 
-Environment Attempt::environment_in(const std::string& directory) const {
-  Environment environment = environment_for(variant_, place_, slot_.agent_.inherited, directory);
+Environment Attempt::with_secrets(Environment environment) const {
   for (const auto& [name, value] : secrets_.variables()) environment[name] = value;
   return environment;
+}
+
+Environment Attempt::environment_in(const std::string& directory) const {
+  return with_secrets(environment_for(variant_, place_, slot_.agent_.inherited, directory));
+}
+
+Environment Attempt::environment_for_setup(const std::string& directory) const {
+  return with_secrets(setup_environment(spec_, variant_, place_, slot_.agent_.inherited, directory));
 }
 
 Execution Attempt::execute_into(const Command& command, Watch watch, const OutputSink& sink) {
@@ -149,7 +158,7 @@ void Attempt::write_items() {
 SetupResult Attempt::run_setup(const std::string& directory) {
   BoundedLog log(log_head_bytes, log_tail_bytes);
   const Execution execution =
-      execute_into({shell(variant_.workspace.setup), environment_in(directory), directory},
+      execute_into({shell(variant_.workspace.setup), environment_for_setup(directory), directory},
                    {.timeout = std::max(variant_.timeout, least_setup_timeout), .interrupt = &interrupt_},
                    [&](std::string_view bytes) { log.add(bytes); });
   if (execution.end == End::interrupted) throw std::runtime_error("interrupted");

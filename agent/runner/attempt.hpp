@@ -23,7 +23,9 @@ class Attempt {
  private:
   void empty_directories();
   void write_items();
+  Environment with_secrets(Environment environment) const;
   Environment environment_in(const std::string& directory) const;
+  Environment environment_for_setup(const std::string& directory) const;
   // Runs a process whose output is the log's.
   Execution execute_into(const Command& command, Watch watch, const OutputSink& sink);
   SetupResult run_setup(const std::string& directory);

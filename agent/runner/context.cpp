@@ -33,7 +33,7 @@ GrindContext::GrindContext(const AgentContext& agent, const GrindInfo& grind, Wo
     : patterns(grind.spec.fail_on, grind.spec.require),
       workspaces(
           fmt::format("{}/grinds/{:06x}{}", agent.work_directory, grind.key & 0xffffff, random_hex(3)), grind.spec,
-          agent.machine, agent.cache,
+          agent.machine, agent.cache, agent.setups,
           [&agent, id = grind.id](const std::string& value, const Interrupt& interrupt) {
             const Json request = Json::object({{"value", value}, {"machine", to_json(agent.machine)}});
             return parse_spec(

@@ -22,6 +22,7 @@ struct AgentContext {
   int slots = 1;
   const CoordinatorClient& coordinator;
   BlobCache& cache;
+  KeptSetups& setups;
   std::string secrets_directory;
   bool has_callers_environment = false;  // A local grind or a replay, whose secrets may come from there.
 };

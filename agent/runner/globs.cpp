@@ -88,12 +88,6 @@ FileMatches files_matching(const std::string& base, const std::string& pattern) 
   return {{matcher.found.begin(), matcher.found.end()}, matcher.problem};
 }
 
-int64_t file_clock_now() {
-  timespec now{};
-  clock_gettime(CLOCK_REALTIME_COARSE, &now);
-  return now.tv_sec * second + now.tv_nsec;
-}
-
 int64_t change_time(const std::string& path) {
   struct stat status{};
   return stat(path.c_str(), &status) == 0 ? change_time(status) : 0;
@@ -106,9 +100,7 @@ int64_t change_time(const struct stat& status) {
 void FileSnapshot::add(const Strings& paths) {
   int64_t latest = 0;
   for (const std::string& path : paths) latest = std::max(latest, change_times_[path] = change_time(path));
-  // Some file systems keep whole seconds only. A time far ahead is another machine's, and not worth waiting for.
-  if (latest % second == 0) latest += second - 1;
-  while (latest >= file_clock_now() && latest < file_clock_now() + second) sleep_for(0.001);
+  await_file_clock_past(latest);
 }
 
 bool FileSnapshot::is_unchanged(const std::string& path) const {

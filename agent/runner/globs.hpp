@@ -7,6 +7,7 @@
 #include <string>
 #include <tuple>
 
+#include "agent/process/file_clock.hpp"
 #include "schema/base/text.hpp"
 
 namespace grinder {
@@ -20,8 +21,6 @@ struct FileMatches {
 // the files in it. A relative pattern starts at `base`.
 FileMatches files_matching(const std::string& base, const std::string& pattern);
 
-// The time by which the kernel stamps files, in nanoseconds. It moves in steps of a few milliseconds.
-int64_t file_clock_now();
 // When the file or directory last changed; 0 if it does not exist.
 int64_t change_time(const std::string& path);
 int64_t change_time(const struct stat& status);

@@ -54,6 +54,7 @@ const KnownRunner runner{{
             {Says::not_started,
              R"(Error: (?:Not a test or directory|failed to get JDK properties|JDK not found|No JDK specified))",
              {4, 5}},
+            {Says::not_started, R"(Error: Unexpected exception occurred!)", {6}},
             {Says::not_started, R"(No java executable at )", {1}},
             {Says::is_here, R"(TEST RESULT: )"},
         },

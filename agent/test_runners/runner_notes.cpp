@@ -101,7 +101,7 @@ bool RunnerNotes::read_signs(std::string_view line, const std::string& program, 
       const InnerLine inner = row.runner.unwrap(line);
       return depth < max_wrappings && read_signs(inner.text, inner.program, depth + 1);
     }
-    note_failures(seen);
+    note_failures(seen, program);
     note_progress(seen);
     note_totals(seen, program);
     note_program_end(seen, program);
@@ -124,7 +124,7 @@ void RunnerNotes::note_progress(const Sighting& seen) {
   if (seen.says(Says::passes_on) && !passed_on_status_) passed_on_status_ = seen.number(1);
 }
 
-void RunnerNotes::note_failures(const Sighting& seen) {
+void RunnerNotes::note_failures(const Sighting& seen, const std::string& program) {
   OfRunner& its = runners_[&seen.runner];
   if (seen.says(Says::failed)) failed_ = its.failed = true;
   // A run inside another is the output of a test, such as one of a plugin.
@@ -133,9 +133,10 @@ void RunnerNotes::note_failures(const Sighting& seen) {
   if (seen.says(Says::ignored_failure)) ignored_failure_ = true;
   if (seen.says(Says::crashed)) crashed_ = true;
   if (!seen.says(Says::not_started)) return;
-  for (const int status : seen.sign.statuses)
-    not_started_.emplace(
-        status, std::string(seen.runner.name) + " could not start: " + shortened(printable(trimmed(seen.line)), 200));
+  const std::string reason =
+      std::string(seen.runner.name) + " could not start: " + shortened(printable(trimmed(seen.line)), 200);
+  for (const int status : seen.sign.statuses) not_started_.emplace(status, reason);
+  if (seen.runner.role == Runner::Role::launcher) program_named(program).why_not_started = reason;
 }
 
 void RunnerNotes::note_totals(const Sighting& seen, const std::string& program) {
@@ -182,6 +183,10 @@ void RunnerNotes::note_program_end(const Sighting& seen, const std::string& prog
   if (seen.says(Says::program_passed) && !ended.in_case_of.empty()) stopped_ = ended.in_case_of;
   if (seen.says(Says::program_passed) && (ended.passes > 0 || !ended.ran_nothing)) note_pass(false);
   if (!seen.says(Says::program_failed)) return;
+  if (seen.runner.role == Runner::Role::outer_launcher && !ended.why_not_started.empty()) {
+    not_started_.emplace(seen.sign.statuses.front(), ended.why_not_started);
+    return;
+  }
   if (!ended.fails_when_empty) failed_ = true;
   // The reason is that of the program inside, which the launcher's status now stands for.
   if (ended.fails_when_empty) nothing_ran_.emplace(seen.sign.statuses.front(), nothing_ran_.rbegin()->second);

@@ -56,6 +56,7 @@ class RunnerNotes {
     int64_t passes = 0;
     bool ran_nothing = false;
     bool fails_when_empty = false;
+    std::string why_not_started;  // In the words of a launcher inside it.
     std::string_view in_case_of;  // The runner whose case has no verdict yet.
     std::set<std::string> parents;
     bool operator==(const Program&) const = default;
@@ -65,7 +66,7 @@ class RunnerNotes {
 
   bool read_signs(std::string_view line, const std::string& program, int depth);
   void note_progress(const Sighting& seen);
-  void note_failures(const Sighting& seen);
+  void note_failures(const Sighting& seen, const std::string& program);
   void note_totals(const Sighting& seen, const std::string& program);
   void note_cases(const Sighting& seen, const std::string& program);
   void note_program_end(const Sighting& seen, const std::string& program);

@@ -56,11 +56,15 @@ bool must_be_report(const ReportFile& file) {
 }
 
 CaseResult counted_result(const TestCase& test) {
-  // TKG calls a target failed when the jtreg inside it selected no test.
-  static const Pattern selected_nothing{R"(^ +Test results: no tests selected\n(?:.*\n){1,4} +\S+_FAILED$)"};
-  static const Pattern ran_tests{R"(Test results: (?:passed|failed|error))"};
+  // TKG calls a target failed when the jtreg inside it selected no test, or could not start.
+  static const Pattern ran_nothing{
+      R"(^ +Test results: no tests selected\n(?:.*\n){1,4} +\S+_FAILED$)"
+      R"(|^ +Error: (?:Cannot find file: |Not a test or directory|failed to get JDK properties|Unexpected exception occurred!))"
+      R"((?s:.*)^ +\S+_\d+_FAILED$)"};
+  static const Pattern ran_tests{
+      R"(Test results: (?:passed|failed|error)|A fatal error has been detected|Unhandled exception)"};
   const bool hollow =
-      test.result == CaseResult::failed && selected_nothing.found_in(test.detail) && !ran_tests.found_in(test.detail);
+      test.result == CaseResult::failed && ran_nothing.found_in(test.detail) && !ran_tests.found_in(test.detail);
   return hollow ? CaseResult::skipped : test.result;
 }
 

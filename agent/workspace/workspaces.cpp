@@ -10,11 +10,12 @@
 namespace grinder {
 
 Workspaces::Workspaces(std::string directory, const Spec& spec, const Machine& machine, BlobCache& cache,
-                       PinCandidate pin_candidate, AwaitRemovals await_removals)
+                       KeptSetups& kept, PinCandidate pin_candidate, AwaitRemovals await_removals)
     : directory_(std::move(directory)),
       spec_(spec),
       machine_(machine),
       cache_(cache),
+      kept_(kept),
       pin_candidate_(std::move(pin_candidate)),
       await_removals_(std::move(await_removals)) {}
 
@@ -32,10 +33,15 @@ bool Workspaces::needed_by(const Variant& variant) {
 int Workspaces::first_variant_like(int variant) const {
   const Variant& wanted = spec_.variants[variant];
   const bool environment_matters = !wanted.workspace.setup.empty() && wanted.workspace.dir.empty();
+  const auto seen = [this](std::map<std::string, std::string> variables) {
+    for (const std::string& name : spec_.run_only) variables.erase(name);
+    return variables;
+  };
   for (int earlier = 0; earlier < variant; ++earlier) {
     const Variant& other = spec_.variants[earlier];
-    const bool same_environment =
-        other.env == wanted.env && other.parameters == wanted.parameters && other.clean_env == wanted.clean_env;
+    const bool same_environment = seen(other.env) == seen(wanted.env) &&
+                                  seen(other.parameters) == seen(wanted.parameters) &&
+                                  other.clean_env == wanted.clean_env;
     if (other.workspace == wanted.workspace && (same_environment || !environment_matters)) return earlier;
   }
   return variant;
@@ -50,7 +56,7 @@ bool Workspaces::must_be_built_again(const Workspace& workspace) const {
   return workspace.has_been_cleaned() || (!workspace.marker.empty() && !is_directory(workspace.path + "/."));
 }
 
-Workspace Workspaces::prepare(const AssignedRun& run, int slot, const RunSetup& run_setup, const Interrupt& interrupt) {
+Workspace Workspaces::prepare(const AssignedRun& run, int slot, const SetupScript& script, const Interrupt& interrupt) {
   const bool per_value = spec_.builds_each_value();
   const std::tuple key(first_variant_like(run.variant), spec_.variants[run.variant].workspace.shared ? 0 : slot,
                        per_value ? run.value : "");
@@ -71,10 +77,11 @@ Workspace Workspaces::prepare(const AssignedRun& run, int slot, const RunSetup& 
   }
   try {
     Workspace workspace =
-        build(per_value ? pin_candidate_(run.value, interrupt) : spec_, run.variant, path, run_setup, interrupt);
+        build(per_value ? pin_candidate_(run.value, interrupt) : spec_, run.variant, path, script, interrupt);
     const std::lock_guard lock(mutex_);
     known_[key] = {workspace.path, workspace.problem, workspace.problem.empty() ? std::nullopt : workspace.setup};
     known_[key]->marker = workspace.marker;
+    known_[key]->lease = workspace.lease;
     return workspace;
   } catch (...) {
     const std::lock_guard lock(mutex_);
@@ -116,30 +123,58 @@ bool Workspaces::try_to_fill(const Spec& spec, const WorkspaceSpec& wanted, cons
   }
 }
 
-Workspace Workspaces::build(const Spec& spec, int variant, const std::string& own_path, const RunSetup& run_setup,
+void Workspaces::make_and_fill(const Spec& spec, const WorkspaceSpec& wanted, const Workspace& workspace,
+                               const Interrupt& interrupt) {
+  make_directories(parent_of(workspace.path), 0777);
+  open_file(workspace.marker, O_WRONLY | O_CREAT);
+  for (bool has_made_room = false; !try_to_fill(spec, wanted, workspace.path, interrupt); has_made_room = true) {
+    remove_tree(workspace.path);
+    if (has_made_room)
+      throw std::runtime_error(machine_.name + " has no space left on its disk for this grind's files");
+    // An empty cache is no reason to give up: another thread may have just emptied it.
+    cache_.clear();
+    await_removals_();
+    kept_.trim_to(0);
+  }
+}
+
+std::string Workspaces::inputs_of(const Spec& spec, const WorkspaceSpec& wanted, const SetupScript& script) const {
+  Json downloads = Json::object();
+  for (const auto& [name, pattern] : wanted.downloads) {
+    const auto pin = spec.pins.find(expand_labels(pattern, machine_));
+    downloads.set(name, pin == spec.pins.end() ? "" : pin->second);
+  }
+  return Json(Json::Array{spec_.setup_family, wanted.blob, downloads, wanted.setup, script.inputs()}).dump();
+}
+
+Workspace Workspaces::build(const Spec& spec, int variant, const std::string& own_path, const SetupScript& script,
                             const Interrupt& interrupt) {
   const WorkspaceSpec& wanted = spec.variants[variant].workspace;
   Workspace workspace{wanted.dir.empty() ? own_path : absolute_path(expand_labels(wanted.dir, machine_))};
+  if (wanted.has_reusable_setup() && !spec_.setup_family.empty() && kept_.max_bytes() > 0) {
+    workspace.lease = kept_.lease(inputs_of(spec, wanted, script), await_removals_);
+    workspace.path = workspace.lease->directory() + "/000001";
+  }
+  if (wanted.dir.empty()) workspace.marker = workspace.path + ".made";
+  workspace.is_new = !wanted.setup.empty();
+  if (const std::optional<std::string> log = workspace.lease ? workspace.lease->reuse() : std::nullopt) {
+    workspace.setup = {"", "[grinder: this workspace was set up earlier, with the output below]\n" + *log};
+    return workspace;
+  }
   if (wanted.dir.empty()) {
-    workspace.marker = own_path + ".made";
-    make_directories(directory_, 0777);
-    open_file(workspace.marker, O_WRONLY | O_CREAT);
-    for (bool has_made_room = false; !try_to_fill(spec, wanted, own_path, interrupt); has_made_room = true) {
-      remove_tree(own_path);
-      if (has_made_room)
-        throw std::runtime_error(machine_.name + " has no space left on its disk for this grind's files");
-      // An empty cache is no reason to give up: another thread may have just emptied it.
-      cache_.clear();
-      await_removals_();
-    }
+    make_and_fill(spec, wanted, workspace, interrupt);
   } else if (!is_directory(workspace.path)) {
     throw std::runtime_error(fmt::format("{} has no directory {}", machine_.name, workspace.path));
   }
   if (wanted.setup.empty()) return workspace;
-  workspace.setup = run_setup(workspace.path);
+  workspace.setup = script.run(workspace.path);
   if (workspace.has_been_cleaned()) throw WorkLost();
   workspace.problem = workspace.setup->problem;
-  workspace.ran_setup = true;
+  try {
+    if (workspace.lease && workspace.problem.empty()) workspace.lease->keep(workspace.setup->log, interrupt);
+  } catch (const std::runtime_error& error) {
+    workspace.setup->log += fmt::format("\n[grinder: this set-up is not kept for reruns: {}]\n", error.what());
+  }
   return workspace;
 }
 

@@ -23,7 +23,8 @@ Json identity_of(const Spec& spec, int index) {
   // Parameters that only say how often and where to run change nothing about one run.
   Parameters parameters = variant.parameters;
   std::erase_if(parameters, [&](const auto& parameter) {
-    return parameter.second.empty() || (!spec.target.empty() && is_scheduling_parameter(parameter.first));
+    return parameter.second.empty() || (!spec.target.empty() && is_scheduling_parameter(parameter.first)) ||
+           (spec.harness == aqavit_harness && is_aqavit_scheduling_parameter(parameter.first));
   });
   // These fields can say one thing in several ways, so they count by what they come to.
   Json fields = spec.fields_of_variant(index);
@@ -49,6 +50,8 @@ Pins pins_of(const Spec& spec, int index) {
     return std::none_of(downloads.begin(), downloads.end(),
                         [&](const auto& download) { return could_become(download.second, pin.first); });
   });
+  const Json fields = spec.fields_of_variant(index);
+  for (const auto& [name, source] : fields["sources"].members()) pins["source " + name] = source["pin"].text();
   return pins;
 }
 

@@ -24,15 +24,19 @@ std::string arm_name(const Investigation& so_far, const GrindFacts& grind, const
   std::erase_if(changes, [&](const std::string& flag) {
     return std::find(first.jit.begin(), first.jit.end(), flag) != first.jit.end();
   });
+  bool has_other_sources = false;
   for (const auto& [name, value] : variant.env) {
-    if (!first.env.contains(name) || first.env.at(name) != value) changes.push_back(join({name, value}, "="));
+    if (first.env.contains(name) && first.env.at(name) == value) continue;
+    if (!name.starts_with(source_variable_prefix)) changes.push_back(join({name, value}, "="));
+    has_other_sources = has_other_sources || name.starts_with(source_variable_prefix);
   }
   for (const auto& [name, value] : variant.parameters) {
-    if (!is_scheduling_parameter(name) && (!first.parameters.contains(name) || first.parameters.at(name) != value))
+    if (!is_scheduling_parameter(name) && !is_aqavit_scheduling_parameter(name) &&
+        (!first.parameters.contains(name) || first.parameters.at(name) != value))
       changes.push_back(join({name, value}, "="));
   }
   if (variant.tool != first.tool) changes.push_back(variant.tool);
-  if (variant.workspace.blob != first.workspace.blob) changes.emplace_back("another build");
+  if (variant.workspace.blob != first.workspace.blob || has_other_sources) changes.emplace_back("another build");
   return fmt::format("{} (grind {})", changes.empty() ? variant.name : shortened(join(changes, " "), 100),
                      grind.record.id);
 }

@@ -146,6 +146,7 @@ Json brief_json(const GrindFacts& grind, const std::string& base_url, Seconds wa
                        {"local", !record.owner.empty()},
                        {"rerun_of", grind.rerun_of},
                        {"started_by", text_or_null(grind.started_by)},
+                       {"build_number", grind.spec.target.empty() ? Json() : Json(grind.target_build)},
                        {"expired", grind.expired},
                        {"created_at", iso_time(grind.created_at)},
                        {"started_at", time_or_null(record.started_at)},

@@ -34,8 +34,9 @@ Json build_link(const Target& target, int64_t number, const std::string& base_ur
 }
 
 std::string colour_of(const Target& target, const std::vector<GrindFacts>& builds) {
-  const GrindFacts* last = build_called("lastCompletedBuild", builds, target);
-  const std::string_view result = last == nullptr ? "" : *result_of(*last, target);
+  const auto last =
+      std::find_if(builds.begin(), builds.end(), [](const GrindFacts& grind) { return grind.record.ended_at; });
+  const std::string_view result = last == builds.end() ? "" : *result_of(*last, target);
   const char* colour = result == "SUCCESS"    ? "blue"
                        : result == "UNSTABLE" ? "yellow"
                        : result == "FAILURE"  ? "red"
@@ -88,39 +89,59 @@ std::optional<std::string_view> result_of(const GrindFacts& grind, const Target&
   return ran_out_of_time(grind) ? "ABORTED" : "SUCCESS";
 }
 
-const GrindFacts* build_called(std::string_view name, const std::vector<GrindFacts>& builds, const Target& target) {
-  for (const auto& [permalink, results] : permalinks) {
-    if (permalink != name) continue;
-    for (const GrindFacts& grind : builds) {
-      if (results.empty() || results.find(result_of(grind, target).value_or("running")) != std::string_view::npos)
-        return &grind;
-    }
-  }
-  return nullptr;
+bool can_be_called(std::string_view permalink, const GrindFacts& grind, const Target& target) {
+  return std::any_of(permalinks.begin(), permalinks.end(), [&](const auto& known) {
+    const auto& [name, results] = known;
+    return name == permalink &&
+           (results.empty() || results.find(result_of(grind, target).value_or("running")) != std::string_view::npos);
+  });
 }
 
-Json job_link(const Target& target, const std::vector<GrindFacts>& builds, const std::string& base_url) {
+Strings permalink_names() {
+  Strings names;
+  for (const auto& [name, results] : permalinks) names.emplace_back(name);
+  return names;
+}
+
+Json job_link(const Target& target, const std::vector<GrindFacts>& latest, const std::string& base_url) {
   return Json::object({{"_class", "hudson.model.FreeStyleProject"},
                        {"name", target.name},
                        {"url", base_url + "/job/" + target.name + "/"},
-                       {"color", colour_of(target, builds)}});
+                       {"color", colour_of(target, latest)}});
 }
 
-Json job_json(const Target& target, const std::vector<GrindFacts>& builds, const std::string& base_url) {
-  Json json = job_link(target, builds, base_url);
+Json job_json(const Target& target, const Builds& builds, const Tree& tree, const std::string& base_url,
+              Seconds wall_now) {
+  const std::vector<GrindFacts>& latest = builds.latest;
+  const auto described = [&](const GrindFacts& grind, const Tree* asked) {
+    const Json link = build_link(target, grind.target_build, base_url);
+    return asked == nullptr ? link : asked->add_to(link, build_json(grind, target, base_url, wall_now));
+  };
+  const auto listed = [&](const Tree* asked, size_t most) {
+    Json items = Json::array();
+    const size_t end = std::min({latest.size(), most, asked == nullptr ? most : asked->end});
+    for (size_t index = asked == nullptr ? 0 : asked->first; index < end; ++index)
+      items.push(described(latest[index], asked));
+    return items;
+  };
+  const auto queued = std::find_if(latest.begin(), latest.end(),
+                                   [](const GrindFacts& grind) { return grind.record.state == GrindState::queued; });
+
+  Json json = job_link(target, latest, base_url);
   for (const char* name : {"fullName", "displayName", "fullDisplayName"}) json.set(name, target.name);
   json.set("description", target.description).set("buildable", true).set("concurrentBuild", true);
-  json.set("inQueue", std::any_of(builds.begin(), builds.end(),
-                                  [](const GrindFacts& grind) { return grind.record.state == GrindState::queued; }));
-  json.set("nextBuildNumber", builds.empty() ? 1 : builds[0].target_build + 1);
+  json.set("inQueue", queued != latest.end());
+  json.set("queueItem", queued == latest.end() ? Json() : queue_item_json(*queued, target, base_url));
+  json.set("nextBuildNumber", latest.empty() ? 1 : latest[0].target_build + 1);
   json.set("actions", definitions_of(target)).set("property", definitions_of(target));
-  Json links = Json::array();
-  for (const GrindFacts& grind : builds) links.push(build_link(target, grind.target_build, base_url));
-  json.set("builds", links).set("firstBuild", builds.empty() ? Json() : build_link(target, 1, base_url));
-  for (const auto& [name, results] : permalinks) {
-    const GrindFacts* grind = build_called(name, builds, target);
-    json.set(name, grind == nullptr ? Json() : build_link(target, grind->target_build, base_url));
-  }
+  json.set("upstreamProjects", Json::array()).set("downstreamProjects", Json::array());
+  json.set("builds", listed(tree.part("builds"), most_builds_listed));
+  if (tree.parts.contains("allBuilds")) json.set("allBuilds", listed(tree.part("allBuilds"), SIZE_MAX));
+  Strings names = permalink_names();
+  names.emplace_back("firstBuild");
+  for (const std::string& name : names)
+    json.set(name,
+             builds.by_permalink.contains(name) ? described(builds.by_permalink.at(name), tree.part(name)) : Json());
   return json;
 }
 
@@ -141,7 +162,8 @@ Json build_json(const GrindFacts& grind, const Target& target, const std::string
   json.set("displayName", "#" + number)
       .set("fullDisplayName", target.name + " #" + number)
       .set("description", summary_of(grind));
-  json.set("artifacts", Json::array()).set("actions", actions_of(grind));
+  // A grind has no one machine.
+  json.set("artifacts", Json::array()).set("actions", actions_of(grind)).set("builtOn", "").set("keepLog", false);
   return json;
 }
 
@@ -189,7 +211,15 @@ Json parameters_from(const std::vector<std::pair<std::string, std::string>>& fie
   constexpr size_t most = 1000;
   Json parameters = Json::object();
   const auto add = [&](const std::string& name, const Json& value) {
-    if (!parameters[name].is_null()) throw BadInput(shortened(name, 100), "it is given twice");
+    if (name == "delay" || name == "token" || name == "cause" || name == "Jenkins-Crumb") return;
+    // jenkinsapi sends each one both as a field and in "json", where True is true and 5 a number.
+    const auto text_of = [](const Json& any) { return any.as<std::string>() != nullptr ? any.text() : any.dump(); };
+    const Json& earlier = parameters[name];
+    const bool is_flag = value.as<bool>() != nullptr || earlier.as<bool>() != nullptr;
+    if (!earlier.is_null() &&
+        (is_flag ? lower_case(text_of(earlier)) == lower_case(text_of(value)) : text_of(earlier) == text_of(value)))
+      return;
+    if (!earlier.is_null()) throw BadInput(shortened(name, 100), "it is given twice, with different values");
     if (parameters.members().size() == most) throw BadInput("", "the limit is " + count_of(most, "parameter"));
     parameters.set(name, value);
   };
@@ -202,7 +232,7 @@ Json parameters_from(const std::vector<std::pair<std::string, std::string>>& fie
       const Json& listed = form["parameter"];
       for (const Json& item : listed.as<Json::Object>() != nullptr ? Json::Array{listed} : listed.items())
         add(item["name"].text(), item["value"]);
-    } else if (name != "delay" && name != "token" && name != "cause" && name != "Jenkins-Crumb") {
+    } else {
       add(name, value);
     }
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "coordinator/api/jenkins_formats.hpp"
 #include "coordinator/store/reader.hpp"
 #include "coordinator/targets/target.hpp"
 
@@ -8,14 +9,26 @@
 // expect.
 namespace grinder::jenkins {
 
+// As in Jenkins, `builds` lists no more than these.
+inline constexpr size_t most_builds_listed = 100;
+
 // Nothing while it runs.
 std::optional<std::string_view> result_of(const GrindFacts& grind, const Target& target);
-// The newest of `builds` that a name such as lastStableBuild stands for; null if there is none.
-const GrindFacts* build_called(std::string_view name, const std::vector<GrindFacts>& builds, const Target& target);
+// Whether it is one of the builds that a name such as lastStableBuild stands for the newest of.
+bool can_be_called(std::string_view permalink, const GrindFacts& grind, const Target& target);
+Strings permalink_names();
 
-// `builds` are the latest, newest first.
-Json job_link(const Target& target, const std::vector<GrindFacts>& builds, const std::string& base_url);
-Json job_json(const Target& target, const std::vector<GrindFacts>& builds, const std::string& base_url);
+// A job's builds, as far as a request needs them.
+struct Builds {
+  std::vector<GrindFacts> latest;  // Newest first.
+  std::map<std::string, GrindFacts> by_permalink;
+};
+
+// `latest` are newest first.
+Json job_link(const Target& target, const std::vector<GrindFacts>& latest, const std::string& base_url);
+// Builds are links, with as much more as `tree` asks for. It lists allBuilds only if that names them.
+Json job_json(const Target& target, const Builds& builds, const Tree& tree, const std::string& base_url,
+              Seconds wall_now);
 Json build_json(const GrindFacts& grind, const Target& target, const std::string& base_url, Seconds wall_now);
 Json queue_item_json(const GrindFacts& grind, const Target& target, const std::string& base_url);
 

@@ -15,7 +15,7 @@ enum class Access : uint8_t { viewer, trigger, user, admin, agent, user_or_agent
 
 struct Route {
   std::string_view method;
-  std::string_view path;  // "#" is a number, "*" any one segment, and "..." all the rest.
+  std::string_view path;  // "#" is a number, "*" any one segment, "a|b" either, and "..." all the rest.
   Access access;
   Answer (*handle)(const ApiCall&) = nullptr;
   std::string_view parameters;  // Any other is refused, since a misspelt filter would give wrong counts.
@@ -77,22 +77,23 @@ constexpr auto route_table = std::to_array<Route>({
     {"GET", "api/v1/openapi.json", Access::anyone, get_openapi},
     {"GET", "healthz", Access::anyone, get_health},
     {"GET", "metrics", Access::viewer, get_metrics},
-    // Jenkins' clients add parameters such as tree and depth, and do as well without their effect.
-    {"GET", "api/json", Access::viewer, jenkins_root, any},
-    {"GET", "me/api/json", Access::viewer, jenkins_user, any},
-    {"GET", "crumbIssuer/api/json", Access::viewer, jenkins_crumb, any},
+    // Jenkins' clients add parameters of their own, so none is refused. Some add api/json to any address.
+    {"GET", "api/json|python", Access::viewer, jenkins_root, any},
+    {"GET", "me/api/json|python", Access::viewer, jenkins_user, any},
+    {"GET", "crumbIssuer/api/json|python", Access::viewer, jenkins_crumb, any},
     {"GET", "crumbIssuer/api/xml", Access::viewer, jenkins_crumb_text, any},
-    {"GET", "job/*/api/json", Access::viewer, jenkins_job, any},
-    {"POST", "job/*/build", Access::trigger, jenkins_start, any},
+    {"GET", "job/*/api/json|python", Access::viewer, jenkins_job, any},
+    {"POST", "job/*/build/...", Access::trigger, jenkins_start, any},
     {"POST", "job/*/buildWithParameters", Access::trigger, jenkins_start, any},
-    {"GET", "job/*/*/api/json", Access::viewer, jenkins_build, any},
-    {"GET", "job/*/*/consoleText", Access::viewer, jenkins_console, any},
+    {"GET", "job/*/*/api/json|python", Access::viewer, jenkins_build, any},
+    {"GET", "job/*/*/buildNumber", Access::viewer, jenkins_build_number, any},
+    {"GET", "job/*/*/consoleText/...", Access::viewer, jenkins_console, any},
     {"GET", "job/*/*/logText/progressiveText", Access::viewer, jenkins_tail, any},
     {"POST", "job/*/*/logText/progressiveText", Access::viewer, jenkins_tail, any},
     {"POST", "job/*/*/stop", Access::trigger, jenkins_stop, any},
-    {"GET", "queue/api/json", Access::viewer, jenkins_queue, any},
-    {"GET", "queue/item/#/api/json", Access::viewer, jenkins_queue_item, any},
-    {"POST", "queue/cancelItem", Access::trigger, jenkins_cancel_item, any},
+    {"GET", "queue/api/json|python", Access::viewer, jenkins_queue, any},
+    {"GET", "queue/item/#/api/json|python", Access::viewer, jenkins_queue_item, any},
+    {"POST", "queue/cancelItem/...", Access::trigger, jenkins_cancel_item, any},
     {"POST", "queue/item/#/cancelQueue", Access::trigger, jenkins_cancel_queue, any},
     // The dashboard's files hold no data, and are needed to sign in.
     {"GET", "assets/*", Access::anyone, get_asset},
@@ -108,7 +109,7 @@ constexpr auto route_table = std::to_array<Route>({
     {"GET", "job/*/parambuild", Access::anyone, get_page},
     {"GET", "job/*/#", Access::anyone, get_page},
     {"GET", "job/*/lastBuild", Access::anyone, get_page},
-    {"GET", "job/*/*/console", Access::anyone, get_page},
+    {"GET", "job/*/*/console|consoleFull", Access::anyone, get_page},
 });
 
 // For an address that no route has. The dashboard then says so, which serves a person better than JSON does.
@@ -137,7 +138,8 @@ std::optional<Variables> match(std::string_view pattern, const Strings& path) {
       variables.numbers.push_back(*to_integer(segment));
     } else if (part == "*") {
       variables.names.push_back(segment);
-    } else if (part != segment || part == "#") {
+    } else if (const auto words = split(part, '|');
+               part == "#" || std::count(words.begin(), words.end(), segment) == 0) {
       return std::nullopt;
     }
   }
@@ -219,7 +221,9 @@ wire::Admission admit(Api& api, const wire::Request& head) {
       return route.admit != nullptr ? route.admit(api, head, caller)
                                     : accept(api, route, std::move(*variables), std::move(caller));
     }
-    if (allowed.empty() && is_browser_visit(head)) return accept(api, any_page, {}, {});
+    // In a browser, Jenkins' address for starting a build shows the form.
+    if ((allowed.empty() || (!head.path.empty() && head.path[0] == "job")) && is_browser_visit(head))
+      return accept(api, any_page, {}, {});
     identified(api, head, true);
     if (allowed.empty()) throw HttpError(404, "there is no such route");
     wire::Response response = problem(405, "this route takes " + join(allowed, " and "));

@@ -80,6 +80,7 @@ Answer jenkins_crumb_text(const ApiCall& call);
 Answer jenkins_job(const ApiCall& call);
 Answer jenkins_start(const ApiCall& call);
 Answer jenkins_build(const ApiCall& call);
+Answer jenkins_build_number(const ApiCall& call);
 Answer jenkins_console(const ApiCall& call);
 Answer jenkins_tail(const ApiCall& call);
 Answer jenkins_stop(const ApiCall& call);

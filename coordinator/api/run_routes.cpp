@@ -162,6 +162,7 @@ Answer get_replay(const ApiCall& call) {
     call.api.grants.grant_grind(call.caller.name, call.numbers[0], steady_now());
   }
   return json_response(Json::object({{"spec", spec},
+                                     {"hints", hints_for_agents(is_control ? *whole.control : whole)},
                                      {"variant", is_control ? 0 : run.variant},
                                      {"seed", run.seed},
                                      {"value", run.value},

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <future>
+
 #include "coordinator/application/spec_review.hpp"
 #include "coordinator/application/verification.hpp"
+#include "coordinator/targets/aqavit.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/model/spec_changes.hpp"
 
@@ -58,29 +61,49 @@ Json changes_in(const Proposal& proposal, const Spec& spec) {
 
 }  // namespace
 
-GrindId Grinds::start(const Draft& draft, const Requester& requester, const IdempotencyKey& key) {
+// A draft that has been checked, and is yet to be pinned.
+struct Grinds::Plan {
+  Proposal proposal;
+  Submission submission;
+  Reach reach;
+  std::optional<GrindId> repeat_of;
+};
+
+Grinds::Plan Grinds::plan(const Draft& draft, const Requester& requester, const IdempotencyKey& key,
+                          bool waits_for_agents) {
   check_may_start(requester);
-  const Proposal proposal = proposal_from(draft, requester, *readers_.borrow(), platforms_);
-  Submission submission{.key = static_cast<GrindKey>(random_bits() >> 12), .owner = owner_of(draft)};
-  NewGrind& grind = submission.grind;
+  Plan plan{proposal_from(draft, requester, *readers_.borrow(), platforms_),
+            {.key = static_cast<GrindKey>(random_bits() >> 12), .owner = owner_of(draft)}};
+  NewGrind& grind = plan.submission.grind;
   grind.started_by = requester.name;
   grind.idempotency_key = key.text;
   grind.request_hash = request_hash(draft, key);
-
-  std::optional<GrindId> id;
-  Reach reach;
   // This comes before anything is fetched, since a repeat needs nothing and a refusal should be quick.
   state_.call([&](Service& service) {
-    id = service.repeat_of(grind);
-    if (!id) service.scheduler().check_placement(proposal.spec, submission.owner);
-    reach = reach_of(service.scheduler(), proposal.spec, submission.owner);
+    Spec& spec = plan.proposal.spec;
+    plan.reach = reach_of(service.scheduler(), spec, plan.submission.owner);
+    if (waits_for_agents && plan.reach.machines.empty()) spec = load_spec(Json(spec.given).set("queue", true));
+    plan.repeat_of = service.repeat_of(grind);
+    if (!plan.repeat_of) service.scheduler().check_placement(spec, plan.submission.owner);
   });
-  if (id) return *id;
+  return plan;
+}
 
-  grind.spec = pinner_.pin(proposal.spec, reach.machines);
+NewGrind Grinds::pinned(const Spec& spec, const std::vector<Machine>& machines) {
+  const bool has_sources = spec.harness == aqavit_harness;
+  NewGrind grind{.spec = pinner_.pin(has_sources ? pinner_.pin_sources(spec, aqavit::sources_of(spec, machines)) : spec,
+                                     machines)};
   if (grind.spec.given.dump().size() > max_spec_bytes) throw TooLarge("the limit for a spec is 1 MiB");
   grind.commits = pinner_.notes_on_candidates(grind.spec);
-  grind.warnings = warnings_for(proposal, grind.spec, reach);
+  return grind;
+}
+
+GrindId Grinds::submit(Plan plan, NewGrind fetched) {
+  const Proposal& proposal = plan.proposal;
+  NewGrind& grind = plan.submission.grind;
+  grind.spec = std::move(fetched.spec);
+  grind.commits = std::move(fetched.commits);
+  grind.warnings = warnings_for(proposal, grind.spec, plan.reach);
   grind.changes = changes_in(proposal, grind.spec);
   if (proposal.origin) {
     const GrindFacts& old = proposal.origin->grind;
@@ -89,8 +112,61 @@ GrindId Grinds::start(const Draft& draft, const Requester& requester, const Idem
     grind.root = old.root;
     if (grind.spec.same_build) grind.build = old.build;
   }
-  state_.call([&](Service& service) { id = service.submit(std::move(submission)); });
-  return *id;
+  GrindId id = 0;
+  state_.call([&](Service& service) { id = service.submit(std::move(plan.submission)); });
+  return id;
+}
+
+GrindId Grinds::start(const Draft& draft, const Requester& requester, const IdempotencyKey& key) {
+  Plan planned = plan(draft, requester, key, false);
+  if (planned.repeat_of) return *planned.repeat_of;
+  NewGrind fetched = pinned(planned.proposal.spec, planned.reach.machines);
+  return submit(std::move(planned), std::move(fetched));
+}
+
+void Grinds::enqueue(const Draft& draft, const Requester& requester, const IdempotencyKey& key,
+                     const std::function<void(GrindId)>& on_queued) {
+  // Long enough for a wrong branch or address to be refused, and well within any client's patience.
+  constexpr auto moment = std::chrono::seconds(2);
+  const Plan planned = plan(draft, requester, key, true);
+  if (planned.repeat_of) return on_queued(*planned.repeat_of);
+  auto fetching = std::async(std::launch::async, [&] { return pinned(planned.proposal.spec, planned.reach.machines); });
+  if (draft.local_agent || fetching.wait_for(moment) == std::future_status::ready)
+    return on_queued(submit(planned, fetching.get()));
+  const GrindId id = submit(planned, {.spec = load_spec(Json(planned.proposal.spec.given).set("fetching", true))});
+  on_queued(id);
+  finish_fetching(id, [&] { return fetching.get(); });
+}
+
+void Grinds::resume_fetching(GrindId id) {
+  finish_fetching(id, [&] {
+    Json given = facts(id).spec.given;
+    given.erase("fetching");
+    const Spec spec = load_spec(given);
+    Reach reach;
+    state_.call([&](Service& service) { reach = reach_of(service.scheduler(), spec, ""); });
+    return pinned(spec, reach.machines);
+  });
+}
+
+// Nobody waits for an answer, so nothing is thrown. If the outcome cannot be stored yet, it is offered again.
+void Grinds::finish_fetching(GrindId id, const std::function<NewGrind()>& fetch) {
+  StateThread::Event outcome;
+  try {
+    NewGrind grind = fetch();
+    grind.id = id;
+    outcome = [grind](Service& service) { service.on_fetched(grind); };
+  } catch (const std::exception& error) {
+    outcome = [id, problem = std::string(error.what())](Service& service) { service.on_fetch_failed(id, problem); };
+  }
+  // A fetch that was cut short by the coordinator's end has not failed. The next coordinator resumes it.
+  while (!pinner_.has_stopped()) {
+    try {
+      return state_.call(outcome);
+    } catch (const Unavailable&) {
+      sleep_for(0.5);
+    }
+  }
 }
 
 Preview Grinds::preview(const Draft& draft, const Requester& requester) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -30,6 +31,12 @@ class Grinds {
   // Returns once the grind is on disk, which may be after minutes of cloning or downloading.
   // Throws BadInput, NotFound, Forbidden, TooLarge, Conflict, Unplaceable or Unavailable.
   GrindId start(const Draft& draft, const Requester& requester, const IdempotencyKey& key = {});
+  // As Jenkins starts a build: it waits in the queue for a matching agent and, if they take more than a moment, for its
+  // sources. `on_queued` is called once it is on disk, and this returns when they have been fetched.
+  void enqueue(const Draft& draft, const Requester& requester, const IdempotencyKey& key,
+               const std::function<void(GrindId)>& on_queued);
+  // For a grind whose sources were being fetched when the coordinator stopped.
+  void resume_fetching(GrindId id);
   // Fetches and stores nothing.
   Preview preview(const Draft& draft, const Requester& requester);
   // Throws NotFound or Forbidden.
@@ -40,6 +47,13 @@ class Grinds {
   Conclusions conclusions(const GrindFacts& grind);
 
  private:
+  struct Plan;
+
+  Plan plan(const Draft& draft, const Requester& requester, const IdempotencyKey& key, bool waits_for_agents);
+  NewGrind pinned(const Spec& spec, const std::vector<Machine>& machines);
+  GrindId submit(Plan plan, NewGrind fetched);
+  void finish_fetching(GrindId id, const std::function<NewGrind()>& fetch);
+
   StateThread& state_;
   ReaderPool& readers_;
   Pinner& pinner_;

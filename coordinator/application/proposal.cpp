@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "coordinator/application/search_from_grind.hpp"
 #include "coordinator/application/spec_review.hpp"
 #include "coordinator/application/verification.hpp"
 #include "coordinator/service/service.hpp"
+#include "coordinator/targets/aqavit.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/base/error.hpp"
 #include "schema/model/spec_changes.hpp"
@@ -139,11 +142,17 @@ Json completed(const ProposedFields& fields, const Draft& draft) {
   Json given = fields.given;
   // Only the coordinator may vouch for a spec, whatever the request says.
   given.erase("as_saved");
+  given.erase("fetching");
+  if (draft.kind == Draft::Kind::first || draft.kind == Draft::Kind::verify) given.erase("setup_family");
+  const auto has_setup = [](const Json& own) { return !own["setup"].is_null(); };
+  const Json::Array& variants = given["variants"].items();
+  const bool sets_up = has_setup(given) || std::any_of(variants.begin(), variants.end(), has_setup);
   if (fields.as_saved) given.set("as_saved", true);
   if (given["seed"].is_null()) given.set("seed", random_bits() % 1'000'000'000);
   const bool has_source = !given["dir"].is_null() || !given["ship"].is_null() || !given["git"].is_null() ||
                           !given["downloads"].members().empty();
   if (!has_source && draft.local_dir) given.set("dir", draft.local_dir);
+  if (sets_up && given["setup_family"].is_null()) given.set("setup_family", random_hex(8));
   return given;
 }
 
@@ -162,6 +171,8 @@ Proposal proposal_from(const Draft& draft, const Requester& requester, Reader& r
   if (draft.kind == Draft::Kind::first) check_typed_expression(proposal.spec.given["on"].text());
   check_runnable(proposal.spec);
   proposal.warnings = fields.warnings;
+  for (std::string& warning : proposal.spec.harness == aqavit_harness ? aqavit::check(proposal.spec) : Strings())
+    proposal.warnings.push_back(std::move(warning));
   if (draft.kind == Draft::Kind::rerun && draft.request["where_failed"].flag())
     proposal.wanted_agents = reader.agents_with_failures(draft.origin);
   return proposal;

@@ -105,10 +105,10 @@ Json with_earlier_choices(Json request, const Search& earlier) {
   return request;
 }
 
-// The pins are dropped, so that what the spec names is fetched afresh.
+// What the spec names is fetched afresh, and set up afresh.
 Json new_build(const GrindFacts& shown, int variant, Json changes) {
   Json given = as_a_grind_of_its_own(shown, shown.spec.search.kind == Search::Kind::verify ? 0 : variant);
-  for (const char* field : {"commit", "tree", "pins", "run_seed"}) given.erase(field);
+  for (const char* field : {"commit", "tree", "pins", "sources", "run_seed"}) given.erase(field);
   for (const char* name : {"variant", "group", "where_failed", "below", "no_control"}) changes.erase(name);
   return rerun_of(given, changes);
 }

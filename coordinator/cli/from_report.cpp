@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "coordinator/cli/commands.hpp"
+#include "coordinator/cli/red_build.hpp"
 #include "coordinator/cli/request.hpp"
 #include "coordinator/text/terminal.hpp"
 #include "schema/base/error.hpp"
@@ -18,40 +18,14 @@
 namespace grinder {
 namespace {
 
-struct FailedCase {
-  std::string full_name;
-  std::string suite;
-  std::string name;
-};
-
-Report report_in(const std::string& path) {
-  std::string bytes;
+std::string report_in(const std::string& path) {
   try {
-    bytes = read_file(path, max_report_bytes + 1);
+    std::string bytes = read_file(path, max_report_bytes + 1);
+    if (bytes.size() > max_report_bytes) throw BadInput("--from-report", "the limit for a report is 256 MiB");
+    return bytes;
   } catch (const std::system_error& error) {
     throw BadInput("--from-report", error.what());
   }
-  if (bytes.size() > max_report_bytes) throw BadInput("--from-report", "the limit for a report is 256 MiB");
-  return read_report(bytes);
-}
-
-// A case that passed only on a retry is the flakiest kind.
-std::vector<FailedCase> failed_cases(const std::string& path) {
-  const Report report = report_in(path);
-  std::vector<FailedCase> cases;
-  std::set<std::string> seen;
-  for (const TestCase& test : report.cases) {
-    if (test.result != CaseResult::failed && test.result != CaseResult::retried) continue;
-    if (seen.insert(qualified_name(report, test)).second)
-      cases.push_back({qualified_name(report, test), test.suite, test.name});
-  }
-  if (report.left_out.at(static_cast<size_t>(CaseResult::failed)) > 0)
-    tell(printable("Warning: " + path + " has so many cases that some of its last failures are left out"));
-  if (report.flaw == Flaw::none) return cases;
-  // Starting nothing would exit 0, and say that all is well.
-  if (cases.empty()) throw BadInput("--from-report", path + " " + report.problem + ", and names no case that failed");
-  tell(printable("Warning: " + path + " " + report.problem + ", so more cases may have failed"));
-  return cases;
 }
 
 std::string case_parameter(const Invocation& invocation, const Json& target) {
@@ -71,12 +45,10 @@ std::string case_parameter(const Invocation& invocation, const Json& target) {
   return key;
 }
 
-Json request_for(const FailedCase& test, const std::string& key, const Json& request) {
-  Json parameters = Json::object({{"CASE", test.full_name}, {"CASE_SUITE", test.suite}, {"CASE_NAME", test.name}});
-  if (key != "CASE_SUITE" && key != "CASE_NAME") parameters.set(key, test.full_name);
+Json request_for(const FailedTest& test, const Json& request) {
   const std::string& name = (request["name"].is_null() ? request["target"] : request["name"]).text();
   return with_changes(
-      request, Json::object({{"name", shortened(name + ": " + test.full_name, 1000)}, {"parameters", parameters}}));
+      request, Json::object({{"name", shortened(name + ": " + test.name, 1000)}, {"parameters", test.parameters}}));
 }
 
 // No verdict is worse than a failure, as FAILURE is worse than UNSTABLE in Jenkins.
@@ -95,27 +67,31 @@ int start_from_report(const Invocation& invocation) {
     throw BadInput("--from-report", "it needs --target, and takes no --spec");
   if (invocation.detach && is_local(invocation.connection))
     throw BadInput("--detach", "with --from-report it needs a server");
-  std::vector<FailedCase> cases = failed_cases(invocation.setting("from-report"));
+  const std::string path = invocation.setting("from-report");
+  const std::string report = report_in(path);
+
+  Session session(invocation.connection);
+  Json request = without_local_paths(invocation.changes, session);
+  const Json target = session.get("/targets/" + wire::percent_encoded(request["target"].text()));
+  auto [cases, warnings] =
+      read_red_build(report, path, target, case_parameter(invocation, target), request["parameters"]);
+  for (const std::string& warning : warnings) tell(printable("Warning: " + warning));
   if (cases.empty()) tell("No case failed in the report, so there is nothing to grind.");
   if (std::ssize(cases) > most)
     tell(fmt::format("Warning: {} failed, and only the first {} are ground; see --max-cases",
                      count_of(std::ssize(cases), "case"), most));
   cases.resize(std::min(std::ssize(cases), most));
 
-  Session session(invocation.connection);
-  Json request = without_local_paths(invocation.changes, session);
-  const std::string key =
-      case_parameter(invocation, session.get("/targets/" + wire::percent_encoded(request["target"].text())));
   std::optional<PrivateAgent> agent;
   const std::string query = session.local() != nullptr && !cases.empty()
                                 ? start_private_agent(agent, session, Json(request), request, false)
                                 : "";
   catch_interrupts();
   Json::Array grinds;
-  for (const FailedCase& test : cases) {
+  for (const FailedTest& test : cases) {
     if (was_interrupted()) break;
-    grinds.push_back(session.post("/grinds" + query, request_for(test, key, request)));
-    tell(printable(fmt::format("Grind {}: {}", grinds.back()["id"].integer(), test.full_name)));
+    grinds.push_back(session.post("/grinds" + query, request_for(test, request)));
+    tell(printable(fmt::format("Grind {}: {}", grinds.back()["id"].integer(), test.name)));
   }
   for (Json& grind : grinds) {
     if (invocation.detach) break;

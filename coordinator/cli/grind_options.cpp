@@ -32,6 +32,7 @@ constexpr auto options = std::to_array<GrindOption>({
     {"--require", "RE", list, "require", "Output without which a passing run is empty"},
     {"--allow-retries", "", flag, "allow_retries", "Count a failure that the test's own harness retried away as a pass"},
     {"--ladder", "JVM", ladder, "variants", "Variants from interpreter to full optimisation: hotspot, openj9"},
+    {"--run-only", "NAME", list, "run_only", "Keep this variable from the set-up, so that another value needs no new one"},
     {"--vs", "NAME", next_variant, "variants", "Compare with a variant, which the options after it describe"},
     {"-j,--parallel", "N", integer, "parallel", "Most runs at once on one agent (its slots; here, the cores)"},
     {"--timeout", "TIME", text, "timeout", "Limit for one run: 90, 1.5s, 10m, 2h (10m)"},

@@ -162,6 +162,7 @@ class Parser {
                                   "  grinder rerun 12 --unset on --unset env.DEBUG");
     setting(rerun, "where-failed", "", "Only on the agents where it failed");
     setting(rerun, "run", "N", "Give every run the seed of run N, on that run's agent");
+    setting(rerun, "fresh-setup", "", "Set up again, even where an agent has kept the earlier set-up");
     rerun.add_option("--unset", unset_, "Clear a field: on, env.NAME, variants.NAME")
         ->type_name("FIELD")
         ->allow_extra_args(false);
@@ -192,6 +193,7 @@ class Parser {
     setting(narrow, "items", "FILE", "The lines; each run gets some of them, in the file {{items}}")->required();
     for (CLI::App* command : {&verify, &bisect, &narrow}) {
       setting(*command, "variant", "NAME", "The variant of grind ID that failed (default)");
+      if (command != &verify) setting(*command, "fresh-setup", "", "Reuse no set-up of grind ID");
       command->add_option("--unset", unset_, "Clear a field of grind ID")->type_name("FIELD")->allow_extra_args(false);
       setting(*command, "group", "SIG", "Hold to this group of failures; the start of its signature will do");
       add_grind_options(*command, command == &verify ? Strings{"spread", "variants", "stop", "target"}
@@ -326,6 +328,7 @@ class Parser {
     }
     Json& changes = result_.changes = fields_from(given);
     if (!test_command.empty()) changes.set("command", test_command);
+    if (result_.has("fresh-setup") && result_.grind > 0) unset_.emplace_back("setup_family");
     if (!unset_.empty()) changes.set("unset", unset_);
     if (result_.has("where-failed")) changes.set("where_failed", true);
     const std::string run = result_.setting("run");

@@ -77,11 +77,13 @@ std::string LocalCoordinator::url() {
 
 PrivateAgent::PrivateAgent(LocalCoordinator& coordinator, int slots, bool quiet) : key_(random_hex(12)) {
   const std::string& data = coordinator.directory();
+  const std::string setups_size = from_environment("GRINDER_SETUPS_SIZE");
   Pipe lifeline = make_pipe();
   Pipe news = make_pipe();
   coordinator.url();
   pid_ = start({{agent_program(), "--private", key_, "--server-file", data + "/local.url", "--token-file",
-                 data + "/agent.token", "--slots", std::to_string(slots)},
+                 data + "/agent.token", "--slots", std::to_string(slots), "--setups", data + "/setups", "--setups-size",
+                 setups_size.empty() ? "10GiB" : setups_size},
                 {},
                 lifeline.read.get(),
                 news.write.get(),

@@ -58,15 +58,32 @@ void Downloader::save(std::string url, const std::string& path, int64_t max_byte
   throw BadInput("", url.substr(0, url.find('?')) + " redirects too often, or to the coordinator's own machine");
 }
 
-Json Downloader::post(const std::string& url, const Json& body, const Strings& headers) {
+std::string Downloader::text_of(HttpRequest request) {
   std::string text;
-  const auto keep = [&](std::string_view bytes) {
+  const std::string url = request.url;
+  request.sink = [&](std::string_view bytes) {
     if (text.append(bytes).size() > (16 << 20)) throw BadInput("", "the answer of " + url + " is larger than 16 MiB");
   };
-  const int status =
-      perform({.method = "POST", .url = url, .headers = headers, .body = body.dump(), .sink = keep}).status;
-  if (status >= 300) refuse_answer(url, status, settings_);
-  return Json::parse(text);
+  if (const int status = perform(std::move(request)).status; status >= 300) refuse_answer(url, status, settings_);
+  return text;
+}
+
+Json Downloader::post(const std::string& url, const Json& body, const Strings& headers) {
+  return Json::parse(text_of({.method = "POST", .url = url, .headers = headers, .body = body.dump()}));
+}
+
+std::string Downloader::page(const std::string& url) {
+  return text_of({.url = url});
+}
+
+std::optional<std::string> Downloader::redirect_of(const std::string& url) {
+  const auto refuse = [&](std::string_view) {
+    throw BadInput("", url + " does not redirect to the address of one build, so it cannot be pinned");
+  };
+  const HttpReply reply = perform({.url = url, .sink = refuse});
+  if (reply.status == 404) return std::nullopt;
+  if (!reply.redirect.starts_with("http")) refuse_answer(url, reply.status, settings_);
+  return reply.redirect;
 }
 
 }  // namespace grinder

@@ -70,7 +70,7 @@ std::optional<std::string> Git::try_run(const Strings& arguments) const {
 }
 
 // With --progress, git prints something for as long as anything is happening.
-void Git::call_remote(const std::string& url, const Strings& arguments, std::string_view input) const {
+std::string Git::call_remote(const std::string& url, const Strings& arguments, std::string_view input) const {
   check_allowed(url, settings_.hosts);
   Strings variables = {"GIT_ALLOW_PROTOCOL=file:git:http:https:ssh"};
   // In the environment, since anyone can read a command line.
@@ -83,7 +83,7 @@ void Git::call_remote(const std::string& url, const Strings& arguments, std::str
   // A repository on this machine's disk is no server, and a large one may be silent for long.
   const bool is_on_disk = url.starts_with('/') || url.starts_with("file://");
   try {
-    call(arguments, variables, input, is_on_disk ? std::nullopt : std::optional(settings_.patience));
+    return call(arguments, variables, input, is_on_disk ? std::nullopt : std::optional(settings_.patience));
   } catch (const BadInput& error) {
     if (!wants_password(error.what())) throw;
     throw BadInput("", error.what() + advice_on_refusal(url, settings_.credentials));
@@ -111,6 +111,21 @@ void Git::fetch_objects(const std::string& url, std::string_view hashes) const {
                "fetch.negotiationAlgorithm=noop", "fetch", "--progress", "--no-tags", "--no-write-fetch-head",
                "--no-recurse-submodules", "--filter=blob:none", "--stdin", "upstream"},
               hashes);
+}
+
+std::optional<std::string> Git::remote_commit(const std::string& url, const std::string& ref) const {
+  const Strings names =
+      ref == "HEAD" ? Strings{ref} : Strings{"refs/heads/" + ref, "refs/tags/" + ref + "^{}", "refs/tags/" + ref};
+  Strings arguments = {"ls-remote", "--", url};
+  arguments.insert(arguments.end(), names.begin(), names.end());
+  const std::string listing = call_remote(url, arguments, "");
+  // git also lists the refs that merely end in these names.
+  for (const std::string& name : names) {
+    for (const std::string_view line : split(listing, '\n')) {
+      if (const auto parts = split(line, '\t'); parts.size() == 2 && parts[1] == name) return std::string(parts[0]);
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<std::string> Git::find_commit(const std::string& ref) const {

@@ -8,8 +8,8 @@
 
 namespace grinder {
 
-// Runs git on one repository. Only `fetch` reaches another. A failure throws BadInput with git's words, and a command
-// that had to be cut short throws Unreachable.
+// Runs git on one repository. Only the functions that take a URL reach another. A failure throws BadInput with git's
+// words, and a command that had to be cut short throws Unreachable.
 class Git {
  public:
   using Config = std::map<std::string, std::string>;
@@ -26,6 +26,9 @@ class Git {
   // Fetches objects by their hashes, one on each line, as a partial clone does.
   void fetch_objects(const std::string& url, std::string_view hashes) const;
 
+  // What a branch, a tag or HEAD names in another repository, without fetching it.
+  std::optional<std::string> remote_commit(const std::string& url, const std::string& ref) const;
+
   std::optional<std::string> find_commit(const std::string& ref) const;
   // `source` is as for git config, such as {"--local"}. The names of sections and keys are in lower case.
   Config config(const Strings& source) const;
@@ -33,7 +36,7 @@ class Git {
  private:
   std::string call(const Strings& arguments, Strings variables, std::string_view input,
                    std::optional<Seconds> patience) const;
-  void call_remote(const std::string& url, const Strings& arguments, std::string_view input) const;
+  std::string call_remote(const std::string& url, const Strings& arguments, std::string_view input) const;
 
   std::string directory_;
   const FetchSettings& settings_;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "coordinator/fetch/git_mirrors.hpp"
+#include "coordinator/fetch/source_pins.hpp"
 #include "coordinator/store/blob_store.hpp"
 #include "schema/model/spec.hpp"
 
@@ -24,10 +25,16 @@ class Pinner {
 
   // Cuts short whatever is being fetched, and all that comes after.
   void stop() { stopping_.request_stop(); }
+  bool has_stopped() const { return stopping_.stop_requested(); }
 
   // The spec with each commit, tree and download pinned. What is pinned already stays. `machines` are those that it
   // may run on, for the labels in URLs. It may take minutes. Throws BadInput.
   Spec pin(const Spec& submitted, const std::vector<Machine>& machines);
+
+  // The same for what each variant's set-up will fetch by itself.
+  Spec pin_sources(const Spec& spec, const std::vector<std::vector<Source>>& by_variant) const {
+    return parse_spec(with_sources_pinned(spec, by_variant, settings_));
+  }
 
   // Empty unless it is a bisection of commits.
   std::vector<CommitNote> notes_on_candidates(const Spec& pinned);

@@ -78,9 +78,9 @@ void Scheduler::dispatch(Now now) {
     for (auto& [id, runs] : vacancy.taken) {
       const ActiveGrind& active = *grinds_.at(id);
       const bool is_new = vacancy.agent->knows_spec.insert(id).second;
-      effects_.messages.emplace_back(
-          vacancy.agent->id,
-          Assign{active.budget(), id, is_new ? spec_for_agents(active.spec()) : Json(), std::move(runs)});
+      effects_.messages.emplace_back(vacancy.agent->id,
+                                     Assign{active.budget(), id, is_new ? spec_for_agents(active.spec()) : Json(),
+                                            std::move(runs), is_new ? hints_for_agents(active.spec()) : Json()});
       vacancy.agent->queue.note_holding(id);
       touched_.insert(id);
     }

@@ -200,6 +200,7 @@ struct Changes {
   std::map<MachineId, Machine> machines;
   std::map<AgentId, std::optional<AgentRecord>> agents;
   std::vector<NewGrind> new_grinds;
+  std::vector<NewGrind> fetched_grinds;  // Only their ids, specs and commits.
   std::map<GrindId, GrindRecord> grinds;
   std::map<ShareKey, Share> shares;
   std::map<std::pair<GrindId, RunNumber>, std::optional<OpenRun>> open_runs;
@@ -209,8 +210,9 @@ struct Changes {
   std::map<std::pair<GrindId, std::string>, std::string> warnings;
 
   bool empty() const {
-    return machines.empty() && agents.empty() && new_grinds.empty() && grinds.empty() && shares.empty() &&
-           open_runs.empty() && batches.empty() && runs.empty() && attempts.empty() && warnings.empty();
+    return machines.empty() && agents.empty() && new_grinds.empty() && fetched_grinds.empty() && grinds.empty() &&
+           shares.empty() && open_runs.empty() && batches.empty() && runs.empty() && attempts.empty() &&
+           warnings.empty();
   }
 };
 

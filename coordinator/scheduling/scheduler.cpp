@@ -32,7 +32,13 @@ Scheduler::Scheduler(SavedState saved, StrategyMaker make_strategy, Seconds leas
     agent.absent_since = now.steady + reconnect_grace;
   }
   ids_by_key_ = std::move(saved.cancelled);
-  for (SavedGrind& grind : saved.grinds) activate(std::move(grind), now);
+  for (SavedGrind& grind : saved.grinds) {
+    if (grind.spec.fetching) {
+      hold_while_fetching(grind.record);
+    } else {
+      activate(std::move(grind), now);
+    }
+  }
 }
 
 ActiveGrind& Scheduler::activate(SavedGrind saved, Now now) {
@@ -69,9 +75,9 @@ GrindId Scheduler::submit(NewGrind grind, GrindKey key, const AgentId& owner, No
   grind.id = ++last_grind_;
   grind.created_at = now.wall;
   const int64_t planned = grind.spec.runs * static_cast<int64_t>(grind.spec.variants.size());
-  const ActiveGrind& active =
-      activate({{.id = grind.id, .key = key, .owner = owner, .planned = planned}, grind.spec}, now);
-  effects_.changes.grinds[grind.id] = active.record();
+  const GrindRecord record{.id = grind.id, .key = key, .owner = owner, .planned = planned};
+  effects_.changes.grinds[grind.id] =
+      grind.spec.fetching ? hold_while_fetching(record) : activate({record, grind.spec}, now).record();
   for (const std::string& text : grind.warnings) effects_.changes.warnings[{grind.id, "note " + text}] = text;
   effects_.changes.new_grinds.push_back(std::move(grind));
   return last_grind_;
@@ -85,6 +91,7 @@ void Scheduler::send_stop(const ActiveGrind& active) {
 }
 
 void Scheduler::cancel(GrindId id, Now now) {
+  end_unfetched(id, GrindState::cancelled, now);
   const auto found = grinds_.find(id);
   if (found == grinds_.end() || found->second->record().cancelling) return;
   found->second->cancel(now);

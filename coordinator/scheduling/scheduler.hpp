@@ -74,6 +74,12 @@ class Scheduler {
   void cancel(GrindId id, Now now);
   void cancel_local_grinds(Now now);
 
+  // (fetching_grinds.cpp) A grind that is submitted while its spec is `fetching` waits for one of these. Neither does
+  // anything if it has been cancelled meanwhile.
+  void on_fetched(NewGrind pinned, Now now);
+  void on_fetch_failed(GrindId id, const std::string& problem, Now now);
+  std::vector<GrindId> fetching_grinds() const;
+
   // Why this agent cannot join now, or nothing.
   std::optional<std::string> objection_to(const Hello& hello, const Credential& credential) const;
   void on_hello(const Hello& hello, const Credential& credential, Now now);
@@ -89,8 +95,9 @@ class Scheduler {
   Effects advance(Now now);
   static constexpr Seconds tick = 0.1;
 
-  bool has_active_grinds() const { return !grinds_.empty(); }
+  bool has_active_grinds() const { return !grinds_.empty() || !fetching_.empty(); }
   bool is_active(GrindId id) const { return grinds_.contains(id); }
+  bool is_unfinished(GrindId id) const { return is_active(id) || fetching_.contains(id); }
 
   // (scheduler_status.cpp)
   std::vector<AgentStatus> agents() const;
@@ -119,6 +126,8 @@ class Scheduler {
   };
 
   ActiveGrind& activate(SavedGrind saved, Now now);
+  GrindRecord hold_while_fetching(GrindRecord record);
+  void end_unfetched(GrindId id, GrindState state, Now now);
   void seat(Agent& agent, ActiveGrind& active, Now now);
   ActiveGrind* grind_with_key(GrindKey key);
   std::string why_nothing_matches(const Spec& spec, const AgentId& owner) const;
@@ -138,6 +147,7 @@ class Scheduler {
   PoolOffers pools_;
   std::map<AgentId, Agent> agents_;
   std::map<GrindId, std::unique_ptr<ActiveGrind>> grinds_;
+  std::map<GrindId, GrindRecord> fetching_;
   std::map<GrindKey, GrindId> ids_by_key_;
   std::set<GrindId> touched_;
   std::map<AgentId, Receipt> receipts_;

@@ -102,7 +102,7 @@ std::map<std::string, PoolStatus> Scheduler::pools() const {
 }
 
 QueueStatus Scheduler::queue() const {
-  QueueStatus status;
+  QueueStatus status{.queued_grinds = std::ssize(fetching_)};
   for (const auto& [id, active] : grinds_) {
     ++(active->record().started_at ? status.running_grinds : status.queued_grinds);
     status.waiting_runs += active->ledger().runs_waiting();

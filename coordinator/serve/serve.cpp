@@ -143,6 +143,7 @@ class Coordinator {
   void run() {
     std::string id;
     bool is_admin_revoked = false;
+    std::vector<GrindId> unfetched;
     state_.call([&](Service& service) {
       register_file_token(storage_.catalog(), "admin", Role::admin, admin_token_);
       register_file_token(storage_.catalog(), "agent", Role::agent, agent_token_);
@@ -151,10 +152,12 @@ class Coordinator {
                                      [](const Token& token) { return token.name == "admin" && token.revoked; });
       authenticator_.set_tokens(tokens);
       id = storage_.catalog().coordinator_id();
+      if (!config_.temporary) unfetched = service.scheduler().fetching_grinds();
       // A temporary coordinator has not seen the configuration, and so does not know what is to be kept.
       if (!config_.temporary)
         service.listen_for_events([janitor = &janitor_.emplace(api_, config_.retention)] { janitor->wake(); });
     });
+    for (const GrindId grind : unfetched) own_threads_.start([this, grind] { grinds_.resume_fetching(grind); });
     const wire::Address bound = listen(address_);
     if (!address_.tls && !is_loopback(bound.host))
       log::warn("listening beyond loopback without TLS: tokens cross the network in the clear");

@@ -171,7 +171,7 @@ void Service::wake_waiters(Now now) {
     return is_over;
   });
   for (Waiter& waiter : std::exchange(waiters_, {})) {
-    if (scheduler_->is_active(waiter.grind) && now.steady < waiter.deadline) {
+    if (scheduler_->is_unfinished(waiter.grind) && now.steady < waiter.deadline) {
       waiters_.push_back(std::move(waiter));
     } else {
       waiter.callback();

@@ -53,6 +53,10 @@ class Service {
   // The grind that the same request, with the same idempotency key, has started already. Throws Conflict.
   std::optional<GrindId> repeat_of(const NewGrind& grind);
   void cancel(GrindId id) { scheduler_->cancel(id, clock_.now()); }
+  void on_fetched(NewGrind pinned) { scheduler_->on_fetched(std::move(pinned), clock_.now()); }
+  void on_fetch_failed(GrindId id, const std::string& problem) {
+    scheduler_->on_fetch_failed(id, problem, clock_.now());
+  }
   void cancel_local_grinds() { scheduler_->cancel_local_grinds(clock_.now()); }
   bool reserve_files(const FileOffer& offer) { return storage_.reserve_files(offer); }
   bool set_draining(const std::string& name, bool draining) {

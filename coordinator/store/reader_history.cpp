@@ -22,7 +22,8 @@ std::vector<FormHistory> read_form_history(Database& database, const std::string
       "WHERE name = ?1 GROUP BY 1 HAVING COUNT(DISTINCT signature) = 1), signed AS (" +
       of_plain_grinds(
           "grind, signature, runs, day, IIF(COALESCE(json_type(spec, '$.tree'), json_type(spec, '$.ship'), "
-          "json_type(spec, '$.pins')) IS NULL, build, json_extract(spec, '$.tree', '$.ship', '$.pins')) AS built",
+          "json_type(spec, '$.pins')) IS NULL, build, json_extract(spec, '$.tree', '$.ship', '$.pins', '$.sources')) "
+          "AS built",
           "group_rollups", "") +
       ") SELECT IFNULL(today, signature), title, SUM(signed.runs), MIN(day), MAX(day), MAX(IIF(today IS NULL, grind, "
       "0)), "

@@ -26,6 +26,14 @@ void write_agents(Database& database, const Changes& changes) {
   }
 }
 
+void write_pins(Database& database, const NewGrind& grind) {
+  for (const std::string& hash : blobs_named_in(grind.spec.given))
+    database.run("INSERT OR IGNORE INTO grind_blobs VALUES (?, ?)", grind.id, hash);
+  for (const CommitNote& commit : grind.commits)
+    database.run("INSERT OR IGNORE INTO commits VALUES (?, ?, ?, ?)", commit.hash, commit.subject, commit.author,
+                 commit.date);
+}
+
 void write_new_grind(Database& database, const NewGrind& grind, const GrindRecord& record) {
   database.run(
       "INSERT INTO grinds (id, key, owner, name, spec, created_at, rerun_of, changes, idempotency_key, request_hash, "
@@ -34,11 +42,7 @@ void write_new_grind(Database& database, const NewGrind& grind, const GrindRecor
       grind.id, record.key, record.owner, grind.spec.name, grind.spec.given.dump(), grind.created_at, grind.rerun_of,
       grind.changes.dump(), unless_empty(grind.idempotency_key), grind.request_hash, grind.root.value_or(grind.id),
       grind.build.value_or(grind.id), grind.started_by, unless_empty(grind.spec.target));
-  for (const std::string& hash : blobs_named_in(grind.spec.given))
-    database.run("INSERT INTO grind_blobs VALUES (?, ?)", grind.id, hash);
-  for (const CommitNote& commit : grind.commits)
-    database.run("INSERT OR IGNORE INTO commits VALUES (?, ?, ?, ?)", commit.hash, commit.subject, commit.author,
-                 commit.date);
+  write_pins(database, grind);
 }
 
 void write_record(Database& database, const GrindRecord& record) {
@@ -140,6 +144,10 @@ void load_observations(Database& database, SavedGrind& grind) {
 void write_state(Database& database, const Changes& changes) {
   write_agents(database, changes);
   for (const NewGrind& grind : changes.new_grinds) write_new_grind(database, grind, changes.grinds.at(grind.id));
+  for (const NewGrind& grind : changes.fetched_grinds) {
+    database.run("UPDATE grinds SET spec = ? WHERE id = ?", grind.spec.given.dump(), grind.id);
+    write_pins(database, grind);
+  }
   for (const auto& [key, share] : changes.shares) {
     const auto& [grind, agent, variant] = key;
     database.run("REPLACE INTO shares VALUES (?, ?, ?, ?, ?, ?, ?)", grind, agent, variant, share.quota, share.taken,

@@ -9,6 +9,7 @@
 #include "schema/base/error.hpp"
 #include "schema/model/duration.hpp"
 #include "schema/model/label_expression.hpp"
+#include "schema/model/spec.hpp"
 #include "schema/model/spec_changes.hpp"
 #include "schema/model/spec_fields.hpp"
 
@@ -134,6 +135,24 @@ int64_t machines_multiplier(const Given& given) {
   return 1;
 }
 
+// Only the Grinder target has these. Returns how many runs stand for each of ITERATIONS: TKG's own loop would report
+// several passes as one result, which gives no rate.
+int64_t apply_aqavit_parameters(Json& spec, const Given& given) {
+  std::string on = spec["on"].text();
+  const std::string role = "ci.role.test ";
+  for (size_t at = 0; given.text("TEST_FLAG") == "FIPS140_2" && given.text("LABEL").empty() &&
+                      (at = on.find(role, at)) != std::string::npos;)
+    on.replace(at, role.size(), "ci.role.test.fips ");
+  if (given.flag("DOCKER_REQUIRED")) on = on.empty() ? "sw.tool.docker" : "(" + on + ") && sw.tool.docker";
+  if (!on.empty()) spec.set("on", on);
+  if (const std::string minutes = given.text("ACTIVE_NODE_TIMEOUT"); !minutes.empty()) {
+    const int64_t number = to_integer(minutes).value_or(-1);
+    if (number < 0 || number > 100'000) given.expected("ACTIVE_NODE_TIMEOUT", "a whole number of minutes");
+    spec.set("agent_wait", number * 60);
+  }
+  return given.count("TKG_ITERATIONS").value_or(1);
+}
+
 Json stop_rules(const Given& given) {
   Json stop = Json::object();
   const bool at_failure = given.flag("EXIT_FAILURE");
@@ -186,7 +205,8 @@ void apply_grinder_parameters(Json& spec, const Parameters& parameters, const Pl
   constexpr int64_t usual_runs = 100;
   const Given given(parameters, warnings);
   const int64_t platform_count = apply_placement(spec, given, platforms);
-  const int64_t multiplier = platform_count * machines_multiplier(given);
+  const int64_t inner_loop = spec["harness"].text() == aqavit_harness ? apply_aqavit_parameters(spec, given) : 1;
+  const int64_t multiplier = std::min(platform_count * machines_multiplier(given) * inner_loop, max_runs + 1);
   const std::optional<int64_t> iterations = given.count("ITERATIONS");
   const Json stop = stop_rules(given);
   // These stop rules only cut a grind short. They do not make it open-ended, as a spec's own do.

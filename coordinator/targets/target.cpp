@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "coordinator/targets/aqavit.hpp"
 #include "coordinator/targets/stray_placeholders.hpp"
 #include "schema/base/error.hpp"
 #include "schema/model/scheduling_parameters.hpp"
@@ -92,15 +93,24 @@ Json spec_with(const Target& target, Parameters parameters, const Platforms& pla
 Parameters accepted(const Target& target, const Field& given, bool standard_too, Strings& warnings) {
   Json::Object known;
   Strings ignored;
+  std::map<std::string, Strings> without_effect;  // By the reason.
   for (const auto& [name, value] : given ? given.members() : std::vector<std::pair<std::string, Field>>()) {
     const bool is_empty = !value || value.json() == Json("");
     if (target.defaults.contains(name) || (standard_too && is_standard(name))) {
       known.emplace_back(name,
                          is_empty && target.defaults.contains(name) ? Json(target.defaults.at(name)) : value.json());
     } else if (!is_empty) {
-      ignored.push_back(shortened(printable(name), 100));
+      const std::string text = value.json().as<std::string>() != nullptr ? value.text() : value.json().dump();
+      const std::string reason = target.spec["harness"].text() != aqavit_harness
+                                     ? ""
+                                     : aqavit::why_without_effect(name, text, given["BUILD_LIST"].json().text());
+      if (reason.empty()) ignored.push_back(shortened(printable(name), 100));
+      if (!reason.empty() && lower_case(text) != "false" && text != "0") without_effect[reason].push_back(name);
     }
   }
+  for (const auto& [reason, names] : without_effect)
+    warnings.push_back(
+        fmt::format("{} {} no effect here: {}", join(names, ", "), names.size() == 1 ? "has" : "have", reason));
   if (!ignored.empty())
     warnings.push_back(
         fmt::format("ignored, since target {} has no such parameter: {}", target.name, list_some(ignored, 100)));
@@ -185,7 +195,7 @@ Json check_target(const Target& target, const Platforms& platforms) {
   if (target.spec.is_null()) throw BadInput("spec", "it is missing");
   if (!target.spec["parameters"].is_null())
     throw BadInput("spec.parameters", "declare them beside the spec, in \"parameters\"");
-  for (const char* field : {"target", "as_saved", "same_build", "control"}) {
+  for (const char* field : {"target", "as_saved", "same_build", "control", "setup_family", "fetching"}) {
     if (!target.spec[field].is_null()) throw BadInput(std::string("spec.") + field, "a target cannot have this");
   }
   if (target.spec["search"]["kind"].text() == "verify")

@@ -97,13 +97,35 @@ std::string opening_text(const Json& grind, const GrindView& view, const Style& 
   return text + steps_text(grind, view, style);
 }
 
-std::string log_excerpt(std::string_view log, size_t lines) {
-  const auto all = split(log.substr(0, log.find_last_not_of(" \t\r\n") + 1), '\n');
-  std::string text;
-  for (size_t line = all.size() - std::min(lines, all.size()); line < all.size() && !trimmed(log).empty(); ++line) {
-    text += "  | " + shortened(printable(all[line]), 300) + "\n";
+// Harnesses repeat a message within longer lines of their own, so the shortest line with it is where it was thrown.
+std::optional<size_t> line_with(std::string_view message, const std::vector<std::string_view>& lines) {
+  constexpr size_t shortest_telling = 8;
+  const std::string_view start = message.substr(0, 40);
+  std::optional<size_t> best;
+  for (size_t line = 0; line < lines.size() && start.size() >= shortest_telling; ++line) {
+    if (lines[line].find(start) != std::string_view::npos && (!best || lines[line].size() < lines[*best].size()))
+      best = line;
   }
+  return best;
+}
+
+// The end of the log, unless the failure's message comes earlier: what follows it is often only the harness's summary.
+std::string log_excerpt(std::string_view log, std::string_view message, size_t lines) {
+  const auto all = split(log.substr(0, log.find_last_not_of(" \t\r\n") + 1), '\n');
+  size_t first = all.size() - std::min(lines, all.size());
+  if (const auto telling = line_with(message, all); telling && *telling < first)
+    first = *telling - std::min(*telling, lines / 3);
+  std::string text;
+  for (size_t line = first; line < std::min(first + lines, all.size()) && !trimmed(log).empty(); ++line)
+    text += "  | " + shortened(printable(all[line]), 300) + "\n";
   return text;
+}
+
+// A runner that could not start is quoted in the reason.
+std::string words_in_log(const Json& run) {
+  const std::string& reason = run["reason"].text();
+  const size_t quote = reason.find(": ");
+  return !run["message"].is_null() || quote == std::string::npos ? run["message"].text() : reason.substr(quote + 2);
 }
 
 std::string trouble_text(const Json& grind, const GrindView& view, const Room& room, const Style& style) {
@@ -122,7 +144,7 @@ std::string trouble_text(const Json& grind, const GrindView& view, const Room& r
   const std::string_view own = test_output_in(view.log_of_trouble);
   text += trimmed(view.log_of_trouble).empty()
               ? style.dim("  (it printed nothing)") + "\n"
-              : log_excerpt(trimmed(own).empty() ? view.log_of_trouble : own, room.lines_of_the_log);
+              : log_excerpt(trimmed(own).empty() ? view.log_of_trouble : own, words_in_log(run), room.lines_of_the_log);
   const std::string which = fmt::format("{} {}{}\n", grind["id"].integer(), number, view.connection);
   if (!run["files"].items().empty()) text += "Its files: grinder fetch " + which;
   return text + "Full log:  grinder log " + which;
@@ -201,7 +223,21 @@ std::string changes_text(const Json& grind) {
     return value.is_null() ? "(unset)" : shortened(printable(value.dump()), 200);
   };
   for (const Json& change : grind["changes"].items()) {
-    text += fmt::format("  {}: {} -> {}\n", change["field"].text(), shown(change["from"]), shown(change["to"]));
+    const std::string& field = change["field"].text();
+    const Json& from = change["from"];
+    const Json& to = change["to"];
+    if (from.members().empty() || to.members().empty()) {
+      text += fmt::format("  {}: {} -> {}\n", field, shown(from), shown(to));
+      continue;
+    }
+    // Of two long maps, only what differs. A source is known by its pin.
+    Json both = from;
+    for (const auto& [name, value] : to.members()) both.set(name, value);
+    for (const auto& [name, value] : both.members()) {
+      const auto part = [&, key = name](const Json& map) { return field == "sources" ? map[key]["pin"] : map[key]; };
+      if (part(from) != part(to))
+        text += fmt::format("  {}.{}: {} -> {}\n", field, printable(name), shown(part(from)), shown(part(to)));
+    }
   }
   return text;
 }

@@ -165,7 +165,8 @@ std::string markdown_groups(const Json& grind) {
 }  // namespace
 
 Json standalone_spec(Json spec) {
-  for (const char* field : {"same_build", "target", "as_saved", "control"}) spec.erase(field);
+  for (const char* field : {"same_build", "target", "as_saved", "control", "setup_family", "fetching"})
+    spec.erase(field);
   if (spec["search"]["kind"].text() == "verify") spec.erase("search");
   return spec;
 }

@@ -38,6 +38,7 @@ std::string retried_errors_text(const RetriedErrors& errors) {
 }
 
 std::string why_no_verdict(const GrindFacts& grind) {
+  if (grind.spec.fetching) return "its sources could not be fetched";
   const Tally total = grind.total();
   Strings parts;
   if (total[Outcome::error] > 0) parts.push_back(count_of(total[Outcome::error], "run") + " could not be run");

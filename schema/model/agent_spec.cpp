@@ -4,6 +4,7 @@
 #include <functional>
 #include <iterator>
 
+#include "schema/model/spec_changes.hpp"
 #include "schema/model/spec_fields.hpp"
 
 namespace grinder {
@@ -33,6 +34,12 @@ const Strings& known_to_first_release() {
   return names;
 }
 
+bool is_hint(std::string_view name) {
+  const SpecField* field = spec_field(name);
+  return field != nullptr && field->audience == SpecField::Audience::hint_to_agents;
+}
+
+// Pinned sources travel as variables, which every agent understands.
 Json only_fields(const Json& fields, const std::function<bool(const std::string&)>& is_wanted) {
   Json kept = Json::object();
   for (const auto& [name, value] : fields.members()) {
@@ -42,7 +49,8 @@ Json only_fields(const Json& fields, const std::function<bool(const std::string&
       variants.push_back(only_fields(variant, is_wanted));
     kept.set(name, name == "variants" ? Json(variants) : value);
   }
-  return kept;
+  const auto pins = variables_of_sources(fields["sources"]);
+  return pins.empty() ? kept : with_changes(kept, Json::object({{"env", pins}}));
 }
 
 }  // namespace
@@ -102,6 +110,24 @@ Json spec_for_replay(const Spec& spec) {
   for (const char* name : {"control", "search"}) fields.erase(name);
   if (has(needed, "search")) fields.set("search", search_for_agents(spec.given["search"]));
   return fields;
+}
+
+Json hints_for_agents(const Spec& spec) {
+  Json hints;
+  for (const auto& [name, value] : spec.given.members()) {
+    if (is_hint(name)) hints.set(name, value);
+  }
+  if (const Json of_control = spec.control ? hints_for_agents(*spec.control) : Json(); !of_control.is_null())
+    hints.set("control", of_control);
+  return hints;
+}
+
+Json with_hints(Json spec, const Json& hints) {
+  for (const auto& [name, value] : hints.members()) {
+    if (is_hint(name)) spec.set(name, value);
+    if (name == "control" && !spec[name].is_null()) spec.set(name, with_hints(spec[name], value));
+  }
+  return spec;
 }
 
 }  // namespace grinder

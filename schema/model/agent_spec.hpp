@@ -21,4 +21,9 @@ Json spec_for_agents(const Spec& spec);
 // them.
 Json spec_for_replay(const Spec& spec);
 
+// The fields that an agent may ignore; null if there are none.
+Json hints_for_agents(const Spec& spec);
+// What an agent was sent, with the hints that this release knows.
+Json with_hints(Json spec, const Json& hints);
+
 }  // namespace grinder

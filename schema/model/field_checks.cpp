@@ -8,6 +8,7 @@
 #include "schema/model/label_expression.hpp"
 #include "schema/model/parameters.hpp"
 #include "schema/model/search.hpp"
+#include "schema/model/spec.hpp"
 #include "schema/model/spec_fields.hpp"
 
 namespace grinder::check {
@@ -80,12 +81,26 @@ Json parameters(const Field& field) {
   return parse_parameters(field);
 }
 
-Json secrets(const Field& field) {
+Json variable_names(const Field& field) {
   Json names = list(field);
   for (const Json& name : names.items()) {
     if (const std::string problem = problem_with_parameter(name.text()); !problem.empty()) field.refuse(problem);
   }
   return names;
+}
+
+Json harness(const Field& field) {
+  if (lower_case(field.text()) != aqavit_harness) field.expected("aqavit, the only harness that grinder knows");
+  return aqavit_harness;
+}
+
+Json sources(const Field& field) {
+  Json checked = Json::object();
+  for (const auto& [name, source] : field.members()) {
+    if (!is_variable_name(name)) source.refuse("a name has letters, digits and _");
+    checked.set(name, Json::object({{"from", source["from"].text()}, {"pin", source["pin"].text()}}));
+  }
+  return checked;
 }
 
 Json target_name(const Field& field) {

@@ -152,6 +152,7 @@ std::string message_text(const Assign& assign) {
   std::string text =
       to_json(assign.budget).set("type", "assign").set("id", assign.grind_id).set("spec", assign.spec).dump();
   text.pop_back();
+  if (!assign.hints.is_null()) text.append(R"(,"hints":)").append(assign.hints.dump());
   text += R"(,"runs":[)";
   for (const AssignedRun& run : assign.runs) {
     if (&run != assign.runs.data()) text += ',';
@@ -222,7 +223,8 @@ CoordinatorMessage parse_coordinator_message(std::string_view text) {
   const std::string type = field["type"].text();
   if (type == "ack") return Ack{whole(field["sequence"]), list_of(field["budgets"], parse_budget)};
   if (type == "assign") {
-    return Assign{parse_budget(field), whole(field["id"]), json["spec"], list_of(field["runs"], parse_assigned_run)};
+    return Assign{parse_budget(field), whole(field["id"]), json["spec"], list_of(field["runs"], parse_assigned_run),
+                  json["hints"]};
   }
   if (type == "stop") return Stop{whole(field["grind"]), field["kill"].flag(), field["ended"].flag()};
   if (type == "welcome") return Welcome{};

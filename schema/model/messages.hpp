@@ -101,6 +101,7 @@ struct Assign {
   int64_t grind_id = 0;
   Json spec;  // Only the first time on each connection.
   std::vector<AssignedRun> runs;
+  Json hints;  // With the spec: those of its fields that an agent may ignore.
 };
 
 // Start no more of this grind's runs, and give them back.

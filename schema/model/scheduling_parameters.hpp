@@ -24,4 +24,9 @@ inline bool is_scheduling_parameter(std::string_view name) {
                      [&](const auto& known) { return known.first == name; });
 }
 
+// These also say only how often and where, but mean something only with the harness AQAvit.
+inline bool is_aqavit_scheduling_parameter(std::string_view name) {
+  return name == "TKG_ITERATIONS" || name == "ACTIVE_NODE_TIMEOUT" || name == "DOCKER_REQUIRED";
+}
+
 }  // namespace grinder

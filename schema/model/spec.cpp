@@ -32,6 +32,7 @@ Variant variant_from(const Json& fields, Spec& spec) {
   Variant variant;
   read_fields(fields, SpecField::Scope::each_variant, spec, variant);
   fill_in_parameters(variant.workspace, variant.parameters);
+  for (const auto& [name, pin] : variables_of_sources(fields["sources"])) variant.env[name] = pin;
   variant.workspace.shared = variant.workspace.shared || !fields["dir"].is_null();
   return variant;
 }
@@ -161,6 +162,13 @@ Spec with_control_as_variant(Spec spec) {
   spec.variants.push_back(spec.control->variants[0]);
   spec.variants.back().name = control_name;
   return spec;
+}
+
+std::map<std::string, std::string> variables_of_sources(const Json& sources) {
+  std::map<std::string, std::string> variables;
+  for (const auto& [name, source] : sources.members())
+    variables[std::string(source_variable_prefix) + name] = source["pin"].text();
+  return variables;
 }
 
 Json with_defaults(const Spec& spec) {

@@ -21,6 +21,9 @@ inline constexpr int64_t default_agent_wait = 600;
 inline constexpr int stored_control = -1;
 inline constexpr std::string_view control_name = "control";
 
+inline constexpr std::string_view aqavit_harness = "aqavit";
+inline constexpr std::string_view source_variable_prefix = "PINNED_";
+
 // Where a variant's runs start. Blobs are named by their bare SHA-256.
 struct WorkspaceSpec {
   std::string dir;
@@ -32,6 +35,7 @@ struct WorkspaceSpec {
   std::string setup;
   bool shared = false;
 
+  bool has_reusable_setup() const { return !setup.empty() && dir.empty(); }
   bool operator==(const WorkspaceSpec&) const = default;
 };
 
@@ -103,6 +107,10 @@ struct Spec {
   bool as_saved = false;  // The coordinator's word that it runs nothing but what its target says.
   bool same_build = false;
   Strings secrets;
+  Strings run_only;          // Variables that the set-up does not get.
+  std::string setup_family;  // Grinds with the same one may reuse each other's set-ups.
+  std::string harness;       // Whose parameters the coordinator checks, and whose sources it pins.
+  bool fetching = false;     // It was accepted before it was pinned, and no agent may have it yet.
 
   // Whether the machine's labels match, and its owner allows the grind.
   bool may_run_on(const Machine& machine) const {
@@ -129,6 +137,9 @@ Spec load_spec(Json stored);
 
 // The spec as the scheduler and the agents use it, to whom a control is one more variant.
 Spec with_control_as_variant(Spec spec);
+
+// The variables that give a set-up its pinned `sources`.
+std::map<std::string, std::string> variables_of_sources(const Json& sources);
 
 // The given fields and the defaults that apply.
 Json with_defaults(const Spec& spec);

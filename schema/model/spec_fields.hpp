@@ -38,8 +38,11 @@ struct SpecField {
     trigger_by_member,   // The fields inside it decide.
   };
 
-  // Agents are sent only the fields that are for them. Each of those is also an ability that an agent must have.
-  enum class Audience : uint8_t { for_agents, not_for_agents };
+  enum class Audience : uint8_t {
+    for_agents,      // It is also an ability that an agent must have.
+    hint_to_agents,  // It is sent beside the spec. An agent that ignores it runs the same test, perhaps more slowly.
+    not_for_agents,
+  };
 
   // What becomes of a target's {{KEY}} in the field.
   enum class Filling : uint8_t {

@@ -12,6 +12,7 @@ LINES = {
         running.peers,
         running.latency,
         running.start_up,
+        running.kept_setup,
         scaling.durable,
         scaling.busy_fleet,
         scaling.many_runs,

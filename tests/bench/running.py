@@ -126,6 +126,32 @@ def start_up(rounds):
         show(work, 1000 * seconds[state], "ctest", 1000 * seconds["ctest"], " ms", most=5)
 
 
+def kept_setup(_rounds):
+    """The set-up takes 30 s and leaves 5,000 files of 40 kB, a tenth of which each run changes."""
+    setup = "head -c 200M /dev/urandom | split -b 40k -a 4 -d - part; sleep 30"
+    test = ["sh", "-c", 'date +%s.%N; for file in part*0; do echo >> "$file"; done']
+
+    def wait_for_first_run(farm, *arguments):
+        began = time.time()
+        return float(farm.log(farm.json(*arguments), 1)) - began
+
+    with new_farm() as local, new_farm() as fleet:
+        fleet.serve()
+        fleet.agent("one")
+        for where, farm in {"a farm": fleet, "a terminal": local}.items():
+            (farm.cwd / "file").touch()
+            first = wait_for_first_run(farm, "run", "-n1", "--ship", ".", "--setup", setup, "--", *test)
+            again = wait_for_first_run(farm, "rerun", 1)
+            show(
+                f"A rerun's wait for its first run in {where}, with a 30 s set-up",
+                again,
+                "the first grind",
+                first,
+                " s",
+                most=0.1,
+            )
+
+
 def idle_agent(_rounds):
     def wake_ups(pid):
         texts = [status.read_text() for status in Path(f"/proc/{pid}/task").glob("*/status")]

@@ -62,7 +62,7 @@ def request(farm, method, path, body=None, headers=None):
 
 
 def commit(directory, branch):
-    """Commits all that is in the directory to a new branch, making the repository if need be."""
+    """Commits all that is in the directory to this branch, making the repository if need be."""
     git = ["git", "-C", directory, "-c", "user.name=test", "-c", "user.email=test@example.org"]
-    for words in (["init", "-q"], ["checkout", "-qb", branch], ["add", "."], ["commit", "-qm", branch]):
+    for words in (["init", "-q"], ["checkout", "-qB", branch], ["add", "."], ["commit", "-qm", branch]):
         subprocess.run(git + words, check=True)

@@ -1,37 +1,53 @@
 """The Grinder target of deploy/aqa, against a stand-in for aqa-tests that leaves the outputs of a real TKG."""
 
 import json
-import os
-import shutil
-import subprocess
+import urllib.parse
 
+import aqa
 import pytest
 from farm import ROOT
-from targets import again, bearer, commit, new_token, output, preview, request, save, start
+from targets import again, bearer, new_token, newest, output, preview, request, save, start
 
 AQA = ROOT / "deploy/aqa"
+OUTPUTS = ROOT / "tests/fixtures/aqa/TKG/outputs"
 DEFINITION = json.loads((AQA / "Grinder.json").read_text())
 OLD_LINK = (
     "//job/Grinder/parambuild/?JDK_VERSION=11&JDK_IMPL=openj9&BUILD_LIST=openjdk&PLATFORM=s390x_linux&TARGET=jdk_custom"
     "&SDK_RESOURCE=nightly&CUSTOM_TARGET=test/jdk/java/util/concurrent/tck/JSR166TestCase.java"
 )
-SDK = "https://builds.example.org/"
+BROKEN = {"TARGET": "jdk_custom", "CUSTOM_TARGET": "java/math/Broken.java"}
 
 
 @pytest.fixture(scope="module")
-def fleet(shared_farm):
-    """Two agents, each with a file that says which nightly it gets. The target is set up as the manual says."""
-    farm, repository = shared_farm, str(shared_farm.directory / "aqa-tests")
-    shutil.copytree(ROOT / "tests/fixtures/aqa", repository)
-    commit(repository, "master")
+def builds():
+    with aqa.Builds() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def fleet(shared_farm, builds):
+    """Two agents, and the target set up as the manual says for mirrors."""
+    farm = shared_farm
+    farm.github, farm.compilations = aqa.github(farm.directory / "github"), farm.directory / "compilations"
+    farm.compilations.touch()
     for name, labels in {"z": ["s390x", "ub18", "z15"], "x": ["x86"]}.items():
-        (farm.directory / name).write_text("21+35")
-        farm.agent(name, *labels, arguments=["--aqa-labels"], env={"NIGHTLY": str(farm.directory / name)})
+        variables = {"COMPILATIONS": str(farm.compilations), "no_proxy": "127.0.0.1"}
+        farm.agent(name, *labels, arguments=["--aqa-labels"], env=variables)
     farm.cli(
-        *("target", "put", "Grinder", "--file", AQA / "Grinder.json", "-p", f"ADOPTOPENJDK_REPO={repository}"),
-        *("--env", f"TRUSTED_REPOSITORIES={repository}", "--env", f"TRUSTED_SDK_URLS={SDK}"),
+        *("target", "put", "Grinder", "--file", AQA / "Grinder.json"),
+        *("-p", f"ADOPTOPENJDK_REPO={farm.github}/adoptium/aqa-tests.git", "--env", f"GITHUB_URL={farm.github}"),
+        *("--env", f"ADOPTIUM_API={builds.url}", "--env", f"SEMERU_API={builds.url}"),
+        *("--env", f"TRUSTED_REPOSITORIES={farm.github}/me/jdk.git", "--env", f"TRUSTED_SDK_URLS={builds.url}"),
     )
     return farm
+
+
+@pytest.fixture
+def fork(fleet):
+    """A trusted repository of tests, whose branch `work` has those of the JDK."""
+    aqa.jdk_tests(fleet.github / "me/jdk.git", "work", aqa.JDK_TESTS | {"note": str(newest(fleet))})
+    return fleet.github / "me/jdk.git"
 
 
 def grind(farm, **parameters):
@@ -43,30 +59,46 @@ def setup_log(farm, ended):
     return farm.http("GET", f"/api/v1/grinds/{ended['id']}/setups/{setup['id']}/log").body.decode()
 
 
+def builds_of(farm, ended):
+    return {setup["build"] for setup in farm.rows(ended, "setups")}
+
+
+def refusal(farm, **parameters):
+    problem = farm.api("POST", "/grinds", {"target": "Grinder", "parameters": {"TARGET": "good"} | parameters}, 400)
+    return problem["detail"]
+
+
 def test_the_definition_holds_the_scripts_as_they_are():
     assert DEFINITION["spec"]["setup"] == (AQA / "setup.sh").read_text(), "run deploy/aqa/embed.sh"
     assert DEFINITION["spec"]["command"] == ["sh", "-c", (AQA / "run.sh").read_text()], "run deploy/aqa/embed.sh"
 
 
-def test_the_old_link_opens_a_page_and_its_parameters_run_the_test(fleet):
+def test_the_old_link_opens_a_page_and_its_parameters_run_the_test_on_openj9(fleet, builds):
     assert request(fleet, "GET", OLD_LINK).headers.get_content_type() == "text/html"
     token = bearer(new_token(fleet, "trigger"))
     reply = request(fleet, "POST", OLD_LINK.replace("parambuild/", "buildWithParameters"), headers=token)
     ended = fleet.finish({"id": reply.headers["Location"].split("/")[-2]})
-    assert (ended["verdict"], ended["warnings"]) == ("passed", [])
-    assert [(run["agent"], run["tests"]["passed"]) for run in fleet.rows(ended)] == [("z", 2)]
+    (warning,) = ended["warnings"]
+    assert ended["verdict"] == "passed" and "latest release of IBM Semeru" in warning
+    assert [(run["agent"], run["tests"]["passed"]) for run in fleet.rows(ended)] == [("z", 1)]
     assert "tests=[java/util/concurrent/tck/JSR166TestCase.java]" in output(fleet, ended)
-    assert "get.sh [-p] [s390x_linux] [-r] [nightly] [-j] [11] [-i] [openj9]" in setup_log(fleet, ended)
+    assert "/v3/binary/latest/11/ga/linux/s390x/jdk/openj9/normal/ibm" in builds.asked
+    assert "openj9-openjdk-jdk11.git " in ended["spec"]["sources"]["JDK_TESTS"]["pin"]
 
 
 @pytest.mark.parametrize(
-    ("target", "outcome"),
-    [("testList TESTLIST=bad_0", "fail"), ("only390", "empty"), ("filtered", "empty"), ("nosuch", "error")],
+    ("target", "tests", "outcome"),
+    [
+        ("testList TESTLIST=bad_0", "", "fail"),
+        ("only390", "", "empty"),
+        ("filtered", "", "empty"),
+        ("nosuch", "", "error"),
+        ("jdk_custom", "java/Typo.java", "error"),
+        ("jdk_custom", "native/Nat.java", "pass"),
+    ],
 )
-def test_an_outcome_comes_from_the_tap_and_not_from_make(fleet, target, outcome):
-    ended = grind(fleet, TARGET=target)
-    (run,) = fleet.rows(ended)
-    assert (run["outcome"], ended["verdict"]) == (outcome, "failed" if outcome == "fail" else "no_verdict")
+def test_an_outcome_comes_from_what_ran_and_not_from_make(fleet, target, tests, outcome):
+    assert [run["outcome"] for run in fleet.rows(grind(fleet, TARGET=target, CUSTOM_TARGET=tests))] == [outcome]
 
 
 def test_each_run_reads_and_keeps_only_its_own_output(fleet):
@@ -77,24 +109,94 @@ def test_each_run_reads_and_keeps_only_its_own_output(fleet):
         assert len([file for file in run["files"] if file["name"].endswith("Test.tap")]) == 1
 
 
-def test_flags_and_urls_arrive_and_what_only_schedules_does_not(fleet):
-    flags = "-Xjit:{java/lang/String.hash*}(optLevel=cold),count=0 -XX:-UseSuperWord"
+def test_the_cases_are_jtregs_and_the_first_failure_is_the_tests_own(fleet):
+    ended = grind(fleet, **BROKEN)
+    assert [case["name"] for case in ended["cases"]] == ["java/math/Broken.java.Broken"]
+    shown = fleet.cli("show", ended["id"], expect=None).stdout
+    assert "at Broken.main(Broken.java:5)" in shown and "Jenkins URL" not in shown
+
+
+def test_parameters_arrive_as_text_and_what_only_schedules_does_not(fleet, builds):
+    flags = "-Xjit:{java/util/HashMap$TreeNode.find*}(optLevel=cold),count=0 -Xlog:gc*"
     parameters = {
         "TARGET": "jdk_custom_0",
-        "CUSTOM_TARGET": "jdk/test/a/B.java c/D.java#id0",
+        "CUSTOM_TARGET": "jdk/test/native/Nat.java c/D.java#id0",
         "EXTRA_OPTIONS": flags,
-        "SDK_RESOURCE": "customized",
-        "CUSTOMIZED_SDK_URL": f"{SDK}jdk-21%2B35.tar.gz {SDK}test-image.tar.gz",
+        "APPLICATION_OPTIONS": "-Xmx1g",
+        "TEST_FLAG": "AOT",
+        "USE_JRE": "true",
+        "TKG_ITERATIONS": "2",
+        "ITERATIONS": "3",
+        "CUSTOMIZED_SDK_URL": f"{builds.url}/builds/21+7/jdk.tar.gz {builds.url}/builds/21+7/testimage.tar.gz",
         "LABEL": "x",
         "EXIT_FAILURE": "$(shell echo ran)",
         "CASE": "`echo ran`",
     }
-    spec = {"target": "Grinder", "parameters": parameters, "variants": [{"name": "slow", "jit": ["-Xint"]}]}
-    ended = fleet.finish(fleet.api("POST", "/grinds", spec, expect=201))
-    logs = {run["variant"]: output(fleet, ended, run["run"]) for run in fleet.rows(ended)}
-    assert f"tests=[a/B.java c/D.java#id0] flags=[{flags}] other=[]" in logs["default"]
-    assert f"flags=[{flags} -Xint]" in logs["slow"]
-    assert f"[-c] [{parameters['CUSTOMIZED_SDK_URL']}]" in setup_log(fleet, ended)
+    variants = [{"name": "slow", "jit": ["-XX:CompileOnly=A$B::*"]}]
+    ended = fleet.finish(
+        fleet.api("POST", "/grinds", {"target": "Grinder", "parameters": parameters, "variants": variants}, 201)
+    )
+    assert [(variant["runs"], variant["failures"]) for variant in ended["by_variant"]] == [(6, 0)] * 2
+    logs = {run["variant"]: output(fleet, ended, run["run"]) for run in fleet.rows(ended)[:4]}
+    assert f"tests=[native/Nat.java c/D.java#id0] flags=[{flags}] other=[]" in logs["default"]
+    assert "harness=[-Xmx1g] feature=[AOT] origin=[21] jre=[1]" in logs["default"]
+    assert f"flags=[{flags} -XX:CompileOnly=A$B::*]" in logs["slow"]
+    assert builds_of(fleet, ended) == {"JDK 21+7"}
+
+
+def test_the_next_jdk_and_a_directory_of_nightlies_are_found(fleet, builds):
+    ended = grind(fleet, TARGET="good", JDK_VERSION="next")
+    assert (ended["verdict"], builds_of(fleet, ended)) == ("passed", {"JDK 27+35"})
+    assert (
+        "origin=[next]" in output(fleet, ended) and "adoptium/jdk.git " in ended["spec"]["sources"]["JDK_TESTS"]["pin"]
+    )
+    listed = grind(
+        fleet, TARGET="good", JDK_IMPL="openj9", BUILD_LIST="functional", CUSTOMIZED_SDK_URL=f"{builds.url}/nightly"
+    )
+    assert (listed["verdict"], builds_of(fleet, listed)) == ("passed", {"JDK 21+10"})
+    assert set(listed["spec"]["sources"]) == {"SDK", "TKG", "OPENJ9"}
+    assert "no such build" in refusal(fleet, JDK_VERSION="99")
+    assert 'has no branch or tag "absent"' in refusal(fleet, JDK_BRANCH="absent")
+
+
+def test_a_grind_and_its_reruns_have_one_nightly_and_one_commit_of_the_tests(fleet, builds, fork, monkeypatch):
+    first = grind(fleet, **BROKEN, JDK_REPO=str(fork), JDK_BRANCH="work", ITERATIONS="2")
+    assert "have not changed" in fleet.api("POST", f"/grinds/{first['id']}/verify", {}, 400)["detail"]
+    fix = aqa.jdk_tests(fork, "work", {BROKEN["CUSTOM_TARGET"]: "passes"})
+    monkeypatch.setattr(builds, "latest", 36)
+
+    elsewhere = again(fleet, first, on="z")
+    assert (elsewhere["verdict"], builds_of(fleet, elsewhere)) == ("failed", {"JDK 21+35"})
+    assert elsewhere["investigation"]["comparisons"] == []
+    monkeypatch.undo()
+
+    newer = again(fleet, first, unset=["sources"])
+    (compared,) = newer["investigation"]["comparisons"]
+    assert newer["verdict"] == "passed" and "0 of 2 against 2 of 2" in compared["text"]
+
+    verified = fleet.finish(fleet.api("POST", f"/grinds/{first['id']}/verify", {}, 201))
+    assert verified["search"]["finding"] == "fixed" and verified["search"]["control"]["rate"] == 1
+    assert verified["spec"]["sources"]["JDK_TESTS"]["pin"] == f"{fork} {fix}"
+
+
+def test_a_commit_of_the_tests_must_be_on_their_branch(fleet, fork):
+    old = aqa.jdk_tests(fork, "work", {"note": "old"})
+    aqa.jdk_tests(fork, "work", {BROKEN["CUSTOM_TARGET"]: "passes"})
+    stray = aqa.jdk_tests(fork, "other", {"note": "stray"})
+    source = BROKEN | {"JDK_REPO": str(fork), "JDK_BRANCH": "work"}
+    assert grind(fleet, **source, OPENJDK_SHA=old)["verdict"] == "failed"
+    assert "is not on that branch" in grind(fleet, **source, OPENJDK_SHA=stray)["summary"]
+
+
+def test_an_investigation_downloads_and_compiles_once(fleet, builds):
+    compiled, asked = len(fleet.compilations.read_text().split()), len(builds.asked)
+    first = grind(fleet, **BROKEN)
+    again(fleet, first, jit=["-Xint"])
+    again(fleet, first, parameters={"EXTRA_OPTIONS": "-Xbatch", "ITERATIONS": "2", "CUSTOM_TARGET": "native/Nat.java"})
+    last = again(fleet, first, variants=[{"name": "other", "parameters": {"JVM_OPTIONS": "-Xcomp"}}])
+    assert last["total"]["failures"] == 2 and "set up earlier" in setup_log(fleet, last)
+    assert len(fleet.compilations.read_text().split()) == compiled + 1
+    assert builds.asked[asked:].count("/builds/21+35/jdk.tar.gz") == 1
 
 
 def test_a_link_with_many_failed_cases_is_taken(fleet):
@@ -104,100 +206,83 @@ def test_a_link_with_many_failed_cases_is_taken(fleet):
     assert preview(fleet, "Grinder", TARGET="jdk_math")["spec"]["name"] == "Grinder jdk_math"
 
 
-def test_agents_and_reruns_that_get_another_nightly_are_pointed_out(fleet):
-    first = grind(fleet, TARGET="good", LABEL="x||z", ITERATIONS="4")
-    assert ({setup["build"] for setup in fleet.rows(first, "setups")}, first["warnings"]) == ({"JDK 21+35"}, [])
-    (fleet.directory / "z").write_text("21+36")
-    try:
-        second = again(fleet, first)
-    finally:
-        (fleet.directory / "z").write_text("21+35")
-    between_agents, from_first = (warning for warning in second["warnings"] if "build" in warning)
-    assert "21+35" in between_agents and "21+36" in between_agents
-    assert f"grind {first['id']}: JDK 21+36, not JDK 21+35" in from_first
+def test_each_of_the_jobs_other_parameters_acts_or_says_why_not(fleet):
+    acting = {
+        "PLATFORM": "s390x_linux",
+        "TEST_FLAG": "FIPS140_2",
+        "DOCKER_REQUIRED": "true",
+        "ACTIVE_NODE_TIMEOUT": "2",
+    }
+    spec = preview(fleet, "Grinder", TARGET="good", **acting)["spec"]
+    assert (spec["on"], spec["agent_wait"]) == (
+        "(ci.role.test.fips && hw.arch.s390x && sw.os.linux) && sw.tool.docker",
+        120,
+    )
+    idle = {
+        "KEEP_WORKSPACE": "true",
+        "RERUN_ITERATIONS": "0",
+        "USE_TESTENV_PROPERTIES": "false",
+        "JCK_GIT_BRANCH": "main",
+    }
+    warnings = preview(fleet, "Grinder", TARGET="good", **idle)["warnings"]
+    assert sorted(warning.partition(" has no effect here: ")[0] for warning in warnings) == [
+        "JCK_GIT_BRANCH",
+        "KEEP_WORKSPACE",
+    ]
+    for name, others in {
+        "USE_TESTENV_PROPERTIES": {},
+        "VENDOR_TEST_REPOS": {},
+        "JCK_GIT_REPO": {"BUILD_LIST": "jck"},
+    }.items():
+        assert refusal(fleet, **{name: "true"}, **others).startswith(f"{name}: it is not supported: ")
 
 
-def test_runs_on_another_nightly_are_not_pooled(fleet):
-    same = again(fleet, grind(fleet, TARGET="bad"))
-    (fleet.directory / "x").write_text("21+36")
-    try:
-        other = again(fleet, same)
-    finally:
-        (fleet.directory / "x").write_text("21+35")
-    (compared,) = other["investigation"]["comparisons"]
-    assert same["investigation"]["comparisons"] == [] and "1 of 1 against 2 of 2" in compared["text"]
-
-
-def test_a_refusal_reaches_the_console_and_nothing_is_run(fleet, tmp_path):
-    ended = grind(fleet, TARGET="good", EXTRA_OPTIONS=f"$(shell touch {tmp_path}/ran)")
-    console = request(fleet, "GET", "/job/Grinder/lastBuild/consoleText").body.decode()
-    assert ended["verdict"] == "no_verdict" and not (tmp_path / "ran").exists()
-    assert "EXTRA_OPTIONS: expected JVM flags" in console and console.endswith("Finished: FAILURE\n")
+def test_a_value_that_could_run_code_is_refused_however_it_comes(fleet, tmp_path):
+    harmful = {"EXTRA_OPTIONS": f"$(shell touch {tmp_path}/ran)"}
+    first, token = grind(fleet, TARGET="bad"), bearer(new_token(fleet, "trigger"))
+    plain = {"target": "Grinder", "parameters": {"TARGET": "good"}}
+    for path, body in (
+        ("/job/Grinder/buildWithParameters", urllib.parse.urlencode({"TARGET": "good"} | harmful)),
+        ("/api/v1/grinds", plain | {"variants": [{"name": "other", "parameters": harmful}]}),
+        (f"/api/v1/grinds/{first['id']}/rerun", {"parameters": harmful}),
+        (f"/api/v1/grinds/{first['id']}/verify", {"parameters": harmful}),
+    ):
+        reply = request(fleet, "POST", path, body, token)
+        assert (reply.status, reply.json["field"]) == (400, "EXTRA_OPTIONS"), path
+    for change in ({"unset": ["harness"]}, {"sources": {"TKG": {"from": "", "pin": "elsewhere"}}}):
+        assert request(fleet, "POST", f"/api/v1/grinds/{first['id']}/rerun", change, token).status == 403
+    assert newest(fleet) == first["id"] and not (tmp_path / "ran").exists()
 
 
 def test_without_the_checks_that_value_would_have_run(fleet, tmp_path):
     """So the stand-in is as open to it as TKG is."""
-    checkout = {"git": str(fleet.directory / "aqa-tests"), "on": "x", "runs": 1}
-    unchecked = save(fleet, checkout | {"command": ["make", "-CTKG", "-ocompiled", "_good"]}, {"EXTRA_OPTIONS": ""})
+    checkout = {"git": str(fleet.github / "adoptium/TKG.git"), "on": "x", "runs": 1}
+    unchecked = save(fleet, checkout | {"command": ["make", "-ocompiled", "_good"]}, {"EXTRA_OPTIONS": ""})
     fleet.finish(start(fleet, unchecked, EXTRA_OPTIONS=f"$(shell touch {tmp_path}/ran)"))
     assert (tmp_path / "ran").exists()
 
 
-def test_a_failed_target_in_a_tap_file_becomes_a_grind(fleet):
-    report = ROOT / "tests/fixtures/aqa/TKG/outputs/fail.tap"
-    (ended,) = fleet.grind("--target", "Grinder", "--from-report", report, "--on", "x", expect=1)["items"]
-    assert (ended["spec"]["parameters"]["TARGET"], ended["verdict"]) == ("bad_0", "failed")
+def from_report(fleet, report, *options, expect=1):
+    grinds = fleet.grind("--target", "Grinder", "--from-report", report, "--on", "x", *options, expect=expect)["items"]
+    names = ("TARGET", "CUSTOM_TARGET", "JDK_VERSION")
+    return [(*(ended["spec"]["parameters"][name] for name in names), ended["verdict"]) for ended in grinds]
 
 
-def set_up(directory, **parameters):
-    """Runs setup.sh with a get.sh that only exits 42."""
-    (directory / "get.sh").write_text("exit 42")
-    variables = DEFINITION["parameters"] | DEFINITION["spec"]["env"] | {"TARGET": "jdk_math"} | parameters
-    environment = {name: value for name, value in variables.items() if value} | {"PATH": os.environ["PATH"]}
-    return subprocess.run(["sh", AQA / "setup.sh"], cwd=directory, env=environment, capture_output=True, text=True)
-
-
-REFUSED = {
-    "TARGET": ["", "a; id", "a SHELL=id", "-f other.mk", "a\nb", "testList TESTLIST=a b=c", "a:=b"],
-    "CUSTOM_TARGET": ["$(shell id)", "a.java -jdk:/tmp", "../../a.java", "a/../../b.sh", "/tmp/a.sh", "a'b"],
-    "BUILD_LIST": ["openjdk`id`", "../other"],
-    "JDK_VERSION": ["11,17"],
-    "JDK_IMPL": ["hotspot|id"],
-    "SDK_RESOURCE": ["upstream"],
-    "CUSTOMIZED_SDK_URL": [
-        "https://example.org/jdk.tar.gz",
-        "https://api.adoptium.net/v3/binary/a -Kfile",
-        "https://api.adoptium.net/v3/binary/%2E%2E/a",
-    ],
-    "ADOPTOPENJDK_REPO": ["https://example.org/aqa-tests.git", "https://github.com/adoptium/aqa-tests.git.x", "*"],
-    "ADOPTOPENJDK_BRANCH": ["refs/pull/1/head", "0123abcd" * 5],
-    "JVM_OPTIONS": ["-Xint; id", '-Xint" & id', "-Xint\nid", "-Xint id", "-Xjit:{a|b}", "-XX:OnError=id"],
-    "EXTRA_OPTIONS": [
-        "-XX:OnOutOfMemoryError=id",
-        "-XX:On{E,E}rror=id",
-        "-Xdump:tool:events=vmstop,exec=id",
-        "-javaagent:a.jar",
-        "-agentlib:jdwp=server=y",
-        "-Xrunjdwp:server=y",
-        "-Xoptionsfile=a",
-        "-Dcom.sun.management.jmxremote.port=1",
-        "-Xjit:vlog=/etc/a",
-        "-Xjit:vlog={,}/etc/a",
-    ],
-}
-
-
-@pytest.mark.parametrize("name", REFUSED)
-def test_a_value_that_could_run_other_code_is_refused_by_name(tmp_path, name):
-    for value in REFUSED[name]:
-        result = set_up(tmp_path, **{name: value})
-        assert result.returncode == 1 and result.stderr.startswith(f"error: {name}: "), value
-
-
-def test_the_flags_of_a_jit_hunt_pass(tmp_path):
-    flags = """-Xint -Xnojit -Xbatch -Xmx512m -Xgcpolicy:gencon -Xshareclasses:none -ea --enable-preview -Da.b=1
-        -Xjit:count=0,disableInlining,optLevel=hot -Xjit:verbose,vlog=jit.log -Xjit:limitFile=(jit.log,1,50)
-        -Xjit:exclude={java/lang/Math.max(II)I} -Xdump:system:events=gpf -XX:TieredStopAtLevel=1 -XX:+UseG1GC
-        -XX:CompileCommand=exclude,ShiftAdd::kernel"""
-    result = set_up(tmp_path, EXTRA_OPTIONS=" ".join(flags.split()), TARGET="disabled.sanity.openjdk")
-    assert (result.returncode, result.stderr) == (42, "")
+def test_what_failed_in_a_report_becomes_a_grind(fleet, tmp_path):
+    assert from_report(fleet, OUTPUTS / "fail.tap", "-p", "JDK_VERSION=21") == [("bad_0", "", "21", "failed")]
+    assert from_report(fleet, OUTPUTS / "jtreg_fail.jtr.xml") == [
+        ("jdk_custom", "java/math/Broken.java", "21", "failed")
+    ]
+    # The report's JDK is taken, and a file saved on Windows reads the same.
+    tap = (OUTPUTS / "jtreg_fail.tap").read_text()
+    two = tap.replace("        TEST: ", "        TEST: native/Nat.java\n        TEST: ").replace("\n", "\r\n")
+    (tmp_path / "two.tap").write_bytes(two.encode("utf-8-sig"))
+    assert from_report(fleet, tmp_path / "two.tap") == [
+        ("jdk_custom_0", "native/Nat.java", "17", "passed"),
+        ("jdk_custom_0", "java/math/Broken.java", "17", "failed"),
+    ]
+    (tmp_path / "header.tap").write_text(tap.replace("TEST: ", ""))
+    assert from_report(fleet, tmp_path / "header.tap") == [("jdk_custom_0", "java/math/Broken.java", "17", "failed")]
+    (tmp_path / "silent.tap").write_text(tap.replace("TEST: ", "").replace("# CUSTOM_TARGET", "# "))
+    refused = fleet.cli("run", "--target", "Grinder", "--from-report", tmp_path / "silent.tap", expect=2)
+    assert "does not say which tests jdk_custom_0 ran" in refused.stderr

@@ -1,15 +1,20 @@
 """Jenkins' remote API under real clients, and the script of deploy/jenkins."""
 
+import ast
 import base64
 import contextlib
 import json
+import http.server
 import os
+import queue
 import signal
 import subprocess
+import threading
 from pathlib import Path
 from urllib.parse import urlencode
 from xml.etree import ElementTree
 
+import aqa
 import jenkins
 import pytest
 from farm import PATIENCE, ROOT, processes_with, sh, wait_until
@@ -131,6 +136,120 @@ def test_the_calls_of_the_parameterized_remote_trigger(fleet, token, endless, ga
     last = call("GET", tail + first.headers["X-Text-Size"])
     assert "X-More-Data" not in last.headers and first.body + last.body == call("GET", build_url + "consoleText").body
     assert "Warning" not in first.body.decode()
+
+
+def test_the_calls_of_jenkinsapi(fleet):
+    name = save(fleet, FAILING_RUN, {"FAILING": "", "NOTE": ""})
+    values = {"ITERATIONS": 3, "EXIT_FAILURE": False, "NOTE": 'True or None, "größe" \\', "cause": "a script"}
+    listed = json.dumps({"parameter": [{"name": key, "value": value} for key, value in values.items()]})
+    reply = request(fleet, "POST", f"/job/{name}/buildWithParameters", urlencode({"json": listed} | values))
+    item = reply.headers["Location"].removeprefix(fleet.url)
+    ended = fleet.finish({"id": item.split("/")[-2]})
+    assert (ended["total"]["runs"], ended["warnings"], ended["build_number"]) == (3, [], 1)
+    for path in ("/", "/crumbIssuer/", "/queue/", item, f"/job/{name}/", f"/job/{name}/1/"):
+        text, same = (
+            request(fleet, "GET", path + "api/python").body.decode(),
+            request(fleet, "GET", path + "api/json").json,
+        )
+        assert ast.literal_eval(text) == same
+        assert json.loads(text.replace("True", "true").replace("False", "false").replace("None", "null")) == same
+
+
+def test_builds_are_listed_as_tree_asks_and_outlive_their_target(fleet):
+    name = save(fleet, FAILING_RUN | {"runs": 1}, {"FAILING": ""})
+    fleet.finish(start(fleet, name, FAILING="1"))
+    for grind in [start(fleet, name) for _ in range(102)]:
+        fleet.finish(grind)
+
+    def job(query):
+        return request(fleet, "GET", f"/job/{name}/api/json?{query}").json
+
+    every = job("tree=allBuilds[id,timestamp,result,duration]")["allBuilds"]
+    assert [(build["id"], build["result"]) for build in every[::102]] == [("103", "SUCCESS"), ("1", "UNSTABLE")]
+    assert [(build["number"], build["result"]) for build in job("tree=builds[number,result]{1,3}")["builds"]] == [
+        (102, "SUCCESS"),
+        (101, "SUCCESS"),
+    ]
+    assert [len(job("")["builds"]), "allBuilds" in job(""), job("depth=1")["builds"][0]["result"]] == [
+        100,
+        False,
+        "SUCCESS",
+    ]
+    assert job("")["lastUnstableBuild"]["number"] == 1
+    jobs = request(fleet, "GET", "/api/json?tree=jobs[name,lastBuild[result]]").json["jobs"]
+    assert [listed["lastBuild"]["result"] for listed in jobs if listed["name"] == name] == ["SUCCESS"]
+    assert job("tree=builds[number")["field"] == "tree"
+
+    assert fleet.http("DELETE", f"/api/v1/targets/{name}").status == 204
+    for build, number in {"lastBuild": b"103", "lastUnstableBuild": b"1", "firstBuild": b"1", "7": b"7"}.items():
+        assert request(fleet, "GET", f"/job/{name}/{build}/buildNumber").body == number
+    assert console_of(fleet, name, 1).endswith("Finished: UNSTABLE\n")
+
+
+def test_a_label_that_no_agent_has_yet_is_queued(farm):
+    farm.serve()
+    name = save(farm, FAILING_RUN, {"FAILING": ""})
+    item = request(farm, "POST", f"/job/{name}/buildWithParameters", "LABEL=later").headers["Location"]
+    assert "later" in request(farm, "GET", item.removeprefix(farm.url) + "api/json").json["why"]
+    farm.agent("a", "later")
+    assert farm.finish({"id": 1})["verdict"] == "passed"
+
+
+@pytest.fixture
+def slow_server():
+    """Each request waits for a status from `answers`."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            answer = queue.Queue()
+            server.answers.put(answer)
+            status = answer.get(timeout=PATIENCE)
+            with contextlib.suppress(OSError):
+                self.send_response(status)
+                self.end_headers()
+                self.wfile.write(aqa.archive({"file": "text"}))
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.answers = queue.Queue()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_a_build_is_queued_while_its_download_is_slow_even_over_a_restart(farm, slow_server):
+    farm.serve()
+    farm.agent("a")
+    downloads = {"data": f"http://127.0.0.1:{slow_server.server_port}/data.tar.gz"}
+    name = save(farm, {"command": ["cat", "data/file"], "runs": 1, "downloads": downloads})
+
+    def queued():
+        reply = request(farm, "POST", f"/job/{name}/build")
+        item = request(farm, "GET", reply.headers["Location"].removeprefix(farm.url) + "api/json").json
+        assert reply.status == 201 and "fetching" in item["why"] and "executable" not in item
+        return item, slow_server.answers.get(timeout=PATIENCE)
+
+    item, answer = queued()
+    answer.put(404)
+    assert "sources could not be fetched" in farm.finish(item)["summary"]
+    assert "data.tar.gz answered 404" in console_of(farm, name) and build_of(farm, name)["result"] == "FAILURE"
+
+    item, answer = queued()
+    request(farm, "POST", f"/queue/cancelItem?id={item['id']}")
+    cancelled = farm.finish(item)
+    answer.put(200)
+
+    item, answer = queued()
+    farm.server.terminate()
+    farm.server.wait()
+    answer.put(500)
+    farm.serve()
+    slow_server.answers.get(timeout=PATIENCE).put(200)
+    passed = farm.finish(item)
+    assert (output(farm, passed), len(passed["spec"]["pins"]), "fetching" in passed["spec"]) == ("text", 1, False)
+    assert (farm.now(cancelled)["state"], farm.now(cancelled)["finished_runs"]) == ("cancelled", 0)
 
 
 def test_the_console_only_grows(fleet, gate):

@@ -21,6 +21,7 @@ Json sample_of(std::string_view name) {
     "fail_on": ["f"], "require": ["q"], "allow_retries": true,
     "variants": [{"name": "v"}], "target": "t", "as_saved": true, "same_build": true,
     "search": {"kind": "bisect", "range": [1, 3]}, "control": {"command": ["old"]},
+    "run_only": ["R"], "setup_family": "f", "harness": "aqavit", "fetching": true, "sources": {"S": {"from": "f", "pin": "p"}},
     "secrets": ["S"], "parallel": 2, "timeout": 5, "silence": 5,
     "env": {"A": "b"}, "clean_env": true, "before": "b", "after": "a", "wrap": ["w"], "isolate_net": true, "dir": "/d",
     "shipped_from": "/s", "exclude": [".venv"], "git": "g", "ref": "r", "commit": "c", "downloads": {"d": "u"}, "setup": "s", "shared": true,
@@ -58,7 +59,8 @@ TEST(SpecTable, OnlyFieldsThatLeaveARunAloneKeepItsIdentity) {
   });
   EXPECT_EQ(join(same, " "),
             "name runs on queue spread agent_wait max_parallel stop priority seed run_seed keep pins variants target "
-            "as_saved same_build search control shipped_from exclude git ref commit");
+            "as_saved same_build search control run_only setup_family harness fetching shipped_from exclude git ref "
+            "commit sources");
 }
 
 TEST(SpecTable, ADefaultThatIsSpeltOutIsTheSameTest) {
@@ -73,8 +75,9 @@ TEST(SpecTable, ATriggerTokenChoosesOnlyHowOftenAndWhere) {
                 " ");
   };
   EXPECT_EQ(allowed([](auto name) { return Json().set(name, sample_of(name)); }),
-            "name runs on queue spread agent_wait stop seed variants target same_build timeout silence parameters");
-  EXPECT_EQ(allowed([](auto name) { return Json().set("unset", name); }), "runs on spread stop");
+            "name runs on queue spread agent_wait stop seed variants target same_build setup_family timeout silence "
+            "parameters");
+  EXPECT_EQ(allowed([](auto name) { return Json().set("unset", name); }), "runs on spread stop setup_family");
   EXPECT_EQ(allowed([](auto name) { return Json().set("variants", Json::Array{Json().set(name, sample_of(name))}); }),
             "name parameters");
 }
@@ -83,7 +86,10 @@ TEST(SpecTable, AnAgentMakesTheSameVariantsOfWhatItIsSent) {
   for (const SpecField& field : spec_fields()) {
     const Spec spec = spec_with_sample(field.name);
     const Json sent = spec_for_agents(spec);
-    EXPECT_EQ(sent[field.name].is_null(), field.audience == SpecField::Audience::not_for_agents) << field.name;
+    EXPECT_EQ(!sent[field.name].is_null(), field.audience == SpecField::Audience::for_agents) << field.name;
+    EXPECT_EQ(with_hints(sent, hints_for_agents(spec))[field.name].is_null(),
+              field.audience == SpecField::Audience::not_for_agents)
+        << field.name;
     EXPECT_EQ(parse_spec(sent).variants, spec.variants) << field.name;
     EXPECT_EQ(abilities_lacking(abilities_needed(spec), {.abilities = own_abilities()}), Strings()) << field.name;
   }
@@ -121,7 +127,9 @@ TEST(SpecTable, EveryFieldIsInTheApiAndHasAnOptionUnlessItIsWorkedOut) {
     const auto sets_it = [&](const GrindOption& option) { return split(option.field, '.')[0] == field.name; };
     return std::none_of(grind_options().begin(), grind_options().end(), sets_it);
   });
-  EXPECT_EQ(join(without_option, " "), "command run_seed pins as_saved search control shipped_from commit tree");
+  EXPECT_EQ(
+      join(without_option, " "),
+      "command run_seed pins as_saved search control setup_family harness fetching shipped_from commit tree sources");
 }
 
 TEST(StoredSpec, LoadsWhateverTodaysRulesSay) {
