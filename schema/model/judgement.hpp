@@ -25,6 +25,9 @@ struct CaseCounts {
   int64_t failed = 0;
   int64_t skipped = 0;
   int64_t retried = 0;  // Of those passed: only after their harness tried again.
+  // Of its failure in one run: what the run's would be if it were judged by this case. They may be missing.
+  std::string signature;
+  std::string title;
 
   CaseCounts& operator+=(const CaseCounts& other) {
     passed += other.passed;
@@ -51,8 +54,8 @@ struct Judgement {
   std::string message;           // For a failure: its own words, with the values that a title leaves out.
   bool test_is_missing = false;  // In a bisection: this candidate does not have the test at all.
   std::optional<TestCounts> tests;
-  std::vector<CaseCounts> cases;
-  Strings warnings;  // For the grind, which shows each distinct one once.
+  std::vector<CaseCounts> cases;  // In the order in which they started, as far as that is known.
+  Strings warnings;               // For the grind, which shows each distinct one once.
 };
 
 }  // namespace grinder

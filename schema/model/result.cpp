@@ -56,6 +56,9 @@ Judgement parse_judgement(const Field& field) {
       judgement.cases.push_back({text_or_empty(parts[0], max_case_name_bytes), parts[1].integer(0, max_count),
                                  parts[2].integer(0, max_count), parts[3].integer(0, max_count),
                                  parts[4].integer(0, max_count)});
+      if (parts.size() < 7) continue;
+      judgement.cases.back().signature = parts[5].text(64);
+      judgement.cases.back().title = text_or_empty(parts[6], max_reason_bytes);
     }
   }
   if (const Field warnings = field["warnings"]) {
@@ -139,8 +142,11 @@ Json particulars_of(const RunResult& result) {
   if (!judgement.warnings.empty()) json.set("warnings", judgement.warnings);
   if (!judgement.cases.empty()) {
     Json cases;
-    for (const CaseCounts& c : judgement.cases)
-      cases.push(Json::Array{c.name, c.passed, c.failed, c.skipped, c.retried});
+    for (const CaseCounts& c : judgement.cases) {
+      Json::Array parts = {c.name, c.passed, c.failed, c.skipped, c.retried};
+      if (!c.signature.empty()) parts.insert(parts.end(), {c.signature, c.title});
+      cases.push(std::move(parts));
+    }
     json.set("cases", std::move(cases));
   }
   if (!result.packed_log.empty()) json.set("log", to_base64(result.packed_log));

@@ -108,7 +108,10 @@ void check_search_field(const Field& field) {
   if (kind == "bisect") {
     check_bisection(field);
   } else if (kind == "narrow") {
-    allow_only(field, {"items"});
+    allow_only(field, {"items", "of", "find", "run"});
+    if (field["of"] && field["of"].text() != "cases") field["of"].expected("cases");
+    if (field["find"] && (!field["of"] || field["find"].text() != "pass")) field["find"].expected("pass, with cases");
+    if (field["run"]) field["run"].integer(1, largest);
     if (field["items"].texts(max_candidates).empty()) field["items"].expected("at least one line");
   } else if (kind == "verify") {
     check_verification(field);
@@ -131,6 +134,8 @@ Search load_search(const Json& json) {
   } else if (kind == "narrow") {
     search.kind = Search::Kind::narrow;
     search.values = json["items"].texts();
+    search.over_cases = json["of"].text() == "cases";
+    search.finds_pass = json["find"].text() == "pass";
   } else if (kind == "verify") {
     search.kind = Search::Kind::verify;
     load_verification(json, search);
@@ -141,7 +146,7 @@ Search load_search(const Json& json) {
 Json search_for_agents(const Json& json) {
   if (json["kind"].text() == "verify") return {};
   Json candidates;
-  for (const char* name : {"kind", "good", "bad", "range", "values", "items"}) {
+  for (const char* name : {"kind", "good", "bad", "range", "values", "items", "of"}) {
     if (!json[name].is_null()) candidates.set(name, json[name]);
   }
   return candidates;

@@ -24,7 +24,10 @@ struct Search {
 
   // bisect: the candidates, oldest first. narrow: the file's lines.
   Strings values;
-  bool finds_fix = false;  // The oldest candidate fails, and not the newest.
+  // narrow: the values are the cases that ran before the spec's own, in order. Each run is preceded by some of them.
+  bool over_cases = false;
+  bool finds_pass = false;  // narrow over cases: the case fails alone, and the question is what it needs to pass.
+  bool finds_fix = false;   // The oldest candidate fails, and not the newest.
   bool over_commits = false;
   std::string good;
   std::string bad;

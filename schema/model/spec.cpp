@@ -71,6 +71,16 @@ void check_tool_arguments(const Spec& spec) {
   }
 }
 
+void check_case(const Spec& spec) {
+  for (const Variant& variant : spec.variants) {
+    if (spec.test_case.empty() && (variant.alone || !variant.preceded_by.empty()))
+      throw BadInput(variant.alone ? "alone" : "preceded_by", "it needs a test case; add --case NAME");
+    if (variant.alone && !variant.preceded_by.empty())
+      throw BadInput("alone", "a case does not run alone if it is preceded by others");
+  }
+  if (spec.search.over_cases && spec.test_case.empty()) throw BadInput("case", "it is missing");
+}
+
 void check_search(const Spec& spec) {
   const WorkspaceSpec& workspace = spec.variants[0].workspace;
   if (spec.stop.decided && spec.variants.size() == 1)
@@ -150,6 +160,7 @@ Spec parse_spec(const Json& document) {
   for (size_t index = 0; index < spec.variants.size(); ++index)
     check_variant(spec.variants[index], spec.fields_of_variant(index));
   check_search(spec);
+  check_case(spec);
   check_tool_arguments(spec);
   if (spec.runs * static_cast<int64_t>(spec.variants.size()) > max_runs) {
     throw BadInput("runs", "the limit is " + with_commas(max_runs) + " runs in all variants together");

@@ -57,6 +57,9 @@ struct Variant {
   Strings jit;
   std::optional<int> cpus;
   bool noise = false;
+  bool alone = false;    // Only the spec's case runs.
+  Strings preceded_by;   // Only these cases run, in this order, and then the spec's case.
+  bool shuffle = false;  // The cases run in an order drawn from the run's seed.
   // Limits that it has from the baseline follow its slowdown.
   bool inherits_timeout = false;
   bool inherits_silence = false;
@@ -98,6 +101,7 @@ struct Spec {
   Strings fail_on;
   Strings require;
   bool allow_retries = false;
+  std::string test_case;                    // Each run is judged by this case alone.
   std::map<std::string, std::string> pins;  // A download's URL to its blob.
   std::vector<Variant> variants;            // The baseline first.
 

@@ -174,6 +174,8 @@ std::span<const SpecField> spec_fields() {
      whole_grind,   other_test, no_trigger,         for_agents,     filled_as_text, reused_env},
     {"allow_retries", check::flag, into<&Spec::allow_retries>,
      whole_grind,   other_test, no_trigger,         for_agents,     filled_as_json, reused_env},
+    {"case", check::title, into<&Spec::test_case>,
+     whole_grind,   other_test, trigger_sets,       for_agents,     filled_as_text, rebuilt_env},
     {"pins", check::pins, read_pins,
      whole_grind,   same_test,  no_trigger,         for_agents,     filled_per_run, reused_env},
     {"variants", checked_variants, nullptr,
@@ -252,6 +254,12 @@ std::span<const SpecField> spec_fields() {
      each_variant,  other_test, no_trigger,         for_agents,     filled_as_json, reused_env},
     {"noise", check::flag, into<&Variant::noise>,
      each_variant,  other_test, no_trigger,         for_agents,     filled_as_json, reused_env},
+    {"alone", check::flag, into<&Variant::alone>,
+     each_variant,  other_test, trigger_varies_too, for_agents,     filled_as_json, rebuilt_env},
+    {"preceded_by", check::list, into<&Variant::preceded_by>,
+     each_variant,  other_test, no_trigger,         for_agents,     filled_as_text, rebuilt_env},
+    {"shuffle", check::flag, into<&Variant::shuffle>,
+     each_variant,  other_test, trigger_varies_too, for_agents,     filled_as_json, rebuilt_env},
   });
   // clang-format on
   return all;

@@ -3,8 +3,8 @@
 import ast
 import base64
 import contextlib
-import json
 import http.server
+import json
 import os
 import queue
 import signal

@@ -22,6 +22,7 @@ Json sample_of(std::string_view name) {
     "variants": [{"name": "v"}], "target": "t", "as_saved": true, "same_build": true,
     "search": {"kind": "bisect", "range": [1, 3]}, "control": {"command": ["old"]},
     "run_only": ["R"], "setup_family": "f", "harness": "aqavit", "fetching": true, "sources": {"S": {"from": "f", "pin": "p"}},
+    "case": "A.b", "alone": true, "preceded_by": ["A.a"], "shuffle": true,
     "secrets": ["S"], "parallel": 2, "timeout": 5, "silence": 5,
     "env": {"A": "b"}, "clean_env": true, "before": "b", "after": "a", "wrap": ["w"], "isolate_net": true, "dir": "/d",
     "shipped_from": "/s", "exclude": [".venv"], "git": "g", "ref": "r", "commit": "c", "downloads": {"d": "u"}, "setup": "s", "shared": true,
@@ -38,6 +39,7 @@ Json base_for(std::string_view name) {
   Json base = Json::object({{"command", Strings{"test"}}});
   if (name == "ref" || name == "commit" || name == "tree") base.set("git", "g");
   if (name == "tool_args") base.set("tool", "drd");
+  if (name == "alone" || name == "preceded_by") base.set("case", "A.b");
   return base;
 }
 
@@ -74,12 +76,13 @@ TEST(SpecTable, ATriggerTokenChoosesOnlyHowOftenAndWhere) {
     return join(fields_where([&](const SpecField& field) { return field_beyond_target(request(field.name)).empty(); }),
                 " ");
   };
-  EXPECT_EQ(allowed([](auto name) { return Json().set(name, sample_of(name)); }),
-            "name runs on queue spread agent_wait stop seed variants target same_build setup_family timeout silence "
-            "parameters");
+  EXPECT_EQ(
+      allowed([](auto name) { return Json().set(name, sample_of(name)); }),
+      "name runs on queue spread agent_wait stop seed case variants target same_build setup_family timeout silence "
+      "parameters");
   EXPECT_EQ(allowed([](auto name) { return Json().set("unset", name); }), "runs on spread stop setup_family");
   EXPECT_EQ(allowed([](auto name) { return Json().set("variants", Json::Array{Json().set(name, sample_of(name))}); }),
-            "name parameters");
+            "name parameters alone shuffle");
 }
 
 TEST(SpecTable, AnAgentMakesTheSameVariantsOfWhatItIsSent) {
