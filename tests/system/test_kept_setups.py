@@ -10,8 +10,8 @@ BUILD = """echo "$PWD" >> "$LOG"; mkdir -p deep/locked empty; echo "$PWD" > home
     echo same > other; echo gone > deleted; ln -s home link; chmod 750 other; chmod 555 deep/locked
     touch -d 2020-01-01 other deep; echo 'grinder-build: one'"""
 LISTING = "find .. -printf '%p %y %m %l %T@\\n' | sort; cat home other deleted deep/locked/file"
-MISCHIEF = """chmod 755 deep/locked; echo spoilt > deep/locked/file; touch deep/locked/new ../beside; chmod 0 deep/locked
-    echo SAME > other; touch -d 2020-01-01 other; rm deleted link; ln -s "$1" link; mkdir deleted
+MISCHIEF = """chmod 755 deep/locked; echo spoilt > deep/locked/file; touch deep/locked/new ../beside
+    chmod 0 deep/locked; echo SAME > other; touch -d 2020-01-01 other; rm deleted link; ln -s "$1" link; mkdir deleted
     rmdir empty; ln -s "$1" empty; mkfifo pipe"""
 
 
