@@ -58,7 +58,7 @@ std::vector<MeanCost> costliest_functions(const Counts& counts, size_t most) {
   return all;
 }
 
-std::vector<CostChange> profile_difference(const Counts& before, const Counts& after, size_t most) {
+std::vector<CostChange> profile_difference(const Counts& before, const Counts& after) {
   std::map<std::string, CostChange> by_name;
   for (const FunctionCounts& function : before.functions)
     by_name[function.self.name].before = function.self.sum / runs_of(before);
@@ -73,7 +73,6 @@ std::vector<CostChange> profile_difference(const Counts& before, const Counts& a
       changes.push_back({name, change.before, change.after, change.in_loader});
   }
   sort_descending(changes, [](const CostChange& change) { return std::abs(change.after - change.before); });
-  changes.resize(std::min(most, changes.size()));
   return changes;
 }
 

@@ -38,7 +38,7 @@ struct CostChange {
 };
 
 // In self cost, largest first.
-std::vector<CostChange> profile_difference(const Counts& before, const Counts& after, size_t most);
+std::vector<CostChange> profile_difference(const Counts& before, const Counts& after);
 
 // The names that are not set alike on all these machines.
 Strings differing_variables(const std::vector<std::map<std::string, std::string>>& environments);

@@ -146,6 +146,8 @@ struct GrindFacts {
   std::string started_by;
   int64_t target_build = 0;
   bool expired = false;
+  bool in_history = false;
+  int64_t unstarted_runs = 0;  // They are in the tallies, as cancelled or as errors.
 
   // Not read for lists of grinds.
   std::vector<RunsAhead> ahead;

@@ -21,8 +21,14 @@ std::vector<GroupHistory> groups_over_builds(const std::vector<FormHistory>& for
     if (is_new) continue;
     GroupHistory& sum = entry->second.seen;
     const GroupHistory& latest = form.last_grind > entry->second.last_grind ? form.seen : sum;
-    sum = {latest.signature, latest.title, sum.runs + form.seen.runs, std::min(sum.first_day, form.seen.first_day),
-           std::max(sum.last_day, form.seen.last_day)};
+    std::set<std::string> signatures = sum.signatures;
+    signatures.insert(form.seen.signatures.begin(), form.seen.signatures.end());
+    sum = {latest.signature,
+           latest.title,
+           sum.runs + form.seen.runs,
+           std::min(sum.first_day, form.seen.first_day),
+           std::max(sum.last_day, form.seen.last_day),
+           std::move(signatures)};
     entry->second.last_grind = std::max(entry->second.last_grind, form.last_grind);
   }
   std::vector<GroupHistory> groups;

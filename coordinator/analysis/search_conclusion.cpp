@@ -7,6 +7,8 @@ namespace {
 
 std::optional<NextStep> more_runs(const GrindFacts& grind) {
   if (!grind.record.ended_at) return std::nullopt;
+  // It did not use up the runs that it had.
+  if (grind.record.state == GrindState::cancelled) return RerunStep{.grind = grind.record.id};
   return RerunStep{.grind = grind.record.id, .runs = std::min<int64_t>(grind.spec.runs * 4, 1'000'000)};
 }
 
@@ -156,9 +158,7 @@ SearchConclusion conclude_unreproduced(const GrindFacts& grind) {
   return {SearchFinding::not_reproduced, grind.total(), result, more_runs(grind)};
 }
 
-}  // namespace
-
-std::optional<SearchConclusion> conclude_search(const GrindFacts& grind) {
+std::optional<SearchConclusion> conclude_by_kind(const GrindFacts& grind) {
   const bool is_reproduced = grind.record.findings["reproduced"].flag();
   switch (grind.spec.search.kind) {
     case Search::Kind::verify: return conclude_verify(grind);
@@ -167,6 +167,14 @@ std::optional<SearchConclusion> conclude_search(const GrindFacts& grind) {
     case Search::Kind::none: break;
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<SearchConclusion> conclude_search(const GrindFacts& grind) {
+  std::optional<SearchConclusion> search = conclude_by_kind(grind);
+  if (search) search->was_cancelled = grind.record.state == GrindState::cancelled;
+  return search;
 }
 
 }  // namespace grinder

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <variant>
@@ -13,6 +14,9 @@
 namespace grinder {
 
 enum class SearchFinding : uint8_t { undecided, fixed, still_fails, other_failure, found, not_reproduced, older };
+
+inline constexpr std::array<std::string_view, 7> finding_names = {
+    "undecided", "fixed", "still_fails", "other_failure", "found", "not_reproduced", "older"};
 
 struct VerifyResult {
   struct Failure {
@@ -100,6 +104,7 @@ struct SearchConclusion {
   Tally total;
   std::variant<VerifyResult, BisectResult, NarrowResult, Unreproduced> result;
   std::optional<NextStep> step;
+  bool was_cancelled = false;
 };
 
 // Nothing for a grind that is no search.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "coordinator/analysis/search_conclusion.hpp"
+
 namespace grinder {
 
 Verdict verdict_from(GrindState state, const Tally& total, const UncountedTrouble& trouble) {
@@ -15,6 +17,15 @@ Verdict verdict_from(GrindState state, const Tally& total, const UncountedTroubl
 std::optional<Verdict> verdict_of(const GrindFacts& grind) {
   if (!grind.record.ended_at) return std::nullopt;
   return verdict_from(grind.record.state, grind.total(), {grind.late_failures, grind.record.intermittent_errors});
+}
+
+std::optional<Verdict> listed_verdict_of(const GrindFacts& grind) {
+  const std::optional<Verdict> verdict = verdict_of(grind);
+  const std::optional<SearchConclusion> search = verdict ? conclude_search(grind) : std::nullopt;
+  if (!search) return verdict;
+  if (search->finding == SearchFinding::undecided || search->finding == SearchFinding::not_reproduced)
+    return Verdict::no_verdict;
+  return grind.spec.search.chooses_runs() ? std::nullopt : verdict;
 }
 
 std::optional<Seconds> seconds_left(const GrindFacts& grind, Seconds wall_now) {

@@ -23,6 +23,9 @@ struct UncountedTrouble {
 Verdict verdict_from(GrindState state, const Tally& total, const UncountedTrouble& trouble);
 // Nothing until the grind has ended.
 std::optional<Verdict> verdict_of(const GrindFacts& grind);
+// The one that a list files it under. The runs of a search pass and fail by design, so a search has none once it has
+// its answer. Until then it has no verdict, however clean its runs were.
+std::optional<Verdict> listed_verdict_of(const GrindFacts& grind);
 
 // How long the grind will go on at its pace so far. Nothing where a stop rule makes that unknowable.
 std::optional<Seconds> seconds_left(const GrindFacts& grind, Seconds wall_now);

@@ -60,8 +60,10 @@ wire::SocketEvents AgentSockets::events_for(StateThread& state, const Caller& ca
       refuse(error.what(), true);
     }
   };
-  const auto on_close = [this, &state, id](const std::string& /*reason*/, int /*status*/) {
-    state.post([id](Service& service) { service.on_close(id); });
+  const auto on_close = [this, &state, id, caller](const std::string& error, int /*status*/) {
+    const std::string reason =
+        authenticator_.still_works(caller, wall_now()) ? "its connection was lost (" + error + ")" : token_ended;
+    state.post([id, reason](Service& service) { service.on_close(id, reason); });
     const std::lock_guard lock(mutex_);
     sockets_.erase(id);
   };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <algorithm>
+#include <ctime>
 
 #include "coordinator/api/responses.hpp"
 #include "schema/base/error.hpp"
@@ -39,6 +40,30 @@ std::optional<int64_t> ApiCall::integer_parameter(const std::string& name, int64
   const auto text = text_parameter(name);
   if (!text) return std::nullopt;
   return Field(to_integer(*text) ? Json(to_integer(*text)) : Json(*text), name).integer(low, high);
+}
+
+std::optional<int64_t> ApiCall::day_parameter() const {
+  const auto date = text_parameter("day");
+  if (!date) return std::nullopt;
+  std::tm parts{};
+  const char* rest = strptime(date->c_str(), "%Y-%m-%d", &parts);
+  const int day_of_month = parts.tm_mday;
+  const int64_t seconds = timegm(&parts);
+  // timegm moves 30 February into March.
+  if (rest == nullptr || *rest != '\0' || parts.tm_mday != day_of_month)
+    throw BadInput("day", "expected a date such as 2026-01-31");
+  return seconds / 86400;
+}
+
+std::vector<Outcome> ApiCall::outcomes_parameter() const {
+  std::vector<Outcome> outcomes;
+  const std::string names = lower_case(request.parameter("outcome"));
+  for (const std::string_view name : names.empty() ? std::vector<std::string_view>() : split(names, ',')) {
+    const auto outcome = outcome_named(trimmed(name));
+    if (!outcome) throw BadInput("outcome", "expected pass, fail, crash, timeout, empty, error or cancelled");
+    outcomes.push_back(*outcome);
+  }
+  return outcomes;
 }
 
 bool ApiCall::flag_parameter(const std::string& name) const {

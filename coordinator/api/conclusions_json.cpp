@@ -38,24 +38,7 @@ Json with_words(Json json, const std::string& text, const std::optional<NextStep
   return json;
 }
 
-Json suspects_json(const SuspectConclusion& suspects) {
-  Json leaders = Json::array();
-  for (const Tie& tie : suspects.leaders) leaders.push(Json::object({{"tie", tie.explanations}, {"share", tie.share}}));
-  Json facts = Json::array();
-  for (const DifferingFact& fact : suspects.facts)
-    facts.push(Json::object({{"fact", fact.fact}, {"failing", fact.failing}, {"clean", fact.clean}}));
-  const bool is_named = suspects.finding == Suspects::Finding::named;
-  return with_words(Json::object({{"finding", name_among({"no_evidence", "differ", "named"}, suspects.finding)},
-                                  {"tie", is_named ? suspects.leaders[0].explanations : Strings()},
-                                  {"next", suspects.next_agent},
-                                  {"leaders", leaders},
-                                  {"facts", facts},
-                                  {"variables", suspects.variables},
-                                  {"runs_left_out", suspects.runs_left_out}}),
-                    sentence_for(suspects), suspects.step);
-}
-
-Json suspects_json(const std::vector<SuspectConclusion>& all, size_t index) {
+Json suspects_at(const std::vector<SuspectConclusion>& all, size_t index) {
   return index < all.size() ? suspects_json(all[index]) : Json();
 }
 
@@ -87,9 +70,7 @@ void add_bisection(Json& json, const BisectResult& result) {
 }
 
 Json search_json(const SearchConclusion& search) {
-  const char* finding = name_among(
-      {"undecided", "fixed", "still_fails", "other_failure", "found", "not_reproduced", "older"}, search.finding);
-  Json json = Json::object({{"finding", finding},
+  Json json = Json::object({{"finding", finding_names[static_cast<size_t>(search.finding)]},
                             {"culprit", nullptr},
                             {"items", nullptr},
                             {"confidence", nullptr},
@@ -148,18 +129,35 @@ Json bursts_json(const Bursts& bursts, const Spec& spec) {
 
 Json with_suspects(const Json& list, const std::vector<SuspectConclusion>& suspects) {
   Json::Array items = list.items();
-  for (size_t index = 0; index < items.size(); ++index) items[index].set("suspects", suspects_json(suspects, index));
+  for (size_t index = 0; index < items.size(); ++index) items[index].set("suspects", suspects_at(suspects, index));
   return items;
 }
 
 }  // namespace
+
+Json suspects_json(const SuspectConclusion& suspects) {
+  Json leaders = Json::array();
+  for (const Tie& tie : suspects.leaders) leaders.push(Json::object({{"tie", tie.explanations}, {"share", tie.share}}));
+  Json facts = Json::array();
+  for (const DifferingFact& fact : suspects.facts)
+    facts.push(Json::object({{"fact", fact.fact}, {"failing", fact.failing}, {"clean", fact.clean}}));
+  const bool is_named = suspects.finding == Suspects::Finding::named;
+  return with_words(Json::object({{"finding", name_among({"no_evidence", "differ", "named"}, suspects.finding)},
+                                  {"tie", is_named ? suspects.leaders[0].explanations : Strings()},
+                                  {"next", suspects.next_agent},
+                                  {"leaders", leaders},
+                                  {"facts", facts},
+                                  {"variables", suspects.variables},
+                                  {"runs_left_out", suspects.runs_left_out}}),
+                    sentence_for(suspects), suspects.step);
+}
 
 void add_conclusions(Json& json, const GrindFacts& grind, const Conclusions& conclusions) {
   Json::Array comparisons = json["comparisons"].items();
   for (size_t index = 0; index < conclusions.comparisons.size(); ++index)
     comparisons[index] = with_comparison(std::move(comparisons[index]), conclusions.comparisons[index]);
   json.set("search", conclusions.search ? search_json(*conclusions.search) : Json());
-  json.set("suspects", suspects_json(conclusions.suspects_by_variant, conclusions.worst_variant));
+  json.set("suspects", suspects_at(conclusions.suspects_by_variant, conclusions.worst_variant));
   json.set("by_variant", with_suspects(json["by_variant"], conclusions.suspects_by_variant));
   json.set("groups", with_suspects(json["groups"], conclusions.suspects_by_group));
   json.set("comparisons", std::move(comparisons));

@@ -1,6 +1,7 @@
 #include "coordinator/api/grind_json.hpp"
 
 #include "coordinator/analysis/breakdown.hpp"
+#include "coordinator/analysis/search_conclusion.hpp"
 #include "coordinator/analysis/verdict.hpp"
 #include "coordinator/api/measures_json.hpp"
 #include "coordinator/statistics/rates.hpp"
@@ -27,12 +28,6 @@ Json with_tally(Json json, const Tally& tally) {
   json.set("text", words.whole());
   json.set("text_parts", Json::object({{"counts", words.counts}, {"rate", words.rate}, {"interval", words.interval}}));
   return json;
-}
-
-Json tally_rows(const std::map<std::string, Tally>& tallies) {
-  Json rows = Json::array();
-  for (const auto& [name, tally] : tallies) rows.push(with_tally(named(name), tally));
-  return rows;
 }
 
 Json time_or_null(std::optional<Seconds> wall) {
@@ -99,38 +94,17 @@ Json text_or_null(const std::string& text) {
   return text.empty() ? Json() : Json(text);
 }
 
-Json history_json(const History& history) {
-  const auto date = [](int64_t day) { return iso_time(static_cast<Seconds>(day) * 86400).substr(0, 10); };
-  const Breakdown breakdown(history.machines);
-  const std::map<int64_t, Strings> changes = fact_changes(history);
-  std::vector<Cell<Tally>> all;
-  Json by_day = Json::array();
-  for (const auto& [day, cells] : history.cells) {
-    const auto sums = breakdown.sum(cells, std::nullopt);
-    by_day.push(with_tally(named(date(day)), sums.total)
-                    .set("by_label", tally_rows(sums.by_label))
-                    .set("changes", changes.contains(day) ? changes.at(day) : Strings()));
-    all.insert(all.end(), cells.begin(), cells.end());
-  }
-  Json groups = Json::array();
-  for (const GroupHistory& group : history.groups) {
-    groups.push(Json::object({{"signature", group.signature},
-                              {"title", group.title},
-                              {"count", group.runs},
-                              {"first_seen", date(group.first_day)},
-                              {"last_seen", date(group.last_day)}}));
-  }
-  const auto sums = breakdown.sum(all, std::nullopt);
-  return Json::object({{"total", with_tally(Json::object(), sums.total)},
-                       {"by_day", by_day},
-                       {"by_label", tally_rows(sums.by_label)},
-                       {"groups", groups}});
+Json tally_rows(const std::map<std::string, Tally>& tallies) {
+  Json rows = Json::array();
+  for (const auto& [name, tally] : tallies) rows.push(with_tally(named(name), tally));
+  return rows;
 }
 
 Json brief_json(const GrindFacts& grind, const std::string& base_url, Seconds wall_now) {
   const GrindRecord& record = grind.record;
   const Tally total = grind.total();
   const std::optional<Verdict> verdict = verdict_of(grind);
+  const std::optional<SearchConclusion> search = verdict ? conclude_search(grind) : std::nullopt;
   Json by_variant = Json::array();
   int index = 0;
   for (const Variant& variant : grind.spec.variants)
@@ -141,6 +115,7 @@ Json brief_json(const GrindFacts& grind, const std::string& base_url, Seconds wa
                        {"state", state_names[static_cast<size_t>(record.state)]},
                        {"cancelling", record.cancelling && !record.ended_at},
                        {"verdict", verdict ? Json(verdict_names[static_cast<size_t>(*verdict)]) : Json()},
+                       {"finding", search ? Json(finding_names[static_cast<size_t>(search->finding)]) : Json()},
                        {"summary", summary_of(grind)},
                        {"spec", with_defaults(grind.spec)},
                        {"local", !record.owner.empty()},
@@ -148,11 +123,13 @@ Json brief_json(const GrindFacts& grind, const std::string& base_url, Seconds wa
                        {"started_by", text_or_null(grind.started_by)},
                        {"build_number", grind.spec.target.empty() ? Json() : Json(grind.target_build)},
                        {"expired", grind.expired},
+                       {"in_history", grind.in_history},
                        {"created_at", iso_time(grind.created_at)},
                        {"started_at", time_or_null(record.started_at)},
                        {"ended_at", time_or_null(record.ended_at)},
                        {"planned_runs", record.planned},
                        {"finished_runs", total.finished()},
+                       {"unstarted_runs", grind.unstarted_runs},
                        {"seconds_left", seconds_left(grind, wall_now)},
                        {"stopped_by", text_or_null(record.stopped_by)},
                        {"waiting", text_or_null(record.waiting)},

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "coordinator/analysis/grind_facts.hpp"
-#include "coordinator/analysis/history.hpp"
 
 namespace grinder {
 
@@ -12,7 +11,8 @@ Json brief_json(const GrindFacts& grind, const std::string& base_url, Seconds wa
 Json grind_json(const GrindFacts& grind, const std::string& base_url, Seconds wall_now);
 
 Json tally_json(const Tally& tally);
-Json history_json(const History& history);
+// A NamedTally for each.
+Json tally_rows(const std::map<std::string, Tally>& tallies);
 
 Json text_or_null(const std::string& text);
 

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ctime>
 
 #include "coordinator/api/conclusions_json.hpp"
 #include "coordinator/api/grind_json.hpp"
@@ -15,17 +14,6 @@ namespace {
 
 constexpr Seconds longest_wait = 86400;
 constexpr Seconds wait_for_cancel = 15;
-
-int64_t day_number(const std::string& date) {
-  std::tm parts{};
-  const char* rest = strptime(date.c_str(), "%Y-%m-%d", &parts);
-  const int day_of_month = parts.tm_mday;
-  const int64_t seconds = timegm(&parts);
-  // timegm moves 30 February into March.
-  if (rest == nullptr || *rest != '\0' || parts.tm_mday != day_of_month)
-    throw BadInput("day", "expected a date such as 2026-01-31");
-  return seconds / 86400;
-}
 
 GrindFacts facts_of(const ApiCall& call, GrindId id) {
   GrindFacts grind = call.api.grinds.facts(id);
@@ -87,36 +75,6 @@ Answer get_report(const ApiCall& call) {
   return response_of(200, "text/markdown; charset=utf-8", markdown_report(full_json(call, grind), grind.machines));
 }
 
-Answer get_history(const ApiCall& call) {
-  const auto name = call.text_parameter("name");
-  if (!name) throw BadInput("name", "it is missing");
-  const History history = call.api.readers.borrow()->history(*name, call.text_parameter("case"));
-  if (history.cells.empty())
-    throw HttpError(404, fmt::format("no run is stored under the name \"{}\"{}; grinder list shows the names", *name,
-                                     call.text_parameter("case") ? " with that test case" : ""));
-  return json_response(history_json(history).set("name", *name).set("case", call.text_parameter("case")));
-}
-
-// By the low end of the interval, so that one failure in two runs does not outrank a hundred in a thousand.
-Answer list_flaky_tests(const ApiCall& call) {
-  const int64_t days = call.integer_parameter("days", 1, 3650).value_or(14);
-  const int64_t limit = call.integer_parameter("limit", 1, 100).value_or(10);
-  Json::Array items;
-  for (const TestRecord& test :
-       call.api.readers.borrow()->tests_with_failures(wall_now() - static_cast<Seconds>(days) * 86400)) {
-    if (test.tally[Outcome::pass] > 0)
-      items.push_back(Json::object({{"name", test.name},
-                                    {"total", tally_json(test.tally)},
-                                    {"grinds", test.grinds},
-                                    {"last_grind", test.last_grind}}));
-  }
-  std::stable_sort(items.begin(), items.end(), [](const Json& a, const Json& b) {
-    return a["total"]["low"].number() > b["total"]["low"].number();
-  });
-  items.resize(std::min(std::ssize(items), limit));
-  return json_response(Json::object({{"days", days}, {"items", items}}));
-}
-
 Answer list_grinds(const ApiCall& call) {
   const int64_t limit = call.integer_parameter("limit", 1, 200).value_or(50);
   std::optional<GrindState> state;
@@ -129,15 +87,16 @@ Answer list_grinds(const ApiCall& call) {
   GrindFilter filter{call.integer_parameter("cursor", 0, INT64_MAX).value_or(INT64_MAX),
                      limit + 1,
                      state,
-                     call.text_parameter("q"),
+                     std::nullopt,
                      call.text_parameter("name"),
                      call.text_parameter("target")};
-  if (const auto day = call.text_parameter("day")) filter.day = day_number(*day);
+  if (const std::string text(trimmed(call.request.parameter("q"))); !text.empty()) filter.text = text;
+  filter.day = call.day_parameter();
   if (const auto name = call.text_parameter("verdict")) {
     const auto* found = std::find(verdict_names.begin(), verdict_names.end(), lower_case(*name));
     if (found == verdict_names.end()) throw BadInput("verdict", "expected passed, flaky, failed or no_verdict");
     const auto verdict = static_cast<Verdict>(found - verdict_names.begin());
-    filter.condition = [verdict](const GrindFacts& grind) { return verdict_of(grind) == verdict; };
+    filter.condition = [verdict](const GrindFacts& grind) { return listed_verdict_of(grind) == verdict; };
   }
   for (const GrindFacts& grind : call.api.readers.borrow()->grinds(filter)) {
     items.push_back(brief_json(grind, call.base_url(), wall_now()));

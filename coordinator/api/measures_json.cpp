@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "coordinator/analysis/costs.hpp"
 #include "coordinator/analysis/counts.hpp"
@@ -29,8 +30,7 @@ Json comparison_json(const GrindFacts& grind, int variant) {
                        {"crowding", crowding ? Json(crowding_text(*crowding)) : Json()}});
 }
 
-Json varying_json(const Counts& counts) {
-  std::vector<FunctionCounts> varying = varying_functions(counts);
+Json varying_json(std::vector<FunctionCounts> varying) {
   varying.resize(std::min(varying.size(), functions_listed));
   Json list = Json::array();
   for (const FunctionCounts& function : varying) {
@@ -45,6 +45,7 @@ Json varying_json(const Counts& counts) {
 void add_counts(Json& list, const std::string& variant, const std::string& agent, const Counts& counts) {
   for (const CountRange& event : counts.events) {
     const bool is_first = &event == counts.events.data();
+    const std::vector<FunctionCounts> varying = is_first ? varying_functions(counts) : std::vector<FunctionCounts>();
     list.push(Json::object({{"variant", variant},
                             {"agent", agent},
                             {"event", event.name},
@@ -52,7 +53,8 @@ void add_counts(Json& list, const std::string& variant, const std::string& agent
                             {"min", event.min},
                             {"max", event.max},
                             {"deterministic", is_deterministic(event)},
-                            {"varying", is_first ? varying_json(counts) : Json::array()},
+                            {"varying", varying_json(varying)},
+                            {"varying_count", varying.size()},
                             {"loader_share", is_first ? Json(loader_share(counts)) : Json()},
                             {"text", counts_text(counts, event)}}));
   }
@@ -87,9 +89,10 @@ Json profile_json(const GrindFacts& grind, size_t variant, size_t reference) {
                                  {"loader", cost.in_loader}}));
   }
   const bool is_compared = variant != reference && other.contains(agent);
+  const std::vector<CostChange> changes =
+      is_compared ? profile_difference(other.at(agent), counts) : std::vector<CostChange>();
   Json difference = Json::array();
-  for (const CostChange& change :
-       is_compared ? profile_difference(other.at(agent), counts, functions_listed) : std::vector<CostChange>()) {
+  for (const CostChange& change : std::span(changes).first(std::min(changes.size(), functions_listed))) {
     difference.push(Json::object({{"function", change.function},
                                   {"loader", change.in_loader},
                                   {"before", std::llround(change.before)},
@@ -102,8 +105,11 @@ Json profile_json(const GrindFacts& grind, size_t variant, size_t reference) {
                        {"runs", event.runs},
                        {"total", std::llround(event.sum / static_cast<double>(event.runs))},
                        {"functions", functions},
+                       {"function_count", counts.functions.size()},
+                       {"functions_ranked", std::min(counts.functions.size(), functions_listed)},
                        {"compared_with", is_compared ? Json(grind.spec.variants[reference].name) : Json()},
                        {"difference", difference},
+                       {"difference_count", changes.size()},
                        {"raw", raw_json(grind.measures[variant])}});
 }
 

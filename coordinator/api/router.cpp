@@ -53,6 +53,8 @@ constexpr auto route_table = std::to_array<Route>({
     {"GET", "api/v1/grinds/#/setups", Access::viewer, list_setups, "limit cursor"},
     {"GET", "api/v1/grinds/#/setups/#/log", Access::viewer, get_setup_log},
     {"GET", "api/v1/history", Access::viewer, get_history, "name case"},
+    {"GET", "api/v1/history/runs", Access::viewer, list_history_runs,
+     "name case outcome agent label signature day limit cursor"},
     {"GET", "api/v1/tests", Access::viewer, list_flaky_tests, "days limit"},
     {"GET", "api/v1/agents", Access::viewer, list_agents, "limit cursor on"},
     {"POST", "api/v1/agents/*/drain", Access::admin, drain_agent},

@@ -13,11 +13,14 @@ Answer narrow_grind(const ApiCall& call);
 Answer prepare_candidate(const ApiCall& call);
 
 // grind_routes.cpp
-Answer get_history(const ApiCall& call);
 Answer cancel_grind(const ApiCall& call);
 Answer get_grind(const ApiCall& call);
 Answer get_report(const ApiCall& call);
 Answer list_grinds(const ApiCall& call);
+
+// history_routes.cpp
+Answer get_history(const ApiCall& call);
+Answer list_history_runs(const ApiCall& call);
 Answer list_flaky_tests(const ApiCall& call);
 
 // run_routes.cpp

@@ -25,12 +25,7 @@ int64_t cursor_of(const ApiCall& call) {
 RunFilter filter_of(const ApiCall& call, const Spec& spec) {
   RunFilter filter{
       .after = cursor_of(call), .agent = call.text_parameter("agent"), .signature = call.text_parameter("signature")};
-  const std::string outcomes = lower_case(call.request.parameter("outcome"));
-  for (const std::string_view name : outcomes.empty() ? std::vector<std::string_view>() : split(outcomes, ',')) {
-    const auto outcome = outcome_named(trimmed(name));
-    if (!outcome) throw BadInput("outcome", "expected pass, fail, crash, timeout, empty, error or cancelled");
-    filter.outcomes.push_back(*outcome);
-  }
+  filter.outcomes = call.outcomes_parameter();
   filter.variant = call.variant_parameter(spec);
   filter.label = call.text_parameter("label");
   filter.failed_case = call.text_parameter("case");

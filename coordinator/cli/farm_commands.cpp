@@ -4,7 +4,7 @@
 #include "coordinator/cli/commands.hpp"
 #include "coordinator/cli/part_file.hpp"
 #include "coordinator/store/sqlite_storage.hpp"
-#include "coordinator/text/terminal.hpp"
+#include "coordinator/text/grind_text.hpp"
 #include "schema/base/error.hpp"
 #include "schema/model/label_expression.hpp"
 #include "schema/wire/http.hpp"
@@ -17,19 +17,35 @@ int print_either(const Invocation& invocation, const Json& json, const std::stri
   return 0;
 }
 
+std::string reasons_of(const Json& agent) {
+  const std::string name = printable(agent["name"].text());
+  std::string text;
+  if (const Json& offline = agent["offline"]; !offline.is_null())
+    text += fmt::format("{} is offline since {} UTC: {}\n", name, minute_of(offline["since"].text()),
+                        printable(offline["reason"].text()));
+  if (agent["state"].text() == "benched")
+    text += fmt::format("{} takes no runs: {}\n", name, printable(agent["reason"].text()));
+  for (const Json& bench : agent["benched_in"].items()) {
+    text += fmt::format("{} is benched in grind {} ({}){}\n", name, bench["grind"].integer(),
+                        printable(bench["variant"].text()),
+                        bench["reason"].is_null() ? "" : ": " + printable(bench["reason"].text()));
+  }
+  return text;
+}
+
 std::string agent_table(const Json::Array& agents) {
   const Style style = Style::for_stream(STDOUT_FILENO);
   std::vector<Strings> rows = {{"Agent", "State", "Busy", "Labels"}};
   std::string reasons;
   for (const Json& agent : agents) {
-    const std::string name = printable(agent["name"].text());
-    const std::string& state = agent["state"].text();
+    // An older coordinator gives no status.
+    const std::string& state = agent[agent["status"].is_null() ? "state" : "status"].text();
     Strings labels;
     for (const Json& label : agent["labels"].items()) labels.push_back(quote_label(label.text()));
-    rows.push_back({name, state == "online" ? style.good(state) : style.doubtful(state),
+    rows.push_back({printable(agent["name"].text()), state == "online" ? style.good(state) : style.doubtful(state),
                     fmt::format("{} of {}", agent["running"].integer(), agent["slots"].integer()),
                     printable(join(labels, " "))});
-    if (state == "benched") reasons += fmt::format("{} takes no runs: {}\n", name, printable(agent["reason"].text()));
+    reasons += reasons_of(agent);
   }
   return table(rows, "llrl", style) + reasons;
 }

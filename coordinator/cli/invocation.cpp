@@ -201,11 +201,23 @@ class Parser {
     }
   }
 
+  void add_run_filters(CLI::App& command) {
+    setting(command, "outcome", "LIST", "Only these outcomes, separated by commas");
+    setting(command, "agent", "NAME", "Only this agent's");
+    setting(command, "label", "LABEL", "Only those of agents with this label");
+    setting(command, "signature", "SIG", "Only this group's");
+  }
+
   void add_reading_commands() {
-    CLI::App& history = add_command("history", "J", "Show a test's rates by day and label, over all its grinds",
-                                    "  grinder history ./test\n  grinder history nightly --case Queue.Drains");
+    CLI::App& history = add_command("history", "J", "Show where a test fails and since when, over all its grinds",
+                                    "  grinder history ./test\n  grinder history nightly --case Queue.Drains\n"
+                                    "  grinder history nightly --runs --label s390x --outcome fail,crash,timeout");
     history.add_option("NAME", result_.name, "As given to --name, or else the command")->required();
     setting(history, "case", "CASE", "One test case of its reports");
+    setting(history, "runs", "", "List its runs instead, newest grind first. The options below choose among them");
+    add_run_filters(history);
+    setting(history, "day", "DATE", "Only those of this day in UTC, such as 2026-01-31");
+    setting(history, "cursor", "PLACE", "Go on after an earlier page");
     add_connection_options(history);
     CLI::App& list = add_command("list", "J", "List grinds, newest first", "  grinder list --state running");
     setting(list, "limit", "N", "How many, up to 200 (20)");
@@ -224,12 +236,9 @@ class Parser {
     CLI::App& runs = add_command("runs", "IJ", "List a grind's runs",
                                  "  grinder runs 12 --outcome fail,crash,timeout\n  grinder runs 12 --format csv");
     setting(runs, "format", "FORMAT", "table, jsonl, csv or junit (table)");
-    setting(runs, "outcome", "LIST", "Only these outcomes, separated by commas");
-    setting(runs, "agent", "NAME", "Only this agent's");
-    setting(runs, "label", "LABEL", "Only those of agents with this label");
+    add_run_filters(runs);
     setting(runs, "case", "CASE", "Only those in which this test case failed");
     setting(runs, "variant", "NAME", "Only this variant's");
-    setting(runs, "signature", "SIG", "Only this group's");
     CLI::App& log = add_command("log", "IR", "Print a run's output, byte for byte", "  grinder log 12 17");
     setting(log, "setup", "", "Print the set-up log of that run's agent instead");
     CLI::App& fetch =

@@ -33,7 +33,7 @@ double fraction_done(const Json& grind) {
 }
 
 std::string status_of(const Json& grind, const Style& style) {
-  const int64_t finished = grind["finished_runs"].integer();
+  const int64_t finished = grind["finished_runs"].integer() - grind["unstarted_runs"].integer();
   const int64_t failures = grind["total"]["failures"].integer();
   std::string text = is_open_ended(grind["spec"])
                          ? count_of(finished, "run")

@@ -5,6 +5,7 @@
 #include "coordinator/cli/commands.hpp"
 #include "coordinator/io/subprocess.hpp"
 #include "coordinator/text/grind_text.hpp"
+#include "coordinator/text/history_text.hpp"
 #include "coordinator/text/markdown.hpp"
 #include "schema/archive/archive.hpp"
 #include "schema/base/error.hpp"
@@ -85,9 +86,10 @@ int list_grinds(const Invocation& invocation) {
     Strings counts;
     for (const Json& variant : grind["by_variant"].items())
       counts.push_back(fmt::format("{} of {}", variant["failures"].integer(), variant["runs"].integer()));
-    rows.push_back({grind["id"].dump(), grind["created_at"].text().substr(0, 16).replace(10, 1, " "),
-                    grind["state"].text(), coloured_verdict(grind["verdict"].text(), grind["verdict"].text(), style),
-                    list_some(counts, 3), shortened(printable(grind["name"].text()), 70)});
+    const std::string& verdict = result_word(grind);
+    rows.push_back({grind["id"].dump(), minute_of(grind["created_at"].text()), grind["state"].text(),
+                    coloured_verdict(verdict, verdict, style), list_some(counts, 3),
+                    shortened(printable(grind["name"].text()), 70)});
   }
   print(table(rows, "rlllrl", style));
   if (!page["next_cursor"].is_null())
@@ -192,10 +194,18 @@ int replay_run(const Invocation& invocation) {
 }
 
 int show_history(const Invocation& invocation) {
+  const std::string test = "?name=" + wire::percent_encoded(invocation.name) + query_from(invocation, {"case"});
+  const std::string filters = query_from(invocation, {"outcome", "agent", "label", "signature", "day", "cursor"});
+  if (!filters.empty() && !invocation.has("runs")) throw BadInput("", "its filters go with --runs");
   Session session(invocation.connection);
-  const Json history =
-      session.get("/history?name=" + wire::percent_encoded(invocation.name) + query_from(invocation, {"case"}));
-  print(invocation.json ? history.dump_pretty() + "\n" : history_text(history, Style::for_stream(STDOUT_FILENO)));
+  const Style style = Style::for_stream(STDOUT_FILENO);
+  if (invocation.has("runs")) {
+    const Json page = session.get("/history/runs" + test + filters);
+    print(invocation.json ? page.dump_pretty() + "\n" : history_runs_text(page, style));
+  } else {
+    const Json history = session.get("/history" + test);
+    print(invocation.json ? history.dump_pretty() + "\n" : history_text(history, style));
+  }
   return 0;
 }
 

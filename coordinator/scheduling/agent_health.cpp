@@ -43,7 +43,10 @@ void AgentHealth::note_result(Seat& seat, const OpenRun& run, const RunResult& r
     ++share.uncounted_streak;
   }
   roster_.set_share(seat, run.variant, share);
-  if (is_benched(share)) benched_.insert(run.agent);
+  if (is_benched(share)) {
+    benched_.insert(run.agent);
+    seat.benched_for[run.variant] = judgement.reason;
+  }
 
   const bool deserves_warning = is_benched(share) || (share.counted == 0 && share.uncounted_streak > 0);
   if (!may_have_warning && !deserves_warning) return;

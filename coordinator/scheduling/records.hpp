@@ -26,6 +26,11 @@ struct Credential {
   std::string pool;   // That started the agent, if any.
 };
 
+struct Departure {
+  Seconds at = 0;  // By the wall clock.
+  std::string reason;
+};
+
 struct AgentRecord {
   AgentId id;
   Machine machine;
@@ -35,6 +40,7 @@ struct AgentRecord {
   bool is_private = false;
   Credential credential;
   bool draining = false;
+  std::optional<Departure> departure;  // Set while it is offline.
 };
 
 enum class GrindState : uint8_t { queued = 0, running = 1, done = 2, cancelled = 3 };

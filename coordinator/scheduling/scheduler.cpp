@@ -30,6 +30,7 @@ Scheduler::Scheduler(SavedState saved, StrategyMaker make_strategy, Seconds leas
     Agent& agent = agents_[record.id];
     static_cast<AgentRecord&>(agent) = record;
     agent.absent_since = now.steady + reconnect_grace;
+    if (!agent.departure) agent.departure = {now.wall, "it has not come back since the coordinator was restarted"};
   }
   ids_by_key_ = std::move(saved.cancelled);
   for (SavedGrind& grind : saved.grinds) {
@@ -223,16 +224,19 @@ void Scheduler::on_reports(const AgentId& id, Reports reports, Now now) {
   }
 }
 
-void Scheduler::on_disconnect(const AgentId& id, Now now) {
+void Scheduler::on_disconnect(const AgentId& id, const std::string& reason, Now now) {
   Agent& agent = agents_.at(id);
   agent.connected = false;
   if (!std::exchange(agent.online, false)) return;
   agent.absent_since = now.steady;
+  agent.departure = {now.wall, reason};
+  // The others are not listed once they have left.
+  if (!agent.is_private && !agent.is_pooled()) effects_.changes.agents[id] = agent;
   touched_.insert(agent.grinds.begin(), agent.grinds.end());
 }
 
 void Scheduler::on_goodbye(const AgentId& id, Now now) {
-  on_disconnect(id, now);
+  on_disconnect(id, "its grinder-agent was stopped", now);
   Agent& agent = agents_.at(id);
   agent.connected = true;
   if (agent.is_private) agent.absent_since -= lease_;

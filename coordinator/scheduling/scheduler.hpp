@@ -32,6 +32,12 @@ struct HeldRun {
   Seconds since = 0;
 };
 
+struct BenchedIn {
+  GrindId grind = 0;
+  std::string variant;
+  std::string reason;  // Of the run that benched it. A restart forgets it.
+};
+
 struct AgentStatus {
   Machine machine;
   int slots = 0;
@@ -41,7 +47,10 @@ struct AgentStatus {
   bool drained = false;
   std::string pool;
   std::vector<HeldRun> runs;
-  std::vector<std::pair<GrindId, std::string>> benched_in;  // With the variant.
+  std::vector<BenchedIn> benched_in;
+  bool is_only_busy = false;
+  Strings cannot_run;  // The tests for which it is benched altogether.
+  std::optional<Departure> departure;
 };
 
 struct PoolStatus {
@@ -85,7 +94,7 @@ class Scheduler {
   void on_hello(const Hello& hello, const Credential& credential, Now now);
   void on_pause(const AgentId& id, const Pause& pause, Now now);
   void on_reports(const AgentId& id, Reports reports, Now now);
-  void on_disconnect(const AgentId& id, Now now);
+  void on_disconnect(const AgentId& id, const std::string& reason, Now now);
   void on_goodbye(const AgentId& id, Now now);
   // For every agent with this name. False if there is none. Resuming also lets it off the bench.
   bool set_draining(const std::string& name, bool draining, Now now);

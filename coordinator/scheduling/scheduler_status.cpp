@@ -23,6 +23,14 @@ void add_running(std::vector<HeldRun>& runs, const ActiveGrind& active, const Se
     runs.push_back(describe(active, active.ledger().open_runs().at(*number)));
 }
 
+void add_benchings(std::vector<BenchedIn>& benchings, const ActiveGrind& active, const Seat& seat) {
+  for (int variant = 0; variant < std::ssize(seat.shares); ++variant) {
+    if (!is_benched(seat.shares[variant])) continue;
+    benchings.push_back({active.record().id, active.spec().variants[variant].name,
+                         seat.benched_for.contains(variant) ? seat.benched_for.at(variant) : ""});
+  }
+}
+
 void sort_oldest_first(std::vector<HeldRun>& runs) {
   std::stable_sort(runs.begin(), runs.end(), [](const HeldRun& a, const HeldRun& b) { return a.since < b.since; });
 }
@@ -38,11 +46,11 @@ std::vector<AgentStatus> Scheduler::agents() const {
     for (const auto& [grind, entry] : agent.queue.entries()) {
       const ActiveGrind& active = *entry.active;
       add_running(status.runs, active, *entry.seat);
-      const std::vector<Share>& shares = entry.seat->shares;
-      for (size_t variant = 0; variant < shares.size(); ++variant) {
-        if (is_benched(shares[variant])) status.benched_in.emplace_back(grind, active.spec().variants[variant].name);
-      }
+      add_benchings(status.benched_in, active, *entry.seat);
     }
+    status.is_only_busy = agent.is_only_busy();
+    if (agent.is_benched()) status.cannot_run.assign(agent.cannot_run.begin(), agent.cannot_run.end());
+    status.departure = agent.departure;
     sort_oldest_first(status.runs);
     status.runs.resize(std::min<size_t>(status.runs.size(), agent.online ? agent.slots : 0));
     all.push_back(std::move(status));

@@ -36,6 +36,7 @@ struct Seat {
   int64_t load = 0;
   std::string error;  // Why its last attempt could not be run, if it could not.
   Seconds erred_at = 0;
+  std::map<int, std::string> benched_for;    // By variant: the reason of the run that last benched it.
   std::bitset<max_variants> test_has_erred;  // Since a run of the variant last counted here.
   std::optional<Probe> probe;                // Set once it has been benched in this grind.
   bool on_trial = false;                     // It has one run to show that it works again.

@@ -42,7 +42,7 @@ void Service::on_hello(ConnectionId connection, const Hello& hello, const Creden
   const AgentId agent = agent_id(hello, credential);
   if (const auto old = connections_.find(agent); old != connections_.end()) {
     transport_.close(old->second);
-    forget(old->second);
+    forget(old->second, "it connected again");
   }
   agents_[connection] = agent;
   connections_[agent] = connection;
@@ -54,19 +54,19 @@ void Service::refuse(ConnectionId connection, const std::string& reason, bool fi
   log::warn("refused an agent: " + reason);
   transport_.send(connection, encode(CoordinatorMessage(Refused{reason, final})));
   transport_.close(connection);
-  forget(connection);
+  forget(connection, "the coordinator disconnected it: " + reason);
 }
 
-void Service::forget(ConnectionId connection) {
+void Service::forget(ConnectionId connection, const std::string& reason) {
   const std::optional<AgentId> agent = std::exchange(agents_[connection], std::nullopt);
   if (!agent) return;
   connections_.erase(*agent);
-  scheduler_->on_disconnect(*agent, clock_.now());
+  scheduler_->on_disconnect(*agent, reason, clock_.now());
   log::info(fmt::format("{} left", agent->starts_with('\t') ? "a local agent" : split(*agent, '\t')[0]));
 }
 
-void Service::on_close(ConnectionId connection) {
-  forget(connection);
+void Service::on_close(ConnectionId connection, const std::string& reason) {
+  forget(connection, reason);
   agents_.erase(connection);
 }
 

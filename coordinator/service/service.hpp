@@ -46,7 +46,7 @@ class Service {
   void on_message(ConnectionId connection, AgentMessage message, const Credential& credential = {});
   // Tells the agent what was wrong with its message, and disconnects it.
   void refuse(ConnectionId connection, const std::string& reason, bool final);
-  void on_close(ConnectionId connection);
+  void on_close(ConnectionId connection, const std::string& reason);
 
   // Throws Unplaceable, Conflict or BadInput. Like every change, it holds only after the next flush.
   GrindId submit(Submission submission);
@@ -97,7 +97,7 @@ class Service {
   void on_hello(ConnectionId connection, const Hello& hello, const Credential& credential);
   void on_output(const AgentId& agent, const Output& output);
   void watch_the_clock(Now now);
-  void forget(ConnectionId connection);
+  void forget(ConnectionId connection, const std::string& reason);
   void start_over(const std::string& reason);
   void wake_event_listeners(const Effects& effects);
   void wake_waiters(Now now);

@@ -54,13 +54,28 @@ struct RunFilter {
   std::optional<std::string> failed_case;
   RunNumber last = INT64_MAX;
   std::optional<std::string> value;
+  std::optional<int64_t> day;  // On which it ended: since 1970, in UTC.
+
+  // A bit for each outcome that is wanted.
+  int64_t outcome_bits() const;
+};
+
+// A place in a test's runs, which go from its newest grind to its oldest, and in order within each.
+struct HistoryPlace {
+  GrindId grind = INT64_MAX;
+  RunNumber run = 0;
+};
+
+struct HistoryRun {
+  GrindId grind = 0;
+  RunRow run;
 };
 
 struct GrindFilter {
   GrindId before = INT64_MAX;
   int64_t limit = 50;
   std::optional<GrindState> state;
-  std::optional<std::string> text;  // In the name, in any letter case.
+  std::optional<std::string> text;  // In the name, in any letter case; or the number.
   std::optional<std::string> name;
   std::optional<std::string> target;
   std::function<bool(const GrindFacts&)> condition;
@@ -142,10 +157,12 @@ class Reader {
   std::vector<Machine> fleet();
   std::optional<Spec> spec(GrindId id);
 
-  // (reader_history.cpp) Of the baselines of the plain grinds with this name, or of one test case in them.
-  History history(const std::string& name, const std::optional<std::string>& test_case);
-
-  // Those that failed in a grind submitted since then.
+  // (reader_history.cpp) Of the baselines of the plain grinds with this name, or of one test case in them. Nothing if
+  // no grind at all has the name and the case.
+  std::optional<History> history(const std::string& name, const std::optional<std::string>& test_case);
+  // The runs behind it, after `place`. A signature stands for its whole group.
+  std::vector<HistoryRun> history_runs(const std::string& name, const RunFilter& filter, HistoryPlace place);
+  // Those that failed in a grind submitted since then, with all their grinds of that time.
   std::vector<TestRecord> tests_with_failures(Seconds since);
 
   // (reader_sequences.cpp) Of the agents with most failures, after the first `skipped`.
@@ -174,6 +191,8 @@ class Reader {
   std::vector<RunRow> passes_with_logs(GrindId grind, const RunRow& run, int64_t limit);
   std::vector<AttemptRow> attempts(GrindId grind, int64_t after, int64_t limit);
   std::vector<SetupRow> setups(GrindId grind, int64_t after, int64_t limit);
+  // Empty if the grind has no group with this signature.
+  std::string failure_title(GrindId grind, const std::string& signature);
   Strings agents_with_failures(GrindId grind);
   bool knows_agent(const std::string& name) {
     return database_.query("SELECT 1 FROM machines WHERE name = ?", name).next();
@@ -184,6 +203,7 @@ class Reader {
  private:
   GrindFacts read_grind(Query& row);
   std::string machines_with_label(GrindId grind, const std::string& label);
+  std::vector<RunRow> runs_with_signatures(GrindId grind, RunFilter filter, const std::set<std::string>& signatures);
   void read_evidence(GrindFacts& grind);
   void read_details(GrindFacts& grind);
 

@@ -13,6 +13,12 @@ constexpr int max_cases_shown = 100;
 // A group has more only where the first release gave each run a signature of its own, which no other run can share.
 constexpr int max_aliases_read = 100;
 
+// The text is ?2. Lists show a grind as "#9 name", and people search for either part or paste both.
+constexpr const char* matches_text =
+    "(instr(lower(name), lower(?2)) OR ?2 IN ('#' || id, '' || id) OR instr(lower('#' || id || ' ' || name), "
+    "lower(?2)) = 1 "
+    "AND instr(?2, ' ')) AND ";
+
 Strings texts_of(Query row) {
   Strings texts;
   while (row.next()) texts.push_back(row.text());
@@ -22,7 +28,7 @@ Strings texts_of(Query row) {
 std::string select_grinds(std::string_view condition) {
   return std::string("SELECT ") + record_columns +
          ", spec, created_at, rerun_of, changes, lost_attempts, error_attempts, late_failures, root, build, "
-         "started_by, target_build, expired FROM grinds " +
+         "started_by, target_build, expired, in_history, unstarted_runs FROM grinds " +
          std::string(condition);
 }
 
@@ -154,6 +160,8 @@ GrindFacts Reader::read_grind(Query& row) {
   grind.started_by = row.text();
   grind.target_build = row.integer();
   grind.expired = row.integer() != 0;
+  grind.in_history = row.integer() != 0;
+  grind.unstarted_runs = row.integer();
   const GrindId id = grind.record.id;
   for (Query cell = database_.query("SELECT variant, machine, outcome, runs, leaking_runs FROM rollups WHERE grind = ? "
                                     "ORDER BY variant, machine",
@@ -228,8 +236,8 @@ std::vector<GrindFacts> Reader::grinds(const GrindFilter& filter) {
   const Transaction view(database_, Database::Access::read);
   // Each condition is left out unless it is given, so that its index can serve.
   const std::string condition =
-      std::string("WHERE ") + (filter.state ? "state = ?1 AND " : "") +
-      (filter.text ? "instr(lower(name), lower(?2)) AND " : "") + (filter.name ? "name = ?3 AND " : "") +
+      std::string("WHERE ") + (filter.state ? "state = ?1 AND " : "") + (filter.text ? matches_text : "") +
+      (filter.name ? "name = ?3 AND " : "") +
       (filter.day ? "started_at < (?5 + 1) * 86400 AND IFNULL(ended_at >= ?5 * 86400, 1) AND " : "") +
       (filter.target ? "target = ?4 AND id < ?6 ORDER BY target_build DESC" : "id < ?6 ORDER BY id DESC");
   std::vector<GrindFacts> grinds;

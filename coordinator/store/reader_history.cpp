@@ -1,16 +1,15 @@
+#include <algorithm>
+
 #include "coordinator/store/reader.hpp"
 
 namespace grinder {
 namespace {
 
-// A search runs other builds, and a repeated seed says nothing about the rate.
-constexpr const char* is_plain_baseline =
-    " t.variant = 0 AND t.machine <> 0 AND json_type(spec, '$.search') IS NULL "
-    "AND json_type(spec, '$.run_seed') IS NULL AND NOT misnamed ";
-
+// The name is ?1.
 std::string of_plain_grinds(std::string_view columns, std::string_view table, std::string_view rest) {
-  return "SELECT " + std::string(columns) + " FROM grinds g JOIN " + std::string(table) +
-         " t ON t.grind = g.id WHERE g.name = ?1 AND" + is_plain_baseline + std::string(rest);
+  return "SELECT " + std::string(columns) + " FROM grinds g CROSS JOIN " + std::string(table) +
+         " t ON t.grind = g.id WHERE g.name = ?1 AND in_history AND t.variant = 0 AND t.machine <> 0 " +
+         std::string(rest);
 }
 
 // A group that the first release signed goes by today's signature, if just one of the test's has it as an alias.
@@ -27,7 +26,8 @@ std::vector<FormHistory> read_form_history(Database& database, const std::string
           "group_rollups", "") +
       ") SELECT IFNULL(today, signature), title, SUM(signed.runs), MIN(day), MAX(day), MAX(IIF(today IS NULL, grind, "
       "0)), "
-      "json_group_array(DISTINCT built || '') FROM signed JOIN failure_groups USING (grind, signature) "
+      "json_group_array(DISTINCT built || ''), json_group_array(DISTINCT signature) FROM signed JOIN failure_groups "
+      "USING (grind, signature) "
       "LEFT JOIN renamed ON alias = signature GROUP BY 1, 2 ORDER BY 3 DESC, 1 LIMIT 1000";
   std::vector<FormHistory> forms;
   std::map<std::string, int64_t> build_numbers;
@@ -35,61 +35,144 @@ std::vector<FormHistory> read_form_history(Database& database, const std::string
     FormHistory form{{row.text(), row.text(), row.integer(), row.integer(), row.integer()}, row.integer()};
     for (const std::string& build : Json::parse(row.text()).texts())
       form.builds.insert(build_numbers.try_emplace(build, build_numbers.size()).first->second);
+    for (const std::string& signature : Json::parse(row.text()).texts()) form.seen.signatures.insert(signature);
     forms.push_back(std::move(form));
   }
   return forms;
 }
 
+std::set<std::string> signatures_of_group(Database& database, const std::string& name, const std::string& signature) {
+  for (GroupHistory& group : groups_over_builds(read_form_history(database, name))) {
+    if (group.signature == signature || group.signatures.contains(signature)) return std::move(group.signatures);
+  }
+  return {signature};
+}
+
+bool is_known_test(Database& database, const std::string& name, const std::optional<std::string>& test_case) {
+  return database
+      .query(
+          "SELECT 1 FROM grinds g WHERE name = ?1 AND (?2 IS NULL OR "
+          "EXISTS (SELECT 1 FROM case_rollups c WHERE grind = g.id AND c.name = ?2))",
+          name, test_case)
+      .next();
+}
+
+// Each row has a grind, its start, a day, a machine, and the runs with each outcome in their order.
+Query history_rows(Database& database, const std::string& name, const std::optional<std::string>& test_case) {
+  const std::string key = "g.id, IFNULL(started_at, created_at), day, machine, ";
+  // A case that passed only on a retry did fail.
+  if (test_case) {
+    return database.query(of_plain_grinds(key + "passed - retried, failed + retried, 0, 0, skipped, 0, 0",
+                                          "case_rollups", "AND t.name = ?2 ORDER BY g.id"),
+                          name, *test_case);
+  }
+  Strings counts;
+  for (size_t outcome = 0; outcome < outcome_names.size(); ++outcome)
+    counts.push_back("runs * (outcome = " + std::to_string(outcome) + ")");
+  return database.query(of_plain_grinds(key + join(counts, ", "), "rollups", "ORDER BY g.id"), name);
+}
+
+// The grinds and machines whose sums show that they may have such runs, newest first. Each row has a signature too.
+Query places_of_runs(Database& database, const std::string& name, const RunFilter& filter, GrindId newest) {
+  const std::string rest = "AND g.id <= ?2 AND IFNULL(day = ?3, 1) AND ";
+  const std::string order = " ORDER BY g.id DESC";
+  if (filter.signature)
+    return database.query(of_plain_grinds("g.id, machine, signature", "group_rollups", rest + "1" + order), name,
+                          newest, filter.day);
+  if (filter.failed_case) {
+    return database.query(
+        of_plain_grinds("g.id, machine, ''", "case_rollups", rest + "t.name = ?4 AND failed + retried > 0" + order),
+        name, newest, filter.day, *filter.failed_case);
+  }
+  return database.query(of_plain_grinds("g.id, machine, ''", "rollups", rest + "(?4 >> outcome) & 1" + order), name,
+                        newest, filter.day, filter.outcome_bits());
+}
+
 }  // namespace
 
-History Reader::history(const std::string& name, const std::optional<std::string>& test_case) {
+std::optional<History> Reader::history(const std::string& name, const std::optional<std::string>& test_case) {
   const Transaction view(database_, Database::Access::read);
+  if (!is_known_test(database_, name, test_case)) return std::nullopt;
   History history;
-  const auto add_cell = [&](Query& row) -> Tally& {
-    std::vector<Cell<Tally>>& cells = history.cells[row.integer()];
-    const MachineId id = row.integer();
-    if (!history.machines.contains(id)) history.machines[id] = machine(id);
-    return cells.emplace_back(Cell<Tally>{0, id}).counts;
-  };
-  if (test_case) {
-    // A case that passed only on a retry did fail.
-    for (Query row = database_.query(of_plain_grinds("day, machine, passed - retried, failed + retried, skipped",
-                                                     "case_rollups", "AND t.name = ?2 ORDER BY g.id"),
-                                     name, *test_case);
-         row.next();) {
-      Tally& tally = add_cell(row);
-      for (const Outcome outcome : {Outcome::pass, Outcome::fail, Outcome::empty}) tally[outcome] = row.integer();
-    }
-    return history;
+  for (Query row = history_rows(database_, name, test_case); row.next();) {
+    GrindHistory grind{row.integer(), row.real()};
+    if (history.grinds.empty() || history.grinds.back().id != grind.id) history.grinds.push_back(std::move(grind));
+    const int64_t day = row.integer();
+    Cell<Tally> cell{0, row.integer()};
+    for (int64_t& runs : cell.counts.outcomes) runs = row.integer();
+    if (!history.machines.contains(cell.machine)) history.machines[cell.machine] = machine(cell.machine);
+    history.cells[day].push_back(cell);
+    history.grinds.back().cells.push_back(cell);
   }
-  for (Query row = database_.query(of_plain_grinds("day, machine, outcome, runs", "rollups", "ORDER BY g.id"), name);
-       row.next();) {
-    Tally& tally = add_cell(row);
-    const auto outcome = static_cast<Outcome>(row.integer());
-    tally[outcome] = row.integer();
-  }
-  history.groups = groups_over_builds(read_form_history(database_, name));
+  std::stable_sort(history.grinds.begin(), history.grinds.end(),
+                   [](const GrindHistory& a, const GrindHistory& b) { return a.started_at < b.started_at; });
+  if (!test_case) history.groups = groups_over_builds(read_form_history(database_, name));
+  if (Query row = database_.query("SELECT COUNT(*) FROM grinds WHERE name = ? AND NOT in_history", name); row.next())
+    history.other_grinds = row.integer();
   return history;
 }
 
-std::vector<TestRecord> Reader::tests_with_failures(Seconds since) {
-  // The newest thousand at most, so that the home page takes no longer on a busy coordinator.
-  const std::string sql = std::string(
-                              "SELECT name, g.id, outcome, SUM(runs) FROM (SELECT id, name, spec, misnamed FROM grinds "
-                              "WHERE created_at >= ? ORDER "
-                              "BY created_at DESC LIMIT 1000) g JOIN rollups t ON t.grind = g.id WHERE") +
-                          is_plain_baseline + "GROUP BY 1, 2, 3 ORDER BY 1, 2";
-  std::vector<TestRecord> tests;
-  for (Query row = database_.query(sql, since); row.next();) {
-    std::string name = row.text();
-    if (tests.empty() || tests.back().name != name) tests.push_back({std::move(name)});
-    TestRecord& test = tests.back();
-    const GrindId grind = row.integer();
-    if (std::exchange(test.last_grind, grind) != grind) ++test.grinds;
-    const auto outcome = static_cast<Outcome>(row.integer());
-    test.tally[outcome] += row.integer();
+std::vector<RunRow> Reader::runs_with_signatures(GrindId grind, RunFilter filter,
+                                                 const std::set<std::string>& signatures) {
+  std::vector<RunRow> found;
+  for (const std::string& signature : signatures) {
+    filter.signature = signature;
+    for (RunRow& run : runs(grind, filter)) found.push_back(std::move(run));
   }
-  std::erase_if(tests, [](const TestRecord& test) { return test.tally.failures() == 0; });
+  std::sort(found.begin(), found.end(), [](const RunRow& a, const RunRow& b) { return a.run < b.run; });
+  found.resize(std::min(std::ssize(found), filter.limit));
+  return found;
+}
+
+std::vector<HistoryRun> Reader::history_runs(const std::string& name, const RunFilter& filter, HistoryPlace place) {
+  const Transaction view(database_, Database::Access::read);
+  const auto signatures =
+      filter.signature ? signatures_of_group(database_, name, *filter.signature) : std::set<std::string>();
+  std::map<MachineId, bool> wanted_machines;
+  const auto is_wanted = [&](MachineId id) {
+    const auto [entry, is_new] = wanted_machines.try_emplace(id);
+    if (!is_new) return entry->second;
+    const Machine known = machine(id);
+    return entry->second =
+               known.name == filter.agent.value_or(known.name) && (!filter.label || known.answers_to(*filter.label));
+  };
+  std::vector<HistoryRun> found;
+  GrindId last_read = 0;
+  for (Query row = places_of_runs(database_, name, filter, place.grind);
+       std::ssize(found) < filter.limit && row.next();) {
+    const GrindId grind = row.integer();
+    if (grind == last_read || !is_wanted(row.integer()) || (filter.signature && !signatures.contains(row.text())))
+      continue;
+    last_read = grind;
+    RunFilter within = filter;
+    within.variant = 0;
+    within.after = grind == place.grind ? place.run : 0;
+    within.limit -= std::ssize(found);
+    for (RunRow& run : filter.signature ? runs_with_signatures(grind, within, signatures) : runs(grind, within))
+      found.push_back({grind, std::move(run)});
+  }
+  return found;
+}
+
+// Most tests never fail, and their sums are not read at all.
+std::vector<TestRecord> Reader::tests_with_failures(Seconds since) {
+  const Transaction view(database_, Database::Access::read);
+  const std::string sums = of_plain_grinds("g.id, outcome, runs", "rollups", "AND created_at >= ?2 ORDER BY g.id");
+  std::vector<TestRecord> tests;
+  for (Query failing = database_.query("SELECT DISTINCT name FROM grinds g INDEXED BY history_by_name WHERE in_history "
+                                       "AND created_at >= ? AND EXISTS ("
+                                       "SELECT 1 FROM rollups INDEXED BY failing_rollups WHERE grind = g.id AND "
+                                       "variant = 0 AND outcome BETWEEN 1 AND 3)",
+                                       since);
+       failing.next();) {
+    TestRecord& test = tests.emplace_back(TestRecord{failing.text()});
+    for (Query row = database_.query(sums, test.name, since); row.next();) {
+      const GrindId grind = row.integer();
+      if (std::exchange(test.last_grind, grind) != grind) ++test.grinds;
+      const auto outcome = static_cast<Outcome>(row.integer());
+      test.tally[outcome] += row.integer();
+    }
+  }
   return tests;
 }
 

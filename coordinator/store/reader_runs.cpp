@@ -62,6 +62,12 @@ std::vector<RunRow> read_runs(Query row) {
 
 }  // namespace
 
+int64_t RunFilter::outcome_bits() const {
+  int64_t bits = outcomes.empty() ? -1 : 0;
+  for (const Outcome outcome : outcomes) bits |= int64_t{1} << static_cast<int>(outcome);
+  return bits;
+}
+
 std::string Reader::machines_with_label(GrindId grind, const std::string& label) {
   Json ids = Json::array();
   for (Query row = database_.query(
@@ -91,8 +97,7 @@ std::vector<std::pair<std::string, Tally>> Reader::tallies_by_value(GrindId grin
 }
 
 std::vector<RunRow> Reader::runs(GrindId grind, const RunFilter& filter) {
-  int64_t wanted = filter.outcomes.empty() ? -1 : 0;
-  for (const Outcome outcome : filter.outcomes) wanted |= int64_t{1} << static_cast<int>(outcome);
+  const int64_t wanted = filter.outcome_bits();
   // Failures are found through an index, without reading the passes between them.
   std::string_view index;
   std::string condition = "?7 IS NULL";
@@ -107,13 +112,14 @@ std::vector<RunRow> Reader::runs(GrindId grind, const RunFilter& filter) {
       " AND run > ?2 AND (?4 >> outcome) & 1 AND (?5 IS NULL OR m.name = ?5) AND IFNULL(variant = ?6, variant >= 0) "
       "AND (?8 IS NULL OR machine IN (SELECT value FROM json_each(?8))) "
       "AND (?9 IS NULL OR ?9 IN (SELECT value FROM json_each(failed_cases))) AND run <= ?10 "
-      "AND (?11 IS NULL OR value = ?11) ORDER BY run LIMIT ?3";
+      "AND (?11 IS NULL OR value = ?11) AND (?12 IS NULL OR CAST(ended_at / 86400 AS INTEGER) = ?12) ORDER BY run "
+      "LIMIT ?3";
   const std::optional<std::string> machines =
       filter.label ? std::optional(machines_with_label(grind, *filter.label)) : std::nullopt;
   if (machines == "[]") return {};
   return read_runs(database_.query(select_runs(index, condition), grind, filter.after, filter.limit, wanted,
                                    filter.agent, filter.variant, filter.signature, machines, filter.failed_case,
-                                   filter.last, filter.value));
+                                   filter.last, filter.value, filter.day));
 }
 
 std::optional<RunRow> Reader::run(GrindId grind, RunNumber run) {
@@ -155,6 +161,11 @@ std::vector<SetupRow> Reader::setups(GrindId grind, int64_t after, int64_t limit
     rows.push_back({row.integer(), row.small(), row.text(), row.integer() != 0, log_place(row), row.text()});
   }
   return rows;
+}
+
+std::string Reader::failure_title(GrindId grind, const std::string& signature) {
+  Query row = database_.query("SELECT title FROM failure_groups WHERE grind = ? AND signature = ?", grind, signature);
+  return row.next() ? row.text() : "";
 }
 
 Strings Reader::agents_with_failures(GrindId grind) {

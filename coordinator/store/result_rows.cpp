@@ -99,6 +99,8 @@ class ResultWriter {
       rows.add(grind, variant, machine, day, outcome, rollup.runs, rollup.leaking_runs);
     }
     rows.flush();
+    for (const auto& [grind, runs] : unstarted_)
+      database_.run("UPDATE grinds SET unstarted_runs = unstarted_runs + ? WHERE id = ?", runs, grind);
     // A run that was given up between tries shows the log of its last one.
     for (const auto& [grind, run] : without_log_) {
       database_.run(
@@ -141,6 +143,7 @@ class ResultWriter {
     }
     Rollup& rollup = rollups_[{run.grind, run.variant, machine, day_of(run.ended_at), judgement.outcome}];
     ++rollup.runs;
+    if (run.attempts == 0) ++unstarted_[run.grind];
     rollup.leaking_runs += result.leaked > 0 && !killed_by_agent(judgement.outcome) ? 1 : 0;
     if (is_failure(judgement.outcome)) write_failure(run);
     if (is_counted(judgement.outcome)) write_cases(run);
@@ -260,6 +263,7 @@ class ResultWriter {
   BulkInsert plain_rows_{database_, plain_row_sql()};
   std::map<std::tuple<GrindId, int, MachineId, int64_t, Outcome>, Rollup> rollups_;
   std::vector<std::pair<GrindId, RunNumber>> without_log_;
+  std::map<GrindId, int64_t> unstarted_;
   std::set<std::pair<GrindId, std::string>> warned_;
 };
 

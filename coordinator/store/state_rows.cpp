@@ -18,8 +18,10 @@ void write_agents(Database& database, const Changes& changes) {
   }
   for (const auto& [id, agent] : changes.agents) {
     if (agent) {
-      database.run("REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?)", id, agent->machine_id, agent->slots,
-                   agent->session, agent->is_private, agent->credential.token, agent->credential.pool, agent->draining);
+      const std::optional<Departure>& left = agent->departure;
+      database.run("REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", id, agent->machine_id, agent->slots,
+                   agent->session, agent->is_private, agent->credential.token, agent->credential.pool, agent->draining,
+                   left ? std::optional(left->at) : std::nullopt, left ? std::optional(left->reason) : std::nullopt);
     } else {
       database.run("DELETE FROM agents WHERE id = ?", id);
     }
@@ -37,11 +39,12 @@ void write_pins(Database& database, const NewGrind& grind) {
 void write_new_grind(Database& database, const NewGrind& grind, const GrindRecord& record) {
   database.run(
       "INSERT INTO grinds (id, key, owner, name, spec, created_at, rerun_of, changes, idempotency_key, request_hash, "
-      "root, build, started_by, target, target_build) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?14, "
-      "(SELECT IFNULL(MAX(target_build), 0) + 1 FROM grinds WHERE target = ?14))",
+      "root, build, started_by, target, target_build, in_history) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?14, "
+      "(SELECT IFNULL(MAX(target_build), 0) + 1 FROM grinds WHERE target = ?14), ?15)",
       grind.id, record.key, record.owner, grind.spec.name, grind.spec.given.dump(), grind.created_at, grind.rerun_of,
       grind.changes.dump(), unless_empty(grind.idempotency_key), grind.request_hash, grind.root.value_or(grind.id),
-      grind.build.value_or(grind.id), grind.started_by, unless_empty(grind.spec.target));
+      grind.build.value_or(grind.id), grind.started_by, unless_empty(grind.spec.target),
+      grind.spec.search.kind == Search::Kind::none && !grind.spec.run_seed);
   write_pins(database, grind);
 }
 
@@ -202,8 +205,9 @@ Machine read_machine(Query& row) {
 SavedState load_state(Database& database) {
   SavedState state;
   if (Query row = database.query("SELECT MAX(id) FROM grinds"); row.next()) state.last_grind = row.integer();
-  for (Query row = database.query("SELECT a.id, m.description, m.id, slots, session, is_private, token, pool, draining "
-                                  "FROM agents a JOIN machines m ON m.id = a.machine");
+  for (Query row =
+           database.query("SELECT a.id, m.description, m.id, slots, session, is_private, token, pool, draining, "
+                          "left_at, left_because FROM agents a JOIN machines m ON m.id = a.machine");
        row.next();) {
     state.agents.push_back({row.text(),
                             read_machine(row),
@@ -213,6 +217,7 @@ SavedState load_state(Database& database) {
                             row.integer() != 0,
                             {row.text(), row.text()},
                             row.integer() != 0});
+    if (const auto left_at = row.real_or_null()) state.agents.back().departure = {*left_at, row.text()};
   }
   for (Query row = database.query(std::string("SELECT ") + record_columns + ", spec FROM grinds WHERE state < 2");
        row.next();) {

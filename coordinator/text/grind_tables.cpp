@@ -22,22 +22,6 @@ std::string rates_in_order(const std::string& heading, const Json::Array& tallie
   return "\n" + table(rows, "lrll", style);
 }
 
-// Labels that every run had say nothing about where it fails, so they share one line.
-std::string machine_tables(const Json& variant, const std::string& suffix, const Room& room, const Style& style) {
-  const std::string agents = rate_table("Agent" + suffix, variant["by_agent"].items(), room.rows, style);
-  Json::Array telling;
-  Strings everywhere;
-  for (const Json& label : variant["by_label"].items()) {
-    if (label["outcomes"] == variant["outcomes"]) {
-      everywhere.push_back(text_of(label["name"]));
-    } else {
-      telling.push_back(label);
-    }
-  }
-  const std::string text = (telling.empty() ? "" : rate_table("Label" + suffix, telling, room.rows, style)) + agents;
-  return everywhere.empty() ? text : text + style.dim("All have the labels " + list_some(everywhere, 20)) + "\n";
-}
-
 std::string section_body(Section section, const Style& style) {
   for (Strings& row : section.rows) {
     for (std::string& cell : row) cell = shortened(printable(cell), 90);
@@ -79,6 +63,21 @@ std::string rate_table(const std::string& heading, Json::Array tallies, size_t m
   const std::string more = fmt::format("and {} more, none with a higher rate\n", tallies.size() - most_rows);
   tallies.resize(most_rows);
   return rates_in_order(heading, tallies, style) + more;
+}
+
+std::string machine_tables(const Json& variant, const std::string& suffix, const Room& room, const Style& style) {
+  const std::string agents = rate_table("Agent" + suffix, variant["by_agent"].items(), room.rows, style);
+  Json::Array telling;
+  Strings everywhere;
+  for (const Json& label : variant["by_label"].items()) {
+    if (label["outcomes"] == variant["outcomes"]) {
+      everywhere.push_back(text_of(label["name"]));
+    } else {
+      telling.push_back(label);
+    }
+  }
+  const std::string text = (telling.empty() ? "" : rate_table("Label" + suffix, telling, room.rows, style)) + agents;
+  return everywhere.empty() ? text : text + style.dim("All have the labels " + list_some(everywhere, 20)) + "\n";
 }
 
 std::string rates_text(const Json& grind, const Room& room, const Style& style) {

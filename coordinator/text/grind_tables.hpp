@@ -19,6 +19,8 @@ struct Room {
 };
 
 std::string rate_table(const std::string& heading, Json::Array tallies, size_t most_rows, const Style& style);
+// By label and by agent. Labels that every run had say nothing about where it fails, so they share one line.
+std::string machine_tables(const Json& variant, const std::string& suffix, const Room& room, const Style& style);
 // For a bisect or narrow, whose rates by machine would pool good and bad candidates, it is by candidate.
 std::string rates_text(const Json& grind, const Room& room, const Style& style);
 std::string groups_text(const Json& grind, const Room& room, const Style& style);

@@ -92,7 +92,7 @@ std::string opening_text(const Json& grind, const GrindView& view, const Style& 
   std::string text = fmt::format("Grind {}: {}", grind["id"].integer(), shortened(text_of(grind["name"]), 200));
   if (!grind["spec"]["on"].is_null()) text += ", on " + shortened(text_of(grind["spec"]["on"]), 200);
   const Strings sentences = sentences_of(grind, view.is_full);
-  text += "\n" + style.bold(coloured_verdict(grind["verdict"].text(), printable(sentences[0]), style)) + "\n";
+  text += "\n" + style.bold(coloured_verdict(result_word(grind), printable(sentences[0]), style)) + "\n";
   for (size_t index = 1; index < sentences.size(); ++index) text += printable(sentences[index]) + "\n";
   return text + steps_text(grind, view, style);
 }
@@ -164,10 +164,18 @@ std::string links_text(const Json& grind, const GrindView& view, bool is_cut) {
 
 }  // namespace
 
+std::string minute_of(const std::string& time) {
+  return time.substr(0, 16).replace(10, 1, " ");
+}
+
+const std::string& result_word(const Json& grind) {
+  return grind[grind["finding"].is_null() ? "verdict" : "finding"].text();
+}
+
 std::string coloured_verdict(const std::string& verdict, const std::string& text, const Style& style) {
-  if (verdict == "passed" || verdict == "pass") return style.good(text);
-  const bool is_bad =
-      verdict == "flaky" || verdict == "failed" || verdict == "fail" || verdict == "crash" || verdict == "timeout";
+  if (verdict == "passed" || verdict == "pass" || verdict == "fixed" || verdict == "found") return style.good(text);
+  const bool is_bad = verdict == "flaky" || verdict == "failed" || verdict == "fail" || verdict == "crash" ||
+                      verdict == "timeout" || verdict == "still_fails";
   return is_bad ? style.bad(text) : verdict.empty() ? text : style.doubtful(text);
 }
 
@@ -201,20 +209,6 @@ std::string grind_text(const Json& grind, const GrindView& view, const Style& st
     if (std::count(text.begin(), text.end(), '\n') <= lines_of_a_screen) break;
   }
   return text;
-}
-
-std::string history_text(const Json& history, const Style& style) {
-  std::vector<Strings> days = {{"Day (UTC)", "Failed", ""}};
-  for (const Json& day : history["by_day"].items())
-    days.push_back({day["name"].text(), day["text"].text(), printable(list_some(Field(day["changes"]).texts(), 4))});
-  std::vector<Strings> groups = {{"Failures", "First seen", "Last seen", ""}};
-  for (const Json& group : history["groups"].items()) {
-    groups.push_back({with_commas(group["count"].integer()), group["first_seen"].text(), group["last_seen"].text(),
-                      text_of(group["title"])});
-  }
-  const Json::Array& labels = history["by_label"].items();
-  return table(days, "lll", style) + (labels.empty() ? "" : rate_table("Label", labels, Room().rows, style)) +
-         (groups.size() > 1 ? "\n" + table(groups, "rlll", style) : "");
 }
 
 std::string changes_text(const Json& grind) {

@@ -22,7 +22,10 @@ std::string grind_text(const Json& grind, const GrindView& view, const Style& st
 // The answer, and then its details or all that was concluded. They are not yet safe to print.
 Strings sentences_of(const Json& grind, bool all);
 
-std::string history_text(const Json& history, const Style& style);
+// "2026-01-31 12:00", of a time as the API gives it.
+std::string minute_of(const std::string& time);
+// What a search found, or the verdict of any other grind.
+const std::string& result_word(const Json& grind);
 
 // What a rerun changed, a line each.
 std::string changes_text(const Json& grind);

@@ -71,6 +71,12 @@ Section cost_section(const Json& grind) {
 }
 
 // The events of one variant and agent follow each other, instructions first.
+void note_unlisted(Section& section, const Json& count) {
+  const int64_t unlisted = count.integer() - (std::ssize(section.rows) - 1);
+  if (unlisted > 0)
+    section.notes.insert(section.notes.begin(), "Not listed: " + count_of(unlisted, "more function") + ".");
+}
+
 std::vector<Section> count_sections(const Json& grind) {
   std::vector<Section> sections;
   for (const Json& count : grind["counts"].items()) {
@@ -91,6 +97,7 @@ std::vector<Section> count_sections(const Json& grind) {
       if (section.rows.size() <= functions_shown)
         section.rows.push_back({function_name(function), number(function["min"]), number(function["max"])});
     }
+    note_unlisted(section, count["varying_count"]);
     sections.push_back(std::move(section));
   }
   for (Section& section : sections) {
@@ -123,6 +130,7 @@ Section profile_section(const Json& profile, int64_t grind) {
                             percent(function["self"].number() / std::max(1.0, profile["total"].number())),
                             number(function["inclusive"])});
   }
+  note_unlisted(section, profile["function_count"]);
   section.notes.emplace_back(
       has_inclusive ? "Self is spent in the function's own code. Inclusive adds all that it calls."
                     : "Self is spent in the function's own code. For what it calls too, use --tool callgrind.");
@@ -148,6 +156,7 @@ Section difference_section(const Json& profile) {
     section.rows.push_back({function_name(change), number(change["before"]), number(change["after"]),
                             (growth > 0 ? "+" : "") + with_commas(growth)});
   }
+  note_unlisted(section, profile["difference_count"]);
   if (section.rows.size() == 1) section.notes.emplace_back("No function differs.");
   return section;
 }

@@ -138,7 +138,8 @@ std::string result_text(const SearchConclusion& search, const Unreproduced& resu
 }  // namespace
 
 std::string sentence_for(const SearchConclusion& search) {
-  return std::visit([&](const auto& result) { return result_text(search, result); }, search.result);
+  return (search.was_cancelled ? "Cancelled. " : "") +
+         std::visit([&](const auto& result) { return result_text(search, result); }, search.result);
 }
 
 }  // namespace grinder

@@ -21,6 +21,9 @@ std::string sentence_for(const SharedDirectory& shared);
 // Why a grind's runs are not added to those of the others.
 Strings notes_on(const InvestigationConclusion& investigation);
 
+// (suspect_sentences.cpp) "z15, ub18 && s390x or ub18-390-1"
+std::string either(const Strings& explanations);
+
 // "grind 3", "grinds 3, 4"
 std::string grinds_text(const std::vector<GrindId>& grinds);
 

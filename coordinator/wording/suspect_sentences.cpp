@@ -14,12 +14,6 @@ std::string subject_text(const SuspectConclusion::Subject& subject) {
   return subject.variant ? "Failures of " + *subject.variant : "Failures";
 }
 
-std::string either(const Strings& explanations) {
-  if (explanations.empty()) return "hosts that share no label";
-  if (explanations.size() == 1) return explanations[0];
-  return join({explanations.begin(), explanations.end() - 1}, ", ") + " or " + explanations.back();
-}
-
 std::string named_text(const SuspectConclusion& suspects) {
   const Tie& tie = suspects.leaders[0];
   const Trials all = sum_of(suspects.agents);
@@ -78,6 +72,12 @@ std::string finding_text(const SuspectConclusion& suspects) {
 }
 
 }  // namespace
+
+std::string either(const Strings& explanations) {
+  if (explanations.empty()) return "hosts that share no label";
+  if (explanations.size() == 1) return explanations[0];
+  return join({explanations.begin(), explanations.end() - 1}, ", ") + " or " + explanations.back();
+}
 
 std::string sentence_for(const SuspectConclusion& suspects) {
   return finding_text(suspects) + left_out_text(suspects.runs_left_out);

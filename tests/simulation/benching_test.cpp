@@ -62,7 +62,7 @@ TEST_F(Benching, ErrorsInOneTestBenchAnAgentForThatGrindAlone) {
   const GrindId portable = submit("portable");
   world.run_for(15);
   EXPECT_EQ(state_of_odd(), AgentState::online);
-  EXPECT_THAT(world.status("odd").benched_in, testing::ElementsAre(testing::Key(picky)));
+  EXPECT_THAT(world.status("odd").benched_in, testing::ElementsAre(testing::Field(&BenchedIn::grind, picky)));
   EXPECT_EQ(verdict_of(world.finish(picky)), Verdict::passed);
   EXPECT_EQ(runs_on("good", picky), 10);
   EXPECT_GT(runs_on("odd", portable), 5);

@@ -62,7 +62,7 @@ Connection* World::served_connection(ConnectionId id) {
 }
 
 void World::stop_serving(Connection& connection) {
-  if (std::exchange(connection.served, false)) service_->on_close(connection.id);
+  if (std::exchange(connection.served, false)) service_->on_close(connection.id, "its connection was lost");
 }
 
 void World::serve(Connection& connection) {

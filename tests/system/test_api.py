@@ -107,7 +107,7 @@ def example(fleet, rich, method, template):
         "/api/v1/targets/{name}": {"spec": SPEC, "parameters": {"A": "1"}, "gate": True, "case_parameter": "A"},
         "/api/v1/tokens": {"name": "new", "role": "agent", "agent": "b", "expires_in": "1h"},
     }
-    if template.endswith("/history"):
+    if "/history" in template:
         query = "?name=rich"
     elif template.endswith("/cancelItem"):
         query = f"?id={rich['id']}"

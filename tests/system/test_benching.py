@@ -38,7 +38,10 @@ def test_a_broken_agent_is_benched_and_comes_back_when_a_probe_works(farm, gate)
         while not farm.now(grind)["total"]["runs"]:
             wait_until(gate.held, "a run")[0].release()
         wait_until(
-            lambda grind=grind: {"grind": grind["id"], "variant": "default"} in status(farm, "bad")["benched_in"]
+            lambda grind=grind: any(
+                (bench["grind"], bench["variant"]) == (grind["id"], "default") and "launcher" in bench["reason"]
+                for bench in status(farm, "bad")["benched_in"]
+            )
         )
         if name == "one":
             assert status(farm, "bad")["state"] == "online"
@@ -85,6 +88,7 @@ def test_a_busy_file_stops_new_runs_and_marks_the_one_that_overlapped_it(farm, g
     [run] = gate.wait_for(1)
     busy.touch()
     farm.wait_for_agent("a", "benched")
+    assert status(farm, "a")["status"] == "paused"
     run.release(1)
     wait_until(lambda: f"{busy} exists" in (farm.now(grind)["waiting"] or ""), "the grind to wait")
     assert not gate.held()
@@ -123,6 +127,26 @@ def test_a_test_that_kills_its_agent_is_tried_three_times_and_reported_as_that(f
     assert "run 2 was lost with its agent 3 times; the test may be what kills it" in grind["warnings"]
 
 
+def test_an_offline_agent_says_since_when_and_why_over_a_restart(farm):
+    agents = farm.agents({"stopped": [], "killed": [], "unseen": []})
+    agents["stopped"].terminate()
+    agents["killed"].kill()
+    for name in ("stopped", "killed"):
+        farm.wait_for_agent(name, "offline")
+    left = {name: status(farm, name)["offline"] for name in agents}
+    assert (left["stopped"]["reason"], left.pop("unseen")) == ("its grinder-agent was stopped", None)
+    assert left["killed"]["reason"].startswith("its connection was lost")
+    for process in (farm.server, agents["unseen"]):
+        process.kill()
+        process.wait()
+    farm.serve()
+    assert {name: status(farm, name)["offline"] for name in left} == left
+    assert "unseen is offline since 2" in (listing := farm.cli("agents").stdout)
+    assert "it has not come back since the coordinator was restarted" in listing
+    farm.agent("killed")
+    assert status(farm, "killed")["offline"] is None
+
+
 def test_drain_waits_for_the_run_outlasts_restarts_and_ends_with_resume(farm, gate):
     agent = farm.agent("a")
     grind = farm.submit(gate.command, runs=2)
@@ -135,9 +159,11 @@ def test_drain_waits_for_the_run_outlasts_restarts_and_ends_with_resume(farm, ga
     farm.serve()
     farm.wait_for_agent("a", "draining")
     assert draining.poll() is None, draining.stderr.read()
+    assert status(farm, "a")["status"] == "draining"
     run.release()
     assert draining.wait(PATIENCE) == 0
     assert farm.now(grind)["finished_runs"] == 1
+    assert "drained" in farm.cli("agents").stdout
 
     agent.terminate()
     assert agent.wait(PATIENCE) == 0

@@ -215,7 +215,69 @@ def test_history_adds_up_a_name_by_day_label_and_case(fleet):
         total = described(fleet.json("history", "nightly sums", "--case", case), "History")["total"]
         assert (total["failures"], total["runs"]) == (failures, 20)
     assert re.search(r"z15 +5 of 5", fleet.cli("history", "nightly sums").stdout)
+    assert history["answer"]["text"].startswith("It fails on z15, ub18 && s390x or ub18-390-1, and first failed on ")
+    assert (sorted(history["suspects"]["tie"]), history["change"]) == (TIE, None)
+    assert history["answer"]["text"] in fleet.cli("history", "nightly sums").stdout
+    for filters, count in (
+        (("--label", "s390x"), 10),
+        (("--label", "s390x", "--outcome", "fail"), 5),
+        (("--agent", "ub18-x86-1"), 5),
+        (("--case", "sums"), 5),
+        (("--case", "steady"), 0),
+        (("--signature", group["signature"]), 5),
+        (("--day", "2020-01-01"), 0),
+    ):
+        assert len(fleet.json("history", "nightly sums", "--runs", *filters)["items"]) == count, filters
+    assert fleet.cli("history", "nightly sums", "--runs", "--label", "z15").stdout.count("ub18-390-1") == 5
     assert "nightly sumz" in fleet.cli("history", "nightly sumz", expect=2).stderr
+
+
+def test_history_says_where_and_since_when(fleet):
+    def nights(count, broken, **spec):
+        script = sh('[ "$GRINDER_AGENT" != "$BROKEN" ]')
+        spec = {"name": "dated", "runs": 8, "spread": "each", "env": {"BROKEN": broken}} | spec
+        return [ground(fleet, script, **spec)["id"] for _ in range(count)]
+
+    def answer():
+        history = described(fleet.json("history", "dated"), "History")
+        return re.sub(r"\d{4}-\d\d-\d\d", "DAY", history["answer"]["text"]), history
+
+    nights(2, "none", on="x86")
+    assert answer()[0] == "It has not failed in 16 runs."
+    # An agent that fails from its first grind on says nothing about when.
+    (first,) = nights(1, "ub16-390-1", on="ub16")
+    text, history = answer()
+    assert (text, history["change"]) == (
+        f"It fails on ub16-390-1, and first failed on DAY (grind {first}).",
+        None,
+    )
+    assert "a change in the test would look the same" in history["answer"]["where"]
+
+    since, _ = nights(2, "ub18-x86-1", on="x86")
+    text, history = answer()
+    assert text == f"It fails on ub18-x86-1, and more often since about DAY (grind {since})."
+    assert [history["change"][side] for side in ("before", "after")] == [
+        {"failures": 0, "runs": 16},
+        {"failures": 16, "runs": 16},
+    ]
+    fixed, *_ = nights(3, "none", on="x86")
+    assert answer()[0] == f"It failed on ub18-x86-1, but has not since DAY (grind {fixed})."
+
+    seen, cursor = [], ""
+    while cursor is not None:
+        page = fleet.api("GET", f"/history/runs?name=dated&outcome=fail&limit=5&cursor={cursor}")
+        seen += [(item["grind"], item["run"]["run"]) for item in page["items"]]
+        cursor = page["next_cursor"]
+    assert seen == [(grind, run) for grind in (since + 1, since, first) for run in range(1, 9)]
+
+
+def test_history_of_grinds_that_do_not_count_is_empty_and_says_so(fleet):
+    queued = fleet.submit(["true"], name="uncounted", on="nowhere", queue=True)
+    search = ground(fleet, ["true"], name="uncounted", runs=3, search={"kind": "bisect", "range": [0, 9]})
+    assert (queued["in_history"], search["in_history"]) == (True, False)
+    text = fleet.cli("history", "uncounted").stdout
+    assert "No run of this test counts yet." in text and "leaves out 1 grind" in text
+    fleet.cli("cancel", queued["id"])
 
 
 def test_history_marks_a_changed_fact(farm):

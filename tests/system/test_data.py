@@ -378,6 +378,9 @@ def test_a_grind_under_way_in_format_2_goes_on(farm, gate):
         database.executescript("""
             INSERT INTO open_runs SELECT grind, value ->> 0, 0, value ->> 2, 1, 0, agent, machine, 0, 0, 0, NULL, '', ''
               FROM batches, json_each(runs) WHERE value ->> 0 NOT IN (SELECT run FROM runs);
+            DROP INDEX history_by_name; DROP INDEX failing_rollups;
+            ALTER TABLE grinds DROP COLUMN in_history; ALTER TABLE grinds DROP COLUMN unstarted_runs;
+            ALTER TABLE agents DROP COLUMN left_at; ALTER TABLE agents DROP COLUMN left_because;
             DROP TABLE batches; DROP TABLE events; DROP TABLE event_cursors;
             DROP TABLE failure_details; DROP TABLE group_aliases; ALTER TABLE grinds DROP COLUMN intermittent_errors;
             DROP TABLE search_runs; DROP TABLE control_rollups; DROP TABLE commits;

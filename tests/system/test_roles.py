@@ -58,6 +58,7 @@ WHO_MAY = {
     "GET /api/v1/grinds/{id}/setups": READ,
     "GET /api/v1/grinds/{id}/setups/{setup}/log": READ,
     "GET /api/v1/history": READ,
+    "GET /api/v1/history/runs": READ,
     "GET /api/v1/tests": READ,
     "GET /api/v1/agents": READ,
     "POST /api/v1/agents/{name}/drain": ADMIN,
@@ -127,7 +128,7 @@ class World:
     def path(self, method, template):
         grind = self.bisection if template.endswith("/candidate") else self.grind
         name = "a" if "/agents/" in template else "spare" if method == "DELETE" else "smoke"
-        query = {"/api/v1/history": "?name=smoke", "/queue/cancelItem": f"?id={grind['id']}"}.get(template, "")
+        query = "?name=smoke" if "/history" in template else f"?id={grind['id']}" if "cancelItem" in template else ""
         return template.format(id=grind["id"], run=1, build=1, hash=self.blob, name=name, **self.ids) + query
 
     def call(self, route, caller):

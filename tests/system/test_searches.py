@@ -269,3 +269,22 @@ def test_runs_are_listed_by_their_value(fleet):
 def test_a_run_of_a_search_is_replayed_and_not_rerun(fleet):
     grind = search(fleet, "bisect", "--range", "36..37", "--", *sh(ALWAYS_FROM_37))
     assert "grinder replay" in fleet.cli("rerun", grind["id"], "--run", 1, expect=2).stderr
+
+
+def test_a_search_is_listed_by_what_it_found_and_says_when_it_was_cancelled(farm, gate):
+    def listed(verdict):
+        return [grind["finding"] for grind in farm.api("GET", f"/grinds?verdict={verdict}")["items"]]
+
+    farm.serve()
+    farm.agent("a")
+    search = {"kind": "bisect", "range": [0, 9]}
+    from_5 = sh('[ "$GRINDER_VALUE" -lt 5 ]')
+    for command, runs in ((["true"], 3), (from_5, 1000)):
+        farm.finish(farm.submit(command, search=search, runs=runs))
+    held = farm.submit(sh('[ "$GRINDER_RUN" -lt 4 ] && exit 1; exec "$@"', *gate.command), search=search)
+    gate.wait_for(1)
+    answer = farm.json("cancel", held["id"])["answer"]
+    assert answer["text"].startswith("Cancelled. Undecided") and answer["command"] == f"grinder rerun {held['id']}"
+    assert [listed(verdict) for verdict in ("passed", "flaky", "failed")] == [[], [], []]
+    assert listed("no_verdict") == ["undecided", "not_reproduced"]
+    assert "not_reproduced" in (listing := farm.cli("list").stdout) and "passed" not in listing

@@ -270,6 +270,12 @@ def test_a_trigger_token_gets_no_command_of_its_own(fleet, trigger, failed, rout
     assert fleet.finish(fleet.http("POST", path, allowed, trigger).json)["verdict"] == "passed"
 
 
+def test_a_trigger_token_can_free_the_seed_that_it_fixed(fleet, trigger, failed):
+    repeat = fleet.http("POST", f"/api/v1/grinds/{failed['id']}/rerun", {"run": 1, "runs": 1}, trigger).json
+    freed = fleet.http("POST", f"/api/v1/grinds/{repeat['id']}/rerun", {"unset": ["run_seed"]}, trigger).json
+    assert ["run_seed" in fleet.finish(grind)["spec"] for grind in (repeat, freed)] == [True, False]
+
+
 def test_a_trigger_token_repeats_only_what_was_saved(fleet, trigger):
     def status(method, path, body):
         return fleet.http(method, "/api/v1" + path, body, trigger).status

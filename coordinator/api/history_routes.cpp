@@ -1,0 +1,97 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "coordinator/api/grind_json.hpp"
+#include "coordinator/api/history_json.hpp"
+#include "coordinator/api/routes.hpp"
+#include "coordinator/api/run_formats.hpp"
+#include "coordinator/statistics/rates.hpp"
+#include "schema/base/error.hpp"
+
+namespace grinder::routes {
+namespace {
+
+std::string test_name_in(const ApiCall& call) {
+  if (auto name = call.text_parameter("name")) return std::move(*name);
+  throw BadInput("name", "it is missing");
+}
+
+// "12.7" is run 7 of grind 12.
+HistoryPlace place_in(const ApiCall& call) {
+  const auto cursor = call.text_parameter("cursor");
+  if (!cursor) return {};
+  const auto parts = split(*cursor, '.');
+  const auto grind = to_integer(parts.front());
+  const auto run = to_integer(parts.back());
+  if (parts.size() != 2 || !grind || !run) throw BadInput("cursor", "expected the next_cursor of the page before");
+  return {*grind, *run};
+}
+
+}  // namespace
+
+Answer get_history(const ApiCall& call) {
+  const std::string name = test_name_in(call);
+  const auto test_case = call.text_parameter("case");
+  const auto reader = call.api.readers.borrow();
+  const std::optional<History> history = reader->history(name, test_case);
+  if (!history) {
+    throw HttpError(404, fmt::format("no run is stored under the name \"{}\"{}; grinder list shows the names", name,
+                                     test_case ? " with that test case" : ""));
+  }
+  const HistoryConclusion conclusion = conclude_history(*history, [&] { return reader->fleet(); });
+  return json_response(history_json(*history, conclusion).set("name", name).set("case", test_case));
+}
+
+Answer list_history_runs(const ApiCall& call) {
+  const int64_t limit = call.integer_parameter("limit", 1, 1000).value_or(100);
+  const RunFilter filter{.limit = limit + 1,
+                         .outcomes = call.outcomes_parameter(),
+                         .agent = call.text_parameter("agent"),
+                         .signature = call.text_parameter("signature"),
+                         .label = call.text_parameter("label"),
+                         .failed_case = call.text_parameter("case"),
+                         .day = call.day_parameter()};
+  const auto reader = call.api.readers.borrow();
+  std::vector<HistoryRun> runs = reader->history_runs(test_name_in(call), filter, place_in(call));
+  Json cursor;
+  if (std::ssize(runs) > limit) {
+    runs.resize(limit);
+    cursor = fmt::format("{}.{}", runs.back().grind, runs.back().run.run);
+  }
+  std::map<GrindId, Spec> specs;
+  Json items = Json::array();
+  for (const auto& [grind, run] : runs) {
+    if (!specs.contains(grind)) specs.emplace(grind, *reader->spec(grind));
+    items.push(Json::object({{"grind", grind},
+                             {"title", text_or_null(reader->failure_title(grind, run.signature))},
+                             {"run", run_json(run, specs.at(grind))}}));
+  }
+  return json_response(Json::object({{"items", items}, {"next_cursor", cursor}}));
+}
+
+// By the low end of the interval, so that one failure in two runs does not outrank a hundred in a thousand.
+Answer list_flaky_tests(const ApiCall& call) {
+  const int64_t days = call.integer_parameter("days", 1, 3650).value_or(14);
+  const int64_t limit = call.integer_parameter("limit", 1, 100).value_or(10);
+  std::vector<std::pair<double, TestRecord>> ranked;
+  for (TestRecord& test :
+       call.api.readers.borrow()->tests_with_failures(wall_now() - static_cast<Seconds>(days) * 86400)) {
+    const Tally tally = test.tally;
+    if (tally[Outcome::pass] > 0)
+      ranked.emplace_back(rate_interval(tally.failures(), tally.runs()).low, std::move(test));
+  }
+  std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
+  const size_t count = ranked.size();
+  ranked.resize(std::min(std::ssize(ranked), limit));
+  Json items = Json::array();
+  for (const auto& [low, test] : ranked) {
+    items.push(Json::object({{"name", test.name},
+                             {"total", tally_json(test.tally)},
+                             {"grinds", test.grinds},
+                             {"last_grind", test.last_grind}}));
+  }
+  return json_response(Json::object({{"days", days}, {"count", count}, {"items", items}}));
+}
+
+}  // namespace grinder::routes
