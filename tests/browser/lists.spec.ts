@@ -40,8 +40,16 @@ test("grinds are found by name and verdict, and a flaky one leads to its history
   const listed = panel(page, "Grinds").getByRole("rowheader");
   await field(page, "Search by name").fill("steady");
   await expect(listed).toHaveText([/^#1 Steady/]);
+  for (const [text, found] of [
+    ["#3", /^#3 /],
+    ["#4 Wait", /^#4 /],
+    ["steady ", /^#1 /],
+  ] as const) {
+    await field(page, "Search by name").fill(text);
+    await expect(listed).toHaveText([found]);
+  }
   await page.reload();
-  await expect(field(page, "Search by name")).toHaveValue("steady");
+  await expect(field(page, "Search by name")).toHaveValue("steady ");
   await link(page, "Flaky").click();
   await expect(panel(page, "Grinds")).toContainText("No grind matches.");
   await field(page, "Search by name").clear();
@@ -52,10 +60,32 @@ test("grinds are found by name and verdict, and a flaky one leads to its history
   await link(page, "Tests").click();
   await link(page, MARKUP).click();
   await expect(panel(page, "Summary")).toContainText("Failed 2 of 6");
-  await expect(rateRows(page, "label")).toHaveText([/^linux.*2 of 6:/]);
+  await expect(rateRows(page, "agent")).toHaveText([/^one.*2 of 6:/]);
   await expect(rateRows(page, "day").first()).toHaveText(/^\d{4}-\d\d-\d\d/);
   await expect(panel(page, "Latest grinds").getByRole("rowheader")).toHaveText([/^#3 /, /^#2 /]);
   await expectNoMarkup(page);
+});
+
+test("a search is listed by what it found, and only runs that started are counted", async ({ farm, page, open }) => {
+  await farm.startAgents({ one: [] });
+  const search = { kind: "bisect" as const, range: [0, 99] };
+  await farm.grind({ name: "quiet", command: ["true"], runs: 3, search });
+  for (const [name, runs] of [
+    ["short", 8],
+    ["long", 1000],
+  ] as const) {
+    await farm.grind({ name, command: shell("[ $GRINDER_VALUE -lt 37 ]"), runs, search });
+  }
+  await farm.startAgents({ gone: [] });
+  await farm.stopAgent("gone");
+  await farm.grind({ name: "deserted", command: ["true"], runs: 5, on: "gone", agent_wait: 0.1 });
+  await open("/");
+  const rows = panel(page, "Latest grinds").locator("tbody tr");
+  await expect(rows).toHaveText([/^No verdict#4 .*0 of 5 runs/, /^Found#3 /, /^Undecided#2 /, /^Not reproduced#1 /]);
+  await link(page, "Passed").click();
+  await expect(panel(page, "Grinds")).toContainText("No grind matches.");
+  await link(page, "No verdict").click();
+  await expect(panel(page, "Grinds").getByRole("rowheader")).toHaveText([/^#4 /, /^#2 /, /^#1 /]);
 });
 
 test("a grind that does not exist is said not to", async ({ page, open, expectedErrors }) => {

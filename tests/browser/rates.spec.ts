@@ -65,3 +65,11 @@ test("variants are never pooled", async ({ farm, page, open }) => {
   await expect(panel(page, "Time and memory").getByRole("row", { name: /^fix/ })).toContainText("×");
   await expect(page.getByRole("main")).not.toContainText("5 of 10");
 });
+
+test("labels of machines that could run nothing do not share a row", async ({ farm, page, open }) => {
+  const grind = await farm.grind({ command: ["no-such-program"], runs: 2, spread: "each", on: "s390x" });
+  await open(`/grinds/${grind.id}`);
+  await expect(rateRows(page, "label").getByRole("rowheader")).toHaveText(["s390x", "ub16", "ub18"]);
+  await link(rateRows(page, "label"), "ub16").click();
+  await expect(runRows(page)).toHaveText(Array<RegExp>(2).fill(/Error ub16-390-1/));
+});

@@ -1,7 +1,7 @@
 import { Link } from "./components/Link";
 import { Loaded, Loading } from "./components/Loaded";
 import { Notice } from "./components/Notice";
-import { parseRoute, type Route } from "./logic/routes";
+import { historyPath, parseRoute, type Route } from "./logic/routes";
 import { AgentPage } from "./pages/agents/AgentPage";
 import { AgentsPage } from "./pages/agents/AgentsPage";
 import { GrindPage } from "./pages/grind/GrindPage";
@@ -17,16 +17,18 @@ import { BuildPage } from "./pages/targets/BuildPage";
 import { EditTargetPage } from "./pages/targets/EditTargetPage";
 import { TargetPage } from "./pages/targets/TargetPage";
 import { TargetsPage } from "./pages/targets/TargetsPage";
+import { TokensPage } from "./pages/tokens/TokensPage";
 import { address } from "./state/address";
 import { CallerContext, identify, offerSignIn, session, type SigningIn, signOut, useCaller } from "./state/session";
 import { useAction } from "./state/use-action";
 import { POLL_IDLE_MS, useResource } from "./state/use-resource";
 
-const SECTIONS: { name: string; path: string; pages: Route["page"][] }[] = [
+const SECTIONS: { name: string; path: string; pages: Route["page"][]; isForAdmins?: boolean }[] = [
   { name: "Grinds", path: "/", pages: ["home", "new", "grind", "run", "rerun", "verify", "search"] },
   { name: "Tests", path: "/history", pages: ["tests", "history"] },
   { name: "Targets", path: "/targets", pages: ["targets", "target", "edit-target"] },
   { name: "Agents", path: "/agents", pages: ["agents", "agent"] },
+  { name: "Tokens", path: "/tokens", pages: ["tokens"], isForAdmins: true },
 ];
 
 export function App() {
@@ -75,11 +77,13 @@ function Shell() {
           <span>grinder</span>
         </Link>
         <nav aria-label="Main">
-          {SECTIONS.map(({ name, path, pages }) => (
-            <Link key={name} href={path} aria-current={pages.includes(route.page)}>
-              {name}
-            </Link>
-          ))}
+          {SECTIONS.filter(({ isForAdmins }) => !isForAdmins || caller.role === "admin").map(
+            ({ name, path, pages }) => (
+              <Link key={name} href={path} aria-current={pages.includes(route.page)}>
+                {name}
+              </Link>
+            ),
+          )}
         </nav>
         {caller.name === null ? (
           <button onClick={offerSignIn}>Sign in</button>
@@ -125,11 +129,13 @@ function CurrentPage({ route, visit }: { route: Route; visit: number }) {
     case "tests":
       return <TestsPage />;
     case "history":
-      return <HistoryPage key={visit} name={route.name} testCase={route.testCase} />;
+      return <HistoryPage key={historyPath(route.name, route.testCase)} {...route} />;
     case "agents":
       return <AgentsPage on={route.on} state={route.state} />;
     case "agent":
       return <AgentPage key={route.name} name={route.name} />;
+    case "tokens":
+      return <TokensPage />;
     case "targets":
       return <TargetsPage />;
     case "target":

@@ -111,7 +111,7 @@ test("labels share a row only if they select the same machines", () => {
     tally("ppc", 0, 5),
     tally("moved", 0, 5),
   ];
-  const rows = mergeLabels({ runs: 15, by_agent, by_label }, fleet);
+  const rows = mergeLabels({ by_agent, by_label }, fleet);
   expect(rows.map(({ name, alike = [] }) => [name, ...alike].join())).toEqual([
     "linux",
     "z15,new",

@@ -82,6 +82,7 @@ export async function stockFarm(farm: Farm): Promise<Record<string, string>> {
     history: "/history?name=JSR166TestCase",
     agents: "/agents",
     agent: "/agents/ub18-ppcle-1",
+    tokens: "/tokens",
     targets: "/targets",
     target: "/job/nightly/parambuild/?JDK_VERSION=17&PARALLEL=None",
     "edit-target": "/targets/nightly/edit",

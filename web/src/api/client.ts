@@ -1,10 +1,11 @@
 // One function for each route that the dashboard uses.
-import { type GrindFilter, type RunFilter, withQuery } from "../logic/routes";
+import { type GrindFilter, type RunFilter, type Values, withQuery } from "../logic/routes";
 import { getJson, request, upload, write } from "./http";
 import type * as Api from "./types";
 
 const API = "/api/v1";
 const PAGE_SIZE = 25;
+const HISTORY_RUNS = 10;
 const STRIP_AGENTS = 12;
 
 const grindUrl = (id: number) => `${API}/grinds/${id}`;
@@ -30,6 +31,13 @@ export function directAgent(name: string, order: "drain" | "resume"): Promise<Re
   return write("POST", `${API}/agents/${encodeURIComponent(name)}/${order}`);
 }
 
+export const listTokens = () => itemsAt<Api.Token>(`${API}/tokens`);
+export const revokeToken = (name: string) => write("DELETE", `${API}/tokens/${encodeURIComponent(name)}`);
+
+export async function createToken(token: Api.TokenInput): Promise<Api.NewToken> {
+  return (await (await write("POST", `${API}/tokens`, token)).json()) as Api.NewToken;
+}
+
 export const listTargets = () => itemsAt<Api.Target>(`${API}/targets`);
 export const getTarget = (name: string) => getJson<Api.Target>(targetUrl(name));
 
@@ -48,12 +56,20 @@ export async function grindOfBuild(job: string, build: string): Promise<number> 
   return (await getJson<Api.JenkinsBuild>(`/job/${encodeURIComponent(job)}/${build}/api/json`)).grind;
 }
 
-export function listFlakyTests(days: number, limit: number): Promise<Api.FlakyTest[]> {
-  return itemsAt(withQuery(`${API}/tests`, { days, limit }));
+export function listFlakyTests(days: number, limit: number): Promise<Api.FlakyTests> {
+  return getJson(withQuery(`${API}/tests`, { days, limit }));
 }
 
 export function getHistory(name: string, testCase?: string): Promise<Api.History> {
   return getJson(withQuery(`${API}/history`, { name, case: testCase }));
+}
+
+export function listHistoryRuns(
+  name: string,
+  filter: Partial<Values>,
+  cursor?: string,
+): Promise<Api.Page<Api.HistoryRun>> {
+  return getJson(withQuery(`${API}/history/runs`, { name, ...filter, limit: HISTORY_RUNS, cursor }));
 }
 
 export function listGrinds(filter: GrindFilter, limit = PAGE_SIZE): Promise<Api.Page<Api.GrindBrief>> {

@@ -7,15 +7,16 @@ export type Agent = Schemas["Agent"];
 export type Attempt = Schemas["Attempt"];
 export type Case = Schemas["Case"];
 export type Count = Schemas["Count"];
-export type FlakyTest = Schemas["FlakyTest"];
 export type Grind = Schemas["Grind"];
 export type GrindBrief = Schemas["GrindBrief"];
 export type Group = Schemas["Group"];
 export type HeldRun = Schemas["HeldRun"];
 export type History = Schemas["History"];
+export type HistoryRun = Schemas["HistoryRun"];
 export type JenkinsBuild = Schemas["JenkinsBuild"];
 export type LiveOutput = Schemas["LiveOutput"];
 export type NamedTally = Schemas["NamedTally"];
+export type NewToken = Schemas["NewToken"];
 export type NextStep = NonNullable<Schemas["NextStep"]>;
 export type Outcome = Schemas["Outcome"];
 export type Parameter = Schemas["Parameter"];
@@ -34,6 +35,8 @@ export type StripCell = Schemas["StripCell"];
 export type StripPage = Schemas["StripPage"];
 export type Tally = Schemas["Tally"];
 export type Target = Schemas["Target"];
+export type Token = Schemas["Token"];
+export type TokenInput = Schemas["TokenInput"];
 export type VariantTally = Schemas["VariantTally"];
 export type VerifyInput = Schemas["VerifyInput"];
 
@@ -43,5 +46,6 @@ export interface Page<Item> {
 }
 
 export type Caller = paths["/api/v1/session"]["get"]["responses"][200]["content"]["application/json"];
+export type FlakyTests = paths["/api/v1/tests"]["get"]["responses"][200]["content"]["application/json"];
 export type Marks =
   paths["/api/v1/grinds/{id}/runs/{run}/marks"]["get"]["responses"][200]["content"]["application/json"];

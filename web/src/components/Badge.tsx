@@ -1,20 +1,27 @@
 import type { Agent, Attempt, Outcome } from "../api/types";
 import { capitalise } from "../logic/format";
 import type { statusOf } from "../logic/grind";
+import type { TokenStatus } from "../logic/tokens";
 import { Icon, type IconName } from "./Icon";
 
-type Status = ReturnType<typeof statusOf> | Outcome | Attempt["kind"] | Agent["state"] | "ready";
+type Status = ReturnType<typeof statusOf> | Outcome | Attempt["kind"] | Agent["status"] | TokenStatus | "ready";
 type Tone = "good" | "bad" | "warn" | "busy" | "plain";
 
 const LOOKS: Record<Status, [Tone, IconName]> = {
   queued: ["plain", "clock"],
   running: ["busy", "play"],
-  done: ["busy", "tick"],
   passed: ["good", "tick"],
   flaky: ["warn", "zigzag"],
   failed: ["bad", "cross"],
   no_verdict: ["plain", "dash"],
   cancelled: ["plain", "barred"],
+  found: ["busy", "tick"],
+  older: ["warn", "clock"],
+  not_reproduced: ["plain", "dash"],
+  undecided: ["plain", "dash"],
+  fixed: ["good", "tick"],
+  still_fails: ["bad", "cross"],
+  other_failure: ["warn", "cross"],
   pass: ["good", "tick"],
   fail: ["bad", "cross"],
   crash: ["bad", "bolt"],
@@ -26,8 +33,13 @@ const LOOKS: Record<Status, [Tone, IconName]> = {
   ready: ["good", "tick"],
   online: ["good", "tick"],
   draining: ["busy", "clock"],
+  drained: ["plain", "dash"],
+  paused: ["busy", "clock"],
   benched: ["warn", "warning"],
   offline: ["plain", "barred"],
+  active: ["good", "tick"],
+  expired: ["plain", "clock"],
+  revoked: ["plain", "barred"],
 };
 
 export const toneOf = (status: Status) => `tone-${LOOKS[status][0]}`;
@@ -37,7 +49,7 @@ export function Badge({ status }: { status: Status }) {
   return (
     <span class={`badge ${toneOf(status)}`}>
       <Icon name={LOOKS[status][1]} />
-      {capitalise(status.replace("_", " "))}
+      {status === "older" ? "Out of range" : capitalise(status.replace("_", " "))}
     </span>
   );
 }

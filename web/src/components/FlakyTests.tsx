@@ -21,7 +21,7 @@ export function FlakyTests({ days, limit, version = "" }: Props) {
   });
   return (
     <Loaded resource={tests}>
-      {(items) => {
+      {({ items, count }) => {
         if (items.length === 0) return <p class="placeholder">No test has both passed and failed in this time.</p>;
         const tallies = items.map(({ name, total, grinds, last_grind }) => ({
           ...total,
@@ -41,6 +41,11 @@ export function FlakyTests({ days, limit, version = "" }: Props) {
               order="given"
               linkTo={({ name }) => historyPath(name)}
             />
+            {count > items.length && (
+              <p class="muted">
+                These are the {items.length} flakiest of {plural(count, "test")}.
+              </p>
+            )}
           </div>
         );
       }}

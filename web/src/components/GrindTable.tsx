@@ -1,6 +1,6 @@
 import type { GrindBrief } from "../api/types";
 import { plural } from "../logic/format";
-import { mixesCandidates, statusOf } from "../logic/grind";
+import { mixesCandidates, statusOf, whyNotInHistory } from "../logic/grind";
 import { grindPath } from "../logic/routes";
 import { shortenCommits } from "../logic/search";
 import { Age } from "./Age";
@@ -13,7 +13,13 @@ import { ListTable } from "./Tables";
 const COLUMNS = ["Status", "Grind", "Failures", "Progress", "Created"];
 const VARIANTS_LISTED = 3;
 
-export function GrindTable({ grinds }: { grinds: GrindBrief[] }) {
+interface Props {
+  grinds: GrindBrief[];
+  /** They are one test's, so those that its history leaves out are marked. */
+  areOfOneTest?: boolean;
+}
+
+export function GrindTable({ grinds, areOfOneTest }: Props) {
   return (
     <ListTable label="Grinds" columns={COLUMNS}>
       {grinds.map((grind) => (
@@ -27,6 +33,7 @@ export function GrindTable({ grinds }: { grinds: GrindBrief[] }) {
             </Link>
             <small class="muted clamped">
               {grind.spec.search ? `${grind.spec.search.kind} ` : grind.rerun_of && `rerun of #${grind.rerun_of} `}
+              {grind.spec.run_seed !== undefined && "with one seed "}
               {grind.spec.on && (
                 <>
                   on <code>{grind.spec.on}</code>
@@ -40,6 +47,7 @@ export function GrindTable({ grinds }: { grinds: GrindBrief[] }) {
             ) : (
               <VariantRates grind={grind} />
             )}
+            {areOfOneTest && <HistoryNote grind={grind} />}
           </td>
           <td class="muted">
             <Progress grind={grind} />
@@ -53,6 +61,13 @@ export function GrindTable({ grinds }: { grinds: GrindBrief[] }) {
       ))}
     </ListTable>
   );
+}
+
+function HistoryNote({ grind }: { grind: GrindBrief }) {
+  const reason = whyNotInHistory(grind);
+  if (reason) return <small class="muted">Not counted in the history: {reason}</small>;
+  const [baseline, ...others] = grind.by_variant;
+  return others.length > 0 ? <small class="muted">Only {baseline?.name} is counted in the history</small> : null;
 }
 
 function VariantRates({ grind: { by_variant: variants } }: { grind: GrindBrief }) {

@@ -1,8 +1,8 @@
 import type { NamedTally } from "../api/types";
-import { formatCount, formatShare } from "../logic/format";
+import { formatCount } from "../logic/format";
 import { heatRows, type SharedTally } from "../logic/labels";
-import { Link } from "./Link";
-import { Names } from "./RateTable";
+import { rateSeen } from "../logic/rates";
+import { MaybeLink, Names } from "./RateTable";
 import { useShowAll } from "./ShowAll";
 import { Figures } from "./Tables";
 
@@ -13,8 +13,9 @@ const ROOMY_COLUMNS = 8;
 interface Props {
   label: string;
   caption?: string;
-  columns: { name: string; by_label: SharedTally[] }[];
-  linkTo?: (column: string, label: string, tally: NamedTally) => string;
+  /** A column is headed by its name, unless it has a heading. */
+  columns: { name: string; heading?: string; by_label: SharedTally[] }[];
+  linkTo?: (column: string, label: string, tally: NamedTally) => string | undefined;
 }
 
 /** Labels down the side. The shade only repeats what each cell says. */
@@ -29,12 +30,12 @@ export function HeatMap({ label, caption, columns, linkTo }: Props) {
     if (!tally || tally.rate === null) return <td class="muted">not run</td>;
     const figures = (
       <>
-        <b>{formatShare(tally.rate)}</b> {formatCount(tally.failures)} of {formatCount(tally.runs)}
+        <b>{rateSeen(tally)}</b> {formatCount(tally.failures)} of {formatCount(tally.runs)}
       </>
     );
     return (
       <td class={`heat-${tally.rate > 0 ? Math.ceil((SHADES * tally.rate) / hottest) : 0}`} title={tally.text}>
-        {linkTo ? <Link href={linkTo(column.name, name, tally)}>{figures}</Link> : figures}
+        <MaybeLink href={linkTo?.(column.name, name, tally)}>{figures}</MaybeLink>
       </td>
     );
   }
@@ -45,7 +46,7 @@ export function HeatMap({ label, caption, columns, linkTo }: Props) {
       <Figures
         class={columns.length > ROOMY_COLUMNS ? "heat-map crowded" : "heat-map"}
         label={label}
-        columns={["Label", ...columns.map(({ name }) => name)]}
+        columns={["Label", ...columns.map(({ name, heading }) => heading ?? name)]}
       >
         {rows.slice(0, most).map(({ name, alike }) => (
           <tr key={name}>

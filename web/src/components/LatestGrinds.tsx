@@ -16,7 +16,13 @@ export function LatestGrinds({ filter }: { filter: GrindFilter }) {
   return (
     <Panel title="Latest grinds" aside={grinds.data?.next_cursor && <Link href={homePath(filter)}>See all</Link>}>
       <Loaded resource={grinds}>
-        {({ items }) => (items.length > 0 ? <GrindTable grinds={items} /> : <p class="placeholder">None yet.</p>)}
+        {({ items }) =>
+          items.length > 0 ? (
+            <GrindTable grinds={items} areOfOneTest={!!filter.name} />
+          ) : (
+            <p class="placeholder">None yet.</p>
+          )
+        }
       </Loaded>
     </Panel>
   );

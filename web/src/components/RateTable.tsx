@@ -16,7 +16,7 @@ interface Props {
   axisEnd: number;
   /** "given" keeps the order of `tallies`. */
   order: "given" | "live" | "final";
-  linkTo?: (tally: NamedTally) => string;
+  linkTo?: (tally: NamedTally) => string | undefined;
 }
 
 export function RateTable({ noun, tallies, axisEnd, order, linkTo }: Props) {
@@ -40,13 +40,9 @@ export function RateTable({ noun, tallies, axisEnd, order, linkTo }: Props) {
           {rows.map((tally) => (
             <tr key={tally.name}>
               <th scope="row">
-                {linkTo ? (
-                  <Link href={linkTo(tally)}>
-                    <Names {...tally} />
-                  </Link>
-                ) : (
+                <MaybeLink href={linkTo?.(tally)}>
                   <Names {...tally} />
-                )}
+                </MaybeLink>
                 {tally.note && <small class="muted">{tally.note}</small>}
               </th>
               <td class="plot" aria-hidden="true">
@@ -94,6 +90,10 @@ export function TallyText({ tally }: { tally: Tally }) {
       {uncounted && <small class="muted"> not counted: {uncounted}</small>}
     </span>
   );
+}
+
+export function MaybeLink({ href, children }: { href?: string; children: ComponentChildren }) {
+  return href ? <Link href={href}>{children}</Link> : <>{children}</>;
 }
 
 /** A row's name, and the other labels that share the row. */

@@ -27,6 +27,9 @@ export function formatAge(seconds: number): string {
   return `${plural(Math.floor(seconds / 86_400), "day")} ago`;
 }
 
+/** A time as the API gives it, to the minute. */
+export const formatMoment = (time: string) => `${time.slice(0, 16).replace("T", " ")} UTC`;
+
 export function formatBytes(bytes: number): string {
   const units = ["B", "KiB", "MiB", "GiB", "TiB"];
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);

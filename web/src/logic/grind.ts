@@ -3,30 +3,56 @@ import type { Case, Group, GrindBrief, Run, Spec } from "../api/types";
 import { formatCommand, formatCount, formatDuration, formatValue, plural } from "./format";
 
 export const FAILING_OUTCOMES = "fail,crash,timeout";
+const UNCOUNTED_OUTCOMES = "error,empty,cancelled";
 export const EVERY_OUTCOME = "all";
 export const EXPIRED = "This grind’s logs and files have been removed by retention. Its results stay.";
 
+/** The choices above a list of runs, each with the outcome that its address holds. */
+export const RUN_VIEWS = [
+  { name: "Failing", outcome: undefined },
+  { name: "Passing", outcome: "pass" },
+  { name: "Not counted", outcome: UNCOUNTED_OUTCOMES },
+  { name: "All", outcome: EVERY_OUTCOME },
+];
+
+/** What to ask the coordinator for, given that outcome. */
+export const outcomesOf = (view = FAILING_OUTCOMES) => (view === EVERY_OUTCOME ? undefined : view);
+
+/** The view that shows what a rate rests on: its failures, else its passes, else whatever kept it from running. */
+export function viewBehind({ failures, runs }: { failures: number; runs: number }): string | undefined {
+  if (failures > 0) return undefined;
+  return runs > 0 ? "pass" : UNCOUNTED_OUTCOMES;
+}
+
 export const isLive = ({ state }: GrindBrief) => state === "queued" || state === "running";
 
-/** The one word for a grind: its verdict when it ran to the end, else its state. */
+/** The one word for a grind: its result when it ran to the end, else its state. */
 export function statusOf(grind: GrindBrief) {
   if (grind.state !== "done") return grind.state;
-  // A search passes on good candidates and fails on bad ones, which does not make the test flaky.
-  return mixesCandidates(grind) ? "done" : (grind.verdict ?? "no_verdict");
+  // A search passes on good candidates and fails on bad ones, so its verdict says nothing.
+  return grind.finding ?? grind.verdict ?? "no_verdict";
 }
 
 export function describeProgress(grind: GrindBrief): string {
-  const finished = plural(grind.finished_runs, "run");
+  const started = grind.finished_runs - grind.unstarted_runs;
+  const finished = plural(started, "run");
   // A search also stops like this when it can learn no more, with the answer still open.
   if (grind.stopped_by === "decided") return mixesCandidates(grind) ? finished : `${finished}, stopped once decided`;
   if (grind.stopped_by) return `${finished}, stopped by its limit on ${grind.stopped_by}`;
-  if (grind.finished_runs === grind.planned_runs) return finished;
+  if (started === grind.planned_runs) return finished;
   const most = (grind.spec.stop ?? grind.spec.search) ? "at most " : "";
-  const sofar = `${formatCount(grind.finished_runs)} of ${most}${plural(grind.planned_runs, "run")}`;
+  const sofar = `${formatCount(started)} of ${most}${plural(grind.planned_runs, "run")}`;
   if (!isLive(grind) || grind.seconds_left === null) return sofar;
   // An estimate of minutes is not good to the second.
   const step = grind.seconds_left < 60 ? 1 : 60;
   return `${sofar}, about ${formatDuration(step * Math.max(1, Math.round(grind.seconds_left / step)))} left`;
+}
+
+/** Why a grind is no part of its test's history, if it is not. */
+export function whyNotInHistory({ in_history, spec }: GrindBrief): string | undefined {
+  if (in_history) return undefined;
+  if (spec.search) return spec.search.kind === "verify" ? "it is a verification" : "it is a search";
+  return spec.run_seed === undefined ? "it ran another command" : "it repeats one seed";
 }
 
 export function describePlan({ runs, spread, stop, variants, search, control, run_seed }: Spec): string {

@@ -1,14 +1,15 @@
 // Which labels say the same thing about a grind.
 import type { Agent, NamedTally, VariantTally } from "../api/types";
+import { allRuns } from "./rates";
 
 type Machine = Pick<Agent, "name" | "labels" | "aliases">;
-type Variant = Pick<VariantTally, "runs" | "by_agent" | "by_label">;
+type Variant = Pick<VariantTally, "by_agent" | "by_label">;
 
 /** A tally under its first name, with the other labels that select the same machines. */
 export type SharedTally = NamedTally & { alike?: string[] };
 
 function machinesByLabel({ by_agent }: Variant, fleet: Machine[]): Map<string, NamedTally[]> {
-  const ran = new Map(by_agent.filter(({ runs }) => runs > 0).map((agent) => [agent.name, agent]));
+  const ran = new Map(by_agent.map((agent) => [agent.name, agent]));
   const machines = new Map<string, NamedTally[]>();
   for (const { name, labels, aliases } of fleet) {
     const tally = ran.get(name);
@@ -24,14 +25,17 @@ function machinesByLabel({ by_agent }: Variant, fleet: Machine[]): Map<string, N
 
 /**
  * Equal counts are not enough to share a row, since two clean machines have those. The fleet says which machines have
- * a label today, and is believed only where their runs add up to the label's.
+ * a label today, and is believed only where their runs add up to the label's. Errors are runs too here, or machines
+ * that could run nothing would all look alike.
  */
 export function mergeLabels(variant: Variant, fleet: Machine[]): SharedTally[] {
   const machines = machinesByLabel(variant, fleet);
-  function selectionOf({ name, runs }: NamedTally): unknown {
-    if (runs === variant.runs) return true;
-    const having = machines.get(name) ?? [];
-    return having.reduce((sum, agent) => sum + agent.runs, 0) === runs ? having.map((agent) => agent.name) : name;
+  const runsOn = (agents: NamedTally[]) => agents.reduce((sum, agent) => sum + allRuns(agent), 0);
+  const everywhere = runsOn(variant.by_agent);
+  function selectionOf(label: NamedTally): unknown {
+    if (allRuns(label) === everywhere) return true;
+    const having = machines.get(label.name) ?? [];
+    return runsOn(having) === allRuns(label) ? having.map((agent) => agent.name) : label.name;
   }
   const rows = new Map<string, SharedTally>();
   for (const label of variant.by_label) {

@@ -13,6 +13,7 @@ const NEEDS = {
   "cancel someone else’s grind": "user",
   "change targets": "admin",
   "drain or resume agents": "admin",
+  "manage tokens": "admin",
 } as const;
 
 export function whyNot({ name, role }: Caller, deed: keyof typeof NEEDS): string | undefined {

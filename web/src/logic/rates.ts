@@ -12,6 +12,13 @@ export function axisEnd(tallies: Tally[]): number {
 
 export const formatAxisRate = (rate: number) => `${Number((rate * 100).toPrecision(3))}%`;
 
+/** In the coordinator's own figures, so that one rate is never rounded in two ways. */
+export const rateSeen = ({ failures, text_parts }: Tally) => (failures > 0 ? text_parts.rate : "0%");
+
+/** The runs of every outcome, counted or not. */
+export const allRuns = ({ outcomes }: Pick<Tally, "outcomes">) =>
+  Object.values(outcomes).reduce((sum, runs) => sum + runs, 0);
+
 const byName = (a: NamedTally, b: NamedTally) => a.name.localeCompare(b.name, "en", { numeric: true });
 const worstFirst = (a: NamedTally, b: NamedTally) => (b.rate ?? -1) - (a.rate ?? -1) || byName(a, b);
 

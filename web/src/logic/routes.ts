@@ -1,13 +1,17 @@
 // The dashboard's addresses, read and written.
+import { viewBehind } from "./grind";
 
 /** What a form holds, by the names that its address uses. */
 export type Values = Record<string, string>;
 
 const RUN_FILTERS = ["outcome", "agent", "label", "variant", "signature", "case", "value", "from", "to"] as const;
 const GRIND_FILTERS = ["q", "name", "target", "verdict", "state", "day", "cursor"] as const;
+const HISTORY_KEYS = ["outcome", "agent", "label", "signature", "day", "plot"] as const;
 
 export type RunFilter = Partial<Record<(typeof RUN_FILTERS)[number], string>>;
 export type GrindFilter = Partial<Record<(typeof GRIND_FILTERS)[number], string>>;
+/** Which of a test's runs are listed, and whether its plot is by day or by grind. */
+export type HistoryView = Partial<Record<(typeof HISTORY_KEYS)[number], string>>;
 
 export type Route =
   | { page: "home"; filter: GrindFilter }
@@ -16,9 +20,10 @@ export type Route =
   | { page: "run"; id: number; run: number }
   | { page: "rerun" | "verify" | "search"; id: number; values: Values }
   | { page: "tests" }
-  | { page: "history"; name: string; testCase?: string }
+  | { page: "history"; name: string; testCase?: string; view: HistoryView }
   | { page: "agents"; on?: string; state?: string }
   | { page: "agent"; name: string }
+  | { page: "tokens" }
   | { page: "targets" }
   | { page: "target"; name: string; values: Values }
   | { page: "edit-target"; name?: string }
@@ -81,9 +86,12 @@ export function parseRoute(url: URL): Route {
       return { page: "home", filter: pick(values, GRIND_FILTERS) };
     case "grinds":
       return grindRoute(rest, values);
+    case "tokens":
+      return rest.length === 0 ? { page: "tokens" } : UNKNOWN;
+    case "tests":
     case "history":
       return values.name
-        ? { page: "history", name: values.name, testCase: values.case || undefined }
+        ? { page: "history", name: values.name, testCase: values.case || undefined, view: pick(values, HISTORY_KEYS) }
         : { page: "tests" };
     case "agents":
       return rest[0] ? { page: "agent", name: rest.join("/") } : { page: "agents", ...pick(values, ["on", "state"]) };
@@ -111,15 +119,15 @@ export const runsPath = (id: number, filter: RunFilter) => `${withQuery(grindPat
 export const rerunPath = (id: number, values: Values = {}) => withQuery(`${grindPath(id)}/rerun`, values);
 export const verifyPath = (id: number, values: Values = {}) => withQuery(`${grindPath(id)}/verify`, values);
 export const searchPath = (id: number, values: Values = {}) => withQuery(`${grindPath(id)}/search`, values);
-export const historyPath = (name: string, testCase?: string) => withQuery("/history", { name, case: testCase });
+export const historyPath = (name: string, testCase?: string, view: HistoryView = {}) =>
+  withQuery("/history", { name, case: testCase, ...view });
 export const agentPath = (name: string) => `/agents/${encodeURIComponent(name)}`;
 export const agentsPath = (filter: { on?: string; state?: string }) => withQuery("/agents", filter);
 export const targetPath = (name: string, values: Values = {}) =>
   withQuery(`/targets/${encodeURIComponent(name)}`, values);
 
-/** The runs behind a rate: its failures, or its passes if it has none. */
-export function runsBehind(id: number, { failures }: { failures: number }, filter: RunFilter): string {
-  return runsPath(id, { ...filter, outcome: failures > 0 ? undefined : "pass" });
+export function runsBehind(id: number, tally: { failures: number; runs: number }, filter: RunFilter): string {
+  return runsPath(id, { ...filter, outcome: viewBehind(tally) });
 }
 
 export const lineInFragment = (fragment: string) => numberIn(/^#L(\d+)$/.exec(fragment)?.[1]);

@@ -29,9 +29,9 @@ export function AgentPage({ name }: { name: string }) {
               <Orders agent={agent} onDone={matching.reload} />
             </PageHeading>
             <WhyNot reasons={[whyNot(caller, "drain or resume agents")]} />
-            <Panel title="Now" aside={<Badge status={agent.state} />}>
+            <Panel title="Now" aside={<Badge status={agent.status} />}>
               <div class="padded">
-                <Activity agent={agent} most={Infinity} />
+                <Activity agent={agent} most={Infinity} isInFull />
               </div>
             </Panel>
             <Panel title="Machine">

@@ -57,7 +57,7 @@ export function AgentsPage({ on, state }: { on?: string; state?: string }) {
         <Loaded resource={agents}>
           {(items) =>
             !isNew && (
-              <AgentList agents={items.filter((agent) => !state || agent.state === state)} onChange={agents.reload} />
+              <AgentList agents={items.filter((agent) => !state || agent.status === state)} onChange={agents.reload} />
             )
           }
         </Loaded>
@@ -83,7 +83,7 @@ function AgentList({ agents, onChange }: { agents: Agent[]; onChange: () => void
         {agents.slice(0, most).map((agent) => (
           <tr key={agent.name}>
             <td>
-              <Badge status={agent.state} />
+              <Badge status={agent.status} />
             </td>
             <th scope="row">
               <Link class="clamped" href={agentPath(agent.name)}>

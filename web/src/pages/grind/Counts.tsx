@@ -7,6 +7,7 @@ import { Figures } from "../../components/Tables";
 import { formatCount, formatShare, listSome } from "../../logic/format";
 import { EVERY_OUTCOME } from "../../logic/grind";
 import { runsPath } from "../../logic/routes";
+import { FunctionName, useFunctionList } from "./FunctionList";
 
 const PLACES_AT_FIRST = 3;
 const FUNCTIONS_AT_FIRST = 6;
@@ -43,7 +44,12 @@ export function Counts({ grind }: { grind: Grind }) {
 
 function Place({ id, place, counts }: { id: number; place: string; counts: Count[] }) {
   const [first] = counts;
-  const { most, toggle } = useShowAll(first?.varying.length ?? 0, FUNCTIONS_AT_FIRST, "function", place);
+  const { most, toggle } = useFunctionList(
+    first?.varying.length ?? 0,
+    first?.varying_count ?? 0,
+    FUNCTIONS_AT_FIRST,
+    place,
+  );
   if (!first) return null;
   const events = (
     <Figures label={`Counts of ${place}`} columns={["Event", "Least", "Most", "Spread"]}>
@@ -74,14 +80,6 @@ function Place({ id, place, counts }: { id: number; place: string; counts: Count
       {toggle}
       {counts.length > 1 ? <Disclosure summary={`All ${counts.length} events`}>{events}</Disclosure> : events}
     </article>
-  );
-}
-
-export function FunctionName({ name, loader }: { name: string; loader?: boolean }) {
-  return (
-    <th scope="row">
-      <code>{name}</code> {loader && <span class="chip">loader</span>}
-    </th>
   );
 }
 

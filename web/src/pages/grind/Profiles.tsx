@@ -2,10 +2,9 @@ import { useState } from "preact/hooks";
 import { runFilesUrl } from "../../api/client";
 import type { Grind, Profile } from "../../api/types";
 import { Panel } from "../../components/Panel";
-import { useShowAll } from "../../components/ShowAll";
 import { Figures, Meter } from "../../components/Tables";
 import { formatCount, formatShare, plural } from "../../logic/format";
-import { FunctionName } from "./Counts";
+import { FunctionName, useFunctionList } from "./FunctionList";
 
 const FUNCTIONS_AT_FIRST = 10;
 const RANKS = ["lowest", "median", "highest"] as const;
@@ -56,9 +55,10 @@ export function Profiles({ grind }: { grind: Grind }) {
   );
 }
 
-function Functions({ profile: { variant, functions, total, event, runs } }: { profile: Profile }) {
+function Functions({ profile }: { profile: Profile }) {
+  const { variant, functions, function_count, functions_ranked, total, event, runs } = profile;
   const [order, setOrder] = useState<"self" | "inclusive">("self");
-  const { most, toggle } = useShowAll(functions.length, FUNCTIONS_AT_FIRST, "function");
+  const { most, toggle } = useFunctionList(functions_ranked, function_count, FUNCTIONS_AT_FIRST, "costs");
   const hasCalls = functions.some(({ inclusive }) => inclusive !== null);
   const otherOrder = order === "self" ? "inclusive" : "self";
   const cell = (cost: number) => (
@@ -104,8 +104,8 @@ function Functions({ profile: { variant, functions, total, event, runs } }: { pr
   );
 }
 
-function Difference({ profile: { difference, compared_with, variant } }: { profile: Profile }) {
-  const { most, toggle } = useShowAll(difference.length, FUNCTIONS_AT_FIRST, "function");
+function Difference({ profile: { difference, difference_count, compared_with, variant } }: { profile: Profile }) {
+  const { most, toggle } = useFunctionList(difference.length, difference_count, FUNCTIONS_AT_FIRST, "changes");
   if (compared_with === null) return null;
   if (difference.length === 0)
     return (

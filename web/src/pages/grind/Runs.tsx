@@ -6,18 +6,11 @@ import { Link } from "../../components/Link";
 import { Panel } from "../../components/Panel";
 import { Segments } from "../../components/Segments";
 import { formatDuration } from "../../logic/format";
-import { describeEnding, EVERY_OUTCOME, FAILING_OUTCOMES, isLive } from "../../logic/grind";
+import { describeEnding, isLive, outcomesOf, RUN_VIEWS } from "../../logic/grind";
 import { plainText } from "../../logic/log-text";
 import { type RunFilter, RUNS_ANCHOR, runPath, runsPath } from "../../logic/routes";
 import { describeCandidate } from "../../logic/search";
 import { useGrowingList } from "../../state/use-growing-list";
-
-const VIEWS = [
-  { name: "Failing", outcome: undefined },
-  { name: "Passing", outcome: "pass" },
-  { name: "Not counted", outcome: "error,empty,cancelled" },
-  { name: "All", outcome: EVERY_OUTCOME },
-];
 
 const EXPORTS = [
   { name: "CSV", format: "csv", ending: "csv" },
@@ -31,7 +24,7 @@ interface Props {
 }
 
 export function Runs({ grind, filter }: Props) {
-  const choices = VIEWS.map(({ name, outcome }) => ({
+  const choices = RUN_VIEWS.map(({ name, outcome }) => ({
     name,
     path: runsPath(grind.id, { ...filter, outcome }),
     isCurrent: filter.outcome === outcome,
@@ -78,7 +71,7 @@ function ActiveFilter({ grind, filter }: Props) {
 }
 
 function RunList({ grind, filter }: Props) {
-  const outcome = filter.outcome === EVERY_OUTCOME ? undefined : (filter.outcome ?? FAILING_OUTCOMES);
+  const outcome = outcomesOf(filter.outcome);
   const list = useGrowingList(
     (cursor) => listRuns(grind.id, { ...filter, outcome }, cursor),
     ({ run }) => run,

@@ -144,7 +144,11 @@ function Results({ filter, page }: Lists) {
   return (
     <>
       <Panel title={["Grinds", ...terms].join(" ")} aside={<Link href="/">Clear the filters</Link>}>
-        {page.items.length > 0 ? <GrindTable grinds={page.items} /> : <p class="placeholder">No grind matches.</p>}
+        {page.items.length > 0 ? (
+          <GrindTable grinds={page.items} areOfOneTest={!!filter.name} />
+        ) : (
+          <p class="placeholder">No grind matches.</p>
+        )}
       </Panel>
       <Pager filter={filter} page={page} />
     </>
