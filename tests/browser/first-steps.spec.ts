@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
-import { panel, test } from "./support/fixtures";
+import { link, panel, test } from "./support/fixtures";
 
 // The certificate signs itself. The agent still checks it.
 test.use({ ignoreHTTPSErrors: true });
@@ -12,6 +12,7 @@ test("the first steps say what to replace, and work under TLS", async ({ farm, p
   await open("/");
   await expect(steps).toContainText(/Replace my-label.*replace 127\.0\.0\.1.*Replace my-build.*\.\/my-test/);
   await expect(steps).not.toContainText("--ca-file");
+  await expect(link(steps, "the form")).toHaveAttribute("href", "/grinds/new");
   await page.goto("about:blank");
 
   const [cert, key] = [join(farm.directory, "cert.pem"), join(farm.directory, "key.pem")];

@@ -2,7 +2,8 @@ import { expect, type Locator } from "@playwright/test";
 import { overflowing } from "./support/accessibility";
 import { button, shell, test, title } from "./support/fixtures";
 
-const SIZES = [1280, 320].map((width) => ({ width, height: 700 }));
+// The widths between are the narrowest at which the top bar keeps each of its forms.
+const SIZES = [1280, 721, 481, 320].map((width) => ({ width, height: 700 }));
 
 const isCut = (text: Locator) => text.evaluate(({ scrollHeight, clientHeight }) => scrollHeight > clientHeight + 2);
 
@@ -23,6 +24,7 @@ test("long names are whole in their headings, and widen no page", async ({ farm,
     [`/history?name=${name}`]: name,
     "/agents": "Agents",
     [`/agents/${agent}`]: agent,
+    "/tokens": "Tokens",
     "/targets": "Targets",
     [`/targets/${target}`]: target,
   };

@@ -79,7 +79,7 @@ test("a queued grind says why it waits, and starts when its agent joins", async 
   const { waiting } = await farm.start({ command: ["true"], runs: 3, on: "s390x", queue: true });
   await open("/grinds/1");
   await expect(panel(page, "Summary").getByRole("status")).toHaveText("Queued");
-  await expect(panel(page, "Summary").getByRole("note").first()).toHaveText(String(waiting));
+  await expect(panel(page, "Summary").getByRole("note"), "it is said once").toHaveText([String(waiting)]);
   await farm.startAgents({ mainframe: ["s390x"] });
   await expect(panel(page, "Summary").getByRole("status")).toHaveText(["Passed"]);
 });

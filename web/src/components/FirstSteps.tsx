@@ -1,6 +1,8 @@
 // What to type when there is nothing to show yet.
 import { accessOptions, isLoopback, usesTls } from "../logic/access";
+import { newGrindPath } from "../logic/routes";
 import { Command } from "./Copy";
+import { Link } from "./Link";
 
 export function JoinAnAgent() {
   return (
@@ -34,8 +36,8 @@ export function StartAGrind() {
   return (
     <div class="step">
       <p>
-        <b>Start a grind.</b> With <code>admin.token</code> from the same directory, send a test to the agents and run
-        it 200 times:
+        <b>Start a grind.</b> Fill in <Link href={newGrindPath()}>the form</Link>, or use <code>admin.token</code> from
+        the same directory to send a test to the agents and run it 200 times:
       </p>
       <Command text={`grinder run ${accessOptions(location, "admin.token")} -n 200 --ship my-build -- ./my-test`} />
       <p class="muted">

@@ -23,7 +23,8 @@ const WARNINGS_AT_FIRST = 4;
 export function Summary({ grind }: { grind: Grind }) {
   const status = statusOf(grind);
   const answers = answersOf(grind);
-  const { most, toggle } = useShowAll(grind.warnings.length, WARNINGS_AT_FIRST, "warning");
+  const warnings = grind.warnings.filter((warning) => warning !== grind.waiting);
+  const { most, toggle } = useShowAll(warnings.length, WARNINGS_AT_FIRST, "warning");
   return (
     <section class="panel summary" aria-label="Summary">
       <div class={`conclusion ${toneOf(status)}`}>
@@ -32,7 +33,7 @@ export function Summary({ grind }: { grind: Grind }) {
         <Further {...answers.further} />
         {grind.waiting && <Notice kind="waiting">{grind.waiting}</Notice>}
         {grind.expired && <Notice kind="note">{EXPIRED}</Notice>}
-        {grind.warnings.slice(0, most).map((warning) => (
+        {warnings.slice(0, most).map((warning) => (
           <Notice key={warning} kind="warning">
             {warning}
           </Notice>
