@@ -18,7 +18,10 @@ grinder_embed(grinder_process supervisor_program $<TARGET_FILE:grinder-superviso
 grinder_folder(causes USES reports)
 # Nothing refers to a runner by name. The linker keeps them all because a folder is one object file.
 grinder_folder(test_runners USES causes)
-grinder_folder(verdict USES test_runners)
+grinder_folder(cases USES reports)
+file(GLOB plugins CONFIGURE_DEPENDS cases/plugins/*.py cases/plugins/*.cjs)
+grinder_embed(grinder_cases runner_plugins ${plugins})
+grinder_folder(verdict USES test_runners cases)
 grinder_folder(tools USES reports)
 grinder_folder(workspace USES model wire archive process)
 grinder_folder(runner USES link workspace verdict tools)

@@ -16,6 +16,7 @@ check_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3)
 test_packages=(
   python3-pytest python3-pytest-xdist python3-jsonschema python3-websockets 'chromium|chromium-browser'
   make gdb elfutils valgrind strace procps default-jdk-headless jtreg7 golang-go cmark-gfm xz-utils
+  cargo maven libsurefire-java junit4
   python3-jenkins prometheus nginx-light iproute2 faketime curl jq openssl libnss3-tools git-lfs tinyproxy-bin
 )
 bench_packages=(python3 golang-golang-x-tools parallel)
@@ -35,11 +36,20 @@ check_node() {
     stop_for_lack_of "This system has Node.js $version, which is too old." "Node.js 18.18 or later"
 }
 
+install_npm_packages() {
+  local folder=$1 what=$2
+  cmp -s "$folder/package-lock.json" "$folder/node_modules/.installed-lock" && return
+  echo "Installing $what into $folder/node_modules" >&2
+  npm ci --prefix "$folder" --prefer-offline --no-audit --no-fund --loglevel=error >&2
+  cp "$folder/package-lock.json" "$folder/node_modules/.installed-lock"
+}
+
 install_web_tools() {
-  cmp -s web/package-lock.json web/node_modules/.installed-lock && return
-  echo "Installing the dashboard's tools into web/node_modules" >&2
-  npm ci --prefix web --prefer-offline --no-audit --no-fund --loglevel=error >&2
-  cp web/package-lock.json web/node_modules/.installed-lock
+  install_npm_packages web "the dashboard's tools"
+}
+
+install_test_runners() {
+  install_npm_packages tests/system/javascript "jest, vitest and mocha"
 }
 
 # Debian 12 has no ruff.

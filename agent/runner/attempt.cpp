@@ -67,10 +67,11 @@ Attempt::Attempt(Slot& slot, const Task& task, GrindContext& grind, const Interr
       interrupt_(interrupt),
       replay_(replay),
       secrets_(spec_.secrets, slot.agent_),
-      place_{slot.agent_.machine, task.run,       slot.number_, slot.ports_->first,
-             slot.out_.path,      slot.tmp_.path, "",           &variant_.parameters},
+      place_{slot.agent_.machine, task.run, slot.number_,         slot.ports_->first, slot.out_.path,
+             slot.tmp_.path,      "",       &variant_.parameters, spec_.test_case},
       timeout_(variant_.timeout),
-      silence_(variant_.silence) {}
+      silence_(variant_.silence),
+      cases_(task, grind) {}
 
 // Other slots may measure the slowdown while this run goes on.
 void Attempt::scale_limits(Watch& watch) {
@@ -116,8 +117,12 @@ RunResult Attempt::run() {
 
 void Attempt::note_if_test_is_missing(const Strings& words) {
   Judgement& judgement = result_.judgement;
-  if (spec_.search.kind == Search::Kind::bisect)
+  if (spec_.search.kind != Search::Kind::bisect) {
+    judgement.test_is_missing = false;
+  } else if (spec_.test_case.empty() || judgement.outcome == Outcome::error) {
+    // A run that is judged by a case is also `empty` when it never reached that.
     judgement.test_is_missing = shows_missing_test(judgement, words, log_.empty() ? judgement.reason : log_);
+  }
 }
 
 Environment Attempt::with_secrets(Environment environment) const {
@@ -204,8 +209,12 @@ Command Attempt::test_command() {
   launch_ =
       launch_for(spec_, variant_, place_, is_needed_after ? command_.environment : std::move(command_.environment));
   if (cached_ == nullptr) {
+    const bool has_neighbours = variant_.workspace.shared && slot_.agent_.slots > 1 && variant_.parallel != 1;
+    const bool has_runner = cases_.prepare(
+        launch_, {command_.directory, slot_.own_.path + "/cases", slot_.directory_, has_neighbours}, interrupt_);
+    if (has_runner) slot_.own_.known_empty = false;
     instrument(launch_, instruments_, slot_.tools_.path);
-    slot_.environments_.offer(task_, command_.directory, launch_.environment);
+    if (!has_runner) slot_.environments_.offer(task_, command_.directory, launch_.environment);
   }
   if (const auto places = grind_.counters.any_known() ? counter_places() : std::nullopt)
     copied_counters_ = grind_.counters.copy_known(*places);
@@ -242,14 +251,17 @@ void Attempt::run_test() {
   reports_.emplace(spec_, variant_, place_, command_.directory, slot_.directory_ + "/stdout", interrupt_);
   BoundedLog log(log_head_bytes, log_tail_bytes);
   OutputScanner scanner(grind_.patterns);
-  const auto on_output = [&](std::string_view bytes) {
+  const OutputSink to_log = [&](std::string_view bytes) {
     log.add(bytes);
     scanner.add(bytes);
+  };
+  const auto on_output = [&](std::string_view bytes) {
+    cases_.add_output(bytes, to_log);
     if (is_past_limit_ && evidence_.runtime_stacks.size() < max_appendix_bytes) evidence_.runtime_stacks += bytes;
   };
   if (replay_ != nullptr) replay_->on_start(command);
-  search_ = {
-      {command_.directory}, file_clock_now(), supervisor().pid(), variant_.workspace.shared && slot_.agent_.slots > 1};
+  const int64_t began_at = file_clock_now();
+  search_ = {{command_.directory}, began_at, supervisor().pid(), variant_.workspace.shared && slot_.agent_.slots > 1};
   std::optional<Noise> noise;
   if (variant_.noise) noise.emplace(command.cpus.empty() ? allowed_cores() : command.cpus, task_.run.seed);
   Watch watch{timeout_,
@@ -265,8 +277,10 @@ void Attempt::run_test() {
   launch_.environment = std::move(command.environment);
   if (replay_ == nullptr && may_be_stopped_with_agent(execution_) && interrupt_.is_raised_within(1))
     execution_.end = End::interrupted;
+  cases_.end_output(to_log);
   log_ = log.take();
   evidence_.output = scanner.finish();
+  cases_.read_into(evidence_, log_, began_at);
 }
 
 void Attempt::append_to_log(const std::string& heading, std::string_view text) {
@@ -296,7 +310,8 @@ std::string Attempt::launch_json() const {
       own[name] = secrets_.masked(value);
     } else if (inherited->second != value) {
       // What is inherited is never stored, even where a tool's options were added to it.
-      own[name] = Masker({name.ends_with("OPTIONS") ? inherited->second : ""}).masked(value);
+      const bool was_added_to = name.ends_with("OPTIONS") || name == "PYTHONPATH" || name == "PYTEST_PLUGINS";
+      own[name] = Masker({was_added_to ? inherited->second : ""}).masked(value);
     }
   }
   std::string json = Json::object({{"command", words}, {"directory", command_.directory}, {"env", own}}).dump();

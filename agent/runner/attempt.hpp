@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/process/stacks.hpp"
+#include "agent/runner/case_watch.hpp"
 #include "agent/runner/crash_files.hpp"
 #include "agent/runner/kept_files.hpp"
 #include "agent/runner/launch_plan.hpp"
@@ -18,7 +19,9 @@ class Attempt {
 
   RunResult run();
   // It did not fail, but it lacked coverage counters that it would have found in a shell. The next attempt has them.
-  bool must_be_repeated() const { return lacked_counters_; }
+  bool lacked_counters() const { return lacked_counters_; }
+  // It only found out how to select the test case. The next attempt knows more.
+  bool only_listed_cases() const { return cases_.must_be_repeated(); }
 
  private:
   void empty_directories();
@@ -65,6 +68,7 @@ class Attempt {
   RunPlace place_;
   Seconds timeout_;
   std::optional<Seconds> silence_;
+  CaseWatch cases_;
   Workspace workspace_;
   Command command_;  // The directory and environment, as the scripts around the test see them.
   const EnvironmentCache::Entry* cached_ = nullptr;  // If it is set, the environments below hold only the rest.

@@ -29,6 +29,8 @@ void Attempt::conclude(const std::string& unclean) {
     // A failure is evidence whatever became of the clean-up. Trying again could only hide it.
     if (!unclean.empty()) result_.judgement.warnings.push_back("after a failing run, " + unclean);
   } else {
+    // Another case than the one that is judged may have crashed, and its signature needs the core too.
+    if (!spec_.test_case.empty() && !execution_.succeeded()) examine_crash();
     conclude_without_failure(unclean);
   }
   if (replay_ == nullptr) remove_dumps();
@@ -87,7 +89,11 @@ void Attempt::judge_run() {
   for (std::string* text : {&result_.judgement.title, &result_.judgement.message}) {
     if (!text->empty()) *text = secrets_.masked(*text);
   }
+  for (CaseCounts& test : result_.judgement.cases) {
+    if (!test.title.empty()) test.title = secrets_.masked(test.title);
+  }
   Strings& warnings = result_.judgement.warnings;
+  warnings.insert(warnings.end(), cases_.warnings().begin(), cases_.warnings().end());
   for (const std::string& warning : tools_.warnings)
     warnings.push_back(spec_.variants.size() == 1 || spec_.control ? warning : variant_.name + ": " + warning);
   if (variant_.cpus && *variant_.cpus > std::ssize(allowed_cores())) {
@@ -104,6 +110,7 @@ void Attempt::examine_crash() {
   if (core) judge_run();
 
   Judgement& judgement = result_.judgement;
+  if (!is_failure(judgement.outcome)) return append_to_log("stacks", evidence_.stacks);
   if (core) result_.signature_without_core = plain_signature;
   // A shell reports a child's fatal signal as 128 plus its number.
   const bool lacks_core = !core && crash_paths_.empty() && execution_.end == Execution::End::exited &&

@@ -6,6 +6,7 @@
 
 #include "agent/link/backlog.hpp"
 #include "agent/process/supervisor.hpp"
+#include "agent/runner/case_knowledge.hpp"
 #include "agent/runner/coverage_counters.hpp"
 #include "agent/runner/globs.hpp"
 #include "agent/verdict/output_scanner.hpp"
@@ -59,6 +60,7 @@ struct GrindContext {
   FileRefusals refusals;
   RunTimes run_times;
   CoverageCounters counters;
+  CaseKnowledge cases;
 };
 
 }  // namespace grinder

@@ -20,6 +20,7 @@ std::optional<std::string> run_value(std::string_view name, const RunPlace& plac
   if (name == "items") return place.items;
   if (place.parameters != nullptr && place.parameters->contains(std::string(name)))
     return place.parameters->at(std::string(name));
+  if (name == "case" && !place.test_case.empty()) return place.test_case;
   return label_placeholder(name, place.machine);
 }
 
@@ -105,6 +106,7 @@ Environment environment_for(const Variant& variant, const RunPlace& place, const
   environment["GRINDER_AGENT"] = place.machine.name;
   environment["GRINDER_VARIANT"] = variant.name;
   environment["TMPDIR"] = place.tmp;
+  if (!place.test_case.empty()) environment["GRINDER_CASE"] = place.test_case;
   if (!place.items.empty()) {
     environment["GRINDER_ITEMS"] = place.items;
   } else if (!place.run.value.empty()) {

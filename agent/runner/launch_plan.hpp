@@ -19,6 +19,7 @@ struct RunPlace {
   std::string tmp;
   std::string items;  // For narrow: the file of the lines to try.
   const Parameters* parameters = nullptr;
+  std::string test_case;
 };
 
 // Where the variant has JIT flags, {{jit}} gives them, and `jit_placed` says whether it stood anywhere.

@@ -69,6 +69,10 @@ void Secrets::mask(Evidence& evidence) const {
     texts.insert(texts.end(), {&file.name, &file.report.problem, &file.report.detail});
     for (TestCase& test : file.report.cases) texts.insert(texts.end(), {&test.suite, &test.name, &test.detail});
   }
+  for (CaseRecord& test : evidence.cases.records) texts.insert(texts.end(), {&test.suite, &test.name, &test.detail});
+  for (ListedCase& test : evidence.cases.listed) texts.push_back(&test.name);
+  for (std::string& name : evidence.question.selected) texts.push_back(&name);
+  texts.insert(texts.end(), {&evidence.question.name, &evidence.question.problem});
   for (std::string* text : texts) *text = without_cut_secret(masked(*text), variables_);
 }
 

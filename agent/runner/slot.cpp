@@ -67,15 +67,25 @@ void Slot::start_afresh() {
 }
 
 RunResult Slot::attempt(const Task& task, GrindContext& grind, const Interrupt& interrupt, const ReplayHooks* replay) {
-  Attempt first(*this, task, grind, interrupt, replay);
-  RunResult result = first.run();
-  if (!first.must_be_repeated()) return result;
-  if (replay != nullptr)
+  // A listing of cases, a run of them all, and a run without coverage counters may come before the one that counts.
+  constexpr int most_repeats = 3;
+  decltype(RunResult::setup) setup;
+  bool has_counters = false;
+  for (int repeats = 0;; ++repeats) {
+    Attempt attempt(*this, task, grind, interrupt, replay);
+    RunResult result = attempt.run();
+    if (result.setup) setup = std::move(result.setup);
+    const bool needs_counters = attempt.lacked_counters() && !std::exchange(has_counters, true);
+    if (repeats == most_repeats || (!needs_counters && !attempt.only_listed_cases())) {
+      result.setup = std::move(setup);
+      return result;
+    }
+    if (replay == nullptr) continue;
     replay->on_output(
-        log_section("note", "It runs again, from the coverage counters that it would find in a shell.\n"));
-  RunResult repeated = Attempt(*this, task, grind, interrupt, replay).run();
-  if (!repeated.setup) repeated.setup = std::move(result.setup);
-  return repeated;
+        log_section("note", attempt.only_listed_cases()
+                                ? "That was to learn the names of its test cases. It runs again.\n"
+                                : "It runs again, from the coverage counters that it would find in a shell.\n"));
+  }
 }
 
 RunResult Slot::run(const Task& task, GrindContext& grind, const Interrupt& interrupt, const ReplayHooks* replay) {

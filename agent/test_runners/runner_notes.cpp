@@ -220,6 +220,10 @@ Runners RunnerNotes::recognised() const {
   return runners;
 }
 
+bool RunnerNotes::has_seen(std::string_view runner) const {
+  return std::any_of(runners_.begin(), runners_.end(), [&](const auto& entry) { return entry.first->name == runner; });
+}
+
 bool RunnerNotes::anything_ran() const {
   const auto has_passes = [](const auto& entry) { return entry.second.passes > 0; };
   return cases_ran() || program_passed_ || std::any_of(programs_.begin(), programs_.end(), has_passes);

@@ -18,6 +18,7 @@ class RunnerNotes {
 
   // Those whose output it is, and those that stand for runners of no known kind.
   Runners recognised() const;
+  bool has_seen(std::string_view runner) const;
   bool tests_failed() const { return failed_; }
   // Single test cases were seen to run.
   bool cases_ran() const { return failed_ || cases_passed_; }

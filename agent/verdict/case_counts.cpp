@@ -1,9 +1,5 @@
 #include "agent/verdict/case_counts.hpp"
 
-#include <algorithm>
-#include <memory_resource>
-#include <unordered_map>
-
 #include "schema/reports/pattern.hpp"
 
 namespace grinder {
@@ -11,42 +7,6 @@ namespace {
 
 bool holds_report(const ReportFile& file) {
   return file.report.flaw != Flaw::blank && file.report.flaw != Flaw::not_a_report;
-}
-
-template <class Counts>
-void add(Counts& counts, CaseResult result, size_t times = 1) {
-  (result == CaseResult::failed    ? counts.failed
-   : result == CaseResult::skipped ? counts.skipped
-                                   : counts.passed) += static_cast<int64_t>(times);
-}
-
-// Nothing if there are too many: a part of the cases would give wrong counts for the rest.
-std::optional<std::vector<CaseCounts>> merged_cases(const std::vector<ReportFile>& reports) {
-  size_t reported = 0;
-  for (const ReportFile& file : reports) {
-    if (file.report.cases_left_out() > 0) return std::nullopt;
-    reported += file.report.cases.size();
-  }
-  // With room for all, the names stay where they are, and the index can point at them.
-  std::vector<CaseCounts> cases;
-  cases.reserve(std::min(reported, max_cases_per_run));
-  std::pmr::monotonic_buffer_resource arena;
-  std::pmr::unordered_map<std::string_view, CaseCounts*> index(cases.capacity(), &arena);
-  for (const ReportFile& file : reports) {
-    for (const TestCase& test : file.report.cases) {
-      std::string name = qualified_name(file.report, test);
-      auto entry = index.find(name);
-      if (entry == index.end()) {
-        if (cases.size() == max_cases_per_run) return std::nullopt;
-        CaseCounts& added = cases.emplace_back(CaseCounts{.name = std::move(name)});
-        entry = index.emplace(added.name, &added).first;
-      }
-      CaseCounts& counts = *entry->second;
-      add(counts, counted_result(test));
-      if (test.result == CaseResult::retried) ++counts.retried;
-    }
-  }
-  return cases;
 }
 
 }  // namespace
@@ -76,21 +36,14 @@ void count_cases(const std::vector<ReportFile>& reports, Judgement& judgement) {
     if (!holds_report(file)) continue;
     TestCounts& tests = judgement.tests ? *judgement.tests : judgement.tests.emplace();
     for (size_t result = 0; result < file.report.left_out.size(); ++result)
-      add(tests, static_cast<CaseResult>(result), file.report.left_out.at(result));
+      add_result(tests, static_cast<CaseResult>(result), file.report.left_out.at(result));
     for (const TestCase& test : file.report.cases) {
       const CaseResult result = counted_result(test);
-      add(tests, result);
+      add_result(tests, result);
       if (result == CaseResult::failed && tests.failed_names.size() < max_failed_names) {
         tests.failed_names.push_back(test.name);
       }
     }
-  }
-  if (!judgement.tests) return;
-  if (auto cases = merged_cases(reports)) {
-    judgement.cases = std::move(*cases);
-  } else {
-    judgement.warnings.push_back("A run reported more than " + count_of(max_cases_per_run, "test case") +
-                                 ", so its cases are not counted one by one.");
   }
 }
 

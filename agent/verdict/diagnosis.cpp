@@ -58,6 +58,8 @@ class Diagnosis {
     return outcome == Outcome::crash ? crash() : failure();
   }
 
+  Cause of_case(const ReportedFailure& reported) const { return failed_case(reported); }
+
   MaybeCause known() const { return known_cause(output(), runners_); }
 
  private:
@@ -181,6 +183,11 @@ class Diagnosis {
 
 Cause diagnose(const Evidence& evidence, Outcome outcome) {
   return Diagnosis(evidence).of(outcome);
+}
+
+Cause diagnose_case(const std::string& name, std::string_view detail) {
+  const Evidence nothing_else;
+  return Diagnosis(nothing_else).of_case({name, detail});
 }
 
 bool shows_known_failure(const Evidence& evidence) {

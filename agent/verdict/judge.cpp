@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "agent/verdict/case_counts.hpp"
+#include "agent/verdict/case_verdict.hpp"
 #include "agent/verdict/diagnosis.hpp"
 #include "agent/verdict/signature.hpp"
 
@@ -144,14 +145,24 @@ Judgement judge(const Evidence& evidence) {
   if (is_failure(decision.outcome)) sign(evidence, judgement);
   if (const std::string cached = evidence.output.runners.why_cached(); !cached.empty())
     judgement.warnings.push_back(cached);
+  const bool judges_case = !evidence.question.name.empty();
   // Tests of test runners print failures and still pass.
-  if (decision.outcome == Outcome::pass && evidence.output.runners.tests_failed() &&
+  if (decision.outcome == Outcome::pass && !judges_case && evidence.output.runners.tests_failed() &&
       what_was_retried(evidence).empty()) {
     judgement.warnings.emplace_back(
         "A run counts as a pass because it exited with 0, though its output mentions failed tests. "
         "If the command hides the runner's exit status, add --report or --fail-on.");
   }
+  const std::vector<RunCase> cases = cases_of(evidence);
+  list_cases(evidence, cases, judgement);
+  if (judges_case) judge_by_case(evidence, cases, judgement);
+  check_shuffled(evidence, judgement);
   return judgement;
+}
+
+std::optional<Judgement> how_it_was_killed(const Evidence& evidence) {
+  const MaybeDecision decision = killed(evidence);
+  return decision ? std::optional(Judgement{decision->outcome, decision->reason}) : std::nullopt;
 }
 
 }  // namespace grinder

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/cases/driver.hpp"
 #include "agent/verdict/output_scanner.hpp"
 #include "schema/model/judgement.hpp"
 #include "schema/reports/report.hpp"
@@ -18,6 +19,18 @@ struct ReportFile {
   std::string name;
   Report report;
   bool named = false;  // From --report, not merely found in GRINDER_OUT.
+};
+
+// What the spec asks about a run's test cases.
+struct CaseQuestion {
+  std::string name;          // The run is judged by this case alone, unless it is empty.
+  Strings selected;          // Exactly these were to run, in this order. Empty if all were.
+  bool is_shuffled = false;  // They were to be.
+  Entailed entailed = Entailed::nothing;
+  bool start_may_not_show = false;  // The runner says nothing of a case during which it ends.
+  bool only_listed = false;         // The run was to find out how to select them.
+  std::string problem;              // Why they cannot be selected.
+  bool is_missing = false;          // That is because there is no such case.
 };
 
 // All that is known of one attempt.
@@ -37,9 +50,14 @@ struct Evidence {
   bool was_spinning = false;
   bool allows_retries = false;
   Strings run_specific;  // Left out of signatures and titles: this run's paths and its agent's name.
+  ObservedCases cases;   // They have no part in the judgement of a whole run.
+  CaseQuestion question;
 };
 
 // docs/outcomes.md gives the rules.
 Judgement judge(const Evidence& evidence);
+
+// The outcome and the reason of a run that a signal or a limit ended.
+std::optional<Judgement> how_it_was_killed(const Evidence& evidence);
 
 }  // namespace grinder

@@ -73,11 +73,14 @@ std::string signal_name(int signal) {
 
 void sign(const Evidence& evidence, Judgement& judgement) {
   const Outcome outcome = judgement.outcome;
-  const Cause cause = diagnose(evidence, outcome);
-  Naming naming = naming_of(cause, outcome, evidence.run_specific);
-  judgement.signature = std::move(naming.signature);
-  judgement.title = std::move(naming.title);
+  sign_as(diagnose(evidence, outcome), evidence.run_specific, judgement);
   judgement.alias = naming_of(first_release::cause_of(evidence, outcome), outcome, evidence.run_specific).signature;
+}
+
+void sign_as(const Cause& cause, const Strings& run_specific, Judgement& judgement) {
+  Naming naming = naming_of(cause, judgement.outcome, run_specific);
+  judgement.alias = judgement.signature = std::move(naming.signature);
+  judgement.title = std::move(naming.title);
   const std::string& message = cause.full_message.empty() ? cause.message : cause.full_message;
   judgement.message = shortened(printable(trimmed(message).substr(0, 4 * max_reason_bytes)), max_reason_bytes);
 }

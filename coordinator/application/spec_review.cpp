@@ -9,6 +9,7 @@
 #include "coordinator/targets/stray_placeholders.hpp"
 #include "schema/base/error.hpp"
 #include "schema/reports/pattern.hpp"
+#include "schema/reports/runner_calls.hpp"
 
 namespace grinder {
 namespace {
@@ -60,6 +61,7 @@ void warn_of_shared_reports(const Spec& spec, const Variant& variant, Strings& w
 void check_runnable(const Spec& spec) {
   check_patterns("fail_on", spec.fail_on);
   check_patterns("require", spec.require);
+  check_case_options(spec);
   const std::string& program = spec.command[0];
   const bool is_relative_path =
       program.find('/') != std::string::npos && !program.starts_with('/') && !program.starts_with("{{");

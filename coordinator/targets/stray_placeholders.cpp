@@ -65,7 +65,7 @@ Strings stray_placeholder_warnings(const Json& fields, const Strings& parameters
   std::set<std::string> used;
   Strings known = parameters;
   collect_placeholders(fields, used, known);
-  known.insert(known.end(), {"run", "seed", "out", "tmp", "port", "slot", "jit", "value", "items"});
+  known.insert(known.end(), {"run", "seed", "out", "tmp", "port", "slot", "jit", "value", "items", "case"});
   for (const std::string& name : known) used.erase(name);
   Strings warnings;
   size_t examined = 0;

@@ -17,6 +17,8 @@ bool is_any_of(std::string_view word, std::initializer_list<std::string_view> wo
 
 void check_script(const std::string& field, const std::string& script, const Parameters& parameters) {
   expand(script, [&](std::string_view name) -> std::optional<std::string> {
+    if (name == "case" && !parameters.contains("case"))
+      throw BadInput(field, "a case's name is never pasted into shell text. Write \"$GRINDER_CASE\" for {{case}}");
     if (!parameters.contains(std::string(name))) return std::nullopt;
     throw BadInput(field,
                    fmt::format("a parameter is never pasted into shell text. Write \"${0}\" for {{{{{0}}}}}", name));
@@ -76,7 +78,6 @@ std::string with_parameters(std::string_view text, const Parameters& parameters)
 }
 
 void check_no_parameter_in_shell_text(const Json& fields, const Parameters& parameters) {
-  if (parameters.empty()) return;
   for (const char* name : {"setup", "before", "after"}) check_script(name, fields[name].text(), parameters);
   Strings words;
   for (const char* name : {"wrap", "command"}) {

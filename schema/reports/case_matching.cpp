@@ -38,10 +38,18 @@ Strings spellings_of(std::string_view typed) {
   return spellings;
 }
 
-enum class Fit : uint8_t { none, any_end, whole_words, last_part, own_id, exact };
+// mocha calls a case by its suites and its title with blanks between them, where its report has a dot.
+bool ends_with_but_for_dot(std::string_view name, std::string_view typed) {
+  return typed.size() <= name.size() && std::equal(typed.rbegin(), typed.rend(), name.rbegin(),
+                                                   [](char a, char b) { return a == b || (a == ' ' && b == '.'); });
+}
+
+enum class Fit : uint8_t { none, but_for_dot, any_end, whole_words, last_part, own_id, exact };
 
 Fit fit_of(std::string_view name, const Strings& spellings) {
-  Fit best = Fit::none;
+  const std::string& typed = spellings.front();
+  const bool fits_but_for_dot = !typed.empty() && ends_with_but_for_dot(name, typed);
+  Fit best = !fits_but_for_dot ? Fit::none : name.size() == typed.size() ? Fit::own_id : Fit::but_for_dot;
   for (const std::string& spelling : spellings) {
     if (spelling.empty() || !name.ends_with(spelling)) continue;
     if (name.size() == spelling.size()) return &spelling == spellings.data() ? Fit::exact : Fit::own_id;
@@ -109,7 +117,7 @@ Strings nearest_to(std::string_view typed, std::span<const std::string_view> nam
 
 CaseMatch match_case(std::string_view typed, std::span<const std::string_view> names) {
   const Strings spellings = spellings_of(typed);
-  Fit best = Fit::any_end;
+  Fit best = Fit::but_for_dot;
   Strings fitting;
   for (const std::string_view name : names) {
     const Fit fit = fit_of(name, spellings);

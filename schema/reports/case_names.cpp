@@ -7,12 +7,15 @@
 namespace grinder {
 
 std::string qualified_name(const Report& report, const TestCase& test) {
-  std::string name =
-      test.name.empty() ? "test " + std::to_string(&test - report.cases.data() + test.left_out_before + 1) : test.name;
-  if (test.suite.empty() || test.suite == name) return name;
+  if (!test.name.empty()) return qualified_name(test.suite, test.name);
+  return qualified_name(test.suite, "test " + std::to_string(&test - report.cases.data() + test.left_out_before + 1));
+}
+
+std::string qualified_name(const std::string& suite, const std::string& name) {
+  if (suite.empty() || suite == name) return name;
   // The suite gives way first, or a long one would make all its cases one.
   const size_t room = std::max(max_case_name_bytes - std::min(name.size() + 1, max_case_name_bytes), size_t{40});
-  return shortened(shortened(test.suite, room) + "." + name, max_case_name_bytes);
+  return shortened(shortened(suite, room) + "." + name, max_case_name_bytes);
 }
 
 }  // namespace grinder

@@ -47,5 +47,6 @@ Report read_report(std::string_view bytes);
 
 // "Suite.name"; a case without a name goes by its position in the report.
 std::string qualified_name(const Report& report, const TestCase& test);
+std::string qualified_name(const std::string& suite, const std::string& name);
 
 }  // namespace grinder
