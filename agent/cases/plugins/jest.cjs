@@ -64,7 +64,13 @@ function steer(TestRunner) {
     }
     this._globalConfig = Object.freeze(config);
     const inOrder = plan.selected && plan.selected.length > 0 ? { ...options, serial: true } : options;
-    return runTests.call(this, arrangedFiles(tests, (test) => fileOf(test.path)), watcher, inOrder, ...rest);
+    return runTests.call(
+      this,
+      arrangedFiles(tests, (test) => fileOf(test.path)),
+      watcher,
+      inOrder,
+      ...rest,
+    );
   };
 }
 

@@ -31,14 +31,21 @@ function sortedBy(items, keyOf) {
 
 // The order of two items does not depend on which others there are.
 function shuffled(items, nameOf) {
-  return sortedBy(items, (item) => createHash("sha256").update(`${plan.seed} ${nameOf(item)}`).digest("hex"));
+  return sortedBy(items, (item) =>
+    createHash("sha256")
+      .update(`${plan.seed} ${nameOf(item)}`)
+      .digest("hex"),
+  );
 }
 
 // The test files to run, in order.
 function arrangedFiles(files, pathOf) {
   if (plan.selected && plan.selected.length > 0) {
     const places = new Map(plan.selected.map((test, place) => [test.file, place]));
-    return sortedBy(files.filter((file) => places.has(pathOf(file))), (file) => places.get(pathOf(file)));
+    return sortedBy(
+      files.filter((file) => places.has(pathOf(file))),
+      (file) => places.get(pathOf(file)),
+    );
   }
   return plan.seed === null ? files : shuffled(files, pathOf);
 }

@@ -25,8 +25,14 @@ function shuffle(suite) {
 function select(suite, places) {
   const placeOf = (test) => places.get(test.fullTitle());
   const lastPlaces = new Map(suite.suites.map((inner) => [inner, select(inner, places)]));
-  suite.tests = sortedBy(suite.tests.filter((test) => places.has(test.fullTitle())), placeOf);
-  suite.suites = sortedBy(suite.suites.filter((inner) => lastPlaces.get(inner) >= 0), (inner) => lastPlaces.get(inner));
+  suite.tests = sortedBy(
+    suite.tests.filter((test) => places.has(test.fullTitle())),
+    placeOf,
+  );
+  suite.suites = sortedBy(
+    suite.suites.filter((inner) => lastPlaces.get(inner) >= 0),
+    (inner) => lastPlaces.get(inner),
+  );
   return [...suite.tests.map(placeOf), ...lastPlaces.values()].reduce((a, b) => Math.max(a, b), -1);
 }
 

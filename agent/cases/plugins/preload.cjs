@@ -10,7 +10,10 @@ function runnerScript() {
 }
 
 const script = runnerScript();
-const found = /^(.*\/(?:(jest|jest-cli|react-scripts)|(vitest)|(mocha)))\/(?:bin\/_?(?:jest|mocha)|scripts\/test|vitest)[.\w]*$/.exec(script);
+const found =
+  /^(.*\/(?:(jest|jest-cli|react-scripts)|(vitest)|(mocha)))\/(?:bin\/_?(?:jest|mocha)|scripts\/test|vitest)[.\w]*$/.exec(
+    script,
+  );
 if (found && !require("./journal.cjs").isNested) {
   require(found[2] ? "./jest.cjs" : found[3] ? "./vitest.cjs" : "./mocha.cjs")(found[1]);
 }
