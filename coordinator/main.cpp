@@ -49,6 +49,7 @@ int dispatch(const Invocation& invocation) {
                                                                       {"wait", wait_for_grind},
                                                                       {"cancel", cancel_grind},
                                                                       {"runs", list_runs},
+                                                                      {"cases", list_cases},
                                                                       {"log", print_log},
                                                                       {"fetch", fetch_files},
                                                                       {"replay", replay_run},

@@ -242,6 +242,8 @@ Conclusions conclude(const GrindFacts& grind, const std::vector<GrindFacts>& mem
   // The clean rungs of a ladder shared their directory just as much.
   const bool is_explained = conclusions.ladder && conclusions.ladder->finding == LadderConclusion::Finding::needs;
   if (!is_explained) conclusions.shared_directory = shared_directory_of(grind, members);
+  if (grind.spec.test_case.empty() && grind.case_overview.total() > 1)
+    conclusions.cases = {grind.case_overview, {grind.record.id}};
   if (!grind.groups.empty()) conclusions.commonest_failure = {grind.record.id, grind.groups[0].example};
   if (!is_pinned(grind.spec.variants[0])) ask_for_same_build(conclusions);
   return conclusions;

@@ -42,6 +42,8 @@ struct Conclusions {
   std::optional<Bursts> bursts;  // Of the variant with most failures among those that have any.
   std::optional<SharedDirectory> shared_directory;
   std::optional<ReplayStep> commonest_failure;
+  // Of a suite whose runs are judged whole.
+  std::optional<std::pair<CaseOverview, ListCasesStep>> cases;
 };
 
 // These are called only if there are failures on several machines to explain.

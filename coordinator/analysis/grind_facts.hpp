@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -38,6 +39,35 @@ struct TroubledCase {
   std::string name;
   int variant = 0;
   std::vector<Cell<CaseCounts>> cells;
+};
+
+enum class CaseClass : uint8_t { flaky, broken, passed, skipped };
+inline constexpr std::array<std::string_view, 4> case_class_names = {"flaky", "broken", "passed", "skipped"};
+
+// One test case in one variant.
+struct CaseSummary {
+  CaseCounts counts;
+  int variant = 0;
+  int64_t fingerprint = 0;  // Of the runs in which it failed; 0 if they are not known.
+};
+
+struct CaseFacts {
+  std::string name;
+  std::vector<Cell<CaseCounts>> cells;
+  std::vector<FailureGroup> groups;  // The largest.
+  std::optional<RunNumber> example;  // Its first failure.
+};
+
+struct CaseOverview {
+  std::array<int64_t, 4> counts{};
+  std::optional<CaseSummary> worst;
+  int64_t with_worst = 0;                // How many others failed in the same runs.
+  std::optional<int64_t> fewest_passes;  // Among the cases that never failed.
+  int64_t unexplained_runs = 0;          // They failed, though none of their cases did.
+
+  int64_t count(CaseClass kind) const { return counts.at(static_cast<size_t>(kind)); }
+  int64_t total() const { return counts[0] + counts[1] + counts[2] + counts[3]; }
+  bool has_troubles() const { return count(CaseClass::flaky) + count(CaseClass::broken) > 0; }
 };
 
 // What the runs of one variant on one agent took. Timeouts are left out: their time is only the limit's.
@@ -162,7 +192,9 @@ struct GrindFacts {
   std::vector<FailureGroup> groups;  // The largest.
   std::vector<FailureForm>
       old_failures;                 // Of a verification: one for each of its signatures, then its baseline's others.
-  std::vector<TroubledCase> cases;  // The worst.
+  std::vector<TroubledCase> cases;  // The worst, flaky ones first.
+  CaseOverview case_overview;
+  bool is_seen_by_case = false;  // Its counts and groups are those of one case, though its runs were judged whole.
 
   std::vector<VariantMeasures> measures;  // By variant.
   Strings differing_variables;            // Between its agents. Read only if something was counted.

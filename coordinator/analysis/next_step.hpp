@@ -19,6 +19,8 @@ struct RerunStep {
   std::optional<int64_t> runs;
   std::optional<int> parallel;
   bool same_build = false;
+  bool alone = false;
+  Strings preceded_by;
 };
 
 struct VerifyStep {
@@ -36,11 +38,22 @@ struct ReadLogStep {
   RunNumber run = 0;
 };
 
+struct ListCasesStep {
+  GrindId grind = 0;
+};
+
+// The search for what a case needs in order to pass.
+struct FindForerunnerStep {
+  GrindId grind = 0;
+  std::string test_case;
+};
+
 struct ShowCommitStep {
   std::string commit;
 };
 
-using NextStep = std::variant<RerunStep, VerifyStep, ReplayStep, ReadLogStep, ShowCommitStep>;
+using NextStep =
+    std::variant<RerunStep, VerifyStep, ReplayStep, ReadLogStep, ShowCommitStep, ListCasesStep, FindForerunnerStep>;
 
 // The changes that ask for this rerun, as a draft or the route for reruns takes them.
 Json request_for(const RerunStep& step);

@@ -23,6 +23,8 @@ std::optional<VerifyResult::Failure> old_failure_in(const GrindFacts& grind) {
       Likeness& best = index < search.signatures.size() ? to_verified : to_others;
       best = std::max(best, likeness_of(form, grind.old_failures[index]));
     }
+    // Nothing is known of how a case failed if an old agent ran it, so any failure may be the old one.
+    if (search.signatures.empty()) return VerifyResult::Failure{group.example, group.title};
     if (to_verified >= Likeness::reworded && to_verified >= to_others)
       return VerifyResult::Failure{group.example, group.title, to_verified == Likeness::reworded};
   }
@@ -130,27 +132,46 @@ SearchConclusion conclude_bisect(const GrindFacts& grind) {
   return {SearchFinding::found, grind.total(), result, ShowCommitStep{result.first}};
 }
 
+// A rerun of the narrowing with those cases is an ordinary grind, which shows what was found.
+NextStep step_after_cases(const GrindFacts& grind, const NarrowResult& result) {
+  constexpr int64_t runs_to_show_it = 10;
+  if (result.items.empty() && !result.finds_pass && grind.rerun_of)
+    return FindForerunnerStep{*grind.rerun_of, result.test_case};
+  const bool is_alone = result.items.empty() || result.finds_pass;
+  return RerunStep{.grind = grind.record.id,
+                   .runs = runs_to_show_it,
+                   .alone = is_alone,
+                   .preceded_by = is_alone ? Strings() : result.items};
+}
+
 SearchConclusion conclude_narrow(const GrindFacts& grind) {
+  const Search& search = grind.spec.search;
   const Json& found = grind.record.findings;
   const Strings& lines = grind.spec.search.values;
   Selection selection{static_cast<size_t>(found["unsettled"].integer()), {}};
   for (const Json& line : found["kept"].items()) selection.kept.push_back(line.integer());
-  const NarrowResult result{
-      .items = selected_lines(lines, selection),
-      .lines = lines.size(),
-      .needed_lines = selection.kept.size(),
-      .unsettled_lines = selection.start,
-      .only_line_is_unproven = found["done"].flag() && found["has_one_line"].flag() && selection.kept.empty(),
-      .confidence = found["confidence"].number(),
-      .other_failures = found["other_failures"].integer()};
+  const NarrowResult result{.items = selected_lines(lines, selection),
+                            .lines = lines.size(),
+                            .needed_lines = selection.kept.size(),
+                            .unsettled_lines = selection.start,
+                            .only_line_is_unproven = !search.over_cases && found["done"].flag() &&
+                                                     found["has_one_line"].flag() && selection.kept.empty(),
+                            .confidence = found["confidence"].number(),
+                            .other_failures = found["other_failures"].integer(),
+                            .test_case = search.over_cases ? grind.spec.test_case : "",
+                            .finds_pass = search.finds_pass};
   if (!found["done"].flag()) return {SearchFinding::undecided, grind.total(), result, more_runs(grind)};
+  if (search.over_cases) return {SearchFinding::found, grind.total(), result, step_after_cases(grind, result)};
   return {result.only_line_is_unproven ? SearchFinding::undecided : SearchFinding::found, grind.total(), result};
 }
 
 SearchConclusion conclude_unreproduced(const GrindFacts& grind) {
   const Search& search = grind.spec.search;
-  Unreproduced result{
-      .is_commit = search.over_commits, .group = search.group, .why_uncounted = grind.first_uncounted_reason};
+  Unreproduced result{.is_commit = search.over_commits,
+                      .group = search.group,
+                      .why_uncounted = grind.first_uncounted_reason,
+                      .is_over_cases = search.over_cases,
+                      .finds_pass = search.finds_pass};
   if (search.kind == Search::Kind::bisect)
     result.candidate = !search.finds_fix ? search.values.back() : search.base.empty() ? search.values[0] : search.base;
   const bool gave_up = grind.record.state == GrindState::done && grind.total().runs() > 0;

@@ -89,6 +89,8 @@ struct NarrowResult {
   bool only_line_is_unproven = false;  // The file has one line, and the test fails without it too.
   double confidence = 0;
   int64_t other_failures = 0;
+  std::string test_case;    // If the lines are the cases that ran before this one.
+  bool finds_pass = false;  // It needs them in order to pass.
 };
 
 // A bisect or narrow that has not yet seen one failure twice.
@@ -97,6 +99,8 @@ struct Unreproduced {
   bool is_commit = false;
   std::string group;          // If one was asked for.
   std::string why_uncounted;  // The reason of the first run without a verdict.
+  bool is_over_cases = false;
+  bool finds_pass = false;
 };
 
 struct SearchConclusion {

@@ -32,6 +32,13 @@ AgentMessage AgentSockets::checked_message(const std::string& text, const Caller
     if (!objection.empty()) throw BadInput("", objection);
     for (auto& [name, hash] : hello->machine.environment) hash = hmac_hex(key_, hash).substr(0, 8);
   }
+  if (auto* reports = std::get_if<Reports>(&message)) {
+    for (AttemptReport& report : reports->items) {
+      if (!report.result || report.result->judgement.cases.empty()) continue;
+      report.result->sheet =
+          std::make_shared<const CaseSheet>(sheet_of(std::exchange(report.result->judgement.cases, {})));
+    }
+  }
   return message;
 }
 

@@ -28,6 +28,15 @@ Json step_json(const ReadLogStep& step) {
   return Json::object({{"action", "log"}, {"grind", step.grind}, {"run", step.run}});
 }
 
+Json step_json(const ListCasesStep& step) {
+  return Json::object({{"action", "cases"}, {"grind", step.grind}});
+}
+
+Json step_json(const FindForerunnerStep& step) {
+  const Json request = Json::object({{"case", step.test_case}, {"search", Json::object({{"find", "pass"}})}});
+  return Json::object({{"action", "narrow"}, {"grind", step.grind}, {"request", request}});
+}
+
 Json step_json(const ShowCommitStep& step) {
   return Json::object({{"action", "show_commit"}, {"commit", step.commit}});
 }
@@ -107,7 +116,7 @@ Json investigation_json(const InvestigationConclusion& investigation) {
 Json statements_json(const Conclusions& conclusions) {
   Json list = Json::array();
   for (const Statement& statement : statements_of(conclusions)) {
-    const char* topic = name_among({"search", "suspects", "comparison", "note", "ladder"}, statement.topic);
+    const char* topic = name_among({"search", "suspects", "comparison", "note", "ladder", "cases"}, statement.topic);
     list.push(with_words({}, statement.text, statement.step).set("topic", topic));
   }
   return list;

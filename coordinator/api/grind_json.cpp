@@ -165,7 +165,15 @@ Json grind_json(const GrindFacts& grind, const std::string& base_url, Seconds wa
   json.set("warnings", warnings_of(grind)).set("changes", grind.changes).set("first_failure", grind.first_failure);
   add_measures(json, grind);
   json.set("groups", std::move(groups)).set("cases", std::move(cases));
+  json.set("case_counts", case_counts_json(grind.case_overview));
   return json;
+}
+
+Json case_counts_json(const CaseOverview& overview) {
+  Json counts;
+  for (size_t kind = 0; kind < case_class_names.size(); ++kind)
+    counts.set(case_class_names.at(kind), overview.counts.at(kind));
+  return counts;
 }
 
 Json tally_json(const Tally& tally) {

@@ -10,6 +10,7 @@ inline constexpr std::array<std::string_view, 4> state_names = {"queued", "runni
 Json brief_json(const GrindFacts& grind, const std::string& base_url, Seconds wall_now);
 Json grind_json(const GrindFacts& grind, const std::string& base_url, Seconds wall_now);
 
+Json case_counts_json(const CaseOverview& overview);
 Json tally_json(const Tally& tally);
 // A NamedTally for each.
 Json tally_rows(const std::map<std::string, Tally>& tallies);

@@ -5,6 +5,7 @@
 #include "coordinator/api/conclusions_json.hpp"
 #include "coordinator/api/grind_json.hpp"
 #include "coordinator/api/routes.hpp"
+#include "coordinator/application/case_choice.hpp"
 #include "coordinator/text/markdown.hpp"
 #include "schema/base/error.hpp"
 #include "schema/model/duration.hpp"
@@ -17,6 +18,12 @@ constexpr Seconds wait_for_cancel = 15;
 
 GrindFacts facts_of(const ApiCall& call, GrindId id) {
   GrindFacts grind = call.api.grinds.facts(id);
+  if (const auto typed = call.text_parameter("case")) {
+    if (grind.spec.search.kind != Search::Kind::none)
+      throw BadInput("case", "the runs of a search are not judged again");
+    const auto reader = call.api.readers.borrow();
+    return reader->seen_by_case(std::move(grind), case_named(*typed, id, *reader));
+  }
   call.api.group_lines.add_to(grind, *call.api.readers.borrow());
   return grind;
 }

@@ -71,6 +71,28 @@ Answer list_history_runs(const ApiCall& call) {
 }
 
 // By the low end of the interval, so that one failure in two runs does not outrank a hundred in a thousand.
+namespace {
+
+Json flakiest(std::vector<FlakyCase> cases, int64_t limit) {
+  std::vector<std::pair<double, FlakyCase>> ranked;
+  ranked.reserve(cases.size());
+  for (FlakyCase& test : cases) {
+    const double low = rate_interval(test.tally.failures(), test.tally.runs()).low;
+    ranked.emplace_back(low, std::move(test));
+  }
+  std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
+  ranked.resize(std::min(std::ssize(ranked), limit));
+  Json items = Json::array();
+  for (const auto& [low, test] : ranked)
+    items.push(Json::object({{"name", test.name},
+                             {"test", test.test},
+                             {"total", tally_json(test.tally)},
+                             {"last_grind", test.last_grind}}));
+  return items;
+}
+
+}  // namespace
+
 Answer list_flaky_tests(const ApiCall& call) {
   const int64_t days = call.integer_parameter("days", 1, 3650).value_or(14);
   const int64_t limit = call.integer_parameter("limit", 1, 100).value_or(10);
@@ -91,7 +113,14 @@ Answer list_flaky_tests(const ApiCall& call) {
                              {"grinds", test.grinds},
                              {"last_grind", test.last_grind}}));
   }
-  return json_response(Json::object({{"days", days}, {"count", count}, {"items", items}}));
+  std::vector<FlakyCase> cases =
+      call.api.readers.borrow()->flaky_cases(wall_now() - static_cast<Seconds>(days) * 86400);
+  const size_t case_count = cases.size();
+  return json_response(Json::object({{"days", days},
+                                     {"count", count},
+                                     {"items", items},
+                                     {"case_count", case_count},
+                                     {"cases", flakiest(std::move(cases), limit)}}));
 }
 
 }  // namespace grinder::routes

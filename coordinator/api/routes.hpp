@@ -56,6 +56,10 @@ Answer get_strip(const ApiCall& call);
 Answer list_running(const ApiCall& call);
 Answer get_live_output(const ApiCall& call);
 
+// case_routes.cpp
+Answer list_cases(const ApiCall& call);
+Answer list_cases_of_run(const ApiCall& call);
+
 // fleet_routes.cpp
 Answer list_agents(const ApiCall& call);
 Answer drain_agent(const ApiCall& call);

@@ -4,6 +4,7 @@
 
 #include <future>
 
+#include "coordinator/application/case_choice.hpp"
 #include "coordinator/application/spec_review.hpp"
 #include "coordinator/application/verification.hpp"
 #include "coordinator/targets/aqavit.hpp"
@@ -56,7 +57,7 @@ Strings warnings_for(const Proposal& proposal, const Spec& spec, const Reach& re
 }
 
 Json changes_in(const Proposal& proposal, const Spec& spec) {
-  return proposal.origin ? differences(with_defaults(proposal.origin->grind.spec), with_defaults(spec)) : Json::array();
+  return proposal.origin ? differences(proposal.origin->shown_spec, with_defaults(spec)) : Json::array();
 }
 
 }  // namespace
@@ -208,7 +209,9 @@ GrindFacts Grinds::facts(GrindId id) {
 
 Conclusions Grinds::conclusions(const GrindFacts& grind) {
   const auto reader = readers_.borrow();
-  return conclude(grind, reader->investigation(grind.root),
+  std::vector<GrindFacts> members = reader->investigation(grind.root);
+  if (!grind.spec.test_case.empty()) members = seen_by_case(std::move(members), grind.spec.test_case, *reader);
+  return conclude(grind, members,
                   {[&] { return reader->fleet(); }, [&](MachineId id) { return reader->environment(id); }});
 }
 

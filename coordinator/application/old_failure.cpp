@@ -16,6 +16,12 @@ int chosen_variant(const GrindFacts& baseline, const Field& name) {
     if (baseline.total_of(variant).failures() > 0) failed.push_back(baseline.spec.variants[variant].name);
   }
   if (name) name.refuse("the grind has no such variant");
+  // A case that only --shuffle breaks, say, leaves no choice to make.
+  for (int variant = 1;
+       failed.size() == 1 && !baseline.spec.test_case.empty() && variant < std::ssize(baseline.spec.variants);
+       ++variant) {
+    if (baseline.spec.variants[variant].name == failed[0]) return variant;
+  }
   if (!failed.empty() && failed[0] != baseline_name)
     name.refuse("the baseline did not fail; give --variant, with one of " + join(failed, ", "));
   return 0;

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
+#include "coordinator/application/case_choice.hpp"
 #include "coordinator/application/search_from_grind.hpp"
 #include "coordinator/application/spec_review.hpp"
 #include "coordinator/application/verification.hpp"
@@ -33,6 +35,7 @@ GrindFacts facts_of_grind(GrindId id, Reader& reader) {
 Origin origin_of(GrindId id, Reader& reader) {
   Origin origin{facts_of_grind(id, reader)};
   origin.investigation = reader.investigation(origin.grind.root);
+  origin.shown_spec = with_defaults(origin.grind.spec);
   return origin;
 }
 
@@ -48,6 +51,15 @@ bool keeps_to_target(const Draft& draft, const Requester& requester, bool starts
   return starts_as_saved && field.empty();
 }
 
+Strings failing_agents(const GrindFacts& grind, Reader& reader) {
+  if (!grind.is_seen_by_case) return reader.agents_with_failures(grind.record.id);
+  std::set<std::string> names;
+  for (const Cell<Tally>& cell : grind.cells) {
+    if (cell.counts.failures() > 0) names.insert(grind.machines.at(cell.machine).name);
+  }
+  return {names.begin(), names.end()};
+}
+
 // The spec of a rerun, with the placement that the request asks for.
 Json rerun_spec(const Json& body, const GrindFacts& old, Reader& reader) {
   const Field request(body);
@@ -57,6 +69,10 @@ Json rerun_spec(const Json& body, const GrindFacts& old, Reader& reader) {
   if (old.spec.search.kind == Search::Kind::verify) {
     for (const char* field : {"search", "spread", "stop"}) given.erase(field);
   }
+  // With the cases given, there is nothing left to search for.
+  if (old.spec.search.over_cases && (!body["preceded_by"].is_null() || body["alone"].flag())) given.erase("search");
+  if (body["alone"].flag()) given.erase("preceded_by");
+  if (!body["preceded_by"].is_null()) given.erase("alone");
   if (body["search"]["kind"].text() == "verify")
     request["search"].refuse("a verification is started with grinder verify");
   given = rerun_of(given, body);
@@ -64,7 +80,7 @@ Json rerun_spec(const Json& body, const GrindFacts& old, Reader& reader) {
   if (where_failed && request["run"])
     request["run"].refuse("it names its agent already, so it does not go with where_failed");
   if (where_failed) {
-    const Strings names = reader.agents_with_failures(id);
+    const Strings names = failing_agents(old, reader);
     if (names.empty()) request["where_failed"].refuse(fmt::format("grind {} failed nowhere", id));
     given.set("on", on_agents(names, body["on"].text()));
   }
@@ -118,11 +134,14 @@ ProposedFields repeated_fields(const Draft& draft, const Requester& requester, c
     fields.given = rerun_spec(changes, old, reader);
   } else if (draft.kind == Draft::Kind::verify) {
     const Search& search = old.spec.search;
-    const GrindFacts baseline =
-        search.kind == Search::Kind::verify ? facts_of_grind(search.baseline, reader) : origin.grind;
+    GrindFacts baseline = search.kind == Search::Kind::verify ? facts_of_grind(search.baseline, reader) : origin.grind;
+    const std::string& test_case = changes["case"].is_null() ? old.spec.test_case : changes["case"].text();
+    if (!test_case.empty() && baseline.spec.test_case.empty()) baseline = reader.seen_by_case(baseline, test_case);
     fields.given = verification_spec({old, baseline, origin.investigation, changes}, reader, fields.warnings);
   } else {
-    fields.given = search_spec(draft.verb(), old, origin.investigation, changes);
+    const bool is_over_cases = draft.kind == Draft::Kind::narrow && changes["search"]["items"].is_null();
+    fields.given = is_over_cases ? search_over_cases(changes, old, origin, reader, fields.warnings)
+                                 : search_spec(draft.verb(), old, origin.investigation, changes);
   }
   // Another command is another test. It must not enter the old one's history, nor be a build of its Jenkins job.
   if (!draft.request["command"].is_null() && fields.given["command"] != old.spec.given["command"]) {
@@ -158,12 +177,13 @@ Json completed(const ProposedFields& fields, const Draft& draft) {
 
 }  // namespace
 
-Proposal proposal_from(const Draft& draft, const Requester& requester, Reader& reader, const Platforms& platforms) {
+Proposal proposal_from(Draft draft, const Requester& requester, Reader& reader, const Platforms& platforms) {
   if (!draft.request["control"].is_null())
     throw BadInput("control", "the coordinator sets it, in a verification. To have none, give no_control");
   check_typed_expression(draft.request["on"].text());
   Proposal proposal;
-  if (draft.kind != Draft::Kind::first) proposal.origin = origin_of(draft.origin, reader);
+  if (draft.kind != Draft::Kind::first)
+    apply_case(draft, proposal.origin.emplace(origin_of(draft.origin, reader)), reader);
   const ProposedFields fields = proposal.origin ? repeated_fields(draft, requester, *proposal.origin, reader, platforms)
                                                 : first_fields(draft, requester, reader, platforms);
   proposal.spec = parse_spec(completed(fields, draft));
@@ -174,7 +194,7 @@ Proposal proposal_from(const Draft& draft, const Requester& requester, Reader& r
   for (std::string& warning : proposal.spec.harness == aqavit_harness ? aqavit::check(proposal.spec) : Strings())
     proposal.warnings.push_back(std::move(warning));
   if (draft.kind == Draft::Kind::rerun && draft.request["where_failed"].flag())
-    proposal.wanted_agents = reader.agents_with_failures(draft.origin);
+    proposal.wanted_agents = failing_agents(proposal.origin->grind, reader);
   return proposal;
 }
 

@@ -13,6 +13,7 @@ namespace grinder {
 struct Origin {
   GrindFacts grind;
   std::vector<GrindFacts> investigation;
+  Json shown_spec;  // As it ran, with its defaults, even if `grind` is seen by one case.
 };
 
 // What a draft comes to once its target or origin is filled in: a whole spec, which nothing pins yet.
@@ -24,6 +25,6 @@ struct Proposal {
 };
 
 // Throws BadInput, NotFound, Forbidden or Conflict.
-Proposal proposal_from(const Draft& draft, const Requester& requester, Reader& reader, const Platforms& platforms);
+Proposal proposal_from(Draft draft, const Requester& requester, Reader& reader, const Platforms& platforms);
 
 }  // namespace grinder

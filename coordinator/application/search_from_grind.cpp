@@ -39,14 +39,16 @@ Json search_spec(std::string_view kind, const GrindFacts& grind, const std::vect
   if (choice["group"].is_null())
     choice.set("group", commonest_failure(grind, old_failure_of(grind, investigation, fields).variant));
   const OldFailure old = old_failure_of(grind, investigation, Field(choice));
-  if (old.agents.empty() || old.titles.empty()) {
+  if (old.agents.empty() || (old.titles.empty() && !grind.is_seen_by_case)) {
     throw BadInput("", fmt::format("grind {} has no failure{} to search for", grind.record.id,
                                    fields["on"] ? " on those agents" : ""));
   }
 
   // The signature of an old group may be the alias of several, and then the user's words name them all.
-  const auto& [signature, title] = *old.titles.begin();
-  search.set("kind", kind).set("group", old.titles.size() == 1 ? Json(signature) : choice["group"]);
+  // An old agent does not say how each case failed.
+  const auto [signature, title] =
+      old.titles.empty() ? std::pair<const std::string, std::string>() : *old.titles.begin();
+  search.set("kind", kind).set("group", old.titles.size() <= 1 ? Json(signature) : choice["group"]);
   const std::string& own_commit = grind.spec.variants[old.variant].workspace.commit;
   const bool knows_commit = !own_commit.empty() && request["git"].is_null() && request["ref"].is_null();
   if (!search["good"].is_null() && search["bad"].is_null())

@@ -49,10 +49,12 @@ std::vector<int64_t> failing_seeds(const GrindFacts& baseline, const OldFailure&
   std::vector<int64_t> seeds;
   for (const auto& [grind, variant] : sources) {
     if (seeds.size() >= most_seeds_replayed) break;
-    const RunFilter failures{
-        .limit = 1000, .outcomes = {Outcome::fail, Outcome::crash, Outcome::timeout}, .variant = variant};
+    RunFilter failures{.limit = 1000, .variant = variant};
+    if (grind->is_seen_by_case) failures.failed_case = grind->spec.test_case;
+    if (!grind->is_seen_by_case) failures.outcomes = {Outcome::fail, Outcome::crash, Outcome::timeout};
     for (const RunRow& run : reader.runs(grind->record.id, failures)) {
-      const bool is_wanted = old.titles.contains(run.signature) && old.agents.contains(run.agent.value_or(""));
+      const bool is_wanted =
+          (failures.failed_case || old.titles.contains(run.signature)) && old.agents.contains(run.agent.value_or(""));
       if (is_wanted && seeds.size() < most_seeds_replayed && std::count(seeds.begin(), seeds.end(), run.seed) == 0)
         seeds.push_back(run.seed);
     }
@@ -82,6 +84,7 @@ double speed_up(const GrindFacts& baseline, const OldFailure& old, const Json& g
 std::optional<std::string> obstacle_to_control(const GrindFacts& baseline, const OldFailure& old,
                                                const std::vector<Machine>& fleet) {
   if (baseline.expired) return "the old build's files have expired";
+  if (old.titles.empty()) return "it is not known how the case failed";
   Strings too_old;
   for (const Machine& machine : baseline.record.owner.empty() ? fleet : std::vector<Machine>()) {
     if (old.agents.contains(machine.name) && !abilities_lacking({"control"}, machine).empty())

@@ -27,7 +27,12 @@ int exit_code_of(const Json& grind);
 void print_grind(Session& session, const Json& grind, const Invocation& invocation);
 std::string grind_path(int64_t id);
 
+// case_commands.cpp
+int list_cases(const Invocation& invocation);
+
 // read_commands.cpp
+// "&NAME=VALUE" for each of these options that is given.
+std::string query_from(const Invocation& invocation, std::initializer_list<const char*> settings);
 int list_grinds(const Invocation& invocation);
 int show_grind(const Invocation& invocation);
 int wait_for_grind(const Invocation& invocation);

@@ -25,8 +25,8 @@ void add_first_trouble(GrindView& view, Session& session, const Json& grind) {
   const Json& outcomes = grind["total"]["outcomes"];
   if (!failed && outcomes["error"].integer() + outcomes["empty"].integer() == 0) return;
   const std::string runs = grind_path(grind["id"].integer()) + "/runs";
-  const Json page = session.get(runs + "?limit=1&outcome=" + (failed ? "fail,crash,timeout" : "error,empty"));
-  view.trouble = page["items"].items().at(0);
+  view.trouble = failed ? session.get(fmt::format("{}/{}", runs, grind["first_failure"].integer()))
+                        : session.get(runs + "?limit=1&outcome=error,empty")["items"].items().at(0);
   if (!view.trouble["has_log"].flag()) return;
   session.stream(fmt::format("{}/{}/log", runs, view.trouble["run"].integer()),
                  [&](std::string_view bytes) { view.log_of_trouble += bytes; });
@@ -61,7 +61,8 @@ void print_grind(Session& session, const Json& grind, const Invocation& invocati
   GrindView view{.is_full = invocation.has("full"),
                  .connection = session.connection_arguments(),
                  .has_dashboard = session.local() == nullptr || session.local()->is_lasting()};
-  add_first_trouble(view, session, grind);
+  // The runs' own reasons are of the whole suite.
+  if (!invocation.has("case")) add_first_trouble(view, session, grind);
   print(grind_text(grind, view, Style::for_stream(STDOUT_FILENO)));
 }
 

@@ -187,10 +187,15 @@ class Parser {
     setting(bisect, "find", "WHAT", "fix: the older end fails; find the first candidate that does not");
     setting(bisect, "range", "A..B", "Whole numbers; B fails");
     setting(bisect, "values", "FILE", "One candidate a line; the last fails");
-    CLI::App& narrow = add_command("narrow", "iJ", "Find the few lines of a file that a flaky failure needs",
-                                   "  grinder narrow 12 --items flags.txt --jit=@{{items}}\n"
-                                   "  grinder narrow --items flags.txt -- java @{{items}} Test");
-    setting(narrow, "items", "FILE", "The lines; each run gets some of them, in the file {{items}}")->required();
+    CLI::App& narrow =
+        add_command("narrow", "iJ", "Find the earlier test cases, or the lines of a file, that a failure needs",
+                    "  grinder narrow 12 --case test_total\n"
+                    "  grinder narrow 12 --items flags.txt --jit=@{{items}}\n"
+                    "  grinder narrow --items flags.txt -- java @{{items}} Test");
+    setting(narrow, "items", "FILE", "The lines; each run gets some of them, in the file {{items}}");
+    setting(narrow, "run", "N",
+            "With --case: take the order of this run (the failing one with fewest cases before it)");
+    setting(narrow, "find", "WHAT", "With --case: pass finds the cases that it needs in order to pass");
     for (CLI::App* command : {&verify, &bisect, &narrow}) {
       setting(*command, "variant", "NAME", "The variant of grind ID that failed (default)");
       if (command != &verify) setting(*command, "fresh-setup", "", "Reuse no set-up of grind ID");
@@ -219,6 +224,14 @@ class Parser {
     setting(history, "day", "DATE", "Only those of this day in UTC, such as 2026-01-31");
     setting(history, "cursor", "PLACE", "Go on after an earlier page");
     add_connection_options(history);
+    CLI::App& cases = add_command("cases", "IJ", "List a grind's test cases: flaky, broken, passed and skipped",
+                                  "  grinder cases 12 --class flaky\n  grinder cases 12 --run 3");
+    setting(cases, "class", "CLASS", "Only flaky, broken, passed or skipped ones");
+    setting(cases, "search", "TEXT", "Only those with this in their name");
+    setting(cases, "variant", "NAME", "As they fared in this variant (each in its worst)");
+    setting(cases, "run", "N", "Those of one run, in the order in which they ran");
+    setting(cases, "limit", "N", "How many, up to 10,000 (all)");
+    setting(cases, "cursor", "N", "How many to pass over");
     CLI::App& list = add_command("list", "J", "List grinds, newest first", "  grinder list --state running");
     setting(list, "limit", "N", "How many, up to 200 (20)");
     setting(list, "state", "STATE", "queued, running, done or cancelled");
@@ -228,6 +241,7 @@ class Parser {
     CLI::App& show =
         add_command("show", "IJ", "Show a grind's answer, rates and failures",
                     "  grinder show 12\n  grinder show 12 --markdown\n  grinder show 12 --spec > spec.json");
+    setting(show, "case", "NAME", "Judge its runs by this test case alone");
     setting(show, "full", "", "Print every conclusion and table, however long that is");
     setting(show, "markdown", "", "Print a report to paste into a bug");
     setting(show, "spec", "", "Print its spec, for run --spec");

@@ -16,14 +16,6 @@
 namespace grinder {
 namespace {
 
-std::string query_from(const Invocation& invocation, std::initializer_list<const char*> settings) {
-  std::string query;
-  for (const char* name : settings) {
-    if (invocation.has(name)) query += fmt::format("&{}={}", name, wire::percent_encoded(invocation.setting(name)));
-  }
-  return query;
-}
-
 std::string run_path(const Invocation& invocation) {
   return fmt::format("{}/runs/{}", grind_path(invocation.grind), invocation.run);
 }
@@ -68,6 +60,14 @@ std::string setup_log_path(Session& session, const Invocation& invocation) {
 
 }  // namespace
 
+std::string query_from(const Invocation& invocation, std::initializer_list<const char*> settings) {
+  std::string query;
+  for (const char* name : settings) {
+    if (invocation.has(name)) query += fmt::format("&{}={}", name, wire::percent_encoded(invocation.setting(name)));
+  }
+  return query;
+}
+
 int list_grinds(const Invocation& invocation) {
   Session session(invocation.connection);
   const Json page =
@@ -101,11 +101,12 @@ int show_grind(const Invocation& invocation) {
   if (invocation.has("markdown") && (invocation.json || invocation.has("spec")))
     throw BadInput("--markdown", "it goes with neither --json nor --spec");
   Session session(invocation.connection);
+  const std::string by_case = invocation.has("case") ? "?" + query_from(invocation, {"case"}).substr(1) : "";
   if (invocation.has("markdown")) {
-    session.stream(grind_path(invocation.grind) + "/report", print);
+    session.stream(grind_path(invocation.grind) + "/report" + by_case, print);
     return 0;
   }
-  const Json grind = session.get(grind_path(invocation.grind));
+  const Json grind = session.get(grind_path(invocation.grind) + by_case);
   if (invocation.has("spec")) {
     print(standalone_spec(grind["spec"]).dump_pretty() + "\n");
   } else {

@@ -19,7 +19,7 @@ struct RedBuild {
 
 // `target` is as the API shows it. The case goes into its parameter `key`. `given` are the user's own parameters, which
 // win over what the report says of the JDK. No I/O; throws BadInput.
-RedBuild read_red_build(std::string_view report, const std::string& file_name, const Json& target,
+RedBuild read_red_build(std::string_view bytes, const std::string& file_name, const Json& target,
                         const std::string& key, const Json& given);
 
 }  // namespace grinder

@@ -87,8 +87,14 @@ void add_search(Json& request, const Invocation& invocation, const Json& old_spe
   if (!invocation.has_grind && invocation.has("group")) search.set("group", invocation.setting("group"));
   if (invocation.command == "bisect") {
     add_bisection(search, request, invocation, old_fields);
-  } else {
+  } else if (invocation.has("items")) {
+    if (invocation.has("find")) throw BadInput("--find", "it does not go with --items");
     search.set("items", lines_of(invocation, "items", false));
+  } else if (!invocation.has_grind) {
+    throw BadInput("", "give --items FILE, or a grind and its case, as in: grinder narrow 12 --case NAME");
+  } else if (invocation.has("find")) {
+    if (lower_case(invocation.setting("find")) != "pass") throw BadInput("--find", "expected pass");
+    search.set("find", "pass");
   }
   request.set("search", search);
 }

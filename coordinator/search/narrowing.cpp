@@ -8,6 +8,14 @@ namespace {
 
 constexpr double certainty_of_a_line = 0.99;
 
+// In the search for what a case needs in order to pass, its pass is what the search follows.
+Observation reversed(Observation run) {
+  if (!is_counted(run.outcome)) return run;
+  run.outcome = run.outcome == Outcome::pass ? Outcome::fail : Outcome::pass;
+  run.signature = run.alias = run.title = run.outcome == Outcome::fail ? "pass" : "";
+  return run;
+}
+
 // Finds the shortest start of the file that fails together with the lines kept so far, keeps its last line, and
 // repeats on the lines before that one, until nothing more is needed.
 //
@@ -15,7 +23,10 @@ constexpr double certainty_of_a_line = 0.99;
 class Narrowing final : public Strategy {
  public:
   explicit Narrowing(const Spec& spec)
-      : lines_(spec.search.values.size()), reproduction_(spec.search), next_{lines_, {}} {
+      : lines_(spec.search.values.size()),
+        finds_pass_(spec.search.finds_pass),
+        reproduction_(spec.search),
+        next_{lines_, {}} {
     std::vector<double> prior(lines_ + 1, 1.0 / static_cast<double>(lines_));
     prior[0] = 0;
     begin_round(Question::shortest_start, prior, ChangePoint::rate_prior());
@@ -25,7 +36,8 @@ class Narrowing final : public Strategy {
   bool wants(const std::string& agent) const override { return reproduction_.wants(agent); }
   std::string value_for(RunNumber /*run*/) const override { return to_text(next_); }
 
-  void observe(const Observation& run) override {
+  void observe(const Observation& seen) override {
+    const Observation run = finds_pass_ ? reversed(seen) : seen;
     const std::optional<size_t> tried = candidate_in(run.value);
     if (done_ || !tried || run.outcome == Outcome::cancelled) return;
     if (!reproduction_.is_done()) {
@@ -108,6 +120,7 @@ class Narrowing final : public Strategy {
   }
 
   size_t lines_;
+  bool finds_pass_;
   Reproduction reproduction_;
   Question question_ = Question::shortest_start;
   ChangePoint beliefs_{std::vector<double>()};

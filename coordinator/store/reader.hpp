@@ -8,6 +8,7 @@
 #include "coordinator/analysis/grind_facts.hpp"
 #include "coordinator/analysis/history.hpp"
 #include "coordinator/retention/retention.hpp"
+#include "coordinator/store/case_rows.hpp"
 #include "coordinator/store/event_rows.hpp"
 #include "coordinator/store/launch_order.hpp"
 #include "coordinator/store/log_packs.hpp"
@@ -104,6 +105,32 @@ struct TestRecord {
   GrindId last_grind = 0;
 };
 
+struct DayOfCase {
+  int64_t day = 0;
+  Cell<CaseCounts> cell;
+};
+
+struct CaseOfRun {
+  std::string name;
+  Outcome outcome = Outcome::pass;  // Or fail, or empty if it was skipped.
+};
+
+// Places among a grind's ranked cases.
+using CaseSelection = std::vector<size_t>;
+
+struct CasePage {
+  std::vector<CaseSummary> ranked;
+  std::vector<std::pair<size_t, CaseFacts>> shown;
+  std::map<MachineId, Machine> machines;
+};
+
+struct FlakyCase {
+  std::string test;
+  std::string name;
+  Tally tally;
+  GrindId last_grind = 0;  // In which it both passed and failed.
+};
+
 struct SavedTarget {
   std::string name;
   Json definition;
@@ -165,6 +192,16 @@ class Reader {
   // Those that failed in a grind submitted since then, with all their grinds of that time.
   std::vector<TestRecord> tests_with_failures(Seconds since);
 
+  // (reader_cases.cpp) All of a grind's cases, and the details of those that `select` picks.
+  CasePage cases(GrindId grind, std::optional<int> variant,
+                 const std::function<CaseSelection(const std::vector<CaseSummary>&)>& select);
+  Strings case_names(GrindId grind);
+  GrindFacts seen_by_case(GrindFacts grind, const std::string& name);
+  // In the order in which they ran. Nothing if that was not recorded.
+  std::optional<std::vector<CaseOfRun>> cases_of_run(GrindId grind, RunNumber run);
+  // Those that both passed and failed in one grind submitted since then.
+  std::vector<FlakyCase> flaky_cases(Seconds since);
+
   // (reader_sequences.cpp) Of the agents with most failures, after the first `skipped`.
   Strips strips(GrindId grind, int variant, int64_t skipped, int64_t limit);
   ConsoleRecord console(GrindId grind);
@@ -206,10 +243,16 @@ class Reader {
   std::vector<RunRow> runs_with_signatures(GrindId grind, RunFilter filter, const std::set<std::string>& signatures);
   void read_evidence(GrindFacts& grind);
   void read_details(GrindFacts& grind);
+  std::vector<CaseSummary> read_cases(GrindId grind, std::optional<int> only_variant);
+  std::vector<DayOfCase> days_of_case(GrindId grind, const std::string& name);
+  CaseFacts read_case(GrindId grind, const std::string& name);
+  void read_worst_cases(GrindFacts& grind);
+  void add_to_history(History& history, GrindHistory grind, int64_t day, const Cell<Tally>& cell);
 
   std::string directory_;
   Database database_;
   SequenceCache sequences_;
+  CaseLists case_lists_;
 };
 
 // Lends each thread a Reader.

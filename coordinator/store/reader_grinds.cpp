@@ -9,7 +9,6 @@ namespace grinder {
 namespace {
 
 constexpr int max_groups_shown = 100;
-constexpr int max_cases_shown = 100;
 // A group has more only where the first release gave each run a signature of its own, which no other run can share.
 constexpr int max_aliases_read = 100;
 
@@ -123,24 +122,6 @@ void read_commits(Database& database, GrindFacts& grind) {
   }
 }
 
-void read_cases(Database& database, GrindFacts& grind) {
-  for (Query row = database.query("SELECT name, variant FROM case_rollups INDEXED BY troubled_cases "
-                                  "WHERE grind = ? AND failed + retried > 0 GROUP BY 1, 2 "
-                                  "ORDER BY SUM(failed + retried) DESC, 1, 2 LIMIT ?",
-                                  grind.record.id, max_cases_shown);
-       row.next();) {
-    TroubledCase test{row.text(), row.small()};
-    for (Query cell = database.query("SELECT machine, passed, failed, skipped, retried FROM case_rollups "
-                                     "WHERE grind = ? AND name = ? AND variant = ?",
-                                     grind.record.id, test.name, test.variant);
-         cell.next();) {
-      test.cells.push_back(
-          {test.variant, cell.integer(), {"", cell.integer(), cell.integer(), cell.integer(), cell.integer()}});
-    }
-    grind.cases.push_back(std::move(test));
-  }
-}
-
 }  // namespace
 
 Reader::Reader(const std::string& data_directory)
@@ -213,7 +194,7 @@ void Reader::read_details(GrindFacts& grind) {
     grind.disturbed.push_back({static_cast<Disturbance>(row.integer()), row.integer(), row.integer()});
   }
   if (grind.rerun_of) grind.earlier_builds = read_named_builds(database_, *grind.rerun_of)[0];
-  read_cases(database_, grind);
+  read_worst_cases(grind);
   read_measures(database_, grind);
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "coordinator/analysis/cases.hpp"
 #include "coordinator/store/reader.hpp"
 
 namespace grinder {
@@ -48,27 +49,12 @@ std::set<std::string> signatures_of_group(Database& database, const std::string&
   return {signature};
 }
 
-bool is_known_test(Database& database, const std::string& name, const std::optional<std::string>& test_case) {
-  return database
-      .query(
-          "SELECT 1 FROM grinds g WHERE name = ?1 AND (?2 IS NULL OR "
-          "EXISTS (SELECT 1 FROM case_rollups c WHERE grind = g.id AND c.name = ?2))",
-          name, test_case)
-      .next();
-}
-
 // Each row has a grind, its start, a day, a machine, and the runs with each outcome in their order.
-Query history_rows(Database& database, const std::string& name, const std::optional<std::string>& test_case) {
-  const std::string key = "g.id, IFNULL(started_at, created_at), day, machine, ";
-  // A case that passed only on a retry did fail.
-  if (test_case) {
-    return database.query(of_plain_grinds(key + "passed - retried, failed + retried, 0, 0, skipped, 0, 0",
-                                          "case_rollups", "AND t.name = ?2 ORDER BY g.id"),
-                          name, *test_case);
-  }
+Query history_rows(Database& database, const std::string& name) {
   Strings counts;
   for (size_t outcome = 0; outcome < outcome_names.size(); ++outcome)
     counts.push_back("runs * (outcome = " + std::to_string(outcome) + ")");
+  const std::string key = "g.id, IFNULL(started_at, created_at), day, machine, ";
   return database.query(of_plain_grinds(key + join(counts, ", "), "rollups", "ORDER BY g.id"), name);
 }
 
@@ -90,19 +76,35 @@ Query places_of_runs(Database& database, const std::string& name, const RunFilte
 
 }  // namespace
 
+void Reader::add_to_history(History& history, GrindHistory grind, int64_t day, const Cell<Tally>& cell) {
+  if (history.grinds.empty() || history.grinds.back().id != grind.id) history.grinds.push_back(std::move(grind));
+  if (!history.machines.contains(cell.machine)) history.machines[cell.machine] = machine(cell.machine);
+  history.cells[day].push_back(cell);
+  history.grinds.back().cells.push_back(cell);
+}
+
 std::optional<History> Reader::history(const std::string& name, const std::optional<std::string>& test_case) {
   const Transaction view(database_, Database::Access::read);
-  if (!is_known_test(database_, name, test_case)) return std::nullopt;
   History history;
-  for (Query row = history_rows(database_, name, test_case); row.next();) {
+  bool is_known = false;
+  for (Query row = database_.query(
+           "SELECT id, IFNULL(started_at, created_at), in_history FROM grinds WHERE name = ? ORDER BY id", name);
+       (test_case || !is_known) && row.next();) {
+    const GrindHistory grind{row.integer(), row.real()};
+    const bool counts = row.integer() != 0;
+    const std::vector<DayOfCase> days = test_case ? days_of_case(grind.id, *test_case) : std::vector<DayOfCase>();
+    is_known = is_known || !test_case || !days.empty();
+    for (const auto& [day, cell] : days) {
+      if (counts && cell.variant == 0) add_to_history(history, grind, day, {0, cell.machine, tally_of(cell.counts)});
+    }
+  }
+  if (!is_known) return std::nullopt;
+  for (Query row = history_rows(database_, name); !test_case && row.next();) {
     GrindHistory grind{row.integer(), row.real()};
-    if (history.grinds.empty() || history.grinds.back().id != grind.id) history.grinds.push_back(std::move(grind));
     const int64_t day = row.integer();
     Cell<Tally> cell{0, row.integer()};
     for (int64_t& runs : cell.counts.outcomes) runs = row.integer();
-    if (!history.machines.contains(cell.machine)) history.machines[cell.machine] = machine(cell.machine);
-    history.cells[day].push_back(cell);
-    history.grinds.back().cells.push_back(cell);
+    add_to_history(history, std::move(grind), day, cell);
   }
   std::stable_sort(history.grinds.begin(), history.grinds.end(),
                    [](const GrindHistory& a, const GrindHistory& b) { return a.started_at < b.started_at; });

@@ -25,9 +25,9 @@ std::string totals_json(const Profile& profile) {
   return totals.dump();
 }
 
-std::string failed_cases_json(const Judgement& judgement) {
+std::string failed_cases_json(const RunResult& result) {
   Strings names;
-  for (const CaseCounts& counts : judgement.cases) {
+  for (const CaseCounts& counts : result.sheet ? result.sheet->troubled : result.judgement.cases) {
     if (counts.failed + counts.retried > 0 && names.size() < max_failed_names) names.push_back(counts.name);
   }
   return names.empty() ? "" : Json(names).dump();
@@ -38,7 +38,7 @@ bool has_details(const FinishedRun& run) {
   const RunResult& result = run.result;
   const Judgement& judgement = result.judgement;
   return judgement.outcome != Outcome::pass || !judgement.reason.empty() || judgement.tests ||
-         !judgement.cases.empty() || !result.packed_log.empty() || !result.launch.empty() ||
+         !judgement.cases.empty() || result.sheet || !result.packed_log.empty() || !result.launch.empty() ||
          !result.files_blob.empty() || result.profile || result.disturbances != 0 || !run.value.empty();
 }
 
@@ -146,7 +146,6 @@ class ResultWriter {
     if (run.attempts == 0) ++unstarted_[run.grind];
     rollup.leaking_runs += result.leaked > 0 && !killed_by_agent(judgement.outcome) ? 1 : 0;
     if (is_failure(judgement.outcome)) write_failure(run);
-    if (is_counted(judgement.outcome)) write_cases(run);
     if (is_counted(judgement.outcome)) write_disturbances(run);
     write_warnings(run.grind, judgement);
     if (judgement.outcome == Outcome::error && result.packed_log.empty())
@@ -174,7 +173,7 @@ class ResultWriter {
         unless_empty(judgement.tests ? to_json(*judgement.tests).dump() : ""),
         unless_empty(result.files.empty() ? "" : to_json(result.files).dump()), unless_empty(result.files_blob),
         unless_empty(result.profile ? totals_json(*result.profile) : ""), unless_empty(run.value), launch.offset,
-        launch.size, unless_empty(failed_cases_json(judgement)), result.disturbances);
+        launch.size, unless_empty(failed_cases_json(result)), result.disturbances);
   }
 
   // No attempt is recorded for a run that only a batch stands for: it is still on its first.
@@ -219,16 +218,6 @@ class ResultWriter {
     if (judgement.alias.empty()) return;
     database_.run("INSERT OR IGNORE INTO group_aliases VALUES (?, ?, ?)", run.grind, judgement.signature,
                   judgement.alias);
-  }
-
-  void write_cases(const FinishedRun& run) {
-    for (const CaseCounts& counts : run.result.judgement.cases) {
-      database_.run(
-          "INSERT INTO case_rollups VALUES (?, ?, ?, ?, ?, ?6, ?7, ?8, ?9) ON CONFLICT DO UPDATE SET "
-          "passed = passed + ?6, failed = failed + ?7, skipped = skipped + ?8, retried = retried + ?9",
-          run.grind, counts.name, run.variant, run.machine, day_of(run.ended_at), counts.passed, counts.failed,
-          counts.skipped, counts.retried);
-    }
   }
 
   void write_disturbances(const FinishedRun& run) {

@@ -54,6 +54,7 @@ void SqliteStorage::commit(const Changes& changes) {
     EventWriter events(database_, changes);
     write_state(database_, changes);
     write_results(database_, logs_, changes);
+    write_cases(database_, case_lists_, changes.runs);
     events.write();
     logs_.sync();
     transaction.commit();

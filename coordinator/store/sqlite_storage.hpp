@@ -1,6 +1,7 @@
 #pragma once
 
 #include "coordinator/scheduling/storage.hpp"
+#include "coordinator/store/case_rows.hpp"
 #include "coordinator/store/catalog.hpp"
 #include "coordinator/store/log_packs.hpp"
 #include "coordinator/store/sqlite.hpp"
@@ -23,6 +24,7 @@ class SqliteStorage final : public Storage {
  private:
   Database database_;
   LogPackWriter logs_;
+  CaseLists case_lists_;
   Catalog catalog_{database_};
 };
 

@@ -152,9 +152,13 @@ std::string cases_text(const Json& grind, const Room& room, const Style& style) 
     rows.push_back({shortened(text_of(test["name"]), 80), several_variants ? text_of(test["variant"]) : "",
                     test["text"].text(), labels.empty() ? "" : "all on " + list_some(labels, 4)});
   }
-  const size_t more = grind["cases"].items().size() + 1 - rows.size();
-  return rows.size() == 1 ? ""
-                          : "\n" + table(rows, "llll", style) + (more > 0 ? fmt::format("and {} more\n", more) : "");
+  const auto troubled =
+      static_cast<size_t>(grind["case_counts"]["flaky"].integer() + grind["case_counts"]["broken"].integer());
+  const size_t more = std::max(troubled, grind["cases"].items().size()) + 1 - rows.size();
+  return rows.size() == 1
+             ? ""
+             : "\n" + table(rows, "llll", style) +
+                   (more > 0 ? fmt::format("and {} more: grinder cases {}\n", more, grind["id"].integer()) : "");
 }
 
 std::string measures_text(const Json& grind, const Room& room, const Style& style) {

@@ -37,7 +37,8 @@ Brief brief_of(const GrindFacts& grind, const Conclusions& conclusions) {
                    [](const Statement& a, const Statement& b) { return a.weight < b.weight; });
   const bool has_answer = !statements.empty() && statements[0].weight == Statement::Weight::answer;
   Brief brief{has_answer ? statements[0].text : summary_of(grind), details_among(statements)};
-  if (conclusions.ladder && grind.record.state != GrindState::done)
+  const bool leads_with_cases = has_answer && statements[0].topic == Statement::Topic::cases;
+  if (leads_with_cases || (conclusions.ladder && grind.record.state != GrindState::done))
     brief.details.insert(brief.details.begin(), summary_of(grind));
   const auto leads_on = [](const Statement& statement) {
     return statement.step && statement.weight != Statement::Weight::detail;

@@ -95,7 +95,24 @@ std::string result_text(const SearchConclusion& search, const BisectResult& resu
   return (is_found ? culprit_text(result, chance) : undecided_range_text(result, chance)) + bisect_asides(result);
 }
 
+std::string cases_text(const SearchConclusion& search, const NarrowResult& result) {
+  const std::string runs = count_of(search.total.runs(), "run");
+  const char* ending = result.finds_pass ? "pass" : "fail";
+  if (search.finding != SearchFinding::found) {
+    return fmt::format("Undecided after {}: the cases that {} needs in order to {} are among {} of the {} before it.",
+                       runs, result.test_case, ending, result.items.size(), result.lines);
+  }
+  if (result.items.empty())
+    return fmt::format("{} can {} with no case before it, so none of them makes it {} ({}).", result.test_case, ending,
+                       ending, runs);
+  return fmt::format("{} {} after {}: {} of the {} before it ({}).", result.test_case,
+                     result.finds_pass ? "passes only" : "fails", list_some(result.items, 20), result.items.size(),
+                     count_of(static_cast<int64_t>(result.lines), "case"),
+                     chance_text(result.confidence, search.total));
+}
+
 std::string result_text(const SearchConclusion& search, const NarrowResult& result) {
+  if (!result.test_case.empty()) return cases_text(search, result) + other_failures_text(result.other_failures);
   const std::string runs = count_of(search.total.runs(), "run");
   const std::string asides = other_failures_text(result.other_failures);
   if (result.only_line_is_unproven) {
@@ -123,11 +140,17 @@ std::string result_text(const SearchConclusion& search, const Unreproduced& resu
   const Tally& total = search.total;
   const std::string start =
       result.candidate ? (result.is_commit ? "commit " + short_hash(*result.candidate) : "value " + *result.candidate)
-                       : "the whole file";
+      : result.is_over_cases ? "all the cases that ran before it"
+                             : "the whole file";
   if (total.runs() == 0 && total.uncounted() == 0) return "Undecided: no run has finished.";
   if (total.runs() == 0) {
     return fmt::format("Undecided: {} could not be run{}.", start,
                        result.why_uncounted.empty() ? "" : " (" + result.why_uncounted + ")");
+  }
+  if (result.finds_pass) {
+    return fmt::format("{}: with {} it passed {} of {} times, and the search needs two passes.",
+                       search.finding == SearchFinding::not_reproduced ? "Not reproduced" : "Undecided", start,
+                       total[Outcome::pass], total.runs());
   }
   return fmt::format("{}: with {} it failed {}, and the search needs {} twice.",
                      search.finding == SearchFinding::not_reproduced ? "Not reproduced" : "Undecided", start,

@@ -15,6 +15,8 @@ std::string command_text(const RerunStep& step) {
   if (step.runs) words.insert(words.end(), {"-n", std::to_string(*step.runs)});
   if (step.parallel) words.push_back("-j" + std::to_string(*step.parallel));
   if (step.same_build) words.emplace_back("--same-build");
+  if (step.alone) words.emplace_back("--alone");
+  for (const std::string& name : step.preceded_by) words.push_back("--preceded-by=" + name);
   return shell_words(words);
 }
 
@@ -28,6 +30,14 @@ std::string command_text(const ReplayStep& step) {
 
 std::string command_text(const ReadLogStep& step) {
   return fmt::format("grinder log {} {}", step.grind, step.run);
+}
+
+std::string command_text(const ListCasesStep& step) {
+  return fmt::format("grinder cases {}", step.grind);
+}
+
+std::string command_text(const FindForerunnerStep& step) {
+  return shell_words({"grinder", "narrow", std::to_string(step.grind), "--case=" + step.test_case, "--find", "pass"});
 }
 
 std::string command_text(const ShowCommitStep& step) {
@@ -83,6 +93,12 @@ std::vector<Statement> statements_of(const Conclusions& conclusions) {
     statements.push_back({Topic::search, sentence_for(*search), search->step, Weight::answer});
   if (const auto& ladder = conclusions.ladder)
     statements.push_back({Topic::ladder, sentence_for(*ladder), ladder->step, Weight::answer});
+  if (const auto& cases = conclusions.cases) {
+    const bool has_troubles = cases->first.has_troubles();
+    statements.push_back({Topic::cases, sentence_for(cases->first),
+                          has_troubles ? std::optional<NextStep>(cases->second) : std::nullopt,
+                          has_troubles && conclusions.comparisons.empty() ? Weight::answer : Weight::caution});
+  }
   for (size_t variant = 0; variant < conclusions.suspects_by_variant.size(); ++variant) {
     const bool speaks_for_all = variant == conclusions.worst_variant && !has_ladder;
     add_if_notable(statements, conclusions.suspects_by_variant[variant],

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "schema/base/clock.hpp"
 #include "schema/base/field.hpp"
+#include "schema/model/case_sheet.hpp"
 #include "schema/model/judgement.hpp"
 #include "schema/model/profile.hpp"
 
@@ -55,6 +57,8 @@ struct RunResult {
   std::optional<Profile> profile;
   std::optional<SetupLog> setup;  // If this attempt had to set up its workspace first.
   int disturbances = 0;
+  // In the coordinator it takes the place of the judgement's cases, as soon as the result arrives.
+  std::shared_ptr<const CaseSheet> sheet;
   std::string launch;  // Beside a log: its command, directory and own variables, as JSON.
 };
 

@@ -15,3 +15,48 @@ WHERE id IN (SELECT grind FROM rollups WHERE outcome > 4);
 -- When and why an agent left. They are NULL while it is connected.
 ALTER TABLE agents ADD COLUMN left_at REAL;
 ALTER TABLE agents ADD COLUMN left_because TEXT;
+
+-- Lists of test cases and orders of them, packed as in schema/model/case_sheet.cpp. The id is derived from the content.
+CREATE TABLE case_texts (
+  id INTEGER PRIMARY KEY,
+  bytes BLOB NOT NULL
+);
+
+-- Each run's list, the order in which its cases ran, and those of them that failed.
+CREATE TABLE run_cases (
+  grind INTEGER NOT NULL,
+  run INTEGER NOT NULL,
+  list INTEGER NOT NULL,
+  ran_in INTEGER NOT NULL,
+  failed INTEGER NOT NULL,
+  PRIMARY KEY (grind, run)
+) WITHOUT ROWID;
+
+-- How many runs count as having passed all the cases of a list. case_rollups has the differences from that.
+-- An unexplained run failed though none of its cases did.
+CREATE TABLE case_list_rollups (
+  grind INTEGER NOT NULL,
+  list INTEGER NOT NULL,
+  variant INTEGER NOT NULL,
+  machine INTEGER NOT NULL,
+  day INTEGER NOT NULL,
+  runs INTEGER NOT NULL,
+  unexplained INTEGER NOT NULL,
+  PRIMARY KEY (grind, list, variant, machine, day)
+) WITHOUT ROWID;
+
+-- A fingerprint is a sum over the runs in which the case failed, so cases that failed in the same runs have the same.
+ALTER TABLE case_rollups ADD COLUMN fingerprint INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE case_rollups ADD COLUMN example INTEGER;
+
+CREATE TABLE case_groups (
+  grind INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  signature TEXT NOT NULL,
+  variant INTEGER NOT NULL,
+  machine INTEGER NOT NULL,
+  title TEXT NOT NULL,
+  runs INTEGER NOT NULL,
+  example INTEGER NOT NULL,
+  PRIMARY KEY (grind, name, signature, variant, machine)
+) WITHOUT ROWID;

@@ -84,7 +84,9 @@ def test_the_served_description_is_the_file(fleet):
 
 def test_the_description_has_every_route_of_the_router():
     table = re.findall(r'\{"([A-Z]+)", "(.*?)", Access::\w+, (\w+)', (ROOT / "coordinator/api/router.cpp").read_text())
-    routes = {(method, "/" + path.replace("#", "*")) for method, path, handler in table if handler not in PAGES}
+    # The description has the usual form of a path that Jenkins' clients spell in several ways.
+    usual = [(method, re.sub(r"\|\w+|/\.\.\.$", "", path)) for method, path, handler in table if handler not in PAGES]
+    routes = {(method, "/" + path.replace("#", "*")) for method, path in usual}
     assert routes == {(method, re.sub("{.*?}", "*", path)) for method, path in OPERATIONS if method != "HEAD"}
 
 

@@ -220,7 +220,7 @@ def install_fixture(farm, number, kind="data"):
 
 
 # Sentences and advice are made anew from the facts at each request, and so may improve.
-WORDING = {"summary", "text", "text_parts", "crowding", "description", "notes", "conclusions"}
+WORDING = {"summary", "text", "text_parts", "crowding", "description", "notes", "conclusions", "details"}
 ADVICE = {"command", "step"}
 
 
@@ -237,7 +237,7 @@ def differences(old, new, place):
 def differences_in_field(key, old, new, place):
     if key not in new:
         return [f"{place} is missing"]
-    if key in ADVICE and "finding" in old:
+    if key in ADVICE and ("finding" in old or "details" in old):
         return []
     # A target's description is its author's. That of a parameter is ours.
     if key in WORDING and (key != "description" or "standard" in old):
@@ -261,7 +261,25 @@ def test_recorded_answers_may_change_their_wording_but_not_their_facts():
 
 
 def assert_answers(farm, answers):
-    assert [d for path, old in answers.items() for d in differences(old, as_recorded(read(farm, path)), path)] == []
+    found = [d for path, old in answers.items() for d in differences(old, as_recorded(read(farm, path)), path)]
+    assert not found, "\n".join(found)
+
+
+def downgrade(path, number):
+    """Leaves only the tables and columns of an earlier format."""
+    newer = path.rename(path.with_suffix(".newer"))
+    with open_database(path) as database:
+        database.executescript("".join(file.read_text() for file in MIGRATIONS[:number]))
+        tables = [name for (name,) in database.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")]
+        database.execute("ATTACH ? AS newer", (str(newer),))
+        for table in tables:
+            columns = ", ".join(f'"{row[1]}"' for row in database.execute(f"PRAGMA main.table_info({table})"))
+            database.executescript(
+                f"DELETE FROM main.{table}; INSERT INTO main.{table} SELECT {columns} FROM newer.{table}"
+            )
+        for pragma in ("application_id", "journal_mode"):
+            database.execute(f"PRAGMA main.{pragma} = {database.execute(f'PRAGMA newer.{pragma}').fetchone()[0]}")
+        database.execute(f"PRAGMA main.user_version = {number}")
 
 
 def schema_of(database):
@@ -378,15 +396,9 @@ def test_a_grind_under_way_in_format_2_goes_on(farm, gate):
         database.executescript("""
             INSERT INTO open_runs SELECT grind, value ->> 0, 0, value ->> 2, 1, 0, agent, machine, 0, 0, 0, NULL, '', ''
               FROM batches, json_each(runs) WHERE value ->> 0 NOT IN (SELECT run FROM runs);
-            DROP INDEX history_by_name; DROP INDEX failing_rollups;
-            ALTER TABLE grinds DROP COLUMN in_history; ALTER TABLE grinds DROP COLUMN unstarted_runs;
-            ALTER TABLE agents DROP COLUMN left_at; ALTER TABLE agents DROP COLUMN left_because;
-            DROP TABLE batches; DROP TABLE events; DROP TABLE event_cursors;
-            DROP TABLE failure_details; DROP TABLE group_aliases; ALTER TABLE grinds DROP COLUMN intermittent_errors;
-            DROP TABLE search_runs; DROP TABLE control_rollups; DROP TABLE commits;
-            DROP TABLE candidate_specs; DROP INDEX kept_files_by_group; DROP INDEX cancelled_grinds;
-            ALTER TABLE grinds DROP COLUMN misnamed; ALTER TABLE grinds DROP COLUMN first_open;
-            PRAGMA user_version = 2""")
+        """)
+    downgrade(farm.data / "grinder.db", 2)
+    with open_database(farm.data / "grinder.db") as database:
         assert database.execute("SELECT run FROM open_runs").fetchall() == [(1,), (3,)]
     farm.serve()
     with open_database(farm.data / "grinder.db") as database:

@@ -46,7 +46,9 @@ WHO_MAY = {
     "GET /api/v1/grinds/{id}/report": READ,
     "GET /api/v1/grinds/{id}/strip": READ,
     "GET /api/v1/grinds/{id}/running": READ,
+    "GET /api/v1/grinds/{id}/cases": READ,
     "GET /api/v1/grinds/{id}/runs": READ,
+    "GET /api/v1/grinds/{id}/runs/{run}/cases": READ,
     "GET /api/v1/grinds/{id}/runs/{run}": READ,
     "GET /api/v1/grinds/{id}/runs/{run}/log": READ,
     "GET /api/v1/grinds/{id}/runs/{run}/live": READ,
@@ -87,6 +89,7 @@ WHO_MAY = {
     "POST /job/{name}/build": TRIGGER,
     "POST /job/{name}/buildWithParameters": TRIGGER,
     "GET /job/{name}/{build}/api/json": READ,
+    "GET /job/{name}/{build}/buildNumber": READ,
     "GET /job/{name}/{build}/consoleText": READ,
     "GET /job/{name}/{build}/logText/progressiveText": READ,
     "POST /job/{name}/{build}/logText/progressiveText": READ,
@@ -107,7 +110,7 @@ class World:
         self.tokens |= {"admin": farm.token, "agent": file_token(farm, "agent"), "stranger": "0" * 64}
         new_token(farm, "spare", "viewer")
         self.blob = upload(farm, b"a tree")
-        script = '[ -e erred ] || { touch erred; echo not yet; exit 127; }; echo wrong | tee "$GRINDER_OUT/f"; exit 1'
+        script = '[ -e erred ] || { touch erred; echo not yet; exit 127; }; printf "1..1\\nnot ok 1 - a\\n" | tee "$GRINDER_OUT/f.tap"; exit 1'
         for name in ("smoke", "spare"):
             spec = {"command": sh(script), "name": "smoke", "runs": 4, "on": "a", "setup": "echo built"}
             farm.api("PUT", f"/targets/{name}", {"spec": spec}, expect=201)

@@ -63,7 +63,8 @@ TEST(Aqavit, AValueThatCouldRunOtherCodeIsRefusedByName) {
 TEST(Aqavit, EachPlatformOfTheMachinesGetsAJdk) {
   const auto names = [](const Parameters& parameters, const std::vector<Machine>& machines) {
     Strings all;
-    for (const Source& source : aqavit::sources_of(grinder_job(parameters), machines).at(0)) all.push_back(source.name);
+    const auto by_variant = aqavit::sources_of(grinder_job(parameters), machines);
+    for (const Source& source : by_variant.at(0)) all.push_back(source.name);
     return join(all, " ");
   };
   const Machine x86{.facts = {{"arch", "x86_64"}}};

@@ -79,7 +79,7 @@ TEST(SpecTable, ATriggerTokenChoosesOnlyHowOftenAndWhere) {
   EXPECT_EQ(
       allowed([](auto name) { return Json().set(name, sample_of(name)); }),
       "name runs on queue spread agent_wait stop seed case variants target same_build setup_family timeout silence "
-      "parameters");
+      "parameters alone shuffle");
   EXPECT_EQ(allowed([](auto name) { return Json().set("unset", name); }), "runs on spread stop run_seed setup_family");
   EXPECT_EQ(allowed([](auto name) { return Json().set("variants", Json::Array{Json().set(name, sample_of(name))}); }),
             "name parameters alone shuffle");
