@@ -65,15 +65,15 @@ class CtestConsole : public ConsoleReader {
     } else if (trouble.starts_with("Skipped") || trouble.starts_with("Not Run")) {
       cases.end(record, CaseResult::skipped);
     } else {
-      cases.end(record, CaseResult::failed);
+      cases.end(record, CaseResult::failed, trouble == "Failed" ? "" : "error: " + std::string(trimmed(trouble)));
       failed_ = record;
     }
   }
 
   // With --output-on-failure a test's output follows its verdict.
   void end_output(ObservedCases& cases) {
-    static const Pattern verbose{R"(\A\s*test \d+\s*\z)"};
-    if (failed_ && !verbose.found_in(output_.text())) cases.explain(*failed_, trimmed(output_.text()));
+    static const Pattern says_nothing{R"(\A\s*(?:test \d+\s*)?\z)"};
+    if (failed_ && !says_nothing.found_in(output_.text())) cases.explain(*failed_, trimmed(output_.text()));
     failed_.reset();
     output_.clear();
   }

@@ -62,6 +62,7 @@ class GoPackage {
       const bool is_latest = id == last_started_ || last_started_.starts_with(id + "/");
       if (is_explained || test.is_paused || !(is_latest || test.is_parallel)) {
         cases.forget(test.record);
+        cases.listed.push_back({qualified_name(case_name(name), case_name(id)), id, name});
       } else if (name.empty() || printed.find("SIGQUIT: quit") != std::string::npos) {
         cases.leave_unfinished(test.record, printed);
       } else {

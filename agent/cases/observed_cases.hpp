@@ -47,6 +47,7 @@ class ObservedCases {
   std::vector<ListedCase> listed;   // Known to exist, whether or not they ran.
   bool is_cut = false;              // There were too many to keep.
   bool is_complete = false;         // The runner has no case but those in `records` and `listed`.
+  bool needs_all_files = false;     // The selected cases' files could not be loaded without the others.
   bool was_shuffled = false;        // The runner said so.
 
  private:

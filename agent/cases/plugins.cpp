@@ -77,6 +77,19 @@ Json journal_event(std::string_view line) {
 
 }  // namespace
 
+bool mentions_pytest(std::string_view scripts) {
+  static const Pattern name{R"((?i)py\.?test|\b[tn]ox\b)"};
+  return name.found_in(scripts);
+}
+
+bool gives_default_to(std::string_view variable, std::string_view scripts) {
+  static const Pattern default_value{R"((\w+) *\?=|\$\{(\w+):?[-=]|(?:-[zn] "?\$\{?|ifn?def +)(\w+))"};
+  for (Match use = default_value.first_in(scripts); use; use = default_value.first_in(use.after)) {
+    if (use[1] == variable || use[2] == variable || use[3] == variable) return true;
+  }
+  return false;
+}
+
 // pytest finds it as an installed package. So where a script replaces PYTHONPATH, it is only left out, whereas a name
 // in PYTEST_PLUGINS that cannot be imported would stop pytest.
 void add_pytest_plugin(const CaseRequest& request, const RunnerCalls& found, SteeredCommand& command) {
@@ -117,6 +130,7 @@ void read_journal(std::string_view journal, ObservedCases& cases) {
     const std::string& name = entry["name"].text();
     if (event == "shuffled") cases.was_shuffled = true;
     if (event == "complete") cases.is_complete = true;
+    if (event == "needs_all_files") cases.needs_all_files = true;
     if (event == "listed") {
       cases.listed.push_back(
           {qualified_name(case_name(suite), case_name(name)), entry["id"].text(), entry["file"].text()});

@@ -19,6 +19,11 @@ struct SteeredCommand {
   std::map<std::string, std::string> files;
 };
 
+// These take the text of a command's makefiles and scripts.
+bool mentions_pytest(std::string_view scripts);
+// As in "PYTHONPATH ?= src". Setting that variable for a plug-in would take its default away.
+bool gives_default_to(std::string_view variable, std::string_view scripts);
+
 void add_pytest_plugin(const CaseRequest& request, const RunnerCalls& found, SteeredCommand& command);
 void add_node_plugins(const CaseRequest& request, SteeredCommand& command);
 

@@ -39,7 +39,7 @@ std::shared_ptr<const CaseList> CaseKnowledge::remember(const std::string& build
   const std::lock_guard lock(mutex_);
   if (lists_.size() == most_lists && !lists_.contains(build)) lists_.erase(lists_.begin());
   std::shared_ptr<const CaseList>& known = lists_[build];
-  if (!known || !known->is_from_whole_run) known = std::make_shared<const CaseList>(std::move(list));
+  if (!known || !known->is_final) known = std::make_shared<const CaseList>(std::move(list));
   return known;
 }
 

@@ -12,7 +12,7 @@ namespace grinder {
 
 struct CaseList {
   std::vector<ListedCase> cases;
-  bool is_from_whole_run = false;  // And not merely from the runner's listing.
+  bool is_final = false;  // It has more to it than the runner's listing, which never replaces it.
 };
 
 // What an agent's slots have found out about a grind's test cases, so that only its first runs pay for that.

@@ -86,7 +86,7 @@ bool CaseWatch::prepare(Launch& launch, Place place, const Interrupt& interrupt)
 }
 
 bool CaseWatch::needs_whole_run(const CaseList& list) const {
-  return driver_ != nullptr && driver_->listing_may_miss && !list.is_from_whole_run;
+  return driver_ != nullptr && driver_->listing_may_miss && !list.is_final;
 }
 
 void CaseWatch::plan_selection() {
@@ -115,16 +115,37 @@ void CaseWatch::add_plugins(SteeredCommand& command) {
     return std::any_of(found_.calls.begin(), found_.calls.end(),
                        [&](const RunnerCall& call) { return fits(call.kind); });
   };
+  const std::string scripts = launcher_scripts(command.words);
   // Asked about cases, any program may be a wrapper. Unasked, a tool's counts are worth more than a guess.
-  const bool is_asked = request_.judges_case || request_.changes_run();
-  const bool may_hide_runner =
-      found_.calls.empty() && (is_asked || (found_.has_launcher && task_.variant().tool.empty()));
-  if (may_hide_runner || has_call([](RunnerKind kind) { return kind == RunnerKind::pytest; }))
-    add_pytest_plugin(request_, found_, command);
-  if (has_call([](RunnerKind kind) { return takes_plugin(kind) && kind != RunnerKind::pytest; }) ||
-      (found_.has_node_launcher && driver_ == nullptr) ||
-      (may_hide_runner && (is_asked || path_exists(place_.directory + "/package.json"))))
-    add_node_plugins(request_, command);
+  const bool is_asked = found_.calls.empty() && (request_.judges_case || request_.changes_run());
+  const bool is_launched = found_.calls.empty() && found_.has_launcher && task_.variant().tool.empty();
+  const auto can_add_to = [&](const std::string& variable) {
+    return command.variables.contains(variable) || !gives_default_to(variable, scripts);
+  };
+  const bool may_run_pytest = is_asked || (is_launched && mentions_pytest(scripts)) ||
+                              has_call([](RunnerKind kind) { return kind == RunnerKind::pytest; });
+  const bool may_run_node = is_asked || (found_.has_node_launcher && driver_ == nullptr) ||
+                            (is_launched && path_exists(place_.directory + "/package.json")) ||
+                            has_call([](RunnerKind kind) { return takes_plugin(kind) && kind != RunnerKind::pytest; });
+  if (may_run_pytest && can_add_to("PYTHONPATH")) add_pytest_plugin(request_, found_, command);
+  if (may_run_node && can_add_to("NODE_OPTIONS")) add_node_plugins(request_, command);
+}
+
+// The command itself, and the makefiles and scripts that it is seen to start.
+std::string CaseWatch::launcher_scripts(const Strings& words) const {
+  static const Pattern script{R"([\w./-]+(?:\.sh|\.py|\.mk|akefile\w*)\b)"};
+  constexpr size_t most_scripts = 16;
+  constexpr size_t script_bytes = 256 << 10;
+  std::string text = join(words, " ");
+  if (!found_.has_launcher && !found_.has_node_launcher) return text;
+  Strings names = {"GNUmakefile", "makefile", "Makefile", "justfile", "package.json"};
+  for (Match name = script.first_in(text); name && names.size() < most_scripts; name = script.first_in(name.after))
+    names.push_back(name.text(0));
+  for (const std::string& name : names) {
+    const std::string path = name.starts_with('/') ? name : place_.directory + "/" + name;
+    if (is_regular_file(path)) text += "\n" + try_read_file(path, script_bytes).value_or("");
+  }
+  return text;
 }
 
 // A runner's own files do not say which run wrote them.
@@ -172,6 +193,7 @@ void CaseWatch::read_into(Evidence& evidence, std::string_view log, int64_t bega
     }
   }
   if (is_learning_) learn_from_listing(cases);
+  if (cases.needs_all_files) stop_selecting_files();
   evidence.question = std::move(question_);
 }
 
@@ -184,7 +206,7 @@ void CaseWatch::read_own_files(ObservedCases& cases) const {
   add_report(report, reported);
   std::unordered_map<std::string, std::string_view> details;
   for (const CaseRecord& test : reported.records) {
-    if (!test.detail.empty()) details[test.full_name()] = test.detail;
+    if (!trimmed(test.detail).empty()) details[test.full_name()] = test.detail;
   }
   for (size_t record = 0; record < cases.records.size(); ++record) {
     const auto detail = details.find(cases.records[record].full_name());
@@ -208,10 +230,19 @@ void CaseWatch::read_result_files(const Driver& driver, std::string_view log, Ob
   for (const auto& [time, path] : written) driver.read_result_file(regular_file_at(path), cases);
 }
 
+void CaseWatch::stop_selecting_files() {
+  const auto known = grind_.cases.list_of(build());
+  if (!known) return;
+  CaseList list{known->cases, true};
+  for (ListedCase& test : list.cases) test.group.clear();
+  grind_.cases.remember(build(), std::move(list));
+  must_be_repeated_ = true;
+}
+
 void CaseWatch::learn_from_listing(ObservedCases& cases) {
   CaseList learnt{std::move(cases.listed), request_.mode == Mode::run_all};
   bool has_ended_early = false;
-  if (learnt.is_from_whole_run) {
+  if (learnt.is_final) {
     for (const CaseRecord& test : cases.records) {
       learnt.cases.push_back({test.full_name(), test.id, test.suite});
       has_ended_early = has_ended_early || test.is_unfinished;

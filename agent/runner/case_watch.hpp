@@ -48,10 +48,12 @@ class CaseWatch {
   bool is_googletest(const std::string& word, const Environment& environment) const;
   void plan_selection();
   void add_plugins(SteeredCommand& command);
+  std::string launcher_scripts(const Strings& words) const;
   void take_turn(const Interrupt& interrupt);
   void read_own_files(ObservedCases& cases) const;
   void read_result_files(const Driver& driver, std::string_view log, ObservedCases& cases);
   void learn_from_listing(ObservedCases& cases);
+  void stop_selecting_files();
   bool needs_whole_run(const CaseList& list) const;
 
   const Task& task_;

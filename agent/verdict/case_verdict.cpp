@@ -92,8 +92,11 @@ class CaseJudge {
     if (match_.is_ambiguous) return no_verdict(Outcome::empty, unknown);
     if (has_ended_early() && !evidence_.cases.is_complete)
       return no_verdict(Outcome::empty, never + ": " + why + ". Of those that it did reach, " + unknown);
-    Judgement verdict = no_verdict(Outcome::empty, unknown);
-    verdict.test_is_missing = evidence_.cases.is_complete || whole_.outcome == Outcome::pass;
+    const bool is_missing = evidence_.cases.is_complete || whole_.outcome == Outcome::pass;
+    const bool may_have_stopped = !is_missing && is_failure(whole_.outcome);
+    Judgement verdict =
+        no_verdict(Outcome::empty, unknown + (may_have_stopped ? ". Or a failure kept the run from it" : ""));
+    verdict.test_is_missing = is_missing;
     return verdict;
   }
 

@@ -135,6 +135,12 @@ def test_nested():
     assert counts(project.run(case="test_a.test_nested", alone=True, env=variables)) == ("pass", 1, 0)
 
 
+def test_a_module_that_cannot_be_imported_by_itself_still_runs_alone(python):
+    files = {"test_b.py": "import shelf\ndef test_b(): pass", "lib/shelf.py": "", "test_c.py": "import absent"}
+    project = python("import sys\nsys.path.append('lib')\ndef test_a(): pass", **files)
+    assert counts(project.run(case="test_b", alone=True)) == ("pass", 1, 0)
+
+
 def test_pytest_is_steered_under_make_and_xdist(fleet, tmp_path):
     suite = SUITES["pytest"]
     project = Project(fleet, tmp_path, suite)
@@ -142,6 +148,12 @@ def test_pytest_is_steered_under_make_and_xdist(fleet, tmp_path):
     victim = suite.name.format("victim")
     assert counts(project.run(["make"], case=victim, shuffle=True, run_seed=SHUFFLES["pytest"][0])) == ("pass", 3, 2)
     assert counts(project.run(["make"], case=victim, preceded_by=["test_pollutes[a b]"])) == ("fail", 1, 1)
+
+
+def test_a_makefile_keeps_its_default_for_pythonpath(python):
+    makefile = f"export PYTHONPATH ?= lib\ncheck:\n\t{sys.executable} -m pytest\n"
+    project = python("import shelf\ndef test_a(): pass", **{"lib/shelf.py": "", "makefile": makefile})
+    assert project.run(["make"])["outcome"] == "pass"
 
 
 def test_an_unknown_runner_is_given_the_name_and_checked(fleet, tmp_path):

@@ -71,13 +71,16 @@ def root_of(config):
 
 
 def collect_only_selected_files(config):
+    """Returns whether it could."""
     given = [os.path.abspath(str(argument).partition("::")[0]) for argument in config.args]
-    if not all(os.path.exists(path) for path in given):
-        return
+    if not all(os.path.exists(path) for path in given) or not all(case["file"] for case in PLAN["selected"]):
+        return False
     files = sorted({os.path.normpath(os.path.join(root_of(config), case["file"])) for case in PLAN["selected"]})
     files = [file for file in files if any((file + os.sep).startswith(os.path.join(path, "")) for path in given)]
-    if files and all(os.path.isfile(file) for file in files):
-        config.args[:] = files
+    if not files or not all(os.path.isfile(file) for file in files):
+        return False
+    config.args[:] = files
+    return True
 
 
 class Recorder:
@@ -85,6 +88,7 @@ class Recorder:
         self.config = config
         self.is_worker = hasattr(config, "workerinput")
         self.is_whole = True
+        self.leaves_out_files = False
         self.reports = {}
         # Both are taken now, since a test may replace open() or json.dumps.
         self.journal = open(os.path.join(HERE, os.pardir, "journal"), "ab", 0)  # noqa: SIM115
@@ -103,13 +107,17 @@ class Recorder:
             show()
         elif HERE in sys.path:
             sys.path.remove(HERE)
-        if PLAN["selected"]:
-            collect_only_selected_files(self.config)
+        self.leaves_out_files = bool(PLAN["selected"]) and collect_only_selected_files(self.config)
 
     def pytest_collectreport(self, report):
         if not report.passed:
             self.is_whole = False
-            self.write(report.outcome, report.nodeid or "collection", detail=detail_of(report))
+            # A module may count on what an earlier one has put on sys.path.
+            if self.leaves_out_files:
+                self.write("needs_all_files")
+            # A module that cannot be imported is no part of a selection from the others.
+            if PLAN["selected"] is None or self.leaves_out_files:
+                self.write(report.outcome, report.nodeid or "collection", detail=detail_of(report))
 
     # This comes after every other plug-in has put the cases in its own order.
     @pytest.hookimpl(tryfirst=True)
@@ -173,7 +181,8 @@ class Recorder:
 def pytest_cmdline_main(config):
     if PLAN["selected"] is not None and not running and not IS_NESTED:
         # An order holds only in one process, and a failure on the way must not end it.
-        for option, value in (("numprocesses", 0), ("dist", "no"), ("distload", False), ("maxfail", 0)):
+        options = {"numprocesses": 0, "dist": "no", "distload": False, "maxfail": 0}
+        for option, value in dict(options, continue_on_collection_errors=True).items():
             if hasattr(config.option, option):
                 setattr(config.option, option, value)
     yield

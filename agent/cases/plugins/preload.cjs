@@ -11,7 +11,7 @@ function runnerScript() {
 
 const script = runnerScript();
 const found =
-  /^(.*\/(?:(jest|jest-cli|react-scripts)|(vitest)|(mocha)))\/(?:bin\/_?(?:jest|mocha)|scripts\/test|vitest)[.\w]*$/.exec(
+  /^(.*\/(?:(jest|jest-cli|react-scripts)|(vitest)|(mocha)))\/(?:bin\/_?(?:jest|mocha)|lib\/cli\/cli|scripts\/test|vitest)[.\w]*$/.exec(
     script,
   );
 if (found && !require("./journal.cjs").isNested) {
