@@ -29,17 +29,17 @@ bool holds_googletest(const std::string& path) {
 
 }  // namespace
 
-std::shared_ptr<const CaseList> CaseKnowledge::list_of(const std::string& build) {
+std::shared_ptr<const CaseListing> CaseKnowledge::list_of(const std::string& build) {
   const std::lock_guard lock(mutex_);
   return lists_.contains(build) ? lists_.at(build) : nullptr;
 }
 
-std::shared_ptr<const CaseList> CaseKnowledge::remember(const std::string& build, CaseList list) {
+std::shared_ptr<const CaseListing> CaseKnowledge::remember(const std::string& build, CaseListing list) {
   constexpr size_t most_lists = 64;
   const std::lock_guard lock(mutex_);
   if (lists_.size() == most_lists && !lists_.contains(build)) lists_.erase(lists_.begin());
-  std::shared_ptr<const CaseList>& known = lists_[build];
-  if (!known || !known->is_final) known = std::make_shared<const CaseList>(std::move(list));
+  std::shared_ptr<const CaseListing>& known = lists_[build];
+  if (!known || !known->is_final) known = std::make_shared<const CaseListing>(std::move(list));
   return known;
 }
 

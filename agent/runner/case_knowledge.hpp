@@ -10,7 +10,7 @@
 
 namespace grinder {
 
-struct CaseList {
+struct CaseListing {
   std::vector<ListedCase> cases;
   bool is_final = false;  // It has more to it than the runner's listing, which never replaces it.
 };
@@ -20,16 +20,16 @@ struct CaseList {
 class CaseKnowledge {
  public:
   // Null if there is none yet.
-  std::shared_ptr<const CaseList> list_of(const std::string& build);
+  std::shared_ptr<const CaseListing> list_of(const std::string& build);
   // Returns the best that is now known.
-  std::shared_ptr<const CaseList> remember(const std::string& build, CaseList list);
+  std::shared_ptr<const CaseListing> remember(const std::string& build, CaseListing list);
 
   // Whether the file is a program that is built with GoogleTest.
   bool is_googletest(const std::string& build, const std::string& path);
 
  private:
   std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<const CaseList>> lists_;
+  std::map<std::string, std::shared_ptr<const CaseListing>> lists_;
   std::map<std::string, bool> programs_;
 };
 

@@ -85,13 +85,13 @@ bool CaseWatch::prepare(Launch& launch, Place place, const Interrupt& interrupt)
   return true;
 }
 
-bool CaseWatch::needs_whole_run(const CaseList& list) const {
+bool CaseWatch::needs_whole_run(const CaseListing& list) const {
   return driver_ != nullptr && driver_->listing_may_miss && !list.is_final;
 }
 
 void CaseWatch::plan_selection() {
   const bool can_list = driver_ == nullptr || driver_->read_listing != nullptr;
-  const auto list = can_list ? grind_.cases.list_of(build()) : std::make_shared<const CaseList>();
+  const auto list = can_list ? grind_.cases.list_of(build()) : std::make_shared<const CaseListing>();
   CaseSelection selection = list ? select_cases(question_.selected, list->cases, driver_) : CaseSelection();
   if (selection.cases.empty() && !can_list)
     throw std::runtime_error(found_.calls.front().name + " cannot select a case by that name; give its full name");
@@ -233,14 +233,14 @@ void CaseWatch::read_result_files(const Driver& driver, std::string_view log, Ob
 void CaseWatch::stop_selecting_files() {
   const auto known = grind_.cases.list_of(build());
   if (!known) return;
-  CaseList list{known->cases, true};
+  CaseListing list{known->cases, true};
   for (ListedCase& test : list.cases) test.group.clear();
   grind_.cases.remember(build(), std::move(list));
   must_be_repeated_ = true;
 }
 
 void CaseWatch::learn_from_listing(ObservedCases& cases) {
-  CaseList learnt{std::move(cases.listed), request_.mode == Mode::run_all};
+  CaseListing learnt{std::move(cases.listed), request_.mode == Mode::run_all};
   bool has_ended_early = false;
   if (learnt.is_final) {
     for (const CaseRecord& test : cases.records) {

@@ -54,7 +54,7 @@ class CaseWatch {
   void read_result_files(const Driver& driver, std::string_view log, ObservedCases& cases);
   void learn_from_listing(ObservedCases& cases);
   void stop_selecting_files();
-  bool needs_whole_run(const CaseList& list) const;
+  bool needs_whole_run(const CaseListing& list) const;
 
   const Task& task_;
   const Spec& spec_;

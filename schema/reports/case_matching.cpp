@@ -137,7 +137,7 @@ std::string why_no_case(std::string_view typed, const CaseMatch& match) {
   const std::string name = shortened(printable(typed), 200);
   const std::string nearest = join(match.nearest, ", ");
   if (match.is_ambiguous) return "more than one test case ends in " + name + ", such as " + nearest;
-  const std::string none = "no test case is named " + name;
+  std::string none = "no test case is named " + name;
   if (nearest.empty()) return none;
   return none + (match.nearest.size() == 1 ? "; the nearest is " : "; the nearest are ") + nearest;
 }

@@ -187,14 +187,14 @@ bool can_shuffle(RunnerKind kind) {
 void check_steerable(const RunnerCalls& found, const char* field, bool shuffles) {
   const std::string advice = shuffles ? "If it has an option for that, give it {{seed}} and leave out --shuffle"
                                       : "Put its selector in the command, with {{case}} or $GRINDER_CASE for the name";
-  const std::string verb = shuffles ? "shuffle" : "select";
+  const auto refuse = [&](const RunnerCall& call, const std::string& rest) {
+    throw BadInput(field, std::string("grinder cannot ") + (shuffles ? "shuffle" : "select") + " the cases of " +
+                              call.name + rest);
+  };
   for (const RunnerCall& call : found.calls) {
-    if (shuffles ? !can_shuffle(call.kind) : call.kind == RunnerKind::other)
-      throw BadInput(field, "grinder cannot " + verb + " the cases of " + call.name + ". " + advice);
-    if (found.calls.size() > 1 && !takes_plugin(call.kind)) {
-      throw BadInput(field, "grinder cannot " + verb + " the cases of " + call.name +
-                                " in a script that starts more than one test runner. Move the other steps to --setup");
-    }
+    if (shuffles ? !can_shuffle(call.kind) : call.kind == RunnerKind::other) refuse(call, ". " + advice);
+    if (found.calls.size() > 1 && !takes_plugin(call.kind))
+      refuse(call, " in a script that starts more than one test runner. Move the other steps to --setup");
   }
 }
 
