@@ -43,6 +43,9 @@ def units_in(build: Path) -> list[Unit]:
         file = Path(entry["file"])
         words = shlex.split(entry["command"])
         flags = words[1 : words.index("-o")]
+        # The checks are for C++. The preloaded library is C, and has only the compiler's warnings.
+        if file.suffix == ".c":
+            continue
         if not file.is_relative_to(build):
             units.append(Unit([file], flags))
         elif file.parent.name == "units":

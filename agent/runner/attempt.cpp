@@ -74,10 +74,12 @@ Attempt::Attempt(Slot& slot, const Task& task, GrindContext& grind, const Interr
       cases_(task, grind) {}
 
 // Other slots may measure the slowdown while this run goes on.
-void Attempt::scale_limits(Watch& watch) {
+void Attempt::revise_limits(Watch& watch) {
   const double scale = limit_scale(variant_, grind_.run_times.mean(0), grind_.run_times.mean(task_.run.variant));
-  if (variant_.inherits_timeout) watch.timeout = timeout_ = variant_.timeout * scale;
-  if (variant_.inherits_silence && silence_) watch.silence = silence_ = *variant_.silence * scale;
+  if (variant_.inherits_timeout) timeout_ = variant_.timeout * scale;
+  if (variant_.inherits_silence && silence_) silence_ = *variant_.silence * scale;
+  watch.timeout = chaos_ ? chaos_->extended(timeout_) : timeout_;
+  if (silence_) watch.silence = chaos_ ? chaos_->extended(*silence_) : *silence_;
 }
 
 void Attempt::empty_directories() {
@@ -236,6 +238,7 @@ std::optional<CoverageCounters::Places> Attempt::counter_places() const {
 }
 
 Seconds Attempt::take_stacks() {
+  if (chaos_) chaos_->stop_freezing();
   const Debugging debugging{slot_.agent_.inherited, &interrupt_, launch_.vgdb_prefix};
   evidence_.stacks = stacks_under(supervisor(), debugging);
   is_past_limit_ = true;
@@ -259,11 +262,13 @@ void Attempt::run_test() {
     cases_.add_output(bytes, to_log);
     if (is_past_limit_ && evidence_.runtime_stacks.size() < max_appendix_bytes) evidence_.runtime_stacks += bytes;
   };
+  if (variant_.is_provoked()) begin_chaos(command);
   if (replay_ != nullptr) replay_->on_start(command);
   const int64_t began_at = file_clock_now();
   search_ = {{command_.directory}, began_at, supervisor().pid(), variant_.workspace.shared && slot_.agent_.slots > 1};
   std::optional<Noise> noise;
-  if (variant_.noise) noise.emplace(command.cpus.empty() ? allowed_cores() : command.cpus, task_.run.seed);
+  if (variant_.noise || (chaos_ && chaos_->wants_noise()))
+    noise.emplace(command.cpus.empty() ? allowed_cores() : command.cpus, task_.run.seed);
   Watch watch{timeout_,
               silence_,
               &interrupt_,
@@ -272,9 +277,10 @@ void Attempt::run_test() {
               -1,
               [this] { return take_stacks(); },
               variant_.tool.empty() ? grace : grace_under_valgrind};
-  if (task_.run.variant > 0) watch.revise = [this](Watch& limits) { scale_limits(limits); };
+  if (task_.run.variant > 0 || chaos_) watch.revise = [this](Watch& limits) { revise_limits(limits); };
   execution_ = execute_into(command, std::move(watch), on_output);
   launch_.environment = std::move(command.environment);
+  if (chaos_) chaos_->end(launch_.environment);
   if (replay_ == nullptr && may_be_stopped_with_agent(execution_) && interrupt_.is_raised_within(1))
     execution_.end = End::interrupted;
   cases_.end_output(to_log);

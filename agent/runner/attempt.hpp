@@ -22,6 +22,8 @@ class Attempt {
   bool lacked_counters() const { return lacked_counters_; }
   // It only found out how to select the test case. The next attempt knows more.
   bool only_listed_cases() const { return cases_.must_be_repeated(); }
+  // It only found out where a place of --pause-at is. The next attempt pauses there.
+  bool has_found_place() const { return chaos_ && chaos_->has_found_new_place(); }
 
  private:
   void empty_directories();
@@ -39,8 +41,10 @@ class Attempt {
   void conclude(const std::string& unclean);
   Command test_command();
   std::optional<CoverageCounters::Places> counter_places() const;
+  void begin_chaos(Command& command);
+  void conclude_chaos();
   Seconds take_stacks();
-  void scale_limits(Watch& watch);
+  void revise_limits(Watch& watch);
   void read_tools();
   void judge_run();
   void note_counters();
@@ -78,6 +82,7 @@ class Attempt {
   std::optional<Supervisor> isolated_;
   std::optional<Supervisor> hooks_;  // Apart from the test's, so that what they start is not swept with it.
 
+  std::optional<RunChaos> chaos_;
   std::optional<ReportFiles> reports_;
   bool dumps_core_ = false;
   CrashSearch search_;

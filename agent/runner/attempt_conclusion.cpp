@@ -33,6 +33,7 @@ void Attempt::conclude(const std::string& unclean) {
     if (!spec_.test_case.empty() && !execution_.succeeded()) examine_crash();
     conclude_without_failure(unclean);
   }
+  if (chaos_) conclude_chaos();
   if (replay_ == nullptr) remove_dumps();
 }
 

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <string>
 
+#include "agent/chaos/run_chaos.hpp"
 #include "agent/link/backlog.hpp"
 #include "agent/process/supervisor.hpp"
 #include "agent/runner/case_knowledge.hpp"
@@ -61,6 +62,7 @@ struct GrindContext {
   RunTimes run_times;
   CoverageCounters counters;
   CaseKnowledge cases;
+  ChaosMemory chaos;
 };
 
 }  // namespace grinder

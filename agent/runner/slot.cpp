@@ -67,8 +67,9 @@ void Slot::start_afresh() {
 }
 
 RunResult Slot::attempt(const Task& task, GrindContext& grind, const Interrupt& interrupt, const ReplayHooks* replay) {
-  // A listing of cases, a run of them all, and a run without coverage counters may come before the one that counts.
-  constexpr int most_repeats = 3;
+  // A listing of cases, a run of them all, a run without coverage counters and one that finds where to pause may come
+  // before the one that counts.
+  constexpr int most_repeats = 4;
   decltype(RunResult::setup) setup;
   bool has_counters = false;
   for (int repeats = 0;; ++repeats) {
@@ -76,15 +77,16 @@ RunResult Slot::attempt(const Task& task, GrindContext& grind, const Interrupt& 
     RunResult result = attempt.run();
     if (result.setup) setup = std::move(result.setup);
     const bool needs_counters = attempt.lacked_counters() && !std::exchange(has_counters, true);
-    if (repeats == most_repeats || (!needs_counters && !attempt.only_listed_cases())) {
+    if (repeats == most_repeats || (!needs_counters && !attempt.only_listed_cases() && !attempt.has_found_place())) {
       result.setup = std::move(setup);
       return result;
     }
     if (replay == nullptr) continue;
-    replay->on_output(
-        log_section("note", attempt.only_listed_cases()
-                                ? "That was to learn the names of its test cases. It runs again.\n"
-                                : "It runs again, from the coverage counters that it would find in a shell.\n"));
+    replay->on_output(log_section(
+        "note", attempt.only_listed_cases() ? "That was to learn the names of its test cases. It runs again.\n"
+                : attempt.has_found_place()
+                    ? "That was to learn where to pause. It runs again.\n"
+                    : "It runs again, from the coverage counters that it would find in a shell.\n"));
   }
 }
 

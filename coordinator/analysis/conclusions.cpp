@@ -238,10 +238,12 @@ Conclusions conclude(const GrindFacts& grind, const std::vector<GrindFacts>& mem
     keep_one_answer_each(conclusions, grind, investigation);
   }
   conclusions.ladder = conclude_ladder(grind);
+  conclusions.chaos = conclude_chaos(grind);
   conclusions.bursts = worst_bursts(grind);
   // The clean rungs of a ladder shared their directory just as much.
   const bool is_explained = conclusions.ladder && conclusions.ladder->finding == LadderConclusion::Finding::needs;
-  if (!is_explained) conclusions.shared_directory = shared_directory_of(grind, members);
+  const bool follows_condition = conclusions.chaos && !conclusions.chaos->named.empty();
+  if (!is_explained && !follows_condition) conclusions.shared_directory = shared_directory_of(grind, members);
   if (grind.spec.test_case.empty() && grind.case_overview.total() > 1)
     conclusions.cases = {grind.case_overview, {grind.record.id}};
   if (!grind.groups.empty()) conclusions.commonest_failure = {grind.record.id, grind.groups[0].example};

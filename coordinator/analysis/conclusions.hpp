@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "coordinator/analysis/chaos_conclusion.hpp"
 #include "coordinator/analysis/comparison.hpp"
 #include "coordinator/analysis/ladder_conclusion.hpp"
 #include "coordinator/analysis/search_conclusion.hpp"
@@ -39,6 +40,7 @@ struct Conclusions {
   std::vector<Comparison> comparisons;               // For each variant after the baseline.
   std::optional<InvestigationConclusion> investigation;
   std::optional<LadderConclusion> ladder;
+  std::optional<ChaosConclusion> chaos;
   std::optional<Bursts> bursts;  // Of the variant with most failures among those that have any.
   std::optional<SharedDirectory> shared_directory;
   std::optional<ReplayStep> commonest_failure;

@@ -142,6 +142,16 @@ struct DisturbedRuns {
   int64_t failures = 0;
 };
 
+// The runs of a variant that drew the same conditions of --chaos, and ended in the same way.
+struct DrawnRuns {
+  int variant = 0;
+  ConditionSet drawn;
+  ConditionSet unable;
+  Outcome outcome = Outcome::pass;
+  int64_t runs = 0;
+  Seconds least_stall = 0;
+};
+
 // Attempts that gave an error and were tried again, on agents where other runs of the same variant counted.
 struct RetriedErrors {
   int64_t attempts = 0;
@@ -185,6 +195,7 @@ struct GrindFacts {
   Sequences sequences;
   Strings warnings;
   std::vector<DisturbedRuns> disturbed;
+  std::vector<DrawnRuns> draws;
   std::map<int, NamedBuilds> named_builds;  // By variant.
   NamedBuilds earlier_builds;               // Of the baseline of the grind that it repeats.
   std::optional<RunNumber> first_failure;

@@ -116,7 +116,8 @@ Json investigation_json(const InvestigationConclusion& investigation) {
 Json statements_json(const Conclusions& conclusions) {
   Json list = Json::array();
   for (const Statement& statement : statements_of(conclusions)) {
-    const char* topic = name_among({"search", "suspects", "comparison", "note", "ladder", "cases"}, statement.topic);
+    const char* topic =
+        name_among({"search", "suspects", "comparison", "note", "ladder", "cases", "chaos"}, statement.topic);
     list.push(with_words({}, statement.text, statement.step).set("topic", topic));
   }
   return list;
@@ -127,6 +128,15 @@ Json ladder_json(const LadderConclusion& ladder) {
   return with_words(Json::object({{"finding", name_among({"needs", "needs_no_jit", "undecided"}, ladder.finding)},
                                   {"needs", names_level ? Json(ladder.level) : Json()}}),
                     sentence_for(ladder), ladder.step);
+}
+
+Json chaos_json(const ChaosConclusion& chaos) {
+  Strings conditions;
+  for (const ChaosConclusion::Named& named : chaos.named) conditions.push_back(named.condition);
+  const char* finding = !chaos.could_name ? "same_conditions" : conditions.empty() ? "no_evidence" : "named";
+  return with_words(
+      Json::object({{"finding", finding}, {"conditions", conditions}, {"least_stall_seconds", chaos.least_stall}}),
+      sentence_for(chaos), chaos.step);
 }
 
 Json bursts_json(const Bursts& bursts, const Spec& spec) {
@@ -173,6 +183,7 @@ void add_conclusions(Json& json, const GrindFacts& grind, const Conclusions& con
   json.set("investigation", conclusions.investigation ? investigation_json(*conclusions.investigation) : Json());
   json.set("conclusions", statements_json(conclusions));
   json.set("ladder", conclusions.ladder ? ladder_json(*conclusions.ladder) : Json());
+  json.set("chaos", conclusions.chaos ? chaos_json(*conclusions.chaos) : Json());
   json.set("bursts", conclusions.bursts ? bursts_json(*conclusions.bursts, grind.spec) : Json());
   const Brief brief = brief_of(grind, conclusions);
   json.set("answer", with_words(Json::object({{"details", brief.details}}), brief.answer, brief.step));

@@ -1,6 +1,7 @@
 #include "coordinator/api/grind_json.hpp"
 
 #include "coordinator/analysis/breakdown.hpp"
+#include "coordinator/analysis/chaos_conclusion.hpp"
 #include "coordinator/analysis/search_conclusion.hpp"
 #include "coordinator/analysis/verdict.hpp"
 #include "coordinator/api/measures_json.hpp"
@@ -28,6 +29,12 @@ Json with_tally(Json json, const Tally& tally) {
   json.set("text", words.whole());
   json.set("text_parts", Json::object({{"counts", words.counts}, {"rate", words.rate}, {"interval", words.interval}}));
   return json;
+}
+
+Json condition_rows(const GrindFacts& grind, std::optional<int> variant) {
+  Json rows = Json::array();
+  for (const auto& [name, tally] : tallies_by_condition(grind, variant)) rows.push(with_tally(named(name), tally));
+  return rows;
 }
 
 Json time_or_null(std::optional<Seconds> wall) {
@@ -118,6 +125,7 @@ Json brief_json(const GrindFacts& grind, const std::string& base_url, Seconds wa
                        {"finding", search ? Json(finding_names[static_cast<size_t>(search->finding)]) : Json()},
                        {"summary", summary_of(grind)},
                        {"spec", with_defaults(grind.spec)},
+                       {"provoked", std::ranges::any_of(grind.spec.variants, &Variant::is_provoked)},
                        {"local", !record.owner.empty()},
                        {"rerun_of", grind.rerun_of},
                        {"started_by", text_or_null(grind.started_by)},
@@ -151,6 +159,8 @@ Json grind_json(const GrindFacts& grind, const std::string& base_url, Seconds wa
     by_variant.push(with_tally(named(variant.name), sums.total)
                         .set("by_agent", tally_rows(sums.by_agent))
                         .set("by_label", tally_rows(sums.by_label))
+                        .set("by_condition", condition_rows(grind, static_cast<int>(variants.size()) - 1))
+                        .set("provoked", variant.is_provoked())
                         .set("cost", cost_json(grind.measures[variants.size() - 1])));
   }
   Json groups = Json::array();
@@ -162,6 +172,7 @@ Json grind_json(const GrindFacts& grind, const std::string& base_url, Seconds wa
   json.set("by_variant", std::move(by_variant))
       .set("by_agent", tally_rows(all.by_agent))
       .set("by_label", tally_rows(all.by_label));
+  json.set("by_condition", condition_rows(grind, std::nullopt));
   json.set("warnings", warnings_of(grind)).set("changes", grind.changes).set("first_failure", grind.first_failure);
   add_measures(json, grind);
   json.set("groups", std::move(groups)).set("cases", std::move(cases));

@@ -19,10 +19,12 @@ std::string csv_columns(const Spec& spec) {
   return std::string(
              "run,variant,agent,outcome,exit_code,signal,seed,seconds,cpu_seconds,peak_bytes,attempts,leaked,signature,"
              "reason,ended_at") +
-         (spec.search.chooses_runs() ? ",value" : "");
+         (spec.search.chooses_runs() ? ",value" : "") +
+         (std::ranges::any_of(spec.variants, &Variant::is_provoked) ? ",chaos" : "");
 }
 
 std::string csv_cell(const Json& value) {
+  if (value.as<Json::Array>() != nullptr) return join(value.texts(), " ");
   if (value.as<std::string>() == nullptr) return value.is_null() ? "" : value.dump();
   std::string text = (value.text().find_first_of("=+-@\t\r") == 0 ? "'" : "") + value.text();
   if (text.find_first_of(",;\"\r\n") == std::string::npos) return text;
@@ -115,6 +117,8 @@ Json run_json(const RunRow& run, const Spec& spec) {
                        {"ended_at", iso_time(run.ended_at)},
                        {"has_log", run.log.size.has_value()},
                        {"files", run.files.items()},
+                       {"chaos", run.chaos ? names_of(run.chaos->drawn) : Strings()},
+                       {"chaos_details", run.chaos ? to_json(*run.chaos) : Json()},
                        {"disturbed", disturbance_names(run.disturbances)}});
 }
 

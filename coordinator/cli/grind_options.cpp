@@ -60,6 +60,8 @@ constexpr auto options = std::to_array<GrindOption>({
     {"--jit", "FLAG", list, "jit", "A JVM flag, as --jit=-Xint"},
     {"--cpus", "N", integer, "cpus", "Confine each run to N cores"},
     {"--noise", "", flag, "noise", "Compete with each run for its cores"},
+    {"--chaos", "", flag_or_value, "chaos", "Provoke failures: each run draws conditions from all, or with --chaos=A,B from pauses, freeze, one-core, noise, heap, short-io, file-order, time-zone, clock, locale, hash-seed"},
+    {"--pause-at", "PLACE", list, "pause_at", "Pause here in every run: a place that a failing run lists, a function, or FILE:LINE"},
     {"--until-decided", "", flag, "stop.decided", "Stop once every variant is known to differ from the baseline, or not"},
     {"--same-build", "", flag, "same_build", "On rerun and verify: the build is unchanged, though nothing pins it"},
     {"--target", "NAME", text, "target", "Start from this saved target"},
@@ -72,6 +74,8 @@ Json value_of(const GrindOption& option, const std::string& typed) {
   switch (option.kind) {
     case flag: return true;
     case each: return "each";
+    // CLI11 gives a bare flag as "true".
+    case flag_or_value: return typed == "true" ? "all" : typed;
     case list: return Json::Array{typed};
     case ladder: return ladder_variants(typed);
     case next_variant: return Json::Array{Json::object({{"name", typed}})};

@@ -11,7 +11,7 @@
 namespace grinder {
 
 struct GrindOption {
-  enum class Kind : uint8_t { text, integer, flag, list, pairs, each, next_variant, ladder };
+  enum class Kind : uint8_t { text, integer, flag, list, pairs, each, next_variant, ladder, flag_or_value };
 
   std::string_view names;
   std::string_view value_name;

@@ -129,9 +129,10 @@ class Parser {
       command.add_flag("--detach", result_.detach, "Return as soon as the grind is accepted");
     for (const GrindOption& option : grind_options()) {
       const std::string names(option.names);
-      CLI::Option* added = option.value_name.empty()
-                               ? command.add_flag(names)->disable_flag_override()
-                               : command.add_option(names)->type_name(std::string(option.value_name));
+      CLI::Option* added =
+          option.value_name.empty()
+              ? command.add_flag(names)->disable_flag_override(option.kind != GrindOption::Kind::flag_or_value)
+              : command.add_option(names)->type_name(std::string(option.value_name));
       added->description(std::string(option.help))->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
       added->group(std::count(hidden.begin(), hidden.end(), split(option.field, '.')[0]) > 0 ? ""
                    : option.is_per_variant() ? "For the whole grind, or after --vs for one variant"

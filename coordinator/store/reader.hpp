@@ -42,6 +42,7 @@ struct RunRow {
   LogPlace launch;
   int disturbances = 0;
   std::string message;
+  std::optional<ChaosRecord> chaos;  // If it ran with --chaos or --pause-at.
 };
 
 struct RunFilter {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "coordinator/store/chaos_rows.hpp"
 #include "coordinator/store/measure_rows.hpp"
 #include "coordinator/store/reader.hpp"
 #include "coordinator/store/sqlite_storage.hpp"
@@ -195,6 +196,7 @@ void Reader::read_details(GrindFacts& grind) {
   }
   if (grind.rerun_of) grind.earlier_builds = read_named_builds(database_, *grind.rerun_of)[0];
   read_worst_cases(grind);
+  read_chaos(database_, grind);
   read_measures(database_, grind);
 }
 

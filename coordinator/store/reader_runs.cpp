@@ -15,7 +15,7 @@ std::string select_runs(std::string_view index, std::string_view condition) {
          while_kept("log_size") + ", tests, " + while_kept("files") + ", " + while_kept("files_blob") +
          ", counts, value, launch_offset, " + while_kept("launch_size") +
          ", disturbances, IIF(signature IS NULL, NULL, (SELECT message FROM failure_details d WHERE d.grind = ?1 AND "
-         "d.run = runs.run)) FROM runs " +
+         "d.run = runs.run)), (SELECT record FROM chaos_runs c WHERE c.grind = ?1 AND c.run = runs.run) FROM runs " +
          (index.empty() ? "" : "INDEXED BY " + std::string(index)) +
          " LEFT JOIN machines m ON m.id = machine WHERE grind = ?1 AND " + std::string(condition);
 }
@@ -56,6 +56,7 @@ std::vector<RunRow> read_runs(Query row) {
                     log_place(row),
                     row.small(),
                     row.text()});
+    if (const Json chaos = json_or_null(row); !chaos.is_null()) runs.back().chaos = parse_chaos_record(Field(chaos));
   }
   return runs;
 }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "coordinator/store/bulk_insert.hpp"
+#include "coordinator/store/chaos_rows.hpp"
 #include "coordinator/store/group_merging.hpp"
 #include "coordinator/store/measure_rows.hpp"
 #include "coordinator/store/sequence_rows.hpp"
@@ -264,6 +265,7 @@ void write_results(Database& database, LogPackWriter& logs, const Changes& chang
   for (const UncountedAttempt& attempt : changes.attempts) writer.write_attempt(attempt);
   writer.finish();
   write_measures(database, changes.runs);
+  write_chaos(database, changes.runs);
   write_sequences(database, changes.runs);
   for (const auto& [id, record] : changes.grinds) {
     if (record.ended_at) merge_groups(database, record);

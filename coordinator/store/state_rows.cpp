@@ -44,7 +44,7 @@ void write_new_grind(Database& database, const NewGrind& grind, const GrindRecor
       grind.id, record.key, record.owner, grind.spec.name, grind.spec.given.dump(), grind.created_at, grind.rerun_of,
       grind.changes.dump(), unless_empty(grind.idempotency_key), grind.request_hash, grind.root.value_or(grind.id),
       grind.build.value_or(grind.id), grind.started_by, unless_empty(grind.spec.target),
-      grind.spec.search.kind == Search::Kind::none && !grind.spec.run_seed);
+      grind.spec.search.kind == Search::Kind::none && !grind.spec.run_seed && !grind.spec.variants[0].is_provoked());
   write_pins(database, grind);
 }
 

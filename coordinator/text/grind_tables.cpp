@@ -114,6 +114,18 @@ std::string rates_text(const Json& grind, const Room& room, const Style& style) 
   return text;
 }
 
+std::string conditions_text(const Json& grind, const Room& room, const Style& style) {
+  const Json::Array& variants = grind["by_variant"].items();
+  std::string text;
+  for (const Json& variant : mixes_candidates(grind) ? Json::Array() : variants) {
+    const Json::Array& conditions = variant["by_condition"].items();
+    if (conditions.size() < 2) continue;
+    const std::string suffix = variants.size() > 1 ? ", " + text_of(variant["name"]) : "";
+    text += rate_table("Condition" + suffix, conditions, room.rows, style);
+  }
+  return text;
+}
+
 std::string groups_text(const Json& grind, const Room& room, const Style& style) {
   const Json::Array& groups = grind["groups"].items();
   const bool several_variants = grind["by_variant"].items().size() > 1;

@@ -23,6 +23,8 @@ std::string rate_table(const std::string& heading, Json::Array tallies, size_t m
 std::string machine_tables(const Json& variant, const std::string& suffix, const Room& room, const Style& style);
 // For a bisect or narrow, whose rates by machine would pool good and bad candidates, it is by candidate.
 std::string rates_text(const Json& grind, const Room& room, const Style& style);
+// By condition of --chaos, for each variant that draws among several.
+std::string conditions_text(const Json& grind, const Room& room, const Style& style);
 std::string groups_text(const Json& grind, const Room& room, const Style& style);
 std::string cases_text(const Json& grind, const Room& room, const Style& style);
 std::string measures_text(const Json& grind, const Room& room, const Style& style);

@@ -140,6 +140,10 @@ std::string trouble_text(const Json& grind, const GrindView& view, const Room& r
                          fmt::format("First {}: run {}{}{}: {}", kind, number, agent, variant, run["reason"].text()))) +
                      "\n";
   if (!run["message"].is_null()) text += "  " + text_of(run["message"]) + "\n";
+  if (const Json& chaos = run["chaos_details"]; !chaos.is_null()) {
+    for (const std::string& line : lines_of(parse_chaos_record(Field(chaos)), room.lines_of_the_log))
+      text += "  " + printable(line) + "\n";
+  }
   if (!run["has_log"].flag()) return text;
   const std::string_view own = test_output_in(view.log_of_trouble);
   text += trimmed(view.log_of_trouble).empty()
@@ -151,8 +155,8 @@ std::string trouble_text(const Json& grind, const GrindView& view, const Room& r
 }
 
 std::string evidence_text(const Json& grind, const Room& room, const Style& style) {
-  return rates_text(grind, room, style) + groups_text(grind, room, style) + cases_text(grind, room, style) +
-         measures_text(grind, room, style) + notes_text(grind, style);
+  return rates_text(grind, room, style) + conditions_text(grind, room, style) + groups_text(grind, room, style) +
+         cases_text(grind, room, style) + measures_text(grind, room, style) + notes_text(grind, style);
 }
 
 std::string links_text(const Json& grind, const GrindView& view, bool is_cut) {

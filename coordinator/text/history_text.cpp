@@ -16,7 +16,7 @@ std::string history_answer_text(const Json& history, const Style& style) {
   }
   if (const int64_t others = history["other_grinds"].integer())
     text += style.dim("This leaves out " + count_of(others, "grind") +
-                      ": searches, verifications and repeats of one seed do not count.") +
+                      ": searches, verifications, chaos and repeats of one seed do not count.") +
             "\n";
   return text;
 }

@@ -137,7 +137,9 @@ std::string markdown_rates(const Json& grind) {
     const Section candidates = candidates_section(grind, max_markdown_rows);
     return candidates.rows.size() > 1 ? markdown_section(candidates) : "";
   }
-  const std::string text = heading("Rates") + markdown_rate_table(grind, "Agent", "by_agent");
+  const std::string text = heading(grind["provoked"].flag() ? "Rates under chaos" : "Rates") +
+                           markdown_rate_table(grind, "Condition", "by_condition") +
+                           markdown_rate_table(grind, "Agent", "by_agent");
   return grind["by_agent"].items().size() > 1 ? text + markdown_rate_table(grind, "Label", "by_label") : text;
 }
 

@@ -99,6 +99,10 @@ std::vector<Statement> statements_of(const Conclusions& conclusions) {
                           has_troubles ? std::optional<NextStep>(cases->second) : std::nullopt,
                           has_troubles && conclusions.comparisons.empty() ? Weight::answer : Weight::caution});
   }
+  if (const auto& chaos = conclusions.chaos) {
+    statements.push_back(
+        {Topic::chaos, sentence_for(*chaos), chaos->step, chaos->named.empty() ? Weight::caution : Weight::finding});
+  }
   for (size_t variant = 0; variant < conclusions.suspects_by_variant.size(); ++variant) {
     const bool speaks_for_all = variant == conclusions.worst_variant && !has_ladder;
     add_if_notable(statements, conclusions.suspects_by_variant[variant],

@@ -16,6 +16,7 @@ std::string sentence_for(const SearchConclusion& search);                       
 std::string sentence_for(const SearchConclusion& search, const VerifyResult& result);  // (verify_sentences.cpp)
 std::string sentence_for(const LadderConclusion& ladder);                              // (cause_sentences.cpp)
 std::string sentence_for(const CaseOverview& overview);                                // (case_sentences.cpp)
+std::string sentence_for(const ChaosConclusion& chaos);                                // (chaos_sentences.cpp)
 std::string sentence_for(const Bursts& bursts);
 std::string sentence_for(const SharedDirectory& shared);
 
@@ -32,7 +33,7 @@ std::string grinds_text(const std::vector<GrindId>& grinds);
 std::string command_for(const NextStep& step);
 
 struct Statement {
-  enum class Topic : uint8_t { search, suspects, comparison, note, ladder, cases };
+  enum class Topic : uint8_t { search, suspects, comparison, note, ladder, cases, chaos };
 
   Topic topic = Topic::note;
   std::string text;

@@ -24,7 +24,8 @@ std::string rates_of(const GrindFacts& grind) {
       continue;
     }
     const std::string name = grind.spec.variants.size() == 1 ? "" : grind.spec.variants[variant].name + " ";
-    parts.push_back(name + (tally.runs() == 0 ? "" : "failed ") + rate_text(tally.failures(), tally.runs()));
+    parts.push_back(name + (tally.runs() == 0 ? "" : "failed ") + rate_text(tally.failures(), tally.runs()) +
+                    (grind.spec.variants[variant].is_provoked() && tally.runs() > 0 ? " under chaos" : ""));
   }
   if (!clean.empty()) parts.push_back(list_some(clean, 8) + " did not fail");
   std::string text = join(parts, "; ");

@@ -158,6 +158,7 @@ Json particulars_of(const RunResult& result) {
                                     {"build", result.setup->build}}));
   }
   if (result.disturbances != 0) json.set("disturbances", result.disturbances);
+  if (result.chaos) json.set("chaos", to_json(*result.chaos));
   if (!result.launch.empty()) json.set("launch", Json::parse(result.launch));
   return json;
 }
@@ -198,6 +199,7 @@ RunResult parse_result(const Field& field) {
   if (const Field setup = field["setup"])
     result.setup = {setup["ok"].flag(), parse_log(setup["log"]), text_or_empty(setup["build"], 200)};
   result.disturbances = static_cast<int>(count_or_zero(field["disturbances"], 255));
+  if (const Field chaos = field["chaos"]) result.chaos = parse_chaos_record(chaos);
   if (const Field launch = field["launch"]) {
     result.launch = Json::object({{"command", launch["command"].texts()},
                                   {"directory", launch["directory"].text()},

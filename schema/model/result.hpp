@@ -8,6 +8,7 @@
 #include "schema/base/clock.hpp"
 #include "schema/base/field.hpp"
 #include "schema/model/case_sheet.hpp"
+#include "schema/model/chaos.hpp"
 #include "schema/model/judgement.hpp"
 #include "schema/model/profile.hpp"
 
@@ -60,6 +61,7 @@ struct RunResult {
   // In the coordinator it takes the place of the judgement's cases, as soon as the result arrives.
   std::shared_ptr<const CaseSheet> sheet;
   std::string launch;  // Beside a log: its command, directory and own variables, as JSON.
+  std::optional<ChaosRecord> chaos;
 };
 
 // A result for a run that nothing measured.

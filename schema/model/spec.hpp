@@ -60,12 +60,16 @@ struct Variant {
   bool alone = false;    // Only the spec's case runs.
   Strings preceded_by;   // Only these cases run, in this order, and then the spec's case.
   bool shuffle = false;  // The cases run in an order drawn from the run's seed.
+  Strings chaos;         // The conditions that each run draws from.
+  Strings pause_at;
   // Limits that it has from the baseline follow its slowdown.
   bool inherits_timeout = false;
   bool inherits_silence = false;
   Parameters parameters;
 
   bool counts_events() const { return tool == "cachegrind" || tool == "callgrind"; }
+  // Its failures are brought on, so its rate is not the test's own.
+  bool is_provoked() const { return !chaos.empty() || !pause_at.empty(); }
   bool finds_its_tool_on(const Machine& machine) const;
   bool operator==(const Variant&) const = default;
 };

@@ -111,7 +111,7 @@ Json with_changes(Json spec, const Json& changes) {
       merged = merged_variants(spec, value);
     } else if (value.as<Json::Object>() != nullptr && name != "search") {
       merged = merged_objects(spec[name], value);
-    } else if (value.as<Json::Array>() != nullptr && name != "command") {
+    } else if (value.as<Json::Array>() != nullptr && name != "command" && name != "chaos") {
       Json::Array items = spec[name].items();
       items.insert(items.end(), value.items().begin(), value.items().end());
       merged = std::move(items);

@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include "schema/model/chaos.hpp"
 #include "schema/model/field_checks.hpp"
 #include "schema/model/seeds.hpp"
 #include "schema/model/spec.hpp"
@@ -260,6 +261,10 @@ std::span<const SpecField> spec_fields() {
      each_variant,  other_test, no_trigger,         for_agents,     filled_as_text, rebuilt_env},
     {"shuffle", check::flag, into<&Variant::shuffle>,
      each_variant,  other_test, trigger_varies_too, for_agents,     filled_as_json, rebuilt_env},
+    {"chaos", check::chaos, into<&Variant::chaos>,
+     each_variant,  other_test, no_trigger,         for_agents,     filled_as_text, rebuilt_env},
+    {"pause_at", check::pause_places, into<&Variant::pause_at>,
+     each_variant,  other_test, no_trigger,         for_agents,     filled_as_text, rebuilt_env},
   });
   // clang-format on
   return all;

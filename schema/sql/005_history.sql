@@ -60,3 +60,23 @@ CREATE TABLE case_groups (
   example INTEGER NOT NULL,
   PRIMARY KEY (grind, name, signature, variant, machine)
 ) WITHOUT ROWID;
+
+-- What --chaos and --pause-at did to a run, as JSON.
+CREATE TABLE chaos_runs (
+  grind INTEGER NOT NULL,
+  run INTEGER NOT NULL,
+  record TEXT NOT NULL,
+  PRIMARY KEY (grind, run)
+) WITHOUT ROWID;
+
+-- `drawn` and `unable` have a bit for each condition.
+CREATE TABLE chaos_rollups (
+  grind INTEGER NOT NULL,
+  variant INTEGER NOT NULL,
+  drawn INTEGER NOT NULL,
+  unable INTEGER NOT NULL,
+  outcome INTEGER NOT NULL,
+  runs INTEGER NOT NULL,
+  least_stall REAL NOT NULL,
+  PRIMARY KEY (grind, variant, drawn, unable, outcome)
+) WITHOUT ROWID;

@@ -2,6 +2,7 @@
 
 import argparse
 
+import provoking
 import running
 import scaling
 import viewing
@@ -23,6 +24,7 @@ LINES = {
         viewing.many_groups,
         running.idle_agent,
         running.loud_test,
+        provoking.first_failure,
     ]
 }
 

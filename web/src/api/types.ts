@@ -20,6 +20,7 @@ export type NewToken = Schemas["NewToken"];
 export type NextStep = NonNullable<Schemas["NextStep"]>;
 export type Outcome = Schemas["Outcome"];
 export type Parameter = Schemas["Parameter"];
+export type Pause = Schemas["Pause"];
 export type Pool = Schemas["Pool"];
 export type Preview = Schemas["Preview"];
 export type Problem = Schemas["Problem"];

@@ -1,4 +1,5 @@
 import type { GrindBrief } from "../api/types";
+import { isProvoked } from "../logic/chaos";
 import { plural } from "../logic/format";
 import { mixesCandidates, statusOf, whyNotInHistory } from "../logic/grind";
 import { grindPath } from "../logic/routes";
@@ -70,12 +71,13 @@ function HistoryNote({ grind }: { grind: GrindBrief }) {
   return others.length > 0 ? <small class="muted">Only {baseline?.name} is counted in the history</small> : null;
 }
 
-function VariantRates({ grind: { by_variant: variants } }: { grind: GrindBrief }) {
+function VariantRates({ grind: { by_variant: variants, spec } }: { grind: GrindBrief }) {
   return (
     <>
       {variants.slice(0, VARIANTS_LISTED).map((variant) => (
         <div key={variant.name}>
           {variants.length > 1 && <span class="chip">{variant.name}</span>} <TallyText tally={variant} />
+          {isProvoked(spec, variant.name) && <small class="muted">under chaos</small>}
         </div>
       ))}
       {variants.length > VARIANTS_LISTED && (

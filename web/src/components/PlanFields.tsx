@@ -1,5 +1,6 @@
 // Fields that a new grind and a rerun both have.
 import { useState } from "preact/hooks";
+import { CHAOS_CHOICES } from "../logic/chaos";
 import { blankVariant, TOOLS, VARIANT_KEYS, variantKeysInUse } from "../logic/variant-form";
 import type { Form } from "../state/use-form";
 import { Button } from "./Button";
@@ -103,6 +104,10 @@ function Variant({ form, name, hasRepository, onRemove }: VariantProps) {
         <Field {...box("_ref", "Its branch, tag or commit")} placeholder="As the baseline" />
       )}
       <Field {...box("_parallel", "Its runs at once")} placeholder="As the baseline" />
+      <Field
+        {...box("_chaos", "Its chaos")}
+        choices={[{ value: "", name: "As the baseline" }, ...CHAOS_CHOICES.slice(1)]}
+      />
       <Tick {...box("_noise", "Compete with it for its cores")} />
       {place > 1 && (
         <div class="whole-row">

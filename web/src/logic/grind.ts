@@ -1,5 +1,6 @@
 // What a grind's state and spec mean, in words.
 import type { Case, Group, GrindBrief, Run, Spec } from "../api/types";
+import { isProvoked } from "./chaos";
 import { formatCommand, formatCount, formatDuration, formatValue, plural } from "./format";
 
 export const FAILING_OUTCOMES = "fail,crash,timeout";
@@ -52,6 +53,7 @@ export function describeProgress(grind: GrindBrief): string {
 export function whyNotInHistory({ in_history, spec }: GrindBrief): string | undefined {
   if (in_history) return undefined;
   if (spec.search) return spec.search.kind === "verify" ? "it is a verification" : "it is a search";
+  if (isProvoked(spec)) return "its failures were provoked";
   return spec.run_seed === undefined ? "it ran another command" : "it repeats one seed";
 }
 

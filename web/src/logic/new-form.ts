@@ -16,6 +16,7 @@ export const SOURCES = [
 export const NEW_VALUES: Values = {
   ...blank("command", "name", "git", "ref", "ship", "files", "dir", "downloads", "setup", "on", "runs"),
   ...blank("until_failures", "parallel", "timeout", "env", "reports", "keep", "jit", "tool", "tool_args"),
+  ...blank("chaos", "pause_at"),
   ...BLANK_VARIANTS,
   source: "none",
   queue: flag(false),

@@ -14,6 +14,8 @@ export function sharedValues(spec: Spec): Values {
     ref: spec.ref ?? "",
     timeout: String(spec.timeout),
     allow_retries: flag(spec.allow_retries),
+    chaos: spec.chaos?.join(",") ?? "",
+    pause_at: spec.pause_at?.join("\n") ?? "",
   };
 }
 
@@ -74,7 +76,14 @@ export function verifyValues(spec: Spec): Values {
 }
 
 /** The fields that are cleared when their box is emptied. */
-const CLEARED = { on: "on", ref: "ref", setup: "setup", parallel: "parallel", until_failures: "stop.failures" };
+const CLEARED = {
+  chaos: "chaos",
+  on: "on",
+  ref: "ref",
+  setup: "setup",
+  parallel: "parallel",
+  until_failures: "stop.failures",
+};
 
 function unsetFields(original: Values, values: Values): string[] {
   const isEmptied = (name: string) => original[name] && values[name]?.trim() === "";
@@ -83,6 +92,8 @@ function unsetFields(original: Values, values: Values): string[] {
     ...(flagOf("newest", values.newest) ? ["commit"] : []),
     ...(flagOf("download_again", values.download_again) ? ["pins"] : []),
     ...(flagOf("same_seed", values.same_seed) === false ? ["run_seed"] : []),
+    // New places would be added to the old ones, and the box holds them all.
+    ...(original.pause_at && values.pause_at !== original.pause_at ? ["pause_at"] : []),
     // A browser leaves nothing out of an upload.
     ...(values.ship ? ["exclude"] : []),
     ...(listOf(values.without) ?? []).map((name) => `variants.${name}`),

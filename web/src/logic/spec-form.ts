@@ -18,6 +18,8 @@ export function testFields(changed: Values) {
     jit: listOf(changed.jit),
     downloads: assignments("downloads", changed.downloads),
     allow_retries: flagOf("allow_retries", changed.allow_retries),
+    chaos: listOf(changed.chaos),
+    pause_at: listOf(changed.pause_at),
   };
 }
 

@@ -11,7 +11,7 @@ const MOST_VARIANTS = 31;
 export const VARIANT_KEYS = Array.from({ length: MOST_VARIANTS }, (_, index) => (index ? `vs${index + 1}` : "vs"));
 
 export const blankVariant = (key: string): Values => ({
-  ...blank(key, `${key}_tool`, `${key}_jit`, `${key}_env`, `${key}_ref`, `${key}_parallel`),
+  ...blank(key, `${key}_tool`, `${key}_jit`, `${key}_env`, `${key}_ref`, `${key}_parallel`, `${key}_chaos`),
   [`${key}_noise`]: flag(false),
 });
 
@@ -31,6 +31,7 @@ export function addedVariants(values: Values): NonNullable<SpecInput["variants"]
     env: assignments(`${key}_env`, values[`${key}_env`]),
     ref: textOf(values[`${key}_ref`]),
     parallel: wholeNumber(`${key}_parallel`, values[`${key}_parallel`]),
+    chaos: listOf(values[`${key}_chaos`]),
     noise: flagOf(`${key}_noise`, values[`${key}_noise`]) || undefined,
   }));
 }

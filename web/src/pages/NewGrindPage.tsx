@@ -1,3 +1,4 @@
+import { ChaosFields } from "../components/ChaosFields";
 import { Field, FieldGroup, Tick } from "../components/Field";
 import { FilesField } from "../components/FilesField";
 import { PageHeading } from "../components/PageHeading";
@@ -55,6 +56,7 @@ export function NewGrindPage({ linked }: { linked: Values }) {
           <Tick form={form} name="queue" label="Wait if no agent matches" />
           <AmountFields form={form} usual={hasStopRule ? "1,000,000" : "100"} />
         </FieldGroup>
+        <ChaosFields form={form} />
         <FieldGroup title="Valgrind and JVM flags" isOpen={isAnySet("tool", "tool_args", "jit")}>
           <Field form={form} name="tool" label="Valgrind tool" choices={["", ...TOOLS]} />
           <Field form={form} name="tool_args" label="Arguments for Valgrind" lines={2} hint="One on each line." />

@@ -29,7 +29,9 @@ export function Rates({ grind, shown }: { grind: Grind; shown?: string }) {
     [grind, fleet],
   );
   // One scale for the whole page, so that any two bars can be compared by eye.
-  const end = axisEnd(variants.flatMap((variant) => [variant, ...variant.by_label, ...variant.by_agent]));
+  const end = axisEnd(
+    variants.flatMap((variant) => [variant, ...variant.by_label, ...variant.by_agent, ...variant.by_condition]),
+  );
   const chosen =
     variants.find(({ name }) => name === shown) ?? variants.find(({ failures }) => failures > 0) ?? variants[0];
   if (!chosen) return null;
@@ -42,7 +44,7 @@ export function Rates({ grind, shown }: { grind: Grind; shown?: string }) {
     <>
       {variants.length > 1 && <Variants grind={grind} variants={variants} end={end} />}
       <Panel
-        title="Failure rates"
+        title={chosen.provoked ? "Failure rates under chaos" : "Failure rates"}
         aside={variants.length > 1 ? <Segments label="Variant" choices={choices} /> : <Legend />}
       >
         <Places grind={grind} variant={chosen} end={end} />
@@ -91,6 +93,14 @@ function Places({ grind, variant, end }: { grind: Grind; variant: VariantTally; 
   );
   return (
     <div class="rate-tables">
+      {variant.by_condition.length > 0 && (
+        <RateTable
+          noun="condition"
+          tallies={variant.by_condition}
+          axisEnd={end}
+          order={isLive(grind) ? "live" : "final"}
+        />
+      )}
       {variant.by_label.length > 0 && table("label")}
       {table("agent")}
     </div>

@@ -98,7 +98,7 @@ function Answer({ history }: { history: History }) {
           ]}
         />
         <p class="muted">
-          Only baselines count: no variant, search, verification or repeat of one seed.
+          Only baselines count: no variant, search, verification, chaos or repeat of one seed.
           {other_grinds > 0 && ` That leaves out ${plural(other_grinds, "grind")}.`}
         </p>
       </div>

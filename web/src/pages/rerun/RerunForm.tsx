@@ -1,4 +1,5 @@
 import type { Spec } from "../../api/types";
+import { ChaosFields } from "../../components/ChaosFields";
 import { Checkbox, Field, FieldGroup, Tick } from "../../components/Field";
 import { AmountFields, EXPRESSION_HINT, VariantFields } from "../../components/PlanFields";
 import { StartForm } from "../../components/StartForm";
@@ -51,6 +52,7 @@ export function RerunForm({ grind, linked }: FormProps) {
         />
         <SeedField spec={spec} form={form} />
       </FieldGroup>
+      <ChaosFields form={form} />
       <KeptVariants spec={spec} form={form} />
       <FieldGroup title="Add a variant" isOpen={Object.keys(linked).some((name) => name.startsWith("vs"))}>
         <VariantFields form={form} hasRepository={spec.git !== undefined} />

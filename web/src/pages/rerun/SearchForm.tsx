@@ -1,3 +1,4 @@
+import { ChaosFields } from "../../components/ChaosFields";
 import { Field, FieldGroup } from "../../components/Field";
 import { StartForm } from "../../components/StartForm";
 import { whyNotSearch } from "../../logic/permissions";
@@ -34,6 +35,7 @@ export function SearchForm({ grind, linked }: FormProps) {
         <CandidateFields form={form} />
       </FieldGroup>
       <FailureFields of={grind.id} form={form} unchosen="The commonest" />
+      <ChaosFields form={form} />
       <FieldGroup title="The test">
         {form.values.among !== "commits" && <BuildFields spec={spec} form={form} />}
         <TestFields spec={spec} form={form} />

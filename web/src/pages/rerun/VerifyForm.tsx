@@ -1,3 +1,4 @@
+import { ChaosFields } from "../../components/ChaosFields";
 import { Field, FieldGroup, Tick } from "../../components/Field";
 import { StartForm } from "../../components/StartForm";
 import { whyNotRerun } from "../../logic/permissions";
@@ -35,6 +36,7 @@ export function VerifyForm({ grind, linked }: FormProps) {
         />
       </FieldGroup>
       <FailureFields of={grind.spec.search?.baseline ?? grind.id} form={form} unchosen="Any" />
+      <ChaosFields form={form} />
       <FieldGroup title="The proof">
         <Field
           form={form}

@@ -21,6 +21,7 @@ import { address, replaceFragment } from "../../state/address";
 import { useCaller } from "../../state/session";
 import { useResource } from "../../state/use-resource";
 import { NotFoundPage } from "../NotFoundPage";
+import { Chaos } from "./Chaos";
 import { KeptFiles, Launch, Machine } from "./Circumstances";
 
 const CASES_NAMED = 10;
@@ -45,6 +46,7 @@ export function FinishedRun({ grind, number }: { grind: Grind; number: number })
         <>
           <Heading grind={grind} run={run} />
           <Result grind={grind} run={run} />
+          <Chaos grind={grind} run={run} />
           <Log grind={grind} run={run} />
           <KeptFiles grind={grind} run={run} />
           <div class="side-by-side">

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "schema/base/bytes.hpp"
+
+namespace grinder {
+
+// The random numbers of one condition in one run. Each condition has its own, so that it does the same for a seed
+// whichever others are drawn beside it.
+class Luck {
+ public:
+  Luck(int64_t seed, size_t condition) : state_(scramble(scramble(seed) + condition + 1)) {}
+
+  uint64_t bits() { return state_ = scramble(state_); }
+  size_t below(size_t count) { return bits() % count; }
+  double fraction() { return std::ldexp(static_cast<double>(bits() >> 11), -53); }
+  // Each power of two is as likely as any other.
+  double between(double low, double high) { return low * std::pow(high / low, fraction()); }
+
+  // Up to 1 s. Each pause or freeze takes between half of this and all of it.
+  double stall() { return below(8) == 0 ? between(0.0002, 0.001) : between(0.001, 1); }
+
+ private:
+  uint64_t state_;
+};
+
+}  // namespace grinder

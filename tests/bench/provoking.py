@@ -1,0 +1,82 @@
+"""How soon --chaos finds a failure."""
+
+import os
+import re
+import select
+import shutil
+import signal
+import statistics
+import subprocess
+import time
+
+from measuring import new_farm, show
+
+# isort: split
+from flakes import NAMES, flake
+
+# Two of the flakes hang, and every side must wait for this before it knows.
+TIME_LIMIT = "2s"
+# A peer gets this many times what chaos took, within these bounds.
+PATIENCE = 120
+LEAST_SECONDS = 5
+MOST_SECONDS = float(os.environ.get("GRINDER_BENCH_PEER_SECONDS", 60))
+
+
+def until_failure(farm, sample, *options):
+    """The seconds, the runs, and whether one failed."""
+    began = time.perf_counter()
+    grind = farm.grind(
+        "-j2", "--until-failures", 1, "--timeout", TIME_LIMIT, *options, *sample.arguments(), expect=None
+    )
+    return time.perf_counter() - began, grind["first_failure"] or grind["total"]["runs"], grind["verdict"] != "passed"
+
+
+def stress_until_failure(farm, sample, budget):
+    """The seconds, and whether a run failed. Its runs share a TMPDIR, so each makes one of its own where that matters."""
+    command = sample.command
+    if command[0] == "sh":
+        command = ["sh", "-c", 'export TMPDIR=$TMPDIR/$$; mkdir -p "$TMPDIR"; rm -f "$TMPDIR/ready"; . ./t.sh']
+    began = time.perf_counter()
+    process = farm.spawn(
+        *["golang-stress", "-p", 2, "-timeout", TIME_LIMIT, shutil.which(command[0]) or command[0], *command[1:]],
+        cwd=sample.directory,
+        env={"TMPDIR": str(farm.cwd)},
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+    )
+    output = b""
+    while not re.search(rb"go-stress-", output) and (left := began + budget - time.perf_counter()) > 0:
+        if select.select([process.stdout], [], [], left)[0]:
+            output += os.read(process.stdout.fileno(), 4096)
+    seconds = time.perf_counter() - began
+    os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+    return seconds, b"go-stress-" in output
+
+
+def first_failure(rounds):
+    ratios = {"plain reruns": [], "Go's stress": []}
+    most_runs = 0
+    for name in NAMES:
+        with new_farm() as farm:
+            sample = flake(name, farm.directory)
+            if not shutil.which(sample.setup.split()[0]) and sample.setup != ":":
+                print(f"| First failure of {name} | not run: it needs {sample.setup.split()[0]} | | | |")
+                continue
+            sample.build()
+            tries = [until_failure(farm, sample, "--chaos", "-n", 3000, "--seed", seed) for seed in range(rounds)]
+            own = statistics.median(seconds for seconds, _, _ in tries)
+            runs = max(runs for _, runs, _ in tries)
+            most_runs = max(most_runs, runs)
+            budget = min(max(PATIENCE * own, LEAST_SECONDS), MOST_SECONDS)
+            plain, _, plain_failed = until_failure(farm, sample, "--for", f"{budget:.1f}")
+            peers = {"plain reruns": (plain, plain_failed), "Go's stress": stress_until_failure(farm, sample, budget)}
+        for peer, (seconds, _) in peers.items():
+            ratios[peer].append(seconds / own)
+        beside = "; ".join(
+            f"{peer}: {'' if hit else 'none in '}{seconds:.3g} s" for peer, (seconds, hit) in peers.items()
+        )
+        print(f"| First failure of {name} | {own:.3g} s, by run {runs} | {beside} | | |", flush=True)
+    show("Most runs of --chaos to a first failure", most_runs, most=300)
+    for peer, values in ratios.items():
+        show(f"Times sooner than {peer}, at least, for the median flake", statistics.median(values), least=100)
