@@ -43,6 +43,7 @@ int dispatch(const Invocation& invocation) {
                                                                       {"verify", start_grind},
                                                                       {"bisect", start_grind},
                                                                       {"narrow", start_grind},
+                                                                      {"hunt", start_grind},
                                                                       {"history", show_history},
                                                                       {"list", list_grinds},
                                                                       {"show", show_grind},

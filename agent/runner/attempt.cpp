@@ -108,7 +108,7 @@ RunResult Attempt::run() {
     command_.directory = slot_.cwd_.path;
     slot_.cwd_.known_empty = false;
   }
-  if (spec_.search.kind == Search::Kind::narrow) write_items();
+  if (spec_.search.kind == Search::Kind::narrow || !spec_.items.empty()) write_items();
   cached_ = slot_.environments_.find(task_, command_.directory);
   command_.environment = cached_ != nullptr ? numbering_of(task_.run) : environment_in(command_.directory);
   if (variant_.isolate_net) isolated_.emplace(Supervisor::on_own_network());
@@ -153,12 +153,17 @@ Execution Attempt::execute_into(const Command& command, Watch watch, const Outpu
 }
 
 void Attempt::write_items() {
-  const std::optional<Selection> selection = parse_selection(task_.run.value);
-  if (!selection) throw std::runtime_error("the lines to try cannot be read");
+  Strings lines = spec_.items;
+  // A narrowing among test cases leaves the spec's own lines as they are.
+  if (spec_.search.kind == Search::Kind::narrow && (lines.empty() || !spec_.search.over_cases)) {
+    const std::optional<Selection> selection = parse_selection(task_.run.value);
+    if (!selection) throw std::runtime_error("the lines to try cannot be read");
+    lines = selected_lines(spec_.search.values, *selection);
+  }
   slot_.own_.known_empty = false;
   place_.items = slot_.own_.path + "/items";
   std::string text;
-  for (const std::string& line : selected_lines(spec_.search.values, *selection)) text.append(line).append("\n");
+  for (const std::string& line : lines) text.append(line).append("\n");
   write_all(open_file(place_.items, O_WRONLY | O_CREAT).get(), text);
 }
 

@@ -1,6 +1,7 @@
 #include "coordinator/analysis/cases.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 namespace grinder {
@@ -95,20 +96,19 @@ GrindFacts judged_by(GrindFacts grind, const CaseFacts& test) {
 // Where neither or both are seen, there may be several, and then the case's usual place tells.
 bool seems_to_need_a_forerunner(const std::vector<Predecessors>& runs) {
   std::array<int64_t, 2> counts{};
-  std::array<double, 2> lengths{};
   std::unordered_map<std::string_view, std::array<int64_t, 2>> seen;
   for (const Predecessors& run : runs) {
     ++counts.at(run.failed ? 1 : 0);
-    lengths.at(run.failed ? 1 : 0) += static_cast<double>(run.names.size());
     for (const std::string& name : run.names) ++seen[name].at(run.failed ? 1 : 0);
   }
   const auto& [passes, failures] = counts;
-  if (passes == 0 || failures == 0) return false;
+  // Among many cases and few runs, some case fits the pattern by chance.
+  const bool are_enough = static_cast<double>(runs.size()) >= std::log2(static_cast<double>(seen.size() + 1)) + 7;
+  if (passes == 0 || failures == 0 || !are_enough) return false;
   const auto has = [&](std::array<int64_t, 2> pattern) {
     return std::any_of(seen.begin(), seen.end(), [&](const auto& entry) { return entry.second == pattern; });
   };
-  if (has({passes, 0}) != has({0, failures})) return has({passes, 0});
-  return lengths[0] / static_cast<double>(passes) > lengths[1] / static_cast<double>(failures);
+  return has({passes, 0}) && !has({0, failures});
 }
 
 }  // namespace grinder

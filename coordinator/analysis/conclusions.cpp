@@ -208,11 +208,16 @@ std::optional<SharedDirectory> shared_directory_of(const GrindFacts& grind, cons
                          {.grind = grind.record.id, .parallel = 1, .same_build = !is_pinned(grind.spec.variants[0])}};
 }
 
-// Where nothing pins the build, the next runs add to these only if the user says that it has not changed.
-void ask_for_same_build(Conclusions& conclusions) {
-  const auto ask = [](auto& conclusion) {
-    if (conclusion.step && conclusion.is_notable) conclusion.step->same_build = true;
+// Where nothing pins the build, the next runs add to these only if the user says that it has not changed. And they must
+// be judged as these are.
+void make_steps_add_up(Conclusions& conclusions, const GrindFacts& grind) {
+  const std::string own_case = grind.is_seen_by_case ? grind.spec.test_case : "";
+  const auto ask = [&](auto& conclusion) {
+    if (!conclusion.step) return;
+    conclusion.step->test_case = own_case;
+    if (conclusion.is_notable && !is_pinned(grind.spec.variants[0])) conclusion.step->same_build = true;
   };
+  if (conclusions.shared_directory) conclusions.shared_directory->step.test_case = own_case;
   std::for_each(conclusions.suspects_by_variant.begin(), conclusions.suspects_by_variant.end(), ask);
   std::for_each(conclusions.suspects_by_group.begin(), conclusions.suspects_by_group.end(), ask);
   std::for_each(conclusions.comparisons.begin(), conclusions.comparisons.end(), ask);
@@ -247,7 +252,7 @@ Conclusions conclude(const GrindFacts& grind, const std::vector<GrindFacts>& mem
   if (grind.spec.test_case.empty() && grind.case_overview.total() > 1)
     conclusions.cases = {grind.case_overview, {grind.record.id}};
   if (!grind.groups.empty()) conclusions.commonest_failure = {grind.record.id, grind.groups[0].example};
-  if (!is_pinned(grind.spec.variants[0])) ask_for_same_build(conclusions);
+  make_steps_add_up(conclusions, grind);
   return conclusions;
 }
 

@@ -14,6 +14,7 @@ Json request_for(const RerunStep& step) {
   if (step.runs) request.set("runs", step.runs);
   if (step.parallel) request.set("parallel", step.parallel);
   if (step.same_build) request.set("same_build", true);
+  if (!step.test_case.empty()) request.set("case", step.test_case);
   if (step.alone) request.set("alone", true);
   if (!step.preceded_by.empty()) request.set("preceded_by", step.preceded_by);
   return request;

@@ -21,6 +21,7 @@ struct RerunStep {
   bool same_build = false;
   bool alone = false;
   Strings preceded_by;
+  std::string test_case;
 };
 
 struct VerifyStep {

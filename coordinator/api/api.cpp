@@ -6,6 +6,7 @@
 
 #include "coordinator/api/responses.hpp"
 #include "schema/base/error.hpp"
+#include "schema/model/duration.hpp"
 
 namespace grinder {
 
@@ -82,6 +83,27 @@ std::string ApiCall::idempotency_key() const {
   std::string key = request.header("idempotency-key");
   if (key.size() > 255) throw BadInput("Idempotency-Key", "the limit is 255 bytes");
   return key;
+}
+
+Seconds ApiCall::wait_parameter() const {
+  constexpr Seconds longest_wait = 86400;
+  const std::optional<Seconds> wait = parse_duration(text_parameter("wait").value_or("0"));
+  if (!wait) throw BadInput("wait", "expected a number of seconds");
+  return std::min(*wait, longest_wait);
+}
+
+Answer respond_at_end(const ApiCall& call, Seconds patience, wire::Response (*response)(const ApiCall&)) {
+  const auto answer = [call, response] {
+    try {
+      call.respond(response(call));
+    } catch (const std::exception&) {
+      call.respond(problem_from_exception());
+    }
+  };
+  call.api.state.post([&api = call.api, id = call.numbers[0], patience, answer](Service& service) {
+    service.await_end(id, patience, [&api, answer] { api.workers.post(answer); });
+  });
+  return std::nullopt;
 }
 
 Draft ApiCall::draft(Draft::Kind kind, GrindId origin, Json fields) const {

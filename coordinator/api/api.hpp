@@ -11,7 +11,7 @@
 #include "coordinator/api/own_threads.hpp"
 #include "coordinator/api/responses.hpp"
 #include "coordinator/application/catalog_writer.hpp"
-#include "coordinator/application/grinds.hpp"
+#include "coordinator/application/inquiries.hpp"
 #include "schema/wire/server.hpp"
 
 namespace grinder {
@@ -29,6 +29,7 @@ struct Api {
   ApiSettings settings;
   Authenticator& authenticator;
   Grinds& grinds;
+  Inquiries& inquiries;
   CatalogWriter& catalog;
   StateThread& state;
   AgentSockets& agents;
@@ -67,6 +68,8 @@ struct ApiCall {
   std::optional<int64_t> day_parameter() const;
   // The parameter "outcome". Empty means any.
   std::vector<Outcome> outcomes_parameter() const;
+  // The parameter "wait". It is 0 if that is not given.
+  Seconds wait_parameter() const;
   bool flag_parameter(const std::string& name) const;
   std::string base_url() const;
   Requester requester() const { return {caller.name, caller.role}; }
@@ -91,5 +94,10 @@ Target target_named(const ApiCall& call, const std::string& name);
 GrindFacts brief_of(const ApiCall& call, GrindId id);
 wire::Response grind_response(const ApiCall& call, GrindId id, int status = 200);
 Json full_json(const ApiCall& call, GrindId id);
+wire::Response start_or_preview(const ApiCall& call, const Draft& draft);
+
+inline constexpr Seconds wait_for_cancel = 15;
+// Responds once what has the path's number has ended, or the time is up. No thread waits meanwhile.
+Answer respond_at_end(const ApiCall& call, Seconds patience, wire::Response (*response)(const ApiCall&));
 
 }  // namespace grinder

@@ -16,21 +16,6 @@ Json named(const std::string& name) {
   return Json::object({{"name", name}});
 }
 
-Json with_tally(Json json, const Tally& tally) {
-  const Interval interval = rate_interval(tally.failures(), tally.runs());
-  Json outcomes;
-  for (size_t outcome = 0; outcome < outcome_names.size(); ++outcome)
-    outcomes.set(outcome_names[outcome], tally.outcomes[outcome]);
-  json.set("runs", tally.runs()).set("failures", tally.failures());
-  json.set("rate", tally.runs() == 0 ? Json()
-                                     : Json(static_cast<double>(tally.failures()) / static_cast<double>(tally.runs())));
-  json.set("low", interval.low).set("high", interval.high).set("outcomes", outcomes);
-  const RateWords words = rate_words(tally.failures(), tally.runs());
-  json.set("text", words.whole());
-  json.set("text_parts", Json::object({{"counts", words.counts}, {"rate", words.rate}, {"interval", words.interval}}));
-  return json;
-}
-
 Json condition_rows(const GrindFacts& grind, std::optional<int> variant) {
   Json rows = Json::array();
   for (const auto& [name, tally] : tallies_by_condition(grind, variant)) rows.push(with_tally(named(name), tally));
@@ -129,7 +114,7 @@ Json brief_json(const GrindFacts& grind, const std::string& base_url, Seconds wa
                        {"local", !record.owner.empty()},
                        {"rerun_of", grind.rerun_of},
                        {"started_by", text_or_null(grind.started_by)},
-                       {"build_number", grind.spec.target.empty() ? Json() : Json(grind.target_build)},
+                       {"build_number", grind.target_build == 0 ? Json() : Json(grind.target_build)},
                        {"expired", grind.expired},
                        {"in_history", grind.in_history},
                        {"created_at", iso_time(grind.created_at)},
@@ -185,10 +170,6 @@ Json case_counts_json(const CaseOverview& overview) {
   for (size_t kind = 0; kind < case_class_names.size(); ++kind)
     counts.set(case_class_names.at(kind), overview.counts.at(kind));
   return counts;
-}
-
-Json tally_json(const Tally& tally) {
-  return with_tally(Json::object(), tally);
 }
 
 }  // namespace grinder

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "coordinator/analysis/grind_facts.hpp"
+#include "coordinator/wording/tally_json.hpp"
 
 namespace grinder {
 
@@ -11,7 +12,6 @@ Json brief_json(const GrindFacts& grind, const std::string& base_url, Seconds wa
 Json grind_json(const GrindFacts& grind, const std::string& base_url, Seconds wall_now);
 
 Json case_counts_json(const CaseOverview& overview);
-Json tally_json(const Tally& tally);
 // A NamedTally for each.
 Json tally_rows(const std::map<std::string, Tally>& tallies);
 

@@ -8,13 +8,9 @@
 #include "coordinator/application/case_choice.hpp"
 #include "coordinator/text/markdown.hpp"
 #include "schema/base/error.hpp"
-#include "schema/model/duration.hpp"
 
 namespace grinder {
 namespace {
-
-constexpr Seconds longest_wait = 86400;
-constexpr Seconds wait_for_cancel = 15;
 
 GrindFacts facts_of(const ApiCall& call, GrindId id) {
   GrindFacts grind = call.api.grinds.facts(id);
@@ -49,32 +45,20 @@ wire::Response grind_response(const ApiCall& call, GrindId id, int status) {
 namespace routes {
 namespace {
 
-// No thread waits meanwhile.
-Answer respond_at_end(const ApiCall& call, Seconds patience) {
-  const auto answer = [call] {
-    try {
-      call.respond(grind_response(call, call.numbers[0]));
-    } catch (const std::exception&) {
-      call.respond(problem_from_exception());
-    }
-  };
-  call.api.state.post([&api = call.api, id = call.numbers[0], patience, answer](Service& service) {
-    service.await_end(id, patience, [&api, answer] { api.workers.post(answer); });
-  });
-  return std::nullopt;
+wire::Response own_grind(const ApiCall& call) {
+  return grind_response(call, call.numbers[0]);
 }
 
 }  // namespace
 
 Answer cancel_grind(const ApiCall& call) {
   call.api.grinds.cancel(call.numbers[0], call.requester());
-  return respond_at_end(call, wait_for_cancel);
+  return respond_at_end(call, wait_for_cancel, own_grind);
 }
 
 Answer get_grind(const ApiCall& call) {
-  const std::optional<Seconds> wait = parse_duration(call.text_parameter("wait").value_or("0"));
-  if (!wait) throw BadInput("wait", "expected a number of seconds");
-  return *wait > 0 ? respond_at_end(call, std::min(*wait, longest_wait)) : grind_response(call, call.numbers[0]);
+  const Seconds wait = call.wait_parameter();
+  return wait > 0 ? respond_at_end(call, wait, own_grind) : own_grind(call);
 }
 
 Answer get_report(const ApiCall& call) {
@@ -99,12 +83,16 @@ Answer list_grinds(const ApiCall& call) {
                      call.text_parameter("target")};
   if (const std::string text(trimmed(call.request.parameter("q"))); !text.empty()) filter.text = text;
   filter.day = call.day_parameter();
+  std::optional<Verdict> verdict;
   if (const auto name = call.text_parameter("verdict")) {
     const auto* found = std::find(verdict_names.begin(), verdict_names.end(), lower_case(*name));
     if (found == verdict_names.end()) throw BadInput("verdict", "expected passed, flaky, failed or no_verdict");
-    const auto verdict = static_cast<Verdict>(found - verdict_names.begin());
-    filter.condition = [verdict](const GrindFacts& grind) { return listed_verdict_of(grind) == verdict; };
+    verdict = static_cast<Verdict>(found - verdict_names.begin());
   }
+  const bool lists_steps = !call.text_parameter("steps") || call.flag_parameter("steps");
+  filter.condition = [=](const GrindFacts& grind) {
+    return (lists_steps || grind.spec.step_of == 0) && (!verdict || listed_verdict_of(grind) == verdict);
+  };
   for (const GrindFacts& grind : call.api.readers.borrow()->grinds(filter)) {
     items.push_back(brief_json(grind, call.base_url(), wall_now()));
   }

@@ -29,7 +29,7 @@ constexpr std::string_view starting = "dry_run local_agent local_dir";
 
 constexpr auto route_table = std::to_array<Route>({
     {"POST", "api/v1/grinds", Access::trigger, submit_grind, starting},
-    {"GET", "api/v1/grinds", Access::viewer, list_grinds, "limit cursor state q name verdict target day"},
+    {"GET", "api/v1/grinds", Access::viewer, list_grinds, "limit cursor state q name verdict target day steps"},
     {"GET", "api/v1/grinds/#", Access::viewer, get_grind, "wait case"},
     {"GET", "api/v1/grinds/#/cases", Access::viewer, list_cases, "limit cursor class q variant"},
     {"POST", "api/v1/grinds/#/rerun", Access::trigger, rerun_grind, starting},
@@ -54,6 +54,12 @@ constexpr auto route_table = std::to_array<Route>({
     {"GET", "api/v1/grinds/#/attempts/#/log", Access::viewer, get_attempt_log},
     {"GET", "api/v1/grinds/#/setups", Access::viewer, list_setups, "limit cursor"},
     {"GET", "api/v1/grinds/#/setups/#/log", Access::viewer, get_setup_log},
+    {"POST", "api/v1/hunts", Access::trigger, submit_hunt, "local_agent local_dir"},
+    {"GET", "api/v1/hunts", Access::viewer, list_inquiries, "limit cursor"},
+    {"GET", "api/v1/hunts/#", Access::viewer, get_inquiry, "wait"},
+    {"GET", "api/v1/hunts/#/report", Access::viewer, get_hunt_report},
+    {"POST", "api/v1/hunts/#/cancel", Access::trigger, cancel_inquiry},
+    {"POST", "api/v1/hunts/#/verify", Access::trigger, verify_hunt, starting},
     {"GET", "api/v1/history", Access::viewer, get_history, "name case"},
     {"GET", "api/v1/history/runs", Access::viewer, list_history_runs,
      "name case outcome agent label signature day limit cursor"},
@@ -105,6 +111,7 @@ constexpr auto route_table = std::to_array<Route>({
     {"GET", "agents/...", Access::anyone, get_page},
     {"GET", "grinds/...", Access::anyone, get_page},
     {"GET", "history", Access::anyone, get_page},
+    {"GET", "hunts/...", Access::anyone, get_page},
     {"GET", "login", Access::anyone, get_page},
     {"GET", "tests", Access::anyone, get_page},
     {"GET", "tokens", Access::anyone, get_page},
@@ -184,8 +191,8 @@ void check_parameters(const Route& route, const wire::Request& head) {
 }
 
 wire::Accept accept(Api& api, const Route& route, Variables variables, Caller caller) {
-  constexpr std::array slow = {submit_grind, rerun_grind,       verify_grind,  bisect_grind,
-                               narrow_grind, prepare_candidate, jenkins_start, back_up};
+  constexpr std::array slow = {submit_hunt,  verify_hunt,  submit_grind,      rerun_grind,   verify_grind,
+                               bisect_grind, narrow_grind, prepare_candidate, jenkins_start, back_up};
   const bool is_slow = std::find(slow.begin(), slow.end(), route.handle) != slow.end();
   const bool is_anonymous = caller.name.empty();
   const auto handle = [&api, &route, is_slow, variables = std::move(variables), caller = std::move(caller)](

@@ -60,6 +60,14 @@ Answer get_live_output(const ApiCall& call);
 Answer list_cases(const ApiCall& call);
 Answer list_cases_of_run(const ApiCall& call);
 
+// inquiry_routes.cpp. Those for any inquiry take its kind from the path.
+Answer submit_hunt(const ApiCall& call);
+Answer get_inquiry(const ApiCall& call);
+Answer cancel_inquiry(const ApiCall& call);
+Answer list_inquiries(const ApiCall& call);
+Answer get_hunt_report(const ApiCall& call);
+Answer verify_hunt(const ApiCall& call);
+
 // fleet_routes.cpp
 Answer list_agents(const ApiCall& call);
 Answer drain_agent(const ApiCall& call);

@@ -5,7 +5,7 @@
 #include "schema/base/error.hpp"
 #include "schema/model/agent_spec.hpp"
 
-namespace grinder::routes {
+namespace grinder {
 namespace {
 
 Json preview_json(const Preview& preview) {
@@ -20,33 +20,36 @@ Json preview_json(const Preview& preview) {
                        {"refusal", preview.refusal}});
 }
 
-wire::Response start_or_preview(const ApiCall& call, Draft::Kind kind, GrindId origin) {
-  const Draft draft = call.draft(kind, origin, call.body());
+}  // namespace
+
+wire::Response start_or_preview(const ApiCall& call, const Draft& draft) {
   if (call.flag_parameter("dry_run"))
     return json_response(preview_json(call.api.grinds.preview(draft, call.requester())));
   return grind_response(call, call.api.grinds.start(draft, call.requester(), {call.idempotency_key()}), 201);
 }
 
-}  // namespace
+}  // namespace grinder
+
+namespace grinder::routes {
 
 Answer submit_grind(const ApiCall& call) {
-  return start_or_preview(call, Draft::Kind::first, 0);
+  return start_or_preview(call, call.draft(Draft::Kind::first, 0, call.body()));
 }
 
 Answer rerun_grind(const ApiCall& call) {
-  return start_or_preview(call, Draft::Kind::rerun, call.numbers[0]);
+  return start_or_preview(call, call.draft(Draft::Kind::rerun, call.numbers[0], call.body()));
 }
 
 Answer verify_grind(const ApiCall& call) {
-  return start_or_preview(call, Draft::Kind::verify, call.numbers[0]);
+  return start_or_preview(call, call.draft(Draft::Kind::verify, call.numbers[0], call.body()));
 }
 
 Answer bisect_grind(const ApiCall& call) {
-  return start_or_preview(call, Draft::Kind::bisect, call.numbers[0]);
+  return start_or_preview(call, call.draft(Draft::Kind::bisect, call.numbers[0], call.body()));
 }
 
 Answer narrow_grind(const ApiCall& call) {
-  return start_or_preview(call, Draft::Kind::narrow, call.numbers[0]);
+  return start_or_preview(call, call.draft(Draft::Kind::narrow, call.numbers[0], call.body()));
 }
 
 Answer prepare_candidate(const ApiCall& call) {

@@ -14,9 +14,13 @@ class CatalogWriter {
 
   // Returns once the change is on disk. Throws Unavailable if it cannot be stored.
   void change(const std::function<void(Catalog&)>& edit) {
-    state_.call([&](Service& /*service*/) {
+    change([&](Catalog& catalog, Service& /*service*/) { edit(catalog); });
+  }
+
+  void change(const std::function<void(Catalog&, Service&)>& edit) {
+    state_.call([&](Service& service) {
       try {
-        edit(catalog_);
+        edit(catalog_, service);
       } catch (const std::runtime_error& error) {
         throw Unavailable(std::string("nothing can be stored: ") + error.what());
       }

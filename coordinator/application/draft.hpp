@@ -26,6 +26,11 @@ struct Draft {
   // A command without a server gives these: the key of its private agent, and its working directory.
   std::optional<std::string> local_agent;
   std::optional<std::string> local_dir;
+  // Only the coordinator sets the rest. A step of a hunt or triage runs what that was allowed to, with conditions that
+  // run no one's code, so a saved target stays one.
+  GrindId step_of = 0;
+  AgentId owner;
+  Json defaults;  // For the request, in the same trust.
 };
 
 struct Requester {

@@ -20,7 +20,7 @@ void check_may_start(const Requester& requester) {
 }
 
 AgentId owner_of(const Draft& draft) {
-  return draft.local_agent ? private_agent_id(*draft.local_agent) : "";
+  return draft.local_agent ? private_agent_id(*draft.local_agent) : draft.owner;
 }
 
 // The hash is stored, and a request may be sent again after an upgrade, so these words never change.
@@ -123,6 +123,17 @@ GrindId Grinds::start(const Draft& draft, const Requester& requester, const Idem
   if (planned.repeat_of) return *planned.repeat_of;
   NewGrind fetched = pinned(planned.proposal.spec, planned.reach.machines);
   return submit(std::move(planned), std::move(fetched));
+}
+
+Prepared Grinds::prepare(const Draft& draft, const Requester& requester) {
+  const Plan planned = plan(draft, requester, {}, false);
+  Prepared prepared{pinned(planned.proposal.spec, planned.reach.machines).spec, planned.proposal.warnings,
+                    planned.submission.owner, planned.reach.agents};
+  state_.call([&](Service& service) {
+    for (const std::string& pool : planned.reach.pools)
+      prepared.pools[pool] = service.scheduler().pools().at(pool).offer;
+  });
+  return prepared;
 }
 
 void Grinds::enqueue(const Draft& draft, const Requester& requester, const IdempotencyKey& key,

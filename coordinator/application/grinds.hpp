@@ -21,6 +21,15 @@ struct Preview {
   std::optional<std::string> refusal;  // Why no known agent could run it.
 };
 
+// A draft that is checked and pinned, from which the coordinator will make grinds of its own.
+struct Prepared {
+  Spec spec;
+  Strings warnings;
+  AgentId owner;
+  std::vector<AgentStatus> agents;
+  std::map<std::string, PoolOffer> pools;
+};
+
 // The one way to start and cancel grinds and to learn what they show, for the routes and for the coordinator itself.
 // Any thread but the state thread may use it.
 class Grinds {
@@ -31,6 +40,8 @@ class Grinds {
   // Returns once the grind is on disk, which may be after minutes of cloning or downloading.
   // Throws BadInput, NotFound, Forbidden, TooLarge, Conflict, Unplaceable or Unavailable.
   GrindId start(const Draft& draft, const Requester& requester, const IdempotencyKey& key = {});
+  // It throws what `start` does, and stores no grind.
+  Prepared prepare(const Draft& draft, const Requester& requester);
   // As Jenkins starts a build: it waits in the queue for a matching agent and, if they take more than a moment, for its
   // sources. `on_queued` is called once it is on disk, and this returns when they have been fetched.
   void enqueue(const Draft& draft, const Requester& requester, const IdempotencyKey& key,

@@ -103,7 +103,7 @@ Json as_a_grind_of_its_own(const GrindFacts& grind, int variant) {
     if (own.inherits_timeout) given.set("timeout", own.timeout * limit->scale);
     if (own.inherits_silence && own.silence) given.set("silence", *own.silence * limit->scale);
   }
-  for (const char* field : {"variants", "runs", "stop", "spread", "on", "search", "control", "same_build"})
+  for (const char* field : {"variants", "runs", "stop", "spread", "on", "search", "control", "same_build", "step_of"})
     given.erase(field);
   return given;
 }

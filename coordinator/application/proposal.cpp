@@ -41,6 +41,7 @@ Origin origin_of(GrindId id, Reader& reader) {
 
 // Whether a request to start from a saved spec leaves what is run as it was saved. A trigger token's must.
 bool keeps_to_target(const Draft& draft, const Requester& requester, bool starts_as_saved) {
+  if (draft.step_of != 0) return starts_as_saved && draft.kind != Draft::Kind::bisect;
   const std::string field = draft.local_dir     ? "local_dir"
                             : draft.local_agent ? "local_agent"
                                                 : field_beyond_target(draft.request);
@@ -96,6 +97,7 @@ Json rerun_spec(const Json& body, const GrindFacts& old, Reader& reader) {
 
 ProposedFields first_fields(const Draft& draft, const Requester& requester, Reader& reader,
                             const Platforms& platforms) {
+  if (draft.step_of != 0) return {checked_fields(draft.request), {}, draft.request["as_saved"].flag()};
   const Field target = Field(draft.request)["target"];
   ProposedFields fields{.as_saved = keeps_to_target(draft, requester, static_cast<bool>(target))};
   if (target) {
@@ -130,6 +132,9 @@ ProposedFields repeated_fields(const Draft& draft, const Requester& requester, c
     changes = resolved.changes;
     fields.warnings = resolved.warnings;
   }
+  for (const auto& [name, value] : draft.defaults.members()) {
+    if (changes[name].is_null()) changes.set(name, value);
+  }
   if (draft.kind == Draft::Kind::rerun) {
     fields.given = rerun_spec(changes, old, reader);
   } else if (draft.kind == Draft::Kind::verify) {
@@ -148,7 +153,7 @@ ProposedFields repeated_fields(const Draft& draft, const Requester& requester, c
     if (draft.request["name"].is_null()) fields.given.erase("name");
     fields.given.erase("target");
   }
-  if (!old.record.owner.empty() && !draft.local_agent && draft.request["on"].is_null()) {
+  if (!old.record.owner.empty() && !draft.local_agent && draft.step_of == 0 && draft.request["on"].is_null()) {
     throw Conflict(
         fmt::format("grind {0} ran in a terminal's directory and environment. Run it again there: grinder {1} {0} "
                     "--local --data DIR",
@@ -162,7 +167,10 @@ Json completed(const ProposedFields& fields, const Draft& draft) {
   // Only the coordinator may vouch for a spec, whatever the request says.
   given.erase("as_saved");
   given.erase("fetching");
-  if (draft.kind == Draft::Kind::first || draft.kind == Draft::Kind::verify) given.erase("setup_family");
+  given.erase("step_of");
+  if (draft.step_of != 0) given.set("step_of", draft.step_of);
+  if ((draft.kind == Draft::Kind::first && draft.step_of == 0) || draft.kind == Draft::Kind::verify)
+    given.erase("setup_family");
   const auto has_setup = [](const Json& own) { return !own["setup"].is_null(); };
   const Json::Array& variants = given["variants"].items();
   const bool sets_up = has_setup(given) || std::any_of(variants.begin(), variants.end(), has_setup);
@@ -180,7 +188,7 @@ Json completed(const ProposedFields& fields, const Draft& draft) {
 Proposal proposal_from(Draft draft, const Requester& requester, Reader& reader, const Platforms& platforms) {
   if (!draft.request["control"].is_null())
     throw BadInput("control", "the coordinator sets it, in a verification. To have none, give no_control");
-  check_typed_expression(draft.request["on"].text());
+  if (draft.step_of == 0) check_typed_expression(draft.request["on"].text());
   Proposal proposal;
   if (draft.kind != Draft::Kind::first)
     apply_case(draft, proposal.origin.emplace(origin_of(draft.origin, reader)), reader);
@@ -188,7 +196,7 @@ Proposal proposal_from(Draft draft, const Requester& requester, Reader& reader, 
                                                 : first_fields(draft, requester, reader, platforms);
   proposal.spec = parse_spec(completed(fields, draft));
   // A target's parameters may have made it longer.
-  if (draft.kind == Draft::Kind::first) check_typed_expression(proposal.spec.given["on"].text());
+  if (draft.kind == Draft::Kind::first && draft.step_of == 0) check_typed_expression(proposal.spec.given["on"].text());
   check_runnable(proposal.spec);
   proposal.warnings = fields.warnings;
   for (std::string& warning : proposal.spec.harness == aqavit_harness ? aqavit::check(proposal.spec) : Strings())

@@ -76,8 +76,8 @@ void check_runnable(const Spec& spec) {
   for (const auto& [name, value] : fields.members()) {
     if (mentions(value.dump(), {"{{value}}"}) && spec.search.kind != Search::Kind::bisect)
       throw BadInput(name, "{{value}} is only for bisect");
-    if (mentions(value.dump(), {"{{items}}"}) && spec.search.kind != Search::Kind::narrow)
-      throw BadInput(name, "{{items}} is only for narrow");
+    if (mentions(value.dump(), {"{{items}}"}) && spec.search.kind != Search::Kind::narrow && spec.items.empty())
+      throw BadInput(name, "{{items}} is only for narrow, or with --items or --item");
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "coordinator/cli/invocation.hpp"
+#include "coordinator/cli/progress.hpp"
 #include "coordinator/cli/session.hpp"
 
 // Each returns its exit code.
@@ -14,6 +15,8 @@ int start_from_report(const Invocation& invocation);
 
 // search_options.cpp. Adds what those last three need to the request; `old_spec` is that of grind ID.
 void add_search(Json& request, const Invocation& invocation, const Json& old_spec);
+// `spec` is that of the grind that the hunt goes on from, or else its own.
+void add_hunt(Json& request, const Invocation& invocation, const Json& spec);
 
 // follow.cpp
 // From here on, Ctrl-C and TERM are noted for `follow`, and a second one ends the program.
@@ -21,11 +24,21 @@ void catch_interrupts();
 // Shows progress until the grind ends, then prints the result. If `owned`, an interrupt cancels it.
 int follow(Session& session, Json grind, const Invocation& invocation, bool owned);
 // The same without printing. Gives the grind as it last was.
-Json await_end(Session& session, Json grind, bool owned);
+Json await_end(Session& session, Json grind, bool owned,
+               const std::function<void(Progress&, const Json&)>& show = &Progress::show);
 bool was_interrupted();
 int exit_code_of(const Json& grind);
 void print_grind(Session& session, const Json& grind, const Invocation& invocation);
 std::string grind_path(int64_t id);
+
+// inquiry_commands.cpp. Hunts are numbered among the grinds, so a number may stand for either.
+Json get_numbered(Session& session, int64_t id, const std::string& query = "");
+bool is_inquiry(const Json& numbered);
+std::string path_of(const Json& numbered);
+// "Grind" or "Hunt"
+std::string noun_of(const Json& numbered);
+void print_inquiry(Session& session, const Json& inquiry, const Invocation& invocation, bool with_steps);
+int follow_inquiry(Session& session, Json inquiry, const Invocation& invocation, bool owned);
 
 // case_commands.cpp
 int list_cases(const Invocation& invocation);

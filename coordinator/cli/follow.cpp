@@ -66,8 +66,8 @@ void print_grind(Session& session, const Json& grind, const Invocation& invocati
   print(grind_text(grind, view, Style::for_stream(STDOUT_FILENO)));
 }
 
-Json await_end(Session& session, Json grind, bool owned) {
-  const std::string path = grind_path(grind["id"].integer());
+Json await_end(Session& session, Json grind, bool owned, const std::function<void(Progress&, const Json&)>& show) {
+  const std::string path = path_of(grind);
   Progress progress;
   bool cancelling = false;
   bool knows_of_disk = false;
@@ -79,12 +79,12 @@ Json await_end(Session& session, Json grind, bool owned) {
     if (session.local() == nullptr)
       progress.note("Waiting for the coordinator to come back: " + problem.substr(0, problem.find(" after ")));
   });
-  while (grind["verdict"].is_null() && (interrupted == 0 || owned)) {
+  while (grind[is_inquiry(grind) ? "ended_at" : "verdict"].is_null() && (interrupted == 0 || owned)) {
     if (session.local() != nullptr && has_full_disk(session.local()->directory()) &&
         !std::exchange(knows_of_disk, true))
       progress.note("Warning: " + printable(full_disk_text(session.local()->directory())) +
                     ", so results wait until there is room.");
-    progress.show(grind);
+    show(progress, grind);
     if (owned && interrupted != 0 && !std::exchange(cancelling, true)) {
       progress.note("Cancelling. Press Ctrl-C again to leave at once.");
       grind = session.post(path + "/cancel", Json::object());
@@ -92,12 +92,14 @@ Json await_end(Session& session, Json grind, bool owned) {
       grind = session.get(fmt::format("{}?wait={}", path, progress.polling_interval()));
     }
   }
+  if (is_inquiry(grind)) show(progress, grind);
   progress.clear();
   session.outlast_restarts(nullptr);
   return grind;
 }
 
 int follow(Session& session, Json grind, const Invocation& invocation, bool owned) {
+  if (is_inquiry(grind)) return follow_inquiry(session, std::move(grind), invocation, owned);
   grind = await_end(session, std::move(grind), owned);
   print_grind(session, grind, invocation);
   return interrupted != 0 ? exit_interrupted : exit_code_of(grind);

@@ -35,6 +35,7 @@ constexpr auto options = std::to_array<GrindOption>({
     {"--alone", "", flag, "alone", "With --case: run only that case"},
     {"--preceded-by", "CASE", list, "preceded_by", "With --case: run only these cases, in this order, and then that one"},
     {"--shuffle", "", flag, "shuffle", "Run the cases in an order drawn from each run's seed"},
+    {"--item", "LINE", list, "items", "A line of the file {{items}}"},
     {"--ladder", "JVM", ladder, "variants", "Variants from interpreter to full optimisation: hotspot, openj9"},
     {"--run-only", "NAME", list, "run_only", "Keep this variable from the set-up, so that another value needs no new one"},
     {"--vs", "NAME", next_variant, "variants", "Compare with a variant, which the options after it describe"},

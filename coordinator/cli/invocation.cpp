@@ -19,12 +19,14 @@ class Parser {
     app_.get_formatter()->column_width(28);
     app_.footer(
         "Examples:\n"
+        "  grinder hunt -- ./test                       why does it fail now and then?\n"
         "  grinder run -n 200 -- ./test                 how often does it fail here?\n"
         "  grinder run --on 's390x && ub18' --each -n 30 --ship . -- ./test\n"
         "  grinder rerun 12 --where-failed -n 500\n"
         "\nWithout --server or GRINDER_SERVER, everything runs on this machine. See grinder COMMAND --help.\n"
         "Exit codes: 0 passed, 1 flaky or failed, 2 bad usage, 3 no verdict, 130 interrupted.");
     add_connection_options(app_);
+    add_hunt_command();
     add_starting_commands();
     add_searching_commands();
     add_reading_commands();
@@ -142,6 +144,23 @@ class Parser {
     add_connection_options(command);
   }
 
+  void add_hunt_command() {
+    CLI::App& hunt = add_command(
+        "hunt", "iJ", "Make a rare failure frequent, and name its cause: grinder hunt [OPTIONS] -- COMMAND [ARG...]",
+        "  grinder hunt -- ./test\n"
+        "  grinder hunt --good v1.4 --setup make -- ./test\n"
+        "  grinder hunt --for 1h --like build.log -- pytest\n"
+        "  grinder hunt 12 --case test_total\n"
+        "\n--for is its budget (10m), and -n the most runs in all. --chaos=A,B keeps it to those conditions.");
+    setting(hunt, "good", "REF", "Also find the commit: this one does not fail");
+    setting(hunt, "items", "FILE", "Also narrow these lines, which each run gets in the file {{items}}");
+    setting(hunt, "like", "FILE", "Hunt only the failure in this log or report");
+    setting(hunt, "variant", "NAME", "With ID: the variant that failed");
+    setting(hunt, "group", "SIG", "With ID: the group of failures to hunt (the largest)");
+    hunt.add_option("--spec", result_.spec_file, "Start from a JSON spec; - is stdin")->type_name("FILE");
+    add_grind_options(hunt, {"spread", "variants", "same_build", "pause_at", "preceded_by", "shuffle", "items"});
+  }
+
   void add_starting_commands() {
     CLI::App& run = add_command("run", "J", "Run a test many times: grinder run [OPTIONS] -- COMMAND [ARG...]",
                                 "  grinder run -n 200 -- ./test\n"
@@ -238,16 +257,20 @@ class Parser {
     setting(list, "state", "STATE", "queued, running, done or cancelled");
     setting(list, "verdict", "VERDICT", "passed, flaky, failed or no_verdict");
     setting(list, "target", "NAME", "Only this target's");
+    setting(list, "hunts", "", "List the hunts instead");
+    setting(list, "steps", "", "List the grinds that hunts ran, in place of the hunts");
     setting(list, "cursor", "ID", "Only those before this one");
     CLI::App& show =
-        add_command("show", "IJ", "Show a grind's answer, rates and failures",
+        add_command("show", "IJ", "Show a grind's answer, rates and failures, or a hunt's story",
                     "  grinder show 12\n  grinder show 12 --markdown\n  grinder show 12 --spec > spec.json");
     setting(show, "case", "NAME", "Judge its runs by this test case alone");
     setting(show, "full", "", "Print every conclusion and table, however long that is");
     setting(show, "markdown", "", "Print a report to paste into a bug");
     setting(show, "spec", "", "Print its spec, for run --spec");
-    CLI::App& wait = add_command("wait", "IJ", "Wait for a grind to end, and exit as run would", "  grinder wait 12");
-    CLI::App& cancel = add_command("cancel", "IJ", "Kill a grind's runs and start no more", "  grinder cancel 12");
+    CLI::App& wait =
+        add_command("wait", "IJ", "Wait for a grind or hunt to end, and exit as run would", "  grinder wait 12");
+    CLI::App& cancel =
+        add_command("cancel", "IJ", "Kill the runs of a grind or hunt, and start no more", "  grinder cancel 12");
     CLI::App& runs = add_command("runs", "IJ", "List a grind's runs",
                                  "  grinder runs 12 --outcome fail,crash,timeout\n  grinder runs 12 --format csv");
     setting(runs, "format", "FORMAT", "table, jsonl, csv or junit (table)");

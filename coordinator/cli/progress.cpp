@@ -59,21 +59,23 @@ Progress::Progress()
 void Progress::show(const Json& grind) {
   if (!grind["waiting"].is_null()) note("Waiting: " + grind["waiting"].text());
   const std::string status = status_of(grind, style_);
+  const auto room =
+      static_cast<int64_t>(terminal_width(STDERR_FILENO)) - static_cast<int64_t>(display_width(status)) - 4;
+  const int64_t width = std::min<int64_t>(room, 30);
+  if (!live_ || width < 5) return show_line(status);
+  const auto filled = static_cast<int64_t>(fraction_done(grind) * static_cast<double>(width));
+  show_line("[" + std::string(filled, '#') + style_.dim(std::string(width - filled, '-')) + "] " + status);
+}
+
+void Progress::show_line(const std::string& status) {
   if (!live_) {
     if (steady_now() < next_line_) return;
     // Further apart as it goes on, so that a night's grind does not fill a build log.
     next_line_ = steady_now() + std::clamp((steady_now() - started_) / 2, 10.0, 300.0);
     return tell(status);
   }
-  const auto room =
-      static_cast<int64_t>(terminal_width(STDERR_FILENO)) - static_cast<int64_t>(display_width(status)) - 4;
-  const int64_t width = std::min<int64_t>(room, 30);
-  std::string line = room < -3 ? without_escapes(status).substr(0, terminal_width(STDERR_FILENO) - 1) : status;
-  if (width >= 5) {
-    const auto filled = static_cast<int64_t>(fraction_done(grind) * static_cast<double>(width));
-    line = "[" + std::string(filled, '#') + style_.dim(std::string(width - filled, '-')) + "] " + status;
-  }
-  fmt::print(stderr, "\r{}\x1b[K", line);
+  const size_t room = terminal_width(STDERR_FILENO) - 1;
+  fmt::print(stderr, "\r{}\x1b[K", display_width(status) > room ? shortened(without_escapes(status), room) : status);
   drawn_ = true;
 }
 

@@ -15,6 +15,8 @@ class Progress {
   ~Progress() { clear(); }
 
   void show(const Json& grind);
+  // For progress that has no end to measure it by.
+  void show_line(const std::string& status);
   // Says it once, however often it is called.
   void note(const std::string& text);
   void clear();

@@ -58,6 +58,18 @@ std::string setup_log_path(Session& session, const Invocation& invocation) {
   return fmt::format("{}/{}/log", setups, best["id"].integer());
 }
 
+// Two pages as one list, as far as both reach, and the cursor for what is older; 0 if nothing is.
+std::pair<Json::Array, int64_t> newest_of(const Json& one, const Json& other) {
+  Json::Array items = one["items"].items();
+  items.insert(items.end(), other["items"].items().begin(), other["items"].items().end());
+  const int64_t cursor =
+      std::max(to_integer(one["next_cursor"].text()).value_or(0), to_integer(other["next_cursor"].text()).value_or(0));
+  std::erase_if(items, [&](const Json& item) { return item["id"].integer() < cursor; });
+  std::sort(items.begin(), items.end(),
+            [](const Json& a, const Json& b) { return a["id"].integer() > b["id"].integer(); });
+  return {std::move(items), cursor};
+}
+
 }  // namespace
 
 std::string query_from(const Invocation& invocation, std::initializer_list<const char*> settings) {
@@ -70,30 +82,39 @@ std::string query_from(const Invocation& invocation, std::initializer_list<const
 
 int list_grinds(const Invocation& invocation) {
   Session session(invocation.connection);
-  const Json page =
-      session.get("/grinds?limit=20" + query_from(invocation, {"limit", "state", "verdict", "target", "cursor"}));
+  const std::string filters = query_from(invocation, {"state", "verdict", "target"});
+  const std::string paging = "?limit=20" + query_from(invocation, {"limit", "cursor"});
+  if (invocation.has("hunts") && !filters.empty()) throw BadInput("--hunts", "it goes with no filter");
+  // A script gets every grind, as it always did. A reader sees a hunt in place of its steps.
+  const bool folds_steps = !invocation.json && filters.empty() && !invocation.has("steps") && !invocation.has("hunts");
+  const std::optional<Json> hunts = folds_steps ? session.find("/hunts" + paging) : std::nullopt;
+  const Json page = session.get(invocation.has("hunts") ? "/hunts" + paging
+                                                        : "/grinds" + paging + filters + (hunts ? "&steps=false" : ""));
   if (invocation.json) {
     print(page.dump_pretty() + "\n");
     return 0;
   }
-  if (page["items"].items().empty()) {
+  const auto [items, cursor] = newest_of(page, hunts.value_or(Json()));
+  if (items.empty()) {
     print("No grinds. Start one with: grinder run -n 200 -- ./test\n");
     return 0;
   }
   const Style style = Style::for_stream(STDOUT_FILENO);
   std::vector<Strings> rows = {{"ID", "Submitted (UTC)", "State", "Verdict", "Failed", "Name"}};
-  for (const Json& grind : page["items"].items()) {
+  for (const Json& grind : items) {
     Strings counts;
     for (const Json& variant : grind["by_variant"].items())
       counts.push_back(fmt::format("{} of {}", variant["failures"].integer(), variant["runs"].integer()));
-    const std::string& verdict = result_word(grind);
+    const std::string& verdict = is_inquiry(grind) ? grind["finding"].text() : result_word(grind);
     rows.push_back({grind["id"].dump(), minute_of(grind["created_at"].text()), grind["state"].text(),
                     coloured_verdict(verdict, verdict, style), list_some(counts, 3),
-                    shortened(printable(grind["name"].text()), 70)});
+                    (is_inquiry(grind) ? "hunt: " : "") + shortened(printable(grind["name"].text()), 70)});
   }
   print(table(rows, "rlllrl", style));
-  if (!page["next_cursor"].is_null())
-    print(style.dim("Older ones: grinder list --cursor " + printable(page["next_cursor"].text())) + "\n");
+  if (cursor > 0)
+    print(style.dim(fmt::format("Older ones: grinder list {}--cursor {}", invocation.has("hunts") ? "--hunts " : "",
+                                cursor)) +
+          "\n");
   return 0;
 }
 
@@ -102,13 +123,13 @@ int show_grind(const Invocation& invocation) {
     throw BadInput("--markdown", "it goes with neither --json nor --spec");
   Session session(invocation.connection);
   const std::string by_case = invocation.has("case") ? "?" + query_from(invocation, {"case"}).substr(1) : "";
+  const Json grind = get_numbered(session, invocation.grind, by_case);
   if (invocation.has("markdown")) {
-    session.stream(grind_path(invocation.grind) + "/report" + by_case, print);
-    return 0;
-  }
-  const Json grind = session.get(grind_path(invocation.grind) + by_case);
-  if (invocation.has("spec")) {
+    session.stream(path_of(grind) + "/report" + by_case, print);
+  } else if (invocation.has("spec")) {
     print(standalone_spec(grind["spec"]).dump_pretty() + "\n");
+  } else if (is_inquiry(grind)) {
+    print_inquiry(session, grind, invocation, true);
   } else {
     print_grind(session, grind, invocation);
   }
@@ -118,14 +139,14 @@ int show_grind(const Invocation& invocation) {
 int wait_for_grind(const Invocation& invocation) {
   Session session(invocation.connection);
   catch_interrupts();
-  return follow(session, session.get(grind_path(invocation.grind)), invocation, false);
+  return follow(session, get_numbered(session, invocation.grind), invocation, false);
 }
 
 int cancel_grind(const Invocation& invocation) {
   Session session(invocation.connection);
-  const Json grind = session.post(grind_path(invocation.grind) + "/cancel", Json::object());
-  if (grind["state"].text() == "done") tell(fmt::format("Grind {} had ended already.", invocation.grind));
-  print_grind(session, grind, invocation);
+  const Json grind = session.post(path_of(get_numbered(session, invocation.grind)) + "/cancel", Json::object());
+  if (grind["state"].text() == "done") tell(fmt::format("{} {} had ended already.", noun_of(grind), invocation.grind));
+  is_inquiry(grind) ? print_inquiry(session, grind, invocation, true) : print_grind(session, grind, invocation);
   return 0;
 }
 

@@ -2,6 +2,7 @@
 #include "schema/base/error.hpp"
 #include "schema/model/spec_changes.hpp"
 #include "schema/model/spec_fields.hpp"
+#include "schema/reports/report.hpp"
 
 namespace grinder {
 namespace {
@@ -71,7 +72,41 @@ void add_verification(Json& request, const Invocation& invocation, const Json& o
   if (!names_its_files && path_exists(old_spec["shipped_from"].text())) request.set("ship", old_spec["shipped_from"]);
 }
 
+// A failure is at the end of a log, and a report must be whole.
+std::string example_in(const std::string& path) {
+  constexpr size_t most_sent = 300 << 10;
+  std::string text;
+  try {
+    text = valid_utf8(read_file(path, max_report_bytes + 1));
+  } catch (const std::system_error& error) {
+    throw BadInput("--like", error.what());
+  }
+  if (text.size() > max_report_bytes) throw BadInput("--like", "the limit is 256 MiB");
+  if (text.find('\0') != std::string::npos &&
+      text.size() < 2 * static_cast<size_t>(std::count(text.begin(), text.end(), '\0')) + 16)
+    throw BadInput("--like", "the file is not UTF-8 text");
+  std::erase(text, '\0');
+  if (text.size() <= most_sent) return text;
+  tell("Warning: the file of --like is long, so only its last 300 KiB are compared.");
+  return valid_utf8(text.substr(text.size() - most_sent));
+}
+
 }  // namespace
+
+void add_hunt(Json& request, const Invocation& invocation, const Json& spec) {
+  const bool has_repository = !spec["git"].is_null() || !request["git"].is_null() || !spec["target"].is_null();
+  if (invocation.has("good") && !has_repository) request.set("repository", enclosing_repository());
+  if (invocation.has("good")) request.set("good", invocation.setting("good"));
+  if (invocation.has("items")) request.set("items", lines_of(invocation, "items", false));
+  if (invocation.has("items") && request["items"].items().empty()) throw BadInput("--items", "the file has no lines");
+  if (invocation.has("like")) request.set("like", example_in(invocation.setting("like")));
+  if (invocation.has_grind) request.set("grind", invocation.grind);
+  for (const char* name : {"variant", "group"}) {
+    if (invocation.has(name) && !invocation.has_grind)
+      throw BadInput(std::string("--") + name, "it goes with a grind's number");
+    if (invocation.has(name)) request.set(name, invocation.setting(name));
+  }
+}
 
 void add_search(Json& request, const Invocation& invocation, const Json& old_spec) {
   if (invocation.command == "run" || invocation.command == "rerun") return;

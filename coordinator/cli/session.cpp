@@ -102,6 +102,11 @@ Json Session::get(const std::string& path) {
   return json_in(accepted(send(path, {})));
 }
 
+std::optional<Json> Session::find(const std::string& path) {
+  HttpReply reply = send(path, {});
+  return reply.status == 404 ? std::nullopt : std::optional(json_in(accepted(std::move(reply))));
+}
+
 Json Session::post(const std::string& path, const Json& body) {
   const Strings headers = {"Content-Type: application/json", "Idempotency-Key: " + random_hex(16)};
   return json_in(accepted(send(path, {.method = "POST", .headers = headers, .body = body.dump()})));

@@ -17,6 +17,8 @@ class Session {
   explicit Session(const ConnectionOptions& options);
 
   Json get(const std::string& path);
+  // Nothing if there is no such thing.
+  std::optional<Json> find(const std::string& path);
   // Safe to repeat, because it carries an idempotency key.
   Json post(const std::string& path, const Json& body);
   // With a `revision`, these are refused unless that is the stored one.

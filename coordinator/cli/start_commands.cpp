@@ -41,8 +41,8 @@ void announce(Session& session, const Json& grind, const Invocation& invocation)
     std::fputs(changes_text(grind).c_str(), stderr);
   }
   if (!invocation.detach) {
-    if (session.local() == nullptr) tell(fmt::format("Grind {}: {}", id, printable(grind["url"].text())));
-    for (const Json& warning : grind["warnings"].items()) {
+    if (session.local() == nullptr) tell(fmt::format("{} {}: {}", noun_of(grind), id, printable(grind["url"].text())));
+    for (const Json& warning : is_inquiry(grind) ? Json::Array() : grind["warnings"].items()) {
       if (warning != grind["waiting"]) tell("Warning: " + printable(warning.text()));
     }
     return;
@@ -50,8 +50,8 @@ void announce(Session& session, const Json& grind, const Invocation& invocation)
   for (const Json& warning : grind["warnings"].items())
     tell((warning == grind["waiting"] ? "Waiting: " : "Warning: ") + printable(warning.text()));
   print(invocation.json ? grind.dump_pretty() + "\n"
-                        : fmt::format("Grind {0} accepted. Follow it with: grinder wait {0}{1}\n", id,
-                                      session.connection_arguments()));
+                        : fmt::format("{2} {0} accepted. Follow it with: grinder wait {0}{1}\n", id,
+                                      session.connection_arguments(), noun_of(grind)));
 }
 
 // A detached local grind needs a process to keep its agent and coordinator. That is the child, which returns from
@@ -74,6 +74,15 @@ void leave_terminal(const Fd& accepted) {
   write_all(accepted.get(), "y");
 }
 
+// A hunt can be verified, and is then as its recipe was.
+Json origin_of_command(Session& session, const Invocation& invocation) {
+  Json origin = get_numbered(session, invocation.grind);
+  if (!is_inquiry(origin) || invocation.command == "verify") return origin;
+  const Json& recipe = origin["recipe"]["id"];
+  throw BadInput("", fmt::format("{} is a {}, not a grind", invocation.grind, origin["kind"].text()) +
+                         (recipe.is_null() ? "" : fmt::format(". Its recipe is grind {}", recipe.integer())));
+}
+
 }  // namespace
 
 int start_grind(const Invocation& invocation) {
@@ -81,10 +90,12 @@ int start_grind(const Invocation& invocation) {
   if (invocation.has("max-cases") || invocation.has("case-parameter"))
     throw BadInput("", "--max-cases and --case-parameter go with --from-report");
   const bool is_rerun = invocation.has_grind;
+  const bool is_hunt = invocation.command == "hunt";
   const Json file = invocation.spec_file.empty() ? Json::object() : read_json(invocation.spec_file, "--spec");
   if (!is_rerun && invocation.spec_file.empty() && invocation.changes["command"].is_null() &&
       invocation.changes["target"].is_null()) {
-    throw BadInput("", "give the test's command after --, as in: grinder run -n 200 -- ./test");
+    throw BadInput("", std::string("give the test's command after --, as in: grinder ") +
+                           (is_hunt ? "hunt" : "run -n 200") + " -- ./test");
   }
   const Fd accepted = invocation.detach && is_local(invocation.connection) ? continue_in_background() : Fd();
   Session session(invocation.connection);
@@ -92,15 +103,16 @@ int start_grind(const Invocation& invocation) {
   if (session.local() != nullptr && has_full_disk(session.local()->directory()))
     throw std::runtime_error(full_disk_text(session.local()->directory()) +
                              ". Make room, or give another directory with --data");
-  const Json old_spec = is_rerun ? session.get(grind_path(invocation.grind))["spec"] : Json();
+  const Json origin = is_rerun ? origin_of_command(session, invocation) : Json();
+  const Json& old_spec = origin["spec"];
   Json request = invocation.changes;
-  add_search(request, invocation, old_spec);
+  if (!is_hunt) add_search(request, invocation, old_spec);
   const Json& unset = request["unset"];
   const bool forgets_exclusions = std::count(unset.items().begin(), unset.items().end(), Json("exclude")) > 0;
   request = without_local_paths(request, session, forgets_exclusions ? Json() : is_rerun ? old_spec : file);
   if (!is_rerun) request = first_request(file, request, session);
 
-  std::string path = is_rerun ? grind_path(invocation.grind) + "/" + invocation.command : "/grinds";
+  std::string path = is_hunt ? "/hunts" : is_rerun ? path_of(origin) + "/" + invocation.command : "/grinds";
   std::optional<PrivateAgent> agent;
   if (session.local() != nullptr) {
     Json changes = request;
@@ -108,6 +120,7 @@ int start_grind(const Invocation& invocation) {
     const Json spec = is_rerun ? rerun_of(old_spec, changes) : request;
     path += start_private_agent(agent, session, spec, request, invocation.detach);
   }
+  if (is_hunt) add_hunt(request, invocation, is_rerun ? old_spec : request);
   catch_interrupts();
   const Json grind = session.post(path, request);
   announce(session, grind, invocation);

@@ -104,6 +104,9 @@ class Scheduler {
   Effects advance(Now now);
   static constexpr Seconds tick = 0.1;
 
+  // For something else that is numbered among the grinds.
+  GrindId take_number() { return ++last_grind_; }
+
   bool has_active_grinds() const { return !grinds_.empty() || !fetching_.empty(); }
   bool is_active(GrindId id) const { return grinds_.contains(id); }
   bool is_unfinished(GrindId id) const { return is_active(id) || fetching_.contains(id); }

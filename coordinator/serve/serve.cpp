@@ -8,6 +8,7 @@
 #include <future>
 
 #include "coordinator/api/api.hpp"
+#include "coordinator/application/hunts.hpp"
 #include "coordinator/io/http_client.hpp"
 #include "coordinator/pools/pool_manager.hpp"
 #include "coordinator/serve/data_lock.hpp"
@@ -130,7 +131,9 @@ class Coordinator {
         service_(storage_, sockets_, clock_, config.lease, offers_of(config.pools)) {}
 
   ~Coordinator() {
+    inquiries_.stop();
     pinner_.stop();
+    inquiries_.join();
     pools_.reset();
     state_.stop();
     janitor_.reset();
@@ -158,6 +161,7 @@ class Coordinator {
         service.listen_for_events([janitor = &janitor_.emplace(api_, config_.retention)] { janitor->wake(); });
     });
     for (const GrindId grind : unfetched) own_threads_.start([this, grind] { grinds_.resume_fetching(grind); });
+    inquiries_.resume(config_.temporary);
     const wire::Address bound = listen(address_);
     if (!address_.tls && !is_loopback(bound.host))
       log::warn("listening beyond loopback without TLS: tokens cross the network in the clear");
@@ -222,9 +226,11 @@ class Coordinator {
   StateThread state_{service_};
   CatalogWriter catalog_{state_, storage_.catalog()};
   Grinds grinds_{state_, readers_, pinner_, config_.platforms};
+  Inquiries inquiries_{grinds_, state_, catalog_, readers_, {{hunt_kind, plan_of_hunt}}};
   Api api_{api_settings(config_, address_),
            authenticator_,
            grinds_,
+           inquiries_,
            catalog_,
            state_,
            sockets_,

@@ -164,6 +164,11 @@ void Service::wake_event_listeners(const Effects& effects) {
   for (const auto& listener : event_listeners_) listener();
 }
 
+void Service::close_inquiry(GrindId id) {
+  open_inquiries_.erase(id);
+  for (const auto& listener : event_listeners_) listener();
+}
+
 void Service::wake_waiters(Now now) {
   std::erase_if(peekers_, [&](const auto& entry) {
     const bool is_over = now.steady >= entry.second.deadline || !scheduler_->is_active(entry.second.grind);
@@ -171,7 +176,8 @@ void Service::wake_waiters(Now now) {
     return is_over;
   });
   for (Waiter& waiter : std::exchange(waiters_, {})) {
-    if (scheduler_->is_unfinished(waiter.grind) && now.steady < waiter.deadline) {
+    if ((scheduler_->is_unfinished(waiter.grind) || open_inquiries_.contains(waiter.grind)) &&
+        now.steady < waiter.deadline) {
       waiters_.push_back(std::move(waiter));
     } else {
       waiter.callback();

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 
 #include "coordinator/scheduling/scheduler.hpp"
 #include "coordinator/scheduling/storage.hpp"
@@ -65,6 +66,11 @@ class Service {
   void set_pool_report(const std::string& pool, int64_t jobs, const std::string& problem) {
     scheduler_->set_pool_report(pool, jobs, problem);
   }
+  // Hunts and triages are numbered among the grinds, and `await_end` waits for one while it is open.
+  GrindId take_number() { return scheduler_->take_number(); }
+  void open_inquiry(GrindId id) { open_inquiries_.insert(id); }
+  void close_inquiry(GrindId id);
+
   const Scheduler& scheduler() const { return *scheduler_; }
   const Metrics& metrics() const { return metrics_; }
 
@@ -114,6 +120,7 @@ class Service {
   std::map<std::string, EarlierSubmission> uncommitted_submissions_;
   std::vector<std::function<void()>> event_listeners_;
   std::vector<Waiter> waiters_;
+  std::set<GrindId> open_inquiries_;
   std::map<int64_t, Peeker> peekers_;
   int64_t last_peek_ = 0;
   Metrics metrics_;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "coordinator/scheduling/records.hpp"
+#include "coordinator/store/inquiry_rows.hpp"
 #include "coordinator/store/sqlite.hpp"
 
 namespace grinder {
@@ -45,6 +46,10 @@ class Catalog {
   // Its files are then kept for as long as the grind's.
   void save_candidate(GrindId grind, const std::string& value, const Json& spec);
   void move_cursor(const std::string& consumer, int64_t event);
+
+  void add(const Inquiry& inquiry) { insert_inquiry(database_, inquiry); }
+  void update(const Inquiry& inquiry) { update_inquiry(database_, inquiry); }
+  void mark_cancelling(GrindId inquiry) { database_.run("UPDATE inquiries SET cancelling = 1 WHERE id = ?", inquiry); }
 
  private:
   Database& database_;

@@ -10,6 +10,7 @@
 #include "coordinator/retention/retention.hpp"
 #include "coordinator/store/case_rows.hpp"
 #include "coordinator/store/event_rows.hpp"
+#include "coordinator/store/inquiry_rows.hpp"
 #include "coordinator/store/launch_order.hpp"
 #include "coordinator/store/log_packs.hpp"
 #include "coordinator/store/sqlite.hpp"
@@ -202,6 +203,8 @@ class Reader {
   std::optional<std::vector<CaseOfRun>> cases_of_run(GrindId grind, RunNumber run);
   // Those that both passed and failed in one grind submitted since then.
   std::vector<FlakyCase> flaky_cases(Seconds since);
+
+  std::vector<Inquiry> inquiries(const InquiryFilter& filter) { return read_inquiries(database_, filter); }
 
   // (reader_sequences.cpp) Of the agents with most failures, after the first `skipped`.
   Strips strips(GrindId grind, int variant, int64_t skipped, int64_t limit);

@@ -40,11 +40,13 @@ void write_new_grind(Database& database, const NewGrind& grind, const GrindRecor
   database.run(
       "INSERT INTO grinds (id, key, owner, name, spec, created_at, rerun_of, changes, idempotency_key, request_hash, "
       "root, build, started_by, target, target_build, in_history) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?14, "
-      "(SELECT IFNULL(MAX(target_build), 0) + 1 FROM grinds WHERE target = ?14), ?15)",
+      "(SELECT IFNULL(MAX(target_build), 0) + (?14 IS NOT NULL) FROM grinds WHERE target = ?14), ?15)",
       grind.id, record.key, record.owner, grind.spec.name, grind.spec.given.dump(), grind.created_at, grind.rerun_of,
       grind.changes.dump(), unless_empty(grind.idempotency_key), grind.request_hash, grind.root.value_or(grind.id),
-      grind.build.value_or(grind.id), grind.started_by, unless_empty(grind.spec.target),
-      grind.spec.search.kind == Search::Kind::none && !grind.spec.run_seed && !grind.spec.variants[0].is_provoked());
+      grind.build.value_or(grind.id), grind.started_by,
+      grind.spec.step_of == 0 ? unless_empty(grind.spec.target) : std::nullopt,
+      grind.spec.step_of == 0 && grind.spec.search.kind == Search::Kind::none && !grind.spec.run_seed &&
+          !grind.spec.variants[0].is_provoked());
   write_pins(database, grind);
 }
 
@@ -204,7 +206,10 @@ Machine read_machine(Query& row) {
 
 SavedState load_state(Database& database) {
   SavedState state;
-  if (Query row = database.query("SELECT MAX(id) FROM grinds"); row.next()) state.last_grind = row.integer();
+  if (Query row = database.query(
+          "SELECT MAX(id) FROM (SELECT MAX(id) AS id FROM grinds UNION ALL SELECT MAX(id) FROM inquiries)");
+      row.next())
+    state.last_grind = row.integer();
   for (Query row =
            database.query("SELECT a.id, m.description, m.id, slots, session, is_private, token, pool, draining, "
                           "left_at, left_because FROM agents a JOIN machines m ON m.id = a.machine");

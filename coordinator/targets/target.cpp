@@ -269,7 +269,8 @@ std::string field_beyond_target(const Json& request) {
     for (const Json& item : value.as<Json::Array>() != nullptr ? value.items() : Json::Array{value}) {
       // A trigger token can fix the seed with `run`, so it can undo that.
       if (name == "unset" && item.text() == "run_seed") continue;
-      if (name == "unset" && trigger_access_to(split(item.text(), '.')[0]) != Trigger::trigger_unsets_too) return name;
+      if (name == "unset" && trigger_access_to(split(item.text(), '.')[0]) != Trigger::trigger_unsets_too)
+        return item.text();
       for (const auto& member : item.members()) {
         if (trigger_access_to(member.first) != Trigger::trigger_varies_too) return name + "." + member.first;
       }

@@ -3,71 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 
 #include "coordinator/text/candidates.hpp"
 #include "coordinator/text/grind_text.hpp"
+#include "coordinator/text/markup.hpp"
 
 namespace grinder {
 namespace {
 
-constexpr size_t max_markdown_rows = 50;
 constexpr int64_t max_markdown_groups = 10;
-
-// One line of text. A zero-width space keeps trackers from making a mention, a reference or a link of it.
-std::string escaped(std::string_view bytes) {
-  const std::string text = printable(trimmed(bytes));
-  const auto is_word = [&](size_t at) {
-    return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
-  };
-  std::string line;
-  for (size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    const bool inside_word = c == '_' && is_word(at - 1) && is_word(at + 1);
-    const bool starts_block =
-        (at == 0 && (c == '-' || c == '+' || c == '=')) ||
-        ((c == '.' || c == ')') && at > 0 && at == text.find_first_not_of("0123456789") && !is_word(at + 1));
-    if (c == '<' || c == '>' || c == '&') {
-      line += c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&amp;";
-    } else {
-      if (starts_block || (!inside_word && std::string_view("\\`*_[]|~#$").find(c) != std::string_view::npos))
-        line += '\\';
-      line += c;
-    }
-    if (c == '@' || c == '#' || std::string_view(text).substr(at).starts_with("://") || line.ends_with("www"))
-      line += "&#8203;";
-  }
-  return line;
-}
-
-std::string fenced(const Strings& lines) {
-  std::string body;
-  for (const std::string& line : lines) body += printable(line) + "\n";
-  size_t longest = 2;
-  size_t run = 0;
-  for (const char c : body) longest = std::max(longest, run = c == '`' ? run + 1 : 0);
-  const std::string fence(longest + 1, '`');
-  return "\n" + fence + "\n" + body + fence + "\n";
-}
-
-std::string markdown_table(const std::vector<Strings>& rows, std::string_view alignment) {
-  if (rows.size() < 2) return "";
-  std::string text = "\n";
-  for (size_t index = 0; index < std::min(rows.size(), max_markdown_rows + 1); ++index) {
-    for (const std::string& cell : rows[index]) text += "| " + escaped(cell) + " ";
-    text += "|\n";
-    for (const char side : index == 0 ? alignment : "") text += side == 'r' ? "|--:" : "|---";
-    if (index == 0) text += "|\n";
-  }
-  return rows.size() > max_markdown_rows + 1
-             ? text + fmt::format("\nAnd {} more.\n", rows.size() - max_markdown_rows - 1)
-             : text;
-}
-
-std::string heading(std::string_view title) {
-  return "\n### " + escaped(title) + "\n";
-}
 
 std::string settings_text(const Json& fields, std::initializer_list<std::string_view> left_out) {
   Strings settings;
@@ -83,7 +28,8 @@ std::string command_text(const Json& spec) {
       settings_text(spec, {"command", "name", "variants", "search", "control", "agent_wait", "priority", "as_saved"})};
   for (const Json& variant : spec["variants"].items())
     settings.push_back("variant " + variant["name"].text() + ": " + settings_text(variant, {"name"}));
-  return heading("Command") + fenced({shell_words(Field(spec["command"]).texts())}) + fenced(settings);
+  return markup::heading("Command") + markup::fenced({shell_words(Field(spec["command"]).texts())}) +
+         markup::fenced(settings);
 }
 
 // A column for each variant, and the highest rates first.
@@ -100,7 +46,7 @@ std::string markdown_rate_table(const Json& grind, const std::string& title, std
     for (Strings& row : rows) row.push_back(texts.contains(row[0]) ? texts.at(row[0]) : "not run");
     rows[0].back() = variants.size() == 1 ? "Failed (95% interval)" : variant["name"].text();
   }
-  return markdown_table(rows, std::string(variants.size() + 1, 'l'));
+  return markup::table(rows, std::string(variants.size() + 1, 'l'));
 }
 
 std::string machines_text(const std::map<MachineId, Machine>& machines) {
@@ -113,7 +59,7 @@ std::string machines_text(const std::map<MachineId, Machine>& machines) {
   }
   std::vector<Strings> rows = {{"Agent", "Labels", "OS", "Kernel", "CPU", "Cores"}};
   rows.insert(rows.end(), distinct.begin(), distinct.end());
-  return distinct.empty() ? "" : heading("Machines") + markdown_table(rows, "lllllr");
+  return distinct.empty() ? "" : markup::heading("Machines") + markup::table(rows, "lllllr");
 }
 
 std::string group_rates(const Json& group) {
@@ -127,17 +73,17 @@ std::string group_rates(const Json& group) {
 }
 
 std::string markdown_section(const Section& section) {
-  std::string text = heading(section.title) + markdown_table(section.rows, section.alignment);
-  for (const std::string& note : section.notes) text += "\n" + escaped(note) + "\n";
+  std::string text = markup::heading(section.title) + markup::table(section.rows, section.alignment);
+  for (const std::string& note : section.notes) text += "\n" + markup::escaped(note) + "\n";
   return text;
 }
 
 std::string markdown_rates(const Json& grind) {
   if (mixes_candidates(grind)) {
-    const Section candidates = candidates_section(grind, max_markdown_rows);
+    const Section candidates = candidates_section(grind, markup::max_rows);
     return candidates.rows.size() > 1 ? markdown_section(candidates) : "";
   }
-  const std::string text = heading(grind["provoked"].flag() ? "Rates under chaos" : "Rates") +
+  const std::string text = markup::heading(grind["provoked"].flag() ? "Rates under chaos" : "Rates") +
                            markdown_rate_table(grind, "Condition", "by_condition") +
                            markdown_rate_table(grind, "Agent", "by_agent");
   return grind["by_agent"].items().size() > 1 ? text + markdown_rate_table(grind, "Label", "by_label") : text;
@@ -153,20 +99,21 @@ std::string markdown_groups(const Json& grind) {
     }
     const std::string how_often =
         mixes_candidates(grind) ? count_of(group["count"].integer(), "run") : group_rates(group);
-    text += fmt::format("\n**{}**: {}. First in run {}.\n", escaped(group["title"].text()), escaped(how_often),
-                        group["example"].integer());
-    if (!group["lines"].items().empty()) text += fenced(Field(group["lines"]).texts());
+    text += fmt::format("\n**{}**: {}. First in run {}.\n", markup::escaped(group["title"].text()),
+                        markup::escaped(how_often), group["example"].integer());
+    if (!group["lines"].items().empty()) text += markup::fenced(Field(group["lines"]).texts());
   }
   std::vector<Strings> cases = {{"Test case", "Variant", "Failed"}};
   for (const Json& test : grind["cases"].items())
     cases.push_back({test["name"].text(), test["variant"].text(), test["text"].text()});
-  return (text.empty() ? "" : heading("Failures") + text) +
-         (mixes_candidates(grind) ? "" : markdown_table(cases, "lll"));
+  return (text.empty() ? "" : markup::heading("Failures") + text) +
+         (mixes_candidates(grind) ? "" : markup::table(cases, "lll"));
 }
 
 }  // namespace
 
 Json standalone_spec(Json spec) {
+  spec.erase("step_of");
   for (const char* field : {"same_build", "target", "as_saved", "control", "setup_family", "fetching"})
     spec.erase(field);
   if (spec["search"]["kind"].text() == "verify") spec.erase("search");
@@ -176,11 +123,11 @@ Json standalone_spec(Json spec) {
 std::string markdown_report(const Json& grind, const std::map<MachineId, Machine>& machines) {
   const int64_t id = grind["id"].integer();
   const Strings sentences = sentences_of(grind, false);
-  std::string text = fmt::format("## Grind {}: {}\n\n**{}**\n", id, escaped(shortened(grind["name"].text(), 200)),
-                                 escaped(sentences[0]));
-  for (size_t index = 1; index < sentences.size(); ++index) text += "\n" + escaped(sentences[index]) + "\n";
-  if (const Json& command = grind["answer"]["command"]; !command.is_null()) text += fenced({command.text()});
-  for (const Json& warning : grind["warnings"].items()) text += "\nWarning: " + escaped(warning.text()) + "\n";
+  std::string text = fmt::format("## Grind {}: {}\n\n**{}**\n", id,
+                                 markup::escaped(shortened(grind["name"].text(), 200)), markup::escaped(sentences[0]));
+  for (size_t index = 1; index < sentences.size(); ++index) text += "\n" + markup::escaped(sentences[index]) + "\n";
+  if (const Json& command = grind["answer"]["command"]; !command.is_null()) text += markup::fenced({command.text()});
+  for (const Json& warning : grind["warnings"].items()) text += "\nWarning: " + markup::escaped(warning.text()) + "\n";
   const Json& outcomes = grind["total"]["outcomes"];
   if (outcomes["error"].integer() + outcomes["empty"].integer() + grind["lost_attempts"].integer() > 0) {
     text += fmt::format("\nNot in the rates: {} error, {} empty, {}.\n", outcomes["error"].integer(),
@@ -194,7 +141,7 @@ std::string markdown_report(const Json& grind, const std::map<MachineId, Machine
   commands.push_back("# Without this history: " + shell_words({"printf", "%s", standalone_spec(grind["spec"]).dump()}) +
                      " | grinder run --spec -");
   if (!grind["local"].flag()) commands.push_back("# " + grind["url"].text());
-  return text + machines_text(machines) + heading("To run it again") + fenced(commands);
+  return text + machines_text(machines) + markup::heading("To run it again") + markup::fenced(commands);
 }
 
 }  // namespace grinder

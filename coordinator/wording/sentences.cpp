@@ -15,6 +15,7 @@ std::string command_text(const RerunStep& step) {
   if (step.runs) words.insert(words.end(), {"-n", std::to_string(*step.runs)});
   if (step.parallel) words.push_back("-j" + std::to_string(*step.parallel));
   if (step.same_build) words.emplace_back("--same-build");
+  if (!step.test_case.empty()) words.push_back("--case=" + step.test_case);
   if (step.alone) words.emplace_back("--alone");
   for (const std::string& name : step.preceded_by) words.push_back("--preceded-by=" + name);
   return shell_words(words);

@@ -107,6 +107,13 @@ Json target_name(const Field& field) {
   return parse_name(field);
 }
 
+Json lines(const Field& field) {
+  for (const Field& line : field.items(max_candidates)) {
+    if (line.text().find_first_of("\r\n") != std::string::npos) line.expected("one line");
+  }
+  return field.json();
+}
+
 Json search(const Field& field) {
   check_search_field(field);
   return field.json();

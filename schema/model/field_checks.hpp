@@ -15,6 +15,8 @@ Json text(const Field& field);
 Json title(const Field& field);
 // One item may stand for a list of one.
 Json list(const Field& field);
+// The lines of a file.
+Json lines(const Field& field);
 // Both give seconds.
 Json duration(const Field& field);
 Json duration_or_zero(const Field& field);

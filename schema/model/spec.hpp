@@ -118,6 +118,8 @@ struct Spec {
   Strings run_only;          // Variables that the set-up does not get.
   std::string setup_family;  // Grinds with the same one may reuse each other's set-ups.
   std::string harness;       // Whose parameters the coordinator checks, and whose sources it pins.
+  int64_t step_of = 0;       // The hunt or triage that started it.
+  Strings items;             // What {{items}} holds, outside a narrowing.
   bool fetching = false;     // It was accepted before it was pinned, and no agent may have it yet.
 
   // Whether the machine's labels match, and its owner allows the grind.

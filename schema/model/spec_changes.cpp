@@ -153,8 +153,8 @@ Json differences(const Json& before, const Json& after) {
     const bool is_search = field.name == "search";
     const Json from = is_search ? range_of_search(before) : before[field.name];
     const Json to = is_search ? range_of_search(after) : after[field.name];
-    const bool is_bookkeeping =
-        field.name == "control" || field.name == "as_saved" || field.name == "setup_family" || field.name == "fetching";
+    const bool is_bookkeeping = field.name == "control" || field.name == "as_saved" || field.name == "setup_family" ||
+                                field.name == "fetching" || field.name == "step_of";
     if (is_bookkeeping || from == to) continue;
     found.push(Json::object({{"field", field.name}, {"from", from}, {"to", to}}));
   }

@@ -80,3 +80,24 @@ CREATE TABLE chaos_rollups (
   least_stall REAL NOT NULL,
   PRIMARY KEY (grind, variant, drawn, unable, outcome)
 ) WITHOUT ROWID;
+
+-- Series of grinds that the coordinator chooses itself, such as hunts. They are numbered among the grinds.
+CREATE TABLE inquiries (
+  id INTEGER PRIMARY KEY,
+  kind TEXT NOT NULL,
+  name TEXT NOT NULL,
+  started_by TEXT NOT NULL,
+  owner TEXT NOT NULL,
+  idempotency_key TEXT UNIQUE,
+  request_hash TEXT NOT NULL,
+  created_at REAL NOT NULL,
+  ended_at REAL,
+  state INTEGER NOT NULL,
+  cancelling INTEGER NOT NULL DEFAULT 0,
+  warnings TEXT NOT NULL,
+  steps TEXT NOT NULL,
+  report TEXT NOT NULL,
+  goal TEXT NOT NULL
+);
+CREATE INDEX unfinished_inquiries ON inquiries (id) WHERE ended_at IS NULL;
+CREATE INDEX inquiries_by_kind ON inquiries (kind, id);

@@ -22,7 +22,7 @@ Json sample_of(std::string_view name) {
     "variants": [{"name": "v"}], "target": "t", "as_saved": true, "same_build": true,
     "search": {"kind": "bisect", "range": [1, 3]}, "control": {"command": ["old"]},
     "run_only": ["R"], "setup_family": "f", "harness": "aqavit", "fetching": true, "sources": {"S": {"from": "f", "pin": "p"}},
-    "case": "A.b", "alone": true, "preceded_by": ["A.a"], "shuffle": true, "chaos": ["heap"], "pause_at": ["after:read:f"],
+    "step_of": 1, "items": ["i"], "case": "A.b", "alone": true, "preceded_by": ["A.a"], "shuffle": true, "chaos": ["heap"], "pause_at": ["after:read:f"],
     "secrets": ["S"], "parallel": 2, "timeout": 5, "silence": 5,
     "env": {"A": "b"}, "clean_env": true, "before": "b", "after": "a", "wrap": ["w"], "isolate_net": true, "dir": "/d",
     "shipped_from": "/s", "exclude": [".venv"], "git": "g", "ref": "r", "commit": "c", "downloads": {"d": "u"}, "setup": "s", "shared": true,

@@ -1,0 +1,143 @@
+#include "coordinator/application/step_results.hpp"
+
+#include <algorithm>
+
+#include "coordinator/analysis/investigation.hpp"
+#include "coordinator/hunting/jvm_logs.hpp"
+#include "coordinator/wording/sentences.hpp"
+
+namespace grinder {
+namespace {
+
+constexpr int64_t failing_runs_read = 40;
+
+RunFilter failures_in(const GrindFacts& grind, std::optional<int> variant) {
+  RunFilter filter{.limit = failing_runs_read, .variant = variant};
+  if (grind.is_seen_by_case) filter.failed_case = grind.spec.test_case;
+  if (!grind.is_seen_by_case) filter.outcomes = {Outcome::fail, Outcome::crash, Outcome::timeout};
+  return filter;
+}
+
+SettingResult setting_result(const GrindFacts& grind, int variant) {
+  SettingResult result;
+  for (const Cell<Tally>& cell : grind.cells) {
+    if (cell.variant != variant) continue;
+    result.uncounted += cell.counts.uncounted();
+    if (cell.counts.runs() > 0)
+      result.agents[grind.machines.at(cell.machine).name] += {cell.counts.failures(), cell.counts.runs()};
+  }
+  for (const FailureGroup& group : grind.groups) {
+    for (const Cell<int64_t>& cell : group.cells) {
+      if (cell.variant == variant)
+        result.by_signature[group.signature][grind.machines.at(cell.machine).name] += cell.counts;
+    }
+  }
+  return result;
+}
+
+Sightings sightings_in(const Step& step, const GrindFacts& grind, Reader& reader) {
+  const GrindId id = grind.record.id;
+  Sightings sightings{grind.is_seen_by_case ? grind.spec.test_case : ""};
+  for (const FailureGroup& group : grind.groups) {
+    const std::optional<RunRow> example = grind.is_seen_by_case ? std::nullopt : reader.run(id, group.example);
+    sightings.kinds.push_back(
+        {group.signature, group.title, group.message, example && example->outcome == Outcome::timeout, group.example});
+  }
+  const std::vector<Variant>& variants = grind.spec.variants;
+  for (size_t setting = 0; setting < step.settings.size(); ++setting) {
+    const auto own = std::find_if(variants.begin(), variants.end(),
+                                  [&](const Variant& variant) { return variant.name == variant_of(step, setting); });
+    const int variant = own == variants.end() ? 0 : static_cast<int>(own - variants.begin());
+    sightings.settings.push_back(setting_result(grind, variant));
+    for (const RunRow& run :
+         grind.groups.empty() ? std::vector<RunRow>() : reader.runs(id, failures_in(grind, variant))) {
+      // A run's own signature is that of its whole suite.
+      sightings.failing_runs.push_back({setting, grind.is_seen_by_case ? grind.groups[0].signature : run.signature,
+                                        run.seed, run.chaos.value_or(ChaosRecord())});
+    }
+  }
+  return sightings;
+}
+
+Strings cases_to_look_at(const GrindFacts& grind, const Strings& wanted) {
+  constexpr size_t most_of_the_worst = 6;
+  Strings names;
+  for (const TroubledCase& troubled : grind.cases) {
+    const bool is_wanted =
+        names.size() < most_of_the_worst || std::count(wanted.begin(), wanted.end(), troubled.name) > 0;
+    if (is_wanted && std::count(names.begin(), names.end(), troubled.name) == 0) names.push_back(troubled.name);
+  }
+  return names;
+}
+
+void add_times(StepResult& result, const GrindFacts& grind) {
+  Histogram passes;
+  Histogram failures;
+  for (const VariantMeasures& measures : grind.measures) {
+    for (const auto& [agent, costs] : measures.costs) {
+      passes += costs.passes[Costs::wall];
+      failures += costs.failures[Costs::wall];
+    }
+  }
+  if (const Histogram& typical = passes.runs() > 0 ? passes : failures; typical.runs() > 0)
+    result.slowest_pass = typical.quantile(1);
+  Histogram ended = passes;
+  ended += failures;
+  const int64_t timeouts = result.total[Outcome::timeout];
+  const Seconds sum = (ended.runs() > 0 ? ended.mean() * static_cast<double>(ended.runs()) : 0) +
+                      static_cast<double>(timeouts) * grind.spec.variants[0].timeout;
+  result.pace = sum / static_cast<double>(std::max<int64_t>(1, ended.runs() + timeouts));
+  if (grind.record.started_at && grind.record.ended_at)
+    result.seconds = std::max(0.0, *grind.record.ended_at - *grind.record.started_at);
+}
+
+void add_jvm_signs(StepResult& result, const GrindFacts& grind, Reader& reader) {
+  const GrindId id = grind.record.id;
+  std::vector<RunRow> runs =
+      reader.runs(id, {.limit = 1, .outcomes = {Outcome::fail, Outcome::crash, Outcome::timeout}});
+  if (runs.empty()) runs = reader.runs(id, {.limit = 1, .outcomes = {Outcome::pass}});
+  if (runs.empty()) return;
+  const std::string log = reader.log(id, runs[0].log);
+  result.shows_java = has_java_frames(log);
+  if (!grind.spec.variants[0].jit.empty()) result.compiled_methods = compiled_methods_in(log);
+}
+
+SearchResult search_result(const SearchConclusion& search) {
+  SearchResult result{.is_found = search.finding == SearchFinding::found, .sentence = sentence_for(search)};
+  if (const auto* narrowing = std::get_if<NarrowResult>(&search.result)) {
+    result.items = narrowing->items;
+    result.confidence = narrowing->confidence;
+  } else if (const auto* bisection = std::get_if<BisectResult>(&search.result)) {
+    result.items = {bisection->first};
+    result.confidence = bisection->confidence;
+    if (bisection->commit) result.subject = bisection->commit->subject;
+  }
+  return result;
+}
+
+}  // namespace
+
+StepResult result_of_step(const Step& step, const GrindFacts& grind, const Strings& wanted_cases, Reader& reader) {
+  StepResult result{.id = grind.record.id,
+                    .problem = grind.first_uncounted_reason,
+                    .total = grind.total(),
+                    .whole = sightings_in(step, grind, reader),
+                    .case_count = grind.case_overview.total()};
+  result.runs = result.total.runs() + result.total.uncounted();
+  add_times(result, grind);
+  if (const std::optional<SearchConclusion> search = conclude_search(grind)) {
+    result.search = search_result(*search);
+    return result;
+  }
+  if (grind.spec.test_case.empty() && result.case_count > 1) {
+    for (const std::string& name : cases_to_look_at(grind, wanted_cases))
+      result.cases.push_back(sightings_in(step, reader.seen_by_case(grind, name), reader));
+  }
+  for (const auto& [id, machine] : grind.machines) result.machines.push_back(machine);
+  const Sources own = {{&grind, 0}};
+  result.dependence = {failures_per_episode(own), overdispersion_of(own)};
+  add_jvm_signs(result, grind, reader);
+  return result;
+}
+
+}  // namespace grinder

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "coordinator/hunting/step.hpp"
+#include "coordinator/hunting/step_result.hpp"
+#include "coordinator/store/reader.hpp"
+
+namespace grinder {
+
+// What the step's grind shows. In a suite, `wanted_cases` are looked at beside the worst ones.
+StepResult result_of_step(const Step& step, const GrindFacts& grind, const Strings& wanted_cases, Reader& reader);
+
+}  // namespace grinder

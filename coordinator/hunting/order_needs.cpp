@@ -1,0 +1,89 @@
+#include "coordinator/hunting/stages.hpp"
+
+namespace grinder {
+namespace {
+
+Conditions by_itself(Conditions conditions) {
+  conditions.alone = true;
+  conditions.shuffle = false;
+  conditions.preceded_by.clear();
+  return conditions;
+}
+
+Conditions after_cases(Conditions conditions, const Strings& cases) {
+  conditions.alone = false;
+  conditions.preceded_by = cases;
+  conditions.shuffle = false;
+  return conditions;
+}
+
+// The cases that the search named, if it did.
+Strings earlier_cases(Trail& trail, const std::string& question, GrindId origin, const Json& search) {
+  if (!trail.affords(runs_for(15, trail.rate, 15), 0.5, "find out which of the other cases matter")) return {};
+  Step step = trail.step(question, {{"", trail.conditions}}, default_search_runs, 0.5);
+  step.kind = Step::Kind::narrow_cases;
+  step.origin = origin;
+  step.search = Json::object({{"case", trail.found.test_case}, {"search", search}});
+  const std::optional<SearchResult>& found = trail.ask(step).result().search;
+  return found && found->is_found ? found->items : Strings();
+}
+
+void find_polluters(Trail& trail, const Answer& comparison, Claims& claims) {
+  const Strings polluters = earlier_cases(trail, "Which earlier cases does it need?", comparison.id(), Json::object());
+  if (!polluters.empty()) trail.conditions = after_cases(trail.conditions, polluters);
+  claims.push_back({polluters.empty() ? "the other cases" : list_some(polluters, 3) + " before it", by_itself,
+                    comparison.yield(1), [polluters](Needs& needs) {
+                      needs.after = polluters;
+                      needs.suite = polluters.empty();
+                    }});
+}
+
+// A shuffle sometimes puts it before the cases that it leans on.
+void find_forerunners(Trail& trail, const Answer& comparison, Claims& claims) {
+  const Conditions in_suite = trail.conditions;
+  const Strings forerunners =
+      earlier_cases(trail, "Which earlier cases let it pass?", comparison.id(), Json::object({{"find", "pass"}}));
+  trail.conditions = by_itself(in_suite);
+  trail.rate = comparison.yield(1);
+  claims.push_back({"to run alone",
+                    [forerunners](Conditions conditions) { return after_cases(std::move(conditions), forerunners); },
+                    in_suite.shuffle ? 0 : comparison.yield(0),
+                    [forerunners](Needs& needs) {
+                      needs.alone = true;
+                      needs.without = forerunners;
+                    }});
+}
+
+}  // namespace
+
+void try_shuffle(Trail& trail) {
+  Conditions shuffled = trail.conditions;
+  if (std::exchange(shuffled.shuffle, true) || !trail.affords(24, 0.2, "run it shuffled")) return;
+  const Answer answer = trail.ask(trail.step("Does it fail more often with its cases shuffled?",
+                                             {{"in order", trail.conditions}, {"shuffled", shuffled}}, 24, 0.2));
+  if (answer.chance_of_excess(1, 0) > 0.1) return;
+  trail.conditions = shuffled;
+  trail.rate = answer.yield(1);
+}
+
+void try_alone(Trail& trail, Claims& claims) {
+  const int64_t runs = runs_for(10, trail.rate, 6);
+  if (!trail.affords(runs, 0.3, "try the case alone")) return;
+  const Answer answer =
+      trail.ask(trail.step("Does the case fail alone?",
+                           {{"in its suite", trail.conditions}, {"alone", by_itself(trail.conditions)}}, runs, 0.3));
+  if (answer.trials(1).runs == 0) {
+    trail.found.left_undone.push_back("try the case alone, which gave no verdict" +
+                                      (answer.result().problem.empty() ? "" : " (" + answer.result().problem + ")"));
+  } else if (answer.chance_of_excess(0, 1) < 0.05 && answer.yield(1) < answer.yield(0) / 3) {
+    find_polluters(trail, answer, claims);
+  } else if (answer.chance_of_excess(1, 0) < 0.05 && answer.yield(1) > 0.9) {
+    find_forerunners(trail, answer, claims);
+  } else if (answer.failures(1) > 0) {
+    // Its runs are quicker so, and nothing is claimed.
+    trail.conditions = by_itself(trail.conditions);
+    trail.rate = answer.yield(1);
+  }
+}
+
+}  // namespace grinder

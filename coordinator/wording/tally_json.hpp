@@ -1,0 +1,15 @@
+#pragma once
+
+#include "schema/base/json.hpp"
+#include "schema/model/outcome.hpp"
+
+namespace grinder {
+
+// Adds the fields of a Tally of schema/openapi.json.
+Json with_tally(Json json, const Tally& tally);
+
+inline Json tally_json(const Tally& tally) {
+  return with_tally(Json::object(), tally);
+}
+
+}  // namespace grinder
