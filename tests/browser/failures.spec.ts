@@ -67,15 +67,19 @@ test("a flaky test case is named, and its run's files can be downloaded", async 
     printf '1..2\\nok 1 - steady\\n%s 2 - wobbly\\n' "$result" > "$GRINDER_OUT/<img src=x>.tap"`;
   await farm.grind({ command: shell(script), runs: 5 });
   await open("/grinds/1");
-  await expect(panel(page, "Test cases").getByRole("rowheader")).toHaveText([/wobbly/]);
-  await expect(panel(page, "Test cases")).toContainText("1 of 5 on linux");
+  await expect(panel(page, "Test cases").getByRole("rowheader")).toHaveText(["wobbly", "steady"]);
+  await expect(panel(page, "Test cases")).toContainText("1 of 5 on one");
 
-  await link(page, "History of this case").click();
+  await link(page, "wobbly").click();
+  await expect(title(page)).toHaveText("wobbly");
+  await expect(rateRows(page, "label")).toContainText([/linux.*1 of 5/]);
+  await link(page, "History").click();
+  await expect(page).toHaveURL(/history.*case=wobbly/);
   await expect(title(page)).toContainText("wobbly");
   await expect(panel(page, "Summary")).toContainText("Failed 1 of 5");
-  await page.goBack();
+  await page.goto(`${farm.url}/grinds/1`);
   await panel(page, "Test cases").getByRole("link", { name: "1 of 5:" }).click();
-  await expect(panel(page, "Runs")).toContainText(/in which .*wobbly failed/);
+  await expect(panel(page, "Runs")).toContainText("in which this case failed");
   await expect(runRows(page)).toHaveText([/^Run 3 /]);
 
   await openLog(page, 3);

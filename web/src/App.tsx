@@ -1,7 +1,7 @@
 import { Link } from "./components/Link";
 import { Loaded, Loading } from "./components/Loaded";
 import { Notice } from "./components/Notice";
-import { historyPath, parseRoute, type Route } from "./logic/routes";
+import { casePath, historyPath, parseRoute, type Route } from "./logic/routes";
 import { AgentPage } from "./pages/agents/AgentPage";
 import { AgentsPage } from "./pages/agents/AgentsPage";
 import { GrindPage } from "./pages/grind/GrindPage";
@@ -119,7 +119,7 @@ function CurrentPage({ route, visit }: { route: Route; visit: number }) {
     case "new":
       return <NewGrindPage key={visit} linked={route.values} />;
     case "grind":
-      return <GrindPage key={route.id} {...route} />;
+      return <GrindPage key={casePath(route.id, route.filter.case)} {...route} />;
     case "run":
       return <RunPage key={`${route.id}/${route.run}`} id={route.id} run={route.run} />;
     case "rerun":

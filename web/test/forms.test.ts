@@ -2,7 +2,8 @@ import { expect, test } from "@playwright/test";
 import type { RerunInput, Spec } from "../src/api/types";
 import { explainProblem, inFormWords } from "../src/logic/form-problems";
 import { formatCommand } from "../src/logic/format";
-import { asSeenBy, pageOfStep, rerunRequest, rerunValues, verifyRequest, verifyValues } from "../src/logic/rerun-form";
+import { pageOfStep } from "../src/logic/next-steps";
+import { asSeenBy, rerunRequest, rerunValues, verifyRequest, verifyValues } from "../src/logic/rerun-form";
 import type { Values } from "../src/logic/routes";
 import { searchSubmission, searchValues } from "../src/logic/search-form";
 import { shellWords } from "../src/logic/typed-text";
@@ -19,6 +20,8 @@ const SPEC: Spec = {
   seed: 7,
   timeout: 90,
 };
+
+const SHOWN = { id: 3, spec: SPEC };
 
 const asSent = (request: object): unknown => JSON.parse(JSON.stringify(request));
 const requestFor = (entered: Values, spec = SPEC) => asSent(rerunRequest(spec, { ...rerunValues(spec), ...entered }));
@@ -79,14 +82,14 @@ test("a command survives being shown and read back", () => {
 });
 
 test("a suggested step becomes a form only if the form can do all of it", () => {
-  const pathOf = (request: RerunInput) => pageOfStep({ action: "rerun", grind: 3, request })?.path;
+  const pathOf = (request: RerunInput) => pageOfStep({ action: "rerun", grind: 3, request }, SHOWN)?.path;
   expect(pathOf({ on: "a && b", runs: 50, same_build: true })).toBe(
     "/grinds/3/rerun?on=a%20%26%26%20b&runs=50&same_build=true",
   );
-  expect(pageOfStep({ action: "log", grind: 3, run: 17 })?.path).toBe("/grinds/3/runs/17");
+  expect(pageOfStep({ action: "log", grind: 3, run: 17 }, SHOWN)?.path).toBe("/grinds/3/runs/17");
   expect(pathOf({ priority: 2 })).toBeUndefined();
   expect(pathOf({ stop: { passes: 2 } })).toBeUndefined();
-  expect(pageOfStep({ action: "show_commit", commit: "3f9c2e1" })).toBeUndefined();
+  expect(pageOfStep({ action: "show_commit", commit: "3f9c2e1" }, SHOWN)).toBeUndefined();
 });
 
 test("the form of a step makes the step's request", () => {
@@ -96,7 +99,29 @@ test("the form of a step makes the step's request", () => {
     where_failed: true,
     stop: { failures: 10, decided: true },
     runs: 9,
+    case: "c",
+    preceded_by: ["a b", "d"] as string[],
   } as const;
-  const address = new URL(pageOfStep({ action: "rerun", grind: 3, request })?.path ?? "", "http://localhost");
+  const address = new URL(pageOfStep({ action: "rerun", grind: 3, request }, SHOWN)?.path ?? "", "http://localhost");
   expect(requestFor(Object.fromEntries(address.searchParams))).toEqual(request);
+});
+
+test("a step keeps the case that is shown and a fixed seed, and may be a search among cases", () => {
+  const shown = { id: 3, spec: { ...SPEC, run_seed: 9 }, seenBy: "c" };
+  expect(pageOfStep({ action: "rerun", grind: 3, request: { alone: true } }, shown)?.path).toBe(
+    "/grinds/3/rerun?case=c&same_seed=true&alone=true",
+  );
+  const request = { case: "c", search: { find: "pass" } } as const;
+  const address = new URL(pageOfStep({ action: "narrow", grind: 2, request }, SHOWN)?.path ?? "", "http://localhost");
+  const start = searchValues(SPEC);
+  const entered = { ...start, ...Object.fromEntries(address.searchParams), shuffle: "true" };
+  expect(address.pathname).toBe("/grinds/2/search");
+  expect(asSent(searchSubmission(2, start, entered))).toEqual({ kind: "narrow", of: 2, body: request });
+});
+
+test("the cases to run first replace the old ones, and an emptied case is cleared", () => {
+  const spec = { ...SPEC, case: "c", preceded_by: ["a"] };
+  expect(requestFor({}, spec)).toEqual({});
+  expect(requestFor({ preceded_by: "b\na" }, spec)).toEqual({ preceded_by: ["b", "a"], unset: ["preceded_by"] });
+  expect(requestFor({ preceded_by: "", case: "" }, spec)).toEqual({ unset: ["case", "preceded_by"] });
 });

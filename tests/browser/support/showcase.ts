@@ -69,6 +69,7 @@ export async function stockFarm(farm: Farm): Promise<Record<string, string>> {
     home: "/",
     new: "/grinds/new?command=make+check&source=upload&on=s390x&vs=no-jit&vs_jit=-Xint",
     grind: pathOf(flaky),
+    case: `${pathOf(flaky)}?case=testAccumulateAndGetMT`,
     variants: pathOf(variants),
     bisection: pathOf(bisection),
     profile: pathOf(profiled),

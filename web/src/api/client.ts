@@ -1,10 +1,11 @@
 // One function for each route that the dashboard uses.
-import { type GrindFilter, type RunFilter, type Values, withQuery } from "../logic/routes";
+import { type CaseFilter, type GrindFilter, type RunFilter, type Values, withQuery } from "../logic/routes";
 import { getJson, request, upload, write } from "./http";
 import type * as Api from "./types";
 
 const API = "/api/v1";
 const PAGE_SIZE = 25;
+const CASES_ON_A_PAGE = 20;
 const HISTORY_RUNS = 10;
 const STRIP_AGENTS = 12;
 
@@ -76,8 +77,22 @@ export function listGrinds(filter: GrindFilter, limit = PAGE_SIZE): Promise<Api.
   return getJson(withQuery(`${API}/grinds`, { ...filter, limit }));
 }
 
-export const getGrind = (id: number) => getJson<Api.Grind>(grindUrl(id));
-export const getReport = async (id: number) => (await request(`${grindUrl(id)}/report`)).text();
+export async function getGrind(id: number, testCase?: string): Promise<Api.Grind> {
+  const grind = await getJson<Api.Grind>(withQuery(grindUrl(id), { case: testCase }));
+  // The spec has the case's whole name.
+  return testCase ? { ...grind, seenBy: grind.spec.case } : grind;
+}
+
+export async function getReport({ id, seenBy }: Api.Grind): Promise<string> {
+  return (await request(withQuery(`${grindUrl(id)}/report`, { case: seenBy }))).text();
+}
+
+export function listCases(id: number, filter: CaseFilter, cursor?: string): Promise<Api.CasePage> {
+  const query = { class: filter.class, q: filter.q, variant: filter.of, limit: CASES_ON_A_PAGE, cursor };
+  return getJson(withQuery(`${grindUrl(id)}/cases`, query));
+}
+
+export const listCasesOfRun = (id: number, run: number) => itemsAt<Api.CaseOfRun>(`${runUrl(id, run)}/cases`);
 export const listSetups = (id: number) => getJson<Api.SetupPage>(`${grindUrl(id)}/setups?limit=1000`);
 export const listRunning = (id: number) => itemsAt<Api.HeldRun>(`${grindUrl(id)}/running`);
 export const cancelGrind = (id: number) => write("POST", `${grindUrl(id)}/cancel`);

@@ -5,9 +5,12 @@ type Schemas = components["schemas"];
 
 export type Agent = Schemas["Agent"];
 export type Attempt = Schemas["Attempt"];
-export type Case = Schemas["Case"];
+export type CaseClass = Schemas["CaseClass"];
+export type CaseItem = Schemas["CaseItem"];
+export type CaseOfRun = Schemas["CasesOfRun"]["items"][number];
+export type CasePage = Schemas["CasePage"];
+export type Change = Schemas["Change"];
 export type Count = Schemas["Count"];
-export type Grind = Schemas["Grind"];
 export type GrindBrief = Schemas["GrindBrief"];
 export type Group = Schemas["Group"];
 export type HeldRun = Schemas["HeldRun"];
@@ -40,6 +43,9 @@ export type Token = Schemas["Token"];
 export type TokenInput = Schemas["TokenInput"];
 export type VariantTally = Schemas["VariantTally"];
 export type VerifyInput = Schemas["VerifyInput"];
+
+/** With `seenBy`, its figures are that test case's, though each of its runs was judged whole. */
+export type Grind = Schemas["Grind"] & { seenBy?: string };
 
 export interface Page<Item> {
   items: Item[];

@@ -1,10 +1,10 @@
-import type { Agent, Attempt, Outcome } from "../api/types";
+import type { Agent, Attempt, CaseClass, Outcome } from "../api/types";
 import { capitalise } from "../logic/format";
 import type { statusOf } from "../logic/grind";
 import type { TokenStatus } from "../logic/tokens";
 import { Icon, type IconName } from "./Icon";
 
-type Status = ReturnType<typeof statusOf> | Outcome | Attempt["kind"] | Agent["status"] | TokenStatus | "ready";
+type Status = ReturnType<typeof statusOf> | Outcome | Attempt["kind"] | Agent["status"] | TokenStatus | CaseClass | "ready";
 type Tone = "good" | "bad" | "warn" | "busy" | "plain";
 
 const LOOKS: Record<Status, [Tone, IconName]> = {
@@ -13,6 +13,8 @@ const LOOKS: Record<Status, [Tone, IconName]> = {
   passed: ["good", "tick"],
   flaky: ["warn", "zigzag"],
   failed: ["bad", "cross"],
+  broken: ["bad", "cross"],
+  skipped: ["plain", "dash"],
   no_verdict: ["plain", "dash"],
   cancelled: ["plain", "barred"],
   found: ["busy", "tick"],

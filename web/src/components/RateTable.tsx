@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { NamedTally, Tally } from "../api/types";
+import type { Tally } from "../api/types";
 import { listSome } from "../logic/format";
 import type { SharedTally } from "../logic/labels";
 import { describeUncounted, formatAxisRate, rowsToShow } from "../logic/rates";
@@ -9,17 +9,20 @@ import { useShowAll } from "./ShowAll";
 const ROWS_AT_FIRST = 12;
 const NAMES_LISTED = 4;
 
-interface Props {
-  /** What a row is: "label", "agent", "variant", "test" or "day". */
+/** `key` tells apart rows of one name. */
+type Row = SharedTally & { key?: string; note?: ComponentChildren };
+
+interface Props<Item extends Row> {
+  /** What a row is: "label", "agent", "variant", "test", "test case" or "day". */
   noun: string;
-  tallies: (SharedTally & { note?: ComponentChildren })[];
+  tallies: Item[];
   axisEnd: number;
   /** "given" keeps the order of `tallies`. */
   order: "given" | "live" | "final";
-  linkTo?: (tally: NamedTally) => string | undefined;
+  linkTo?: (tally: Item) => string | undefined;
 }
 
-export function RateTable({ noun, tallies, axisEnd, order, linkTo }: Props) {
+export function RateTable<Item extends Row>({ noun, tallies, axisEnd, order, linkTo }: Props<Item>) {
   const { most, toggle } = useShowAll(tallies.length, ROWS_AT_FIRST, noun);
   const rows = order === "given" ? tallies.slice(0, most) : rowsToShow(tallies, most, order === "live");
   return (
@@ -38,7 +41,7 @@ export function RateTable({ noun, tallies, axisEnd, order, linkTo }: Props) {
         </thead>
         <tbody>
           {rows.map((tally) => (
-            <tr key={tally.name}>
+            <tr key={tally.key ?? tally.name}>
               <th scope="row">
                 <MaybeLink href={linkTo?.(tally)}>
                   <Names {...tally} />

@@ -33,6 +33,8 @@ const ADVICE: [option: RegExp, box: string, advice: string][] = [
   [/, or use --queue to wait for one$/, "queue", ", or tick %"],
   [/\. Use --queue to wait for one$/, "queue", ". To wait for one, tick %"],
   [/\. Send it with --ship .*, or use --git or --dir$/s, "source", ". Choose where it comes from under %"],
+  [/; add --case NAME$/, "case", "; fill in %"],
+  [/\. If grinder does not know its runner, give --report$/, "reports", ". If grinder does not know its runner, fill in %"],
   [/; add --vs$/, "vs", "; fill in %"],
   [/; raise -n$/, "runs", "; raise %"],
   [/^-j (?=\d+ cannot be reached)/, "parallel", "% of "],

@@ -19,7 +19,7 @@ export function valuesFromLink(original: Values, linked: Values): Values {
   );
 }
 
-const MENU_OF_WORDS = /^(among|find|source|(vs\d*_)?tool)$/;
+const MENU_OF_WORDS = /^(among|find|needs|source|(vs\d*_)?tool)$/;
 
 /** For the forms of grinds, whose menus have their words in lower case. */
 export function withMenusInLowerCase(linked: Values): Values {

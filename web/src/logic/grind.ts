@@ -1,5 +1,5 @@
 // What a grind's state and spec mean, in words.
-import type { Case, Group, GrindBrief, Run, Spec } from "../api/types";
+import type { Group, GrindBrief, Run, Spec } from "../api/types";
 import { isProvoked } from "./chaos";
 import { formatCommand, formatCount, formatDuration, formatValue, plural } from "./format";
 
@@ -106,17 +106,6 @@ export function describeEnding(run: Run): string {
 /** The places where a failure was seen, most often first. */
 export function placesOf(shares: Group["by_variant"][number]["by_agent"]) {
   return shares.filter(({ count }) => count > 0).sort((a, b) => b.count / b.runs - a.count / a.runs);
-}
-
-/** The labels under which a test case failed or needed a retry, most often first. */
-export function labelsOfCase({ by_label }: Case) {
-  return placesOf(
-    by_label.map(({ name, passed, failed, retried }) => ({
-      name,
-      count: failed + retried,
-      runs: passed + failed,
-    })),
-  );
 }
 
 /** A bisection or narrowing runs different candidates, so a rate over all its runs would mean nothing. */

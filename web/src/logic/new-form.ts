@@ -1,5 +1,6 @@
 // The form for a grind that repeats no other: what it starts with, and the request that it stands for.
 import type { SpecInput } from "../api/types";
+import { caseValues } from "./case-form";
 import { blank, changedValues, flag } from "./form-values";
 import type { Values } from "./routes";
 import { commandIn, planFields, testFields, uploadFields } from "./spec-form";
@@ -18,6 +19,7 @@ export const NEW_VALUES: Values = {
   ...blank("until_failures", "parallel", "timeout", "env", "reports", "keep", "jit", "tool", "tool_args"),
   ...blank("chaos", "pause_at"),
   ...BLANK_VARIANTS,
+  ...caseValues({}),
   source: "none",
   queue: flag(false),
   each: flag(false),

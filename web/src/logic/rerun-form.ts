@@ -1,8 +1,9 @@
 // The forms for a rerun and a verification: what they start with, and the requests that they stand for.
-import type { NextStep, RerunInput, Spec, VerifyInput } from "../api/types";
+import type { RerunInput, Spec, VerifyInput } from "../api/types";
+import { caseValues } from "./case-form";
 import { blank, changedValues, flag } from "./form-values";
 import { formatCommand } from "./format";
-import { rerunPath, runPath, type Values, verifyPath } from "./routes";
+import type { Values } from "./routes";
 import { planFields, testFields, uploadFields } from "./spec-form";
 import { assignments, flagOf, listOf, textOf, wholeNumber } from "./typed-text";
 import { addedVariants, BLANK_VARIANTS } from "./variant-form";
@@ -10,6 +11,7 @@ import { addedVariants, BLANK_VARIANTS } from "./variant-form";
 export function sharedValues(spec: Spec): Values {
   return {
     ...blank("env", "jit", "downloads", "parameters", "ship", "files"),
+    ...caseValues(spec),
     command: formatCommand(spec.command),
     ref: spec.ref ?? "",
     timeout: String(spec.timeout),
@@ -89,6 +91,9 @@ function unsetFields(original: Values, values: Values): string[] {
   const isEmptied = (name: string) => original[name] && values[name]?.trim() === "";
   return [
     ...Object.entries(CLEARED).flatMap(([name, field]) => (isEmptied(name) ? [field] : [])),
+    ...(isEmptied("case") ? ["case"] : []),
+    // New names would be added to the old ones, and the box holds them all.
+    ...(original.preceded_by && values.preceded_by !== undefined && values.preceded_by !== original.preceded_by ? ["preceded_by"] : []),
     ...(flagOf("newest", values.newest) ? ["commit"] : []),
     ...(flagOf("download_again", values.download_again) ? ["pins"] : []),
     ...(flagOf("same_seed", values.same_seed) === false ? ["run_seed"] : []),
@@ -155,25 +160,4 @@ export function verifyRequest(original: Values, values: Values): VerifyInput {
     below: textOf(changed.below),
     no_control: flagOf("no_control", changed.no_control),
   };
-}
-
-/** The form that makes this request, or nothing if the form cannot say all of it. */
-function valuesFor(request: RerunInput): Values | undefined {
-  const { on, spread, where_failed, stop, runs, parallel, same_build, ...others } = request;
-  const { decided, failures, ...otherRules } = stop ?? {};
-  if (Object.keys({ ...others, ...otherRules }).length > 0) return undefined;
-  const each = spread && spread === "each";
-  const limits = { until_decided: decided, until_failures: failures, runs, parallel };
-  const values = { on, each, where_failed, ...limits, same_build };
-  return Object.fromEntries(
-    Object.entries(values).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]])),
-  );
-}
-
-/** The page that takes a suggested step, if there is one that does all of it. */
-export function pageOfStep({ action, grind, run, request }: NextStep): { path: string; label: string } | undefined {
-  if (!grind) return undefined;
-  if (run && (action === "replay" || action === "log")) return { path: runPath(grind, run), label: `Open run ${run}` };
-  const values = request && valuesFor(request);
-  return values && { path: (action === "verify" ? verifyPath : rerunPath)(grind, values), label: "Set this up" };
 }

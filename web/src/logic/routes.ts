@@ -1,14 +1,18 @@
 // The dashboard's addresses, read and written.
+import type { Grind } from "../api/types";
 import { viewBehind } from "./grind";
 
 /** What a form holds, by the names that its address uses. */
 export type Values = Record<string, string>;
 
 const RUN_FILTERS = ["outcome", "agent", "label", "variant", "signature", "case", "value", "from", "to"] as const;
+const CASE_FILTERS = ["class", "q", "of"] as const;
 const GRIND_FILTERS = ["q", "name", "target", "verdict", "state", "day", "cursor"] as const;
 const HISTORY_KEYS = ["outcome", "agent", "label", "signature", "day", "plot"] as const;
 
 export type RunFilter = Partial<Record<(typeof RUN_FILTERS)[number], string>>;
+/** Which of a grind's test cases are listed. `of` names a variant. */
+export type CaseFilter = Partial<Record<(typeof CASE_FILTERS)[number], string>>;
 export type GrindFilter = Partial<Record<(typeof GRIND_FILTERS)[number], string>>;
 /** Which of a test's runs are listed, and whether its plot is by day or by grind. */
 export type HistoryView = Partial<Record<(typeof HISTORY_KEYS)[number], string>>;
@@ -16,7 +20,7 @@ export type HistoryView = Partial<Record<(typeof HISTORY_KEYS)[number], string>>
 export type Route =
   | { page: "home"; filter: GrindFilter }
   | { page: "new"; values: Values }
-  | { page: "grind"; id: number; filter: RunFilter; shownVariant?: string }
+  | { page: "grind"; id: number; filter: RunFilter; caseFilter: CaseFilter; shownVariant?: string }
   | { page: "run"; id: number; run: number }
   | { page: "rerun" | "verify" | "search"; id: number; values: Values }
   | { page: "tests" }
@@ -31,6 +35,7 @@ export type Route =
   | { page: "unknown" };
 
 export const RUNS_ANCHOR = "runs";
+export const CASES_ANCHOR = "cases";
 const UNKNOWN: Route = { page: "unknown" };
 
 /** Links copied from a Jenkins console have `&amp;` between their parameters. */
@@ -50,7 +55,10 @@ function grindRoute([first, part, last, ...more]: string[], values: Values): Rou
   const id = numberIn(first);
   const run = numberIn(last);
   if (!id || more.length > 0) return UNKNOWN;
-  if (!part) return { page: "grind", id, filter: pick(values, RUN_FILTERS), shownVariant: values.show };
+  if (!part) {
+    const filters = { filter: pick(values, RUN_FILTERS), caseFilter: pick(values, CASE_FILTERS) };
+    return { page: "grind", id, ...filters, shownVariant: values.show };
+  }
   if (part === "runs" && run) return { page: "run", id, run };
   return (part === "rerun" || part === "verify" || part === "search") && !last ? { page: part, id, values } : UNKNOWN;
 }
@@ -114,11 +122,13 @@ export function withQuery(path: string, query: Record<string, string | number | 
 export const homePath = (filter: GrindFilter) => withQuery("/", filter);
 export const newGrindPath = (values: Values = {}) => withQuery("/grinds/new", values);
 export const grindPath = (id: number) => `/grinds/${id}`;
+export const casePath = (id: number, testCase?: string) => withQuery(grindPath(id), { case: testCase });
+export const casesPath = (id: number, filter: CaseFilter = {}) => `${withQuery(grindPath(id), filter)}#${CASES_ANCHOR}`;
 export const runPath = (id: number, run: number) => `${grindPath(id)}/runs/${run}`;
 export const runsPath = (id: number, filter: RunFilter) => `${withQuery(grindPath(id), filter)}#${RUNS_ANCHOR}`;
-export const rerunPath = (id: number, values: Values = {}) => withQuery(`${grindPath(id)}/rerun`, values);
-export const verifyPath = (id: number, values: Values = {}) => withQuery(`${grindPath(id)}/verify`, values);
-export const searchPath = (id: number, values: Values = {}) => withQuery(`${grindPath(id)}/search`, values);
+export const rerunPath = (id: number, values: Partial<Values> = {}) => withQuery(`${grindPath(id)}/rerun`, values);
+export const verifyPath = (id: number, values: Partial<Values> = {}) => withQuery(`${grindPath(id)}/verify`, values);
+export const searchPath = (id: number, values: Partial<Values> = {}) => withQuery(`${grindPath(id)}/search`, values);
 export const historyPath = (name: string, testCase?: string, view: HistoryView = {}) =>
   withQuery("/history", { name, case: testCase, ...view });
 export const agentPath = (name: string) => `/agents/${encodeURIComponent(name)}`;
@@ -126,8 +136,14 @@ export const agentsPath = (filter: { on?: string; state?: string }) => withQuery
 export const targetPath = (name: string, values: Values = {}) =>
   withQuery(`/targets/${encodeURIComponent(name)}`, values);
 
-export function runsBehind(id: number, tally: { failures: number; runs: number }, filter: RunFilter): string {
-  return runsPath(id, { ...filter, outcome: viewBehind(tally) });
+/** Of a test case, only the runs in which it failed can be listed. */
+export function runsBehind(
+  { id, seenBy }: Grind,
+  tally: { failures: number; runs: number },
+  filter: RunFilter,
+): string | undefined {
+  if (seenBy && tally.failures === 0) return undefined;
+  return runsPath(id, { case: seenBy, ...filter, outcome: viewBehind(tally) });
 }
 
 export const lineInFragment = (fragment: string) => numberIn(/^#L(\d+)$/.exec(fragment)?.[1]);

@@ -7,21 +7,23 @@ const COMMIT = /\b([0-9a-f]{12})(?:[0-9a-f]{28}|[0-9a-f]{52})\b/g;
 /** Cuts the commits in a bisection's text to twelve digits, which git still takes. */
 export const shortenCommits = ({ search }: Spec, text: string) => (search?.bad ? text.replace(COMMIT, "$1") : text);
 
+export const nounOfItems = ({ search }: Spec) => (search?.of === "cases" ? "earlier case" : "line");
+
 /** A narrowing writes "19+30+34" for the first 19 lines of its file, with lines 30 and 34. */
-function describeLines(value: string): string {
+function describeItems(value: string, noun: string): string {
   const [start = 0, ...kept] = value.split("+").map(Number);
   const parts = [...(start > 0 ? [start > 1 ? `1–${start}` : "1"] : []), ...kept];
-  if (parts.length === 0) return "no lines";
-  return `${start + kept.length === 1 ? "line" : "lines"} ${parts.join(", ")}`;
+  if (parts.length === 0) return `no ${noun}s`;
+  return `${noun}${start + kept.length === 1 ? "" : "s"} ${parts.join(", ")}`;
 }
 
 export function describeCandidate(spec: Spec, value: string): string {
-  return spec.search?.kind === "narrow" ? describeLines(value) : shortenCommits(spec, value);
+  return spec.search?.kind === "narrow" ? describeItems(value, nounOfItems(spec)) : shortenCommits(spec, value);
 }
 
 export function describeSearch(spec: Spec): string | undefined {
   const { kind, good, bad, find, range, values = [], items = [] } = spec.search ?? {};
-  if (kind === "narrow") return `Narrows ${plural(items.length, "line")}`;
+  if (kind === "narrow") return `Narrows ${plural(items.length, nounOfItems(spec))}`;
   if (kind !== "bisect") return undefined;
   const [older = "", newer = ""] = find === "fix" ? [bad, good] : [good, bad];
   const purpose = find === "fix" ? ", to find the fix" : "";

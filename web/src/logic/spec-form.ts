@@ -1,4 +1,5 @@
 // From the boxes that several forms have to the fields of a request. Each function is given only what was changed.
+import { caseFields } from "./case-form";
 import type { Values } from "./routes";
 import { assignments, BadEntry, flagOf, listOf, MissingEntry, shellWords, textOf, wholeNumber } from "./typed-text";
 
@@ -10,6 +11,7 @@ export function commandIn(text = ""): string[] {
 
 export function testFields(changed: Values) {
   return {
+    ...caseFields(changed),
     on: textOf(changed.on),
     runs: wholeNumber("runs", changed.runs),
     command: changed.command === undefined ? undefined : commandIn(changed.command),

@@ -13,6 +13,8 @@ export const VARIANT_KEYS = Array.from({ length: MOST_VARIANTS }, (_, index) => 
 export const blankVariant = (key: string): Values => ({
   ...blank(key, `${key}_tool`, `${key}_jit`, `${key}_env`, `${key}_ref`, `${key}_parallel`, `${key}_chaos`),
   [`${key}_noise`]: flag(false),
+  [`${key}_alone`]: flag(false),
+  [`${key}_shuffle`]: flag(false),
 });
 
 export const BLANK_VARIANTS: Values = Object.fromEntries(VARIANT_KEYS.map(blankVariant).flatMap(Object.entries));
@@ -33,5 +35,7 @@ export function addedVariants(values: Values): NonNullable<SpecInput["variants"]
     parallel: wholeNumber(`${key}_parallel`, values[`${key}_parallel`]),
     chaos: listOf(values[`${key}_chaos`]),
     noise: flagOf(`${key}_noise`, values[`${key}_noise`]) || undefined,
+    alone: flagOf(`${key}_alone`, values[`${key}_alone`]) || undefined,
+    shuffle: flagOf(`${key}_shuffle`, values[`${key}_shuffle`]) || undefined,
   }));
 }

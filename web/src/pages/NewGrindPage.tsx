@@ -1,3 +1,4 @@
+import { CaseFields } from "../components/CaseFields";
 import { ChaosFields } from "../components/ChaosFields";
 import { Field, FieldGroup, Tick } from "../components/Field";
 import { FilesField } from "../components/FilesField";
@@ -51,6 +52,7 @@ export function NewGrindPage({ linked }: { linked: Values }) {
             />
           </div>
         </FieldGroup>
+        <CaseFields form={form} />
         <FieldGroup title="Where and how often">
           <Field form={form} name="on" label="Agents" placeholder="Any agent" hint={EXPRESSION_HINT} />
           <Tick form={form} name="queue" label="Wait if no agent matches" />

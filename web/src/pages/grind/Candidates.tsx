@@ -1,13 +1,13 @@
-import type { Grind } from "../../api/types";
+import type { Grind, Spec } from "../../api/types";
 import { CopyButton } from "../../components/Copy";
 import { Link } from "../../components/Link";
 import { Panel } from "../../components/Panel";
 import { useShowAll } from "../../components/ShowAll";
 import { Figures, Meter } from "../../components/Tables";
-import { formatCount, formatShare } from "../../logic/format";
+import { capitalise, formatCount, formatShare } from "../../logic/format";
 import { EVERY_OUTCOME } from "../../logic/grind";
 import { runsPath } from "../../logic/routes";
-import { describeCandidate } from "../../logic/search";
+import { describeCandidate, nounOfItems } from "../../logic/search";
 
 const CANDIDATES_AT_FIRST = 8;
 const LINES_AT_FIRST = 30;
@@ -23,7 +23,7 @@ const interestOf = ({ probability, runs }: Candidate) => probability + (runs > 0
 export function Candidates({ grind }: { grind: Grind }) {
   const { search, spec } = grind;
   if (!search) return null;
-  return spec.search?.kind === "narrow" ? <Lines search={search} /> : <Chances grind={grind} search={search} />;
+  return spec.search?.kind === "narrow" ? <Needed spec={spec} search={search} /> : <Chances grind={grind} search={search} />;
 }
 
 /** They keep the order of the search, which shows where the failures begin. */
@@ -75,14 +75,16 @@ function Chances({ grind: { id, spec }, search: { candidates, skipped } }: { gri
   );
 }
 
-function Lines({ search }: { search: Finding }) {
+function Needed({ spec, search }: { spec: Spec; search: Finding }) {
+  const noun = nounOfItems(spec);
+  const need = spec.search?.find === "pass" ? "it needs in order to pass" : "the failure needs";
   const items = search.items ?? [];
-  const { most, toggle } = useShowAll(items.length, LINES_AT_FIRST, "line");
+  const { most, toggle } = useShowAll(items.length, LINES_AT_FIRST, noun);
   if (items.length === 0) return null;
   return (
     <Panel
-      title={search.finding === "found" ? "Lines that the failure needs" : "Lines not ruled out"}
-      aside={<CopyButton class="quiet small" label="Copy the lines" text={() => `${items.join("\n")}\n`} />}
+      title={`${capitalise(noun)}s ${search.finding === "found" ? `that ${need}` : "not ruled out"}`}
+      aside={<CopyButton class="quiet small" label={`Copy the ${noun}s`} text={() => `${items.join("\n")}\n`} />}
     >
       <div class="padded">
         <pre>{items.slice(0, most).join("\n")}</pre>

@@ -1,11 +1,12 @@
 import type { Grind, Group } from "../../api/types";
 import { Link } from "../../components/Link";
 import { Panel } from "../../components/Panel";
+import { MaybeLink } from "../../components/RateTable";
 import { useShowAll } from "../../components/ShowAll";
 import { formatCount, plural } from "../../logic/format";
 import { mixesCandidates, placesOf } from "../../logic/grind";
 import { plainText } from "../../logic/log-text";
-import { runPath, runsPath } from "../../logic/routes";
+import { type RunFilter, runPath, runsPath } from "../../logic/routes";
 
 const GROUPS_AT_FIRST = 5;
 const AGENTS_NAMED = 4;
@@ -23,13 +24,19 @@ export function Groups({ grind }: { grind: Grind }) {
   );
 }
 
+/** Runs are filed under their own signatures, so a case's group can be listed only if it is the case's only one. */
+function runsOfGroup({ id, seenBy, groups }: Grind, filter: RunFilter): string | undefined {
+  if (!seenBy) return runsPath(id, filter);
+  return groups.length === 1 ? runsPath(id, { case: seenBy, ...filter, signature: undefined }) : undefined;
+}
+
 function GroupCard({ grind, group }: { grind: Grind; group: Group }) {
   return (
     <article class="group">
       <header>
         <h3>{plainText(group.title)}</h3>
         <span class="links">
-          <Link href={runsPath(grind.id, { signature: group.signature })}>{plural(group.count, "run")}</Link>{" "}
+          <MaybeLink href={runsOfGroup(grind, { signature: group.signature })}>{plural(group.count, "run")}</MaybeLink>{" "}
           <Link href={runPath(grind.id, group.example)}>Example: run {group.example}</Link>
         </span>
       </header>
@@ -69,9 +76,9 @@ function Places({
     <div class="places">
       {name && <span class="chip">{name}</span>}
       {agents.slice(0, AGENTS_NAMED).map(({ name: agent, count, runs }) => (
-        <Link key={agent} href={runsPath(grind.id, { signature, agent, variant: name })}>
+        <span key={agent}><MaybeLink href={runsOfGroup(grind, { signature, agent, variant: name })}>
           {mixesCandidates(grind) ? plural(count, "run") : `${formatCount(count)} of ${formatCount(runs)}`} on {agent}
-        </Link>
+        </MaybeLink></span>
       ))}
       {agents.length > AGENTS_NAMED && (
         <span class="muted">and on {plural(agents.length - AGENTS_NAMED, "more agent")}</span>

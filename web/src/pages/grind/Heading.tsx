@@ -6,7 +6,7 @@ import { Notice } from "../../components/Notice";
 import { PageHeading } from "../../components/PageHeading";
 import { isLive, mixesCandidates } from "../../logic/grind";
 import { whyNotCancel, whyNotRerun, whyNotSearch } from "../../logic/permissions";
-import { rerunPath, searchPath, verifyPath } from "../../logic/routes";
+import { casesPath, rerunPath, searchPath, verifyPath } from "../../logic/routes";
 import { useCaller } from "../../state/session";
 import { useAction } from "../../state/use-action";
 import { useStart } from "../../state/use-start";
@@ -21,13 +21,18 @@ export function Heading({ grind, onCancelled }: { grind: Grind; onCancelled: () 
   const cancelling = useAction();
   const start = useStart();
   const caller = useCaller();
-  const { id, spec } = grind;
+  const { id, spec, seenBy } = grind;
   const refusal = whyNotRerun(caller, grind);
   const cancelRefusal = isLive(grind) ? whyNotCancel(caller, grind) : undefined;
   const isCancelling = grind.cancelling || (isLive(grind) && cancelling.busy);
   const noFailure = grind.total.failures === 0 ? "No run has failed." : undefined;
   const moreRuns = Math.max(spec.runs, Math.min(spec.runs * MORE_RUNS_FACTOR, MOST_RUNS_SUGGESTED));
-  const rerun = (body: RerunInput) => action.start(() => start({ kind: "rerun", of: id, body }));
+  const ofCase = { case: seenBy };
+  const rerun = (body: RerunInput) => action.start(() => start({ kind: "rerun", of: id, body: { ...ofCase, ...body } }));
+  const keptSeed =
+    !refusal &&
+    spec.run_seed !== undefined &&
+    `“Rerun” and “Only where it failed” give every run the seed ${spec.run_seed} again. “More runs…” draws fresh seeds.`;
 
   const title = (
     <>
@@ -36,7 +41,7 @@ export function Heading({ grind, onCancelled }: { grind: Grind; onCancelled: () 
   );
   return (
     <>
-      <PageHeading title={title}>
+      <PageHeading title={seenBy ?? title} parent={seenBy ? { name: `#${id} ${grind.name}`, path: casesPath(id) } : undefined}>
         {isLive(grind) && (
           <Button
             class="danger"
@@ -57,24 +62,24 @@ export function Heading({ grind, onCancelled }: { grind: Grind; onCancelled: () 
         >
           Only where it failed
         </Button>
-        <Button whyNot={refusal} href={rerunPath(id, { runs: String(moreRuns) })}>
+        <Button whyNot={refusal} href={rerunPath(id, { ...ofCase, runs: String(moreRuns) })}>
           More runs…
         </Button>
         {!mixesCandidates(grind) && (
           <>
-            <Button whyNot={refusal} href={rerunPath(id, { vs: "" })}>
+            <Button whyNot={refusal} href={rerunPath(id, { ...ofCase, vs: "" })}>
               Add a variant…
             </Button>
-            <Button whyNot={refusal ?? (spec.search ? undefined : noFailure)} href={verifyPath(id)}>
+            <Button whyNot={refusal ?? (spec.search ? undefined : noFailure)} href={verifyPath(id, ofCase)}>
               Verify a fix…
             </Button>
-            <Button whyNot={whyNotSearch(caller, grind) ?? noFailure} href={searchPath(id)}>
+            <Button whyNot={whyNotSearch(caller, grind) ?? noFailure} href={searchPath(id, { ...ofCase, among: spec.case && "cases" })}>
               Find the cause…
             </Button>
           </>
         )}
       </PageHeading>
-      <WhyNot reasons={[refusal, cancelRefusal]} />
+      <WhyNot reasons={[refusal, cancelRefusal, keptSeed]} />
       {isCancelling && <Notice kind="waiting">{CANCELLING}</Notice>}
       {[cancelling, action].map(({ problem }) => problem && <Notice kind="error">{problem}</Notice>)}
     </>

@@ -37,7 +37,7 @@ export function Rates({ grind, shown }: { grind: Grind; shown?: string }) {
   if (!chosen) return null;
   const choices = variants.map(({ name }) => ({
     name,
-    path: withQuery(grindPath(grind.id), { show: name }),
+    path: withQuery(grindPath(grind.id), { case: grind.seenBy, show: name }),
     isCurrent: name === chosen.name,
   }));
   return (
@@ -48,7 +48,7 @@ export function Rates({ grind, shown }: { grind: Grind; shown?: string }) {
         aside={variants.length > 1 ? <Segments label="Variant" choices={choices} /> : <Legend />}
       >
         <Places grind={grind} variant={chosen} end={end} />
-        {chosen.runs > 0 && <Strip key={chosen.name} grind={grind} variant={chosen.name} />}
+        {chosen.runs > 0 && !grind.seenBy && <Strip key={chosen.name} grind={grind} variant={chosen.name} />}
         <Leads variant={chosen} />
       </Panel>
     </>
@@ -68,12 +68,12 @@ function Variants({ grind, variants, end }: { grind: Grind; variants: VariantTal
           tallies={noted}
           axisEnd={end}
           order="given"
-          linkTo={(tally) => runsBehind(grind.id, tally, { variant: tally.name })}
+          linkTo={(tally) => runsBehind(grind, tally, { variant: tally.name })}
         />
         <HeatMap
           label="Failures by variant and label"
           columns={variants}
-          linkTo={(variant, label, tally) => runsBehind(grind.id, tally, { variant, label })}
+          linkTo={(variant, label, tally) => runsBehind(grind, tally, { variant, label })}
         />
       </div>
     </Panel>
@@ -88,7 +88,7 @@ function Places({ grind, variant, end }: { grind: Grind; variant: VariantTally; 
       tallies={variant[`by_${noun}`]}
       axisEnd={end}
       order={isLive(grind) ? "live" : "final"}
-      linkTo={(tally) => runsBehind(grind.id, tally, { [noun]: tally.name, variant: name })}
+      linkTo={(tally) => runsBehind(grind, tally, { [noun]: tally.name, variant: name })}
     />
   );
   return (

@@ -30,7 +30,7 @@ export function Runs({ grind, filter }: Props) {
     isCurrent: filter.outcome === outcome,
   }));
   return (
-    <Panel title="Runs" id={RUNS_ANCHOR} aside={<Segments label="Outcome" choices={choices} />}>
+    <Panel title="Runs" id={RUNS_ANCHOR} aside={grind.seenBy ? "Those in which this case failed" : <Segments label="Outcome" choices={choices} />}>
       <ActiveFilter grind={grind} filter={filter} />
       <RunList key={JSON.stringify(filter)} grind={grind} filter={filter} />
       <div class="exports muted">
@@ -60,12 +60,12 @@ function ActiveFilter({ grind, filter }: Props) {
     variant && `of ${variant}`,
     value && `that tried ${describeCandidate(grind.spec, value)}`,
     failure && `failing with “${plainText(failure)}”`,
-    filter.case && `in which ${filter.case} failed`,
+    filter.case && !grind.seenBy && `in which ${filter.case} failed`,
   ].filter(Boolean);
   if (terms.length === 0) return null;
   return (
     <p class="active-filter">
-      Only runs {terms.join(", ")}. <Link href={runsPath(grind.id, { outcome })}>Clear the filter</Link>
+      Only runs {terms.join(", ")}. <Link href={runsPath(grind.id, { case: grind.seenBy, outcome })}>Clear the filter</Link>
     </p>
   );
 }
@@ -90,7 +90,8 @@ function RunList({ grind, filter }: Props) {
 function RunRow({ grind, run }: { grind: Grind; run: Run }) {
   const hasVariants = grind.by_variant.length > 1 || run.variant !== grind.by_variant[0]?.name;
   const tried = run.value === null ? hasVariants && run.variant : describeCandidate(grind.spec, run.value);
-  const title = grind.groups.find(({ signature }) => signature === run.signature)?.title;
+  const onlyGroup = grind.seenBy && grind.groups.length === 1 ? grind.groups[0] : undefined;
+  const title = (onlyGroup ?? grind.groups.find(({ signature }) => signature === run.signature))?.title;
   return (
     <Link class="run-row" href={runPath(grind.id, run.run)}>
       <b>Run {run.run}</b> <Badge status={run.outcome} />{" "}

@@ -9,12 +9,13 @@ import { type Fact, Facts } from "../../components/Facts";
 import { Link } from "../../components/Link";
 import { Notice } from "../../components/Notice";
 import { Progress } from "../../components/Progress";
+import { MaybeLink } from "../../components/RateTable";
 import { useShowAll } from "../../components/ShowAll";
 import { type Answers, answersOf, type Suggestion } from "../../logic/answers";
 import { formatCount, formatDuration, plural } from "../../logic/format";
 import { EXPIRED, statusOf } from "../../logic/grind";
 import { plainText } from "../../logic/log-text";
-import { pageOfStep } from "../../logic/rerun-form";
+import { pageOfStep } from "../../logic/next-steps";
 import { grindPath, historyPath, runPath, runsBehind } from "../../logic/routes";
 
 const WARNINGS_AT_FIRST = 4;
@@ -30,7 +31,7 @@ export function Summary({ grind }: { grind: Grind }) {
       <div class={`conclusion ${toneOf(status)}`}>
         <p class="sentence">{grind.answer.text}</p>
         <Facts facts={factsOf(grind, answers)} />
-        <Further {...answers.further} />
+        <Further grind={grind} {...answers.further} />
         {grind.waiting && <Notice kind="waiting">{grind.waiting}</Notice>}
         {grind.expired && <Notice kind="note">{EXPIRED}</Notice>}
         {warnings.slice(0, most).map((warning) => (
@@ -53,10 +54,10 @@ export function Summary({ grind }: { grind: Grind }) {
           </span>
         )}
         <span class="actions">
-          <Button class="quiet small" href={historyPath(grind.name)}>
+          <Button class="quiet small" href={historyPath(grind.name, grind.spec.case)}>
             History
           </Button>
-          <CopyButton class="quiet small" label="Copy as Markdown" text={() => getReport(grind.id)} />
+          <CopyButton class="quiet small" label="Copy as Markdown" text={() => getReport(grind)} />
         </span>
       </div>
     </section>
@@ -68,6 +69,14 @@ const paragraphs = (texts: string[]) => texts.length > 0 && texts.map((text) => 
 function factsOf(grind: Grind, { where, other, next }: Answers): Fact[] {
   const control = grind.search?.control;
   return [
+    [
+      "Judged by",
+      grind.spec.case && (
+        <p>
+          The test case <code>{grind.spec.case}</code>, whatever the others did.
+        </p>
+      ),
+    ],
     ["Where", paragraphs(where)],
     ["Found", paragraphs(other)],
     [
@@ -75,9 +84,9 @@ function factsOf(grind: Grind, { where, other, next }: Answers): Fact[] {
       control && (
         <p>
           The old build failed{" "}
-          <Link href={runsBehind(grind.id, control, { variant: "control" })}>
+          <MaybeLink href={runsBehind(grind, control, { variant: "control" })}>
             {formatCount(control.failures)} of {plural(control.runs, "run")}
-          </Link>
+          </MaybeLink>
           .
         </p>
       ),
@@ -87,13 +96,13 @@ function factsOf(grind: Grind, { where, other, next }: Answers): Fact[] {
       paragraphs(grind.counts.slice(0, 1).map(({ variant, agent, text }) => `${variant} on ${agent}: ${text}`)),
     ],
     ["How", grind.groups.length > 0 && <CommonestFailure grind={grind} />],
-    ["Next", next && <NextStep {...next} />],
+    ["Next", next && <NextStep grind={grind} {...next} />],
   ];
 }
 
-function Further({ texts, steps }: Answers["further"]) {
+function Further({ grind, texts, steps }: Answers["further"] & { grind: Grind }) {
   if (texts.length + steps.length === 0) return null;
-  const commands = steps.map((suggestion) => <NextStep key={suggestion.command} {...suggestion} />);
+  const commands = steps.map((suggestion) => <NextStep key={suggestion.command} grind={grind} {...suggestion} />);
   return (
     <Disclosure summary="More conclusions">
       <Facts
@@ -123,8 +132,8 @@ function CommonestFailure({ grind: { id, groups, total } }: { grind: Grind }) {
   );
 }
 
-function NextStep({ command, step }: Suggestion) {
-  const page = pageOfStep(step);
+function NextStep({ grind, command, step }: Suggestion & { grind: Grind }) {
+  const page = pageOfStep(step, grind);
   return (
     <Command text={command}>
       {page && (

@@ -1,4 +1,5 @@
 import type { Spec } from "../../api/types";
+import { CaseFields } from "../../components/CaseFields";
 import { ChaosFields } from "../../components/ChaosFields";
 import { Checkbox, Field, FieldGroup, Tick } from "../../components/Field";
 import { AmountFields, EXPRESSION_HINT, VariantFields } from "../../components/PlanFields";
@@ -30,6 +31,7 @@ export function RerunForm({ grind, linked }: FormProps) {
           <BuildFields spec={spec} form={form} />
         </FieldGroup>
       )}
+      <CaseFields form={form} />
       <FieldGroup title="Where">
         <Field form={form} name="on" label="Agents" placeholder="Any agent" hint={EXPRESSION_HINT} />
         <Field

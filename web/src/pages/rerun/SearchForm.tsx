@@ -1,3 +1,4 @@
+import { CaseFields, CaseNameField } from "../../components/CaseFields";
 import { ChaosFields } from "../../components/ChaosFields";
 import { Field, FieldGroup } from "../../components/Field";
 import { StartForm } from "../../components/StartForm";
@@ -13,6 +14,10 @@ const SOUGHT = [
   { value: "break", name: "Where the failure begins" },
   { value: "fix", name: "Where the failure ends" },
 ];
+const NEEDS = [
+  { value: "", name: "To fail, or to pass if its runs suggest that" },
+  { value: "pass", name: "To pass" },
+];
 const VALUE_HINT = "The command gets each as {{value}} or GRINDER_VALUE.";
 
 export function SearchForm({ grind, linked }: FormProps) {
@@ -22,6 +27,7 @@ export function SearchForm({ grind, linked }: FormProps) {
     (changed) => searchPath(grind.id, changed),
   );
   const spec = asSeenBy(grind.spec, form.values.variant);
+  const isAmongCases = form.values.among === "cases";
   return (
     <StartForm
       form={form}
@@ -31,10 +37,11 @@ export function SearchForm({ grind, linked }: FormProps) {
     >
       <FieldGroup title="The search">
         <Field form={form} name="among" label="Search among" choices={SEARCHED} />
-        {form.values.among !== "lines" && <Field form={form} name="find" label="Find" choices={SOUGHT} />}
+        {!isAmongCases && form.values.among !== "lines" && <Field form={form} name="find" label="Find" choices={SOUGHT} />}
         <CandidateFields form={form} />
       </FieldGroup>
-      <FailureFields of={grind.id} form={form} unchosen="The commonest" />
+      {!isAmongCases && <CaseFields form={form} />}
+      <FailureFields grind={grind} of={grind.id} form={form} unchosen="The commonest" />
       <ChaosFields form={form} />
       <FieldGroup title="The test">
         {form.values.among !== "commits" && <BuildFields spec={spec} form={form} />}
@@ -47,6 +54,14 @@ export function SearchForm({ grind, linked }: FormProps) {
 
 function CandidateFields({ form }: { form: Form }) {
   switch (form.values.among) {
+    case "cases":
+      return (
+        <>
+          <CaseNameField form={form} hint="Its name, or an end of it that fits one case." />
+          <Field form={form} name="needs" label="Which earlier cases does it need?" choices={NEEDS} />
+          <Field form={form} name="run" label="Take the order from run" placeholder="One that suits" />
+        </>
+      );
     case "range":
       return <Field form={form} name="range" label="Range" placeholder="0..200" hint={VALUE_HINT} />;
     case "values":

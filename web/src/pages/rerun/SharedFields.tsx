@@ -6,9 +6,11 @@ import { CommandField, EXPRESSION_HINT, VerdictFields } from "../../components/P
 import { plainText } from "../../logic/log-text";
 import { shortCommit } from "../../logic/preview";
 import type { Values } from "../../logic/routes";
+import { textOf } from "../../logic/typed-text";
 import type { Form } from "../../state/use-form";
 import { useGrind } from "../../state/use-grind";
 import { POLL_RARE_MS } from "../../state/use-resource";
+import { useSettled } from "../../state/use-settled";
 
 export interface FormProps {
   grind: Grind;
@@ -115,9 +117,22 @@ export function TestFields({ spec, form }: Props) {
   );
 }
 
-/** `of` is the grind that has the failures. `unchosen` says what is meant if no kind is chosen. */
-export function FailureFields({ of, form, unchosen }: { of: number; form: Form; unchosen: string }) {
-  const { by_variant = [], groups = [] } = useGrind(of, POLL_RARE_MS).data ?? {};
+interface FailureProps {
+  grind: Grind;
+  /** The grind that has the failures. */
+  of: number;
+  form: Form;
+  /** What is meant if no kind is chosen. */
+  unchosen: string;
+}
+
+/** A test case has its own kinds of failure, and variants in which it failed. */
+export function FailureFields({ grind, of, form, unchosen }: FailureProps) {
+  const isOfSearch = of === grind.id && grind.spec.search !== undefined;
+  const testCase = textOf(useSettled(isOfSearch ? "" : (form.values.case ?? "")));
+  const { data, error } = useGrind(of, POLL_RARE_MS, testCase);
+  // The preview says what is wrong with a name.
+  const { by_variant = [], groups = [] } = (error?.status === 400 ? undefined : data) ?? {};
   const failing = by_variant.filter(({ failures }, index) => index > 0 && failures > 0).map(({ name }) => name);
   const kinds = groups.map(({ signature, title }) => ({ value: signature, name: plainText(title) }));
   return (

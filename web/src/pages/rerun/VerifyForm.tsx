@@ -1,3 +1,4 @@
+import { CaseFields } from "../../components/CaseFields";
 import { ChaosFields } from "../../components/ChaosFields";
 import { Field, FieldGroup, Tick } from "../../components/Field";
 import { StartForm } from "../../components/StartForm";
@@ -35,7 +36,8 @@ export function VerifyForm({ grind, linked }: FormProps) {
           hint="In the kernel or the machine, say."
         />
       </FieldGroup>
-      <FailureFields of={grind.spec.search?.baseline ?? grind.id} form={form} unchosen="Any" />
+      <CaseFields form={form} />
+      <FailureFields grind={grind} of={grind.spec.search?.baseline ?? grind.id} form={form} unchosen="Any" />
       <ChaosFields form={form} />
       <FieldGroup title="The proof">
         <Field

@@ -21,6 +21,7 @@ import { address, replaceFragment } from "../../state/address";
 import { useCaller } from "../../state/session";
 import { useResource } from "../../state/use-resource";
 import { NotFoundPage } from "../NotFoundPage";
+import { CasesInOrder } from "./CasesInOrder";
 import { Chaos } from "./Chaos";
 import { KeptFiles, Launch, Machine } from "./Circumstances";
 
@@ -48,6 +49,7 @@ export function FinishedRun({ grind, number }: { grind: Grind; number: number })
           <Result grind={grind} run={run} />
           <Chaos grind={grind} run={run} />
           <Log grind={grind} run={run} />
+          {run.tests && <CasesInOrder grind={grind} run={run.run} />}
           <KeptFiles grind={grind} run={run} />
           <div class="side-by-side">
             <Launch grind={grind} run={run} />
