@@ -2,7 +2,19 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, type Page } from "@playwright/test";
 import { overflowing } from "./support/accessibility";
-import { button, expectNoMarkup, field, link, MARKUP, panel, rateRows, runRows, shell, test, title } from "./support/fixtures";
+import {
+  button,
+  expectNoMarkup,
+  field,
+  link,
+  MARKUP,
+  panel,
+  rateRows,
+  runRows,
+  shell,
+  test,
+  title,
+} from "./support/fixtures";
 
 // `sways` and `follows` fail in every second run on the agent "bad", unless FIXED is set.
 const SUITE = shell(`exec > "$GRINDER_OUT/suite.tap"
@@ -19,12 +31,18 @@ cache = {}
 def test_harmless(): pass
 def test_fills(): cache["word"] = 1
 def test_victim(): assert not cache
+def test_broken(): assert False
 `;
 
 const cases = (page: Page) => panel(page, "Test cases");
 const names = (page: Page) => cases(page).getByRole("rowheader");
 
-test("a flaky case is found among broken ones, and is rerun and verified", async ({ farm, page, open, expectedErrors }) => {
+test("a flaky case is found among broken ones, and is rerun and verified", async ({
+  farm,
+  page,
+  open,
+  expectedErrors,
+}) => {
   await farm.startAgents({ bad: [], good: [] });
   const env = { BROKEN: "30", SOUND: "2", TEXT: MARKUP, TURNS: farm.directory };
   await farm.grind({ name: "suite", command: SUITE, env, runs: 8, spread: "each" });
@@ -109,7 +127,12 @@ test("50,000 cases make a small page, for the grind and for a run", async ({ far
   await expect(ran).toHaveText(["50,000 Passed sound 49996"]);
 });
 
-test("the forms select and shuffle cases, and find the one that pollutes", async ({ farm, page, open, expectedErrors }) => {
+test("the forms select and shuffle cases, and find the one that pollutes", async ({
+  farm,
+  page,
+  open,
+  expectedErrors,
+}) => {
   expectedErrors.push(/status of 400/);
   const dir = join(farm.directory, "suite");
   mkdirSync(dir);
@@ -130,8 +153,8 @@ test("the forms select and shuffle cases, and find the one that pollutes", async
   await link(page, "Find the cause…").click();
   await expect(field(page, "Which earlier cases does it need?")).toBeVisible();
   await page.goto(`${farm.url}/grinds/1/runs/1`);
-  await expect(cases(page).locator("code")).toHaveText([/harmless$/, /fills$/, /victim$/]);
-  await link(page, "Which earlier cases does it need?").click();
+  await expect(cases(page).locator("code")).toHaveText([/harmless$/, /fills$/, /victim$/, /broken$/]);
+  await link(page, "Which earlier cases does it need?").first().click();
   await expect(field(page, "Take the order from run")).toHaveValue("1");
   await button(page, "Start searching").click();
   await expect(title(page)).toContainText("#2");
@@ -150,4 +173,14 @@ test("the forms select and shuffle cases, and find the one that pollutes", async
   await expect(preview).toContainText(/mixed \(shuffle true\)/);
   await field(page, "Shuffle the cases").check();
   await expect(preview).toContainText(/preceded_by from test_cache.test_fills to unset.*shuffle from unset to true/);
+
+  // It fails with no case before it, so the next step asks what it needs in order to pass.
+  await page.goto(`${farm.url}/grinds/1/search?among=cases&case=test_broken`);
+  await button(page, "Start searching").click();
+  await expect(title(page)).toContainText("#4");
+  await farm.finished(4);
+  await expect(panel(page, "Summary")).toContainText("grinder narrow 1");
+  await link(page, "Set this up").click();
+  await expect(field(page, "Test case")).toHaveValue("test_cache.test_broken");
+  await expect(field(page, "Which earlier cases does it need?")).toHaveValue("pass");
 });

@@ -87,7 +87,7 @@ test("the form matches agents as it is typed, and warns of a pointless experimen
 test("a fix is verified where the test failed", async ({ page }) => {
   await link(page, "Verify a fix…").click();
   await field(page, "Environment").fill("FIXED=1");
-  await expect(panel(page, "What will run")).toContainText("env from unset to FIXED=1");
+  await expect(panel(page, "What will run")).toContainText("env.FIXED from unset to 1");
   await expect(page.getByRole("group", { name: "Matching agents" }).getByRole("listitem")).toHaveText(["ub18-390-1"]);
   await button(page, "Start verifying").click();
   await expect(panel(page, "Summary")).toContainText(/^Fixed/);
@@ -97,7 +97,7 @@ test("a link fills the form in, hides nothing and starts nothing", async ({ farm
   await page.goto(`${farm.url}/grinds/1/rerun?env=FIXED%3D1&where_failed=true&start=now`);
   await expect(field(page, "Environment")).toBeVisible();
   await expect(field(page, "Only where it failed")).toBeChecked();
-  await expect(panel(page, "What will run")).toContainText(/no such field: start.*env from unset to FIXED=1/);
+  await expect(panel(page, "What will run")).toContainText(/no such field: start.*env.FIXED from unset to 1/);
   expect(await farm.countGrinds()).toBe(1);
 });
 
@@ -151,6 +151,7 @@ test("one run is repeated with its seed, on its agent, and more runs get fresh s
   await expect(title(page)).toContainText("#2");
   expect((await farm.finished(2)).spec).toMatchObject({ run_seed: Number(seed), on: "ub18-390-1" });
   await expect(panel(page, "What was run")).toContainText(`all with the same seed, ${seed}`);
+  await expect(page.getByText(`give every run the seed ${seed} again`)).toBeVisible();
 
   await link(page, "More runs…").click();
   const sameSeed = field(page, `Give every run the seed ${seed} again`);

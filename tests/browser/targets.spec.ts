@@ -105,7 +105,7 @@ test("the editor warns of a stray placeholder, and never undoes another's save u
   await expect(panel(page, "What will run")).toContainText("{{SUIT}} ");
 });
 
-test("Jenkins links lead to the target, its form and its grinds", async ({ farm, page, open }) => {
+test("Jenkins links lead to the target, its form and its grinds", async ({ farm, page, open, expectedErrors }) => {
   await farm.startAgents({ one: [] });
   await farm.saveTarget("greet", GREET);
   await farm.grind({ command: ["true"], runs: 1 });
@@ -119,11 +119,37 @@ test("Jenkins links lead to the target, its form and its grinds", async ({ farm,
   await button(page, "Start").click();
   await expect(panel(page, "Summary").getByRole("status")).toHaveText("Passed");
 
-  for (const path of ["/job/greet/1/", "//job/greet/1/console"]) {
+  await expect(panel(page, "Summary")).toContainText("Build 1 of greet");
+
+  for (const [path, grindPath] of Object.entries({
+    "/job/greet/1/": "/grinds/2",
+    "//job/greet/1/console": "/grinds/2",
+    "/job/greet/lastSuccessfulBuild/consoleFull": "/grinds/2",
+    "/job/greet/1/rebuild/parameterized": "/grinds/2/rerun",
+    "/view/All/job/greet/1/testReport/": "/grinds/2#cases",
+    "/job/greet/1/parameters/": "/grinds/2#request",
+  })) {
     await page.goto(farm.url + path);
-    await expect(page).toHaveURL(`${farm.url}/grinds/2`);
-    await expect(title(page)).toContainText("#2");
+    await expect(page).toHaveURL(farm.url + grindPath);
+    await expect(page.getByRole("main")).toContainText("#2 greet");
   }
+  await expect(panel(page, "What was run")).toBeFocused();
+  await expect(panel(page, "What was run")).toContainText("Parameters'WORD=a b'");
+  await page.goto(`${farm.url}/job/greet/build?delay=0sec`);
+  await expect(panel(page, "What will run")).toContainText("1 agent matches");
+  await expect(panel(page, "What will run")).not.toContainText("delay");
+  await page.goto(`${farm.url}/job/`);
+  await expect(title(page)).toHaveText("Targets");
+
+  expectedErrors.push(/status of 404/);
+  await farm.call("/targets/greet", undefined, "DELETE");
+  await page.goto(`${farm.url}/job/greet/`);
+  await expect(page.getByRole("note")).toContainText("This target has been deleted.");
+  await expect(panel(page, "Latest grinds").getByRole("rowheader")).toHaveText([/^#2 greet\s*build 1/]);
+  await page.goto(`${farm.url}/job/greet/1/`);
+  await expect(title(page)).toHaveText("#2 greet");
+  await page.goto(`${farm.url}/job/never/`);
+  await expect(title(page)).toHaveText("Not found");
 });
 
 test("an old Rerun in Grinder link fills the form in, after signing in", async ({ farm, page, expectedErrors }) => {

@@ -143,7 +143,7 @@ function CurrentPage({ route, visit }: { route: Route; visit: number }) {
     case "edit-target":
       return <EditTargetPage key={visit} name={route.name} />;
     case "build":
-      return <BuildPage key={visit} job={route.job} build={route.build} />;
+      return <BuildPage key={visit} {...route} />;
     case "unknown":
       return <NotFoundPage what="page at this address" />;
   }

@@ -12,7 +12,12 @@ function failingTogether(prefix: string, size: number) {
 
 test("neighbouring clusters stay apart, and one that a page cuts stays whole", () => {
   const loners = ["x", "y"].map((name) => ({ name, together: null }));
-  const page = [...failingTogether("a", 30).slice(27), ...failingTogether("b", 2), ...failingTogether("c", 2), ...loners];
+  const page = [
+    ...failingTogether("a", 30).slice(27),
+    ...failingTogether("b", 2),
+    ...failingTogether("c", 2),
+    ...loners,
+  ];
   expect(clustersOf(page).map(({ cases, size, elsewhere }) => [cases.length, size, elsewhere[0]])).toEqual([
     [3, 30, "a0"],
     [2, 2, undefined],

@@ -29,7 +29,7 @@ const requestFor = (entered: Values, spec = SPEC) => asSent(rerunRequest(spec, {
 test("a rerun asks for only what was changed", () => {
   expect(requestFor({})).toEqual({});
   const pinned = { ...SPEC, pins: { url: "sha256:0" }, run_seed: 9 };
-  expect(requestFor({ download_again: "true" }, pinned)).toEqual({ unset: ["pins", "run_seed"] });
+  expect(requestFor({ download_again: "true" }, pinned)).toEqual({ unset: ["pins", "sources", "run_seed"] });
   expect(requestFor({ runs: "1,000", each: "false" })).toEqual({ runs: 1000, spread: "even" });
   expect(requestFor({ on: " ", until_failures: "" })).toEqual({ unset: ["on", "stop.failures"] });
   expect(requestFor({ vs: "v", vs_jit: "-Xint\r\n\r\n-Xmx1g " })).toEqual({

@@ -52,7 +52,7 @@ test("the worst rows are shown, and hold still while the grind runs", () => {
 
 test("a filter survives the address bar", () => {
   const filter = { agent: "a&b #1+", variant: "é=?" };
-  expect(routeOf(runsPath(12, filter))).toEqual({ page: "grind", id: 12, filter });
+  expect(routeOf(runsPath(12, filter))).toEqual({ page: "grind", id: 12, filter, caseFilter: {} });
   for (const path of ["/grinds/0", "/grinds/x", "/grinds/1/more"]) expect(routeOf(path)).toEqual({ page: "unknown" });
 });
 
@@ -90,8 +90,13 @@ test("Jenkins links are understood as people paste them", () => {
     values: { A: "x y", B: "", C: "1+1" },
   });
   expect(pasted("/job/J/")).toEqual({ page: "target", name: "J", values: {} });
-  expect(pasted("/job/J/7/console")).toEqual({ page: "build", job: "J", build: "7" });
-  expect(pasted("/job/J/lastBuild/")).toEqual({ page: "build", job: "J", build: "lastBuild" });
+  expect(pasted("/job/J/7/console")).toEqual({ page: "build", job: "J", build: "7", ending: "" });
+  expect(pasted("/job/J/lastBuild/")).toEqual({ page: "build", job: "J", build: "lastBuild", ending: "" });
+  expect(pasted("/view/Test/job/J/7/testReport/junit/a.b/C/")).toMatchObject({
+    job: "J",
+    build: "7",
+    ending: "#cases",
+  });
   for (const path of ["/job/J/7/stop", "/job/J/..%2F..%2Fx/", "/job/%zz/"])
     expect(pasted(path)).toEqual({ page: "unknown" });
 });

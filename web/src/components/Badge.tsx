@@ -4,7 +4,8 @@ import type { statusOf } from "../logic/grind";
 import type { TokenStatus } from "../logic/tokens";
 import { Icon, type IconName } from "./Icon";
 
-type Status = ReturnType<typeof statusOf> | Outcome | Attempt["kind"] | Agent["status"] | TokenStatus | CaseClass | "ready";
+type Status =
+  ReturnType<typeof statusOf> | Outcome | Attempt["kind"] | Agent["status"] | TokenStatus | CaseClass | "ready";
 type Tone = "good" | "bad" | "warn" | "busy" | "plain";
 
 const LOOKS: Record<Status, [Tone, IconName]> = {

@@ -71,7 +71,10 @@ function optionsOf(choices: NonNullable<Props["choices"]>, current: string) {
   return options.map(({ value, name }) => <option value={value}>{name || "(not set)"}</option>);
 }
 
-type TickProps = Pick<Props, "form" | "name" | "label" | "hint">;
+interface TickProps extends Pick<Props, "form" | "name" | "label" | "hint"> {
+  /** Why it cannot be turned on. If a link has done so, it can still be turned off. */
+  whyNot?: string;
+}
 
 /** A link may give a switch a value that is neither on nor off. It is shown in a menu, which can put it right. */
 export function Tick(props: TickProps) {
@@ -79,22 +82,36 @@ export function Tick(props: TickProps) {
   return value === "" || isFlag(value) ? <Switch {...props} /> : <Field {...props} choices={["true", "false"]} />;
 }
 
-function Switch({ form, name, label, hint }: TickProps) {
+function Switch({ form, name, label, hint, whyNot }: TickProps) {
   useBox(form, name, label);
   const isOn = form.values[name]?.toLowerCase() === "true";
-  return <Checkbox label={label} hint={hint} isOn={isOn} onSet={(on) => form.set({ [name]: flag(on) })} />;
+  return (
+    <Checkbox
+      label={label}
+      hint={whyNot ?? hint}
+      isOn={isOn}
+      isLocked={!!whyNot && !isOn}
+      onSet={(on) => form.set({ [name]: flag(on) })}
+    />
+  );
 }
 
 interface CheckboxProps extends Pick<Props, "label" | "hint"> {
   isOn: boolean;
+  isLocked?: boolean;
   onSet: (isOn: boolean) => void;
 }
 
-export function Checkbox({ label, hint, isOn, onSet }: CheckboxProps) {
+export function Checkbox({ label, hint, isOn, isLocked, onSet }: CheckboxProps) {
   return (
     <div class="tick">
       <label>
-        <input type="checkbox" checked={isOn} onChange={(event) => onSet(event.currentTarget.checked)} />
+        <input
+          type="checkbox"
+          checked={isOn}
+          disabled={isLocked}
+          onChange={(event) => onSet(event.currentTarget.checked)}
+        />
         {label}
       </label>
       {hint && <small class="muted">{hint}</small>}

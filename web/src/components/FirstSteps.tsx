@@ -1,6 +1,7 @@
 // What to type when there is nothing to show yet.
-import { accessOptions, isLoopback, usesTls } from "../logic/access";
+import { accessOptions, isLoopback } from "../logic/access";
 import { newGrindPath } from "../logic/routes";
+import { CertificateHint } from "./CertificateHint";
 import { Command } from "./Copy";
 import { Link } from "./Link";
 
@@ -20,13 +21,7 @@ export function JoinAnAgent() {
             On another machine, replace <code>{location.hostname}</code> with the coordinator’s name.
           </>
         )}
-        {usesTls(location) && (
-          <>
-            {" "}
-            Replace <code>cert.pem</code> with a copy of the coordinator’s certificate, or leave out{" "}
-            <code>--ca-file</code> if the machine already trusts it.
-          </>
-        )}
+        <CertificateHint />
       </p>
     </div>
   );

@@ -24,7 +24,8 @@ export function FlakyTests({ days, limit, version = "" }: Props) {
   return (
     <Loaded resource={tests}>
       {({ items, count, cases, case_count }) => {
-        if (count + case_count === 0) return <p class="placeholder">No test has both passed and failed in this time.</p>;
+        if (count + case_count === 0)
+          return <p class="placeholder">No test has both passed and failed in this time.</p>;
         const caseRows = cases.map(({ name, test, total, last_grind }) => ({
           ...total,
           name,

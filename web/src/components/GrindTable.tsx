@@ -33,8 +33,10 @@ export function GrindTable({ grinds, areOfOneTest }: Props) {
               <span class="muted">#{grind.id}</span> {grind.name}
             </Link>
             <small class="muted clamped">
+              {grind.build_number !== null && `build ${grind.build_number} `}
               {grind.spec.search ? `${grind.spec.search.kind} ` : grind.rerun_of && `rerun of #${grind.rerun_of} `}
               {grind.spec.run_seed !== undefined && "with one seed "}
+              {grind.spec.case && `by the case ${grind.spec.case} `}
               {grind.spec.on && (
                 <>
                   on <code>{grind.spec.on}</code>

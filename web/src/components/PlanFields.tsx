@@ -110,7 +110,9 @@ function Variant({ form, name, hasRepository, onRemove }: VariantProps) {
       />
       <Tick {...box("_noise", "Compete with it for its cores")} />
       <Tick {...box("_shuffle", "Shuffle its cases")} />
-      {(form.values.case || form.values[`${name}_alone`] !== "false") && <Tick {...box("_alone", "It runs only the case")} />}
+      {(form.values.case || form.values[`${name}_alone`] !== "false") && (
+        <Tick {...box("_alone", "It runs only the case")} />
+      )}
       {place > 1 && (
         <div class="whole-row">
           <Button class="small" onClick={onRemove}>

@@ -7,7 +7,11 @@ export const usesTls = ({ protocol }: Place) => protocol === "https:";
 
 export const isLoopback = ({ hostname }: Place) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 
-export function accessOptions(place: Place, tokenFile: string): string {
+export function serverOptions(place: Place): string {
   const trust = usesTls(place) ? ["--ca-file", "cert.pem"] : [];
-  return formatCommand(["--server", place.origin, ...trust, "--token-file", tokenFile]);
+  return formatCommand(["--server", place.origin, ...trust]);
+}
+
+export function accessOptions(place: Place, tokenFile: string): string {
+  return `${serverOptions(place)} ${formatCommand(["--token-file", tokenFile])}`;
 }

@@ -34,7 +34,11 @@ const ADVICE: [option: RegExp, box: string, advice: string][] = [
   [/\. Use --queue to wait for one$/, "queue", ". To wait for one, tick %"],
   [/\. Send it with --ship .*, or use --git or --dir$/s, "source", ". Choose where it comes from under %"],
   [/; add --case NAME$/, "case", "; fill in %"],
-  [/\. If grinder does not know its runner, give --report$/, "reports", ". If grinder does not know its runner, fill in %"],
+  [
+    /\. If grinder does not know its runner, give --report$/,
+    "reports",
+    ". If grinder does not know its runner, fill in %",
+  ],
   [/; add --vs$/, "vs", "; fill in %"],
   [/; raise -n$/, "runs", "; raise %"],
   [/^-j (?=\d+ cannot be reached)/, "parallel", "% of "],
@@ -46,7 +50,11 @@ const ADVICE: [option: RegExp, box: string, advice: string][] = [
   [/Give the fix with --ref or --ship, or use --same-build/, "same_build", "Give the fix above, or tick %"],
 ];
 
+const REFUSED_UNSET = "a trigger token cannot change a target's unset";
+
 export function inFormWords(text: string, labels: Labels): string {
+  if (text === REFUSED_UNSET)
+    return "it takes the user role to clear a setting of a target or to take a newer build, and yours is trigger.";
   return ADVICE.reduce((words, [option, box, advice]) => {
     const label = labels.get(box);
     return words.replace(option, () => (label ? advice.replace("%", `“${label}”`) : ""));

@@ -1,7 +1,7 @@
 // What a grind's state and spec mean, in words.
 import type { Group, GrindBrief, Run, Spec } from "../api/types";
 import { isProvoked } from "./chaos";
-import { formatCommand, formatCount, formatDuration, formatValue, plural } from "./format";
+import { formatCommand, formatCount, formatDuration, formatValue, listSome, plural } from "./format";
 
 export const FAILING_OUTCOMES = "fail,crash,timeout";
 const UNCOUNTED_OUTCOMES = "error,empty,cancelled";
@@ -76,12 +76,15 @@ export function describePlan({ runs, spread, stop, variants, search, control, ru
 }
 
 const SHOWN_ELSEWHERE = new Set(["name", "command", "on", "runs", "spread", "stop", "variants"]);
+/** These say nothing of what runs. */
+export const BOOKKEEPING = new Set(["setup_family", "fetching"]);
+const ITEMS_NAMED = 10;
 const DURATIONS = new Set(["timeout", "silence", "agent_wait"]);
 
-/** The remaining fields of a spec or variant. Fields unknown here are listed too, so none is ever hidden. */
+/** The remaining fields of a spec or variant. Fields unknown here are listed too, so no setting is ever hidden. */
 export function otherSettings(settings: object): [field: string, value: string][] {
   return Object.entries(settings)
-    .filter(([field]) => !SHOWN_ELSEWHERE.has(field))
+    .filter(([field, value]) => value !== undefined && !SHOWN_ELSEWHERE.has(field) && !BOOKKEEPING.has(field))
     .map(([field, value]) => [field, describeSetting(field, value)]);
 }
 
@@ -91,10 +94,25 @@ export function describeSetting(field: string, value: unknown): string {
     return (value as { name: string }[]).map((variant) => `${variant.name} (${describeVariant(variant)})`).join("; ");
   }
   if (Array.isArray(value) && value.every((word) => typeof word === "string")) return formatCommand(value);
-  if (["env", "parameters", "downloads", "stop"].includes(field) && typeof value === "object" && value !== null) {
+  if (field === "sources" && isMap(value)) {
+    return Object.entries(value)
+      .map(([name, source]) => `${name}: ${describeMember(field, source)}`)
+      .join("; ");
+  }
+  if (["env", "parameters", "downloads", "pins", "stop"].includes(field) && isMap(value)) {
     return formatCommand(Object.entries(value).map(([name, text]) => `${name}=${formatValue(text)}`));
   }
   return formatValue(value);
+}
+
+export const isMap = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** What a field such as `env` or `sources` holds under one key. */
+export function describeMember(field: string, value: unknown): string {
+  if (field === "sources" && isMap(value)) return `${formatValue(value.from)} at ${formatValue(value.pin)}`;
+  if (Array.isArray(value)) return listSome(value.map(formatValue), ITEMS_NAMED);
+  return value === "" ? "''" : formatValue(value);
 }
 
 export function describeEnding(run: Run): string {

@@ -7,6 +7,7 @@ const NEEDS = {
   "start a target": "trigger",
   "start a new grind": "user",
   "rerun or verify": "user",
+  "change a target’s build": "user",
   "start a search": "user",
   "rerun a target’s grind": "trigger",
   "cancel a grind": "trigger",

@@ -34,6 +34,8 @@ export function differencesIn({ spec, changes }: Preview): Preview["changes"] {
         : [];
     }
     if (field === "pins" && to === null) return [{ field: "downloads", from: "the old files", to: "fetched again" }];
+    if (field === "sources" && to === null)
+      return [{ field, from: "the old ones", to: "those that it finds when it starts" }];
     return [change];
   });
 }

@@ -30,7 +30,8 @@ function mayHaveNewerCommit({ commit, ref, search }: Spec): boolean {
 export function pinValues(spec: Spec): Values {
   return {
     ...(mayHaveNewerCommit(spec) && { newest: flag(false) }),
-    ...(spec.pins && { download_again: flag(false) }),
+    ...((spec.pins ?? spec.sources) && { download_again: flag(false) }),
+    ...(spec.setup_family !== undefined && { fresh_setup: flag(false) }),
     ...(spec.run_seed !== undefined && { same_seed: flag(false) }),
   };
 }
@@ -93,9 +94,12 @@ function unsetFields(original: Values, values: Values): string[] {
     ...Object.entries(CLEARED).flatMap(([name, field]) => (isEmptied(name) ? [field] : [])),
     ...(isEmptied("case") ? ["case"] : []),
     // New names would be added to the old ones, and the box holds them all.
-    ...(original.preceded_by && values.preceded_by !== undefined && values.preceded_by !== original.preceded_by ? ["preceded_by"] : []),
+    ...(original.preceded_by && values.preceded_by !== undefined && values.preceded_by !== original.preceded_by
+      ? ["preceded_by"]
+      : []),
     ...(flagOf("newest", values.newest) ? ["commit"] : []),
-    ...(flagOf("download_again", values.download_again) ? ["pins"] : []),
+    ...(flagOf("download_again", values.download_again) ? ["pins", "sources"] : []),
+    ...(flagOf("fresh_setup", values.fresh_setup) ? ["setup_family"] : []),
     ...(flagOf("same_seed", values.same_seed) === false ? ["run_seed"] : []),
     // New places would be added to the old ones, and the box holds them all.
     ...(original.pause_at && values.pause_at !== original.pause_at ? ["pause_at"] : []),

@@ -31,11 +31,12 @@ export type Route =
   | { page: "targets" }
   | { page: "target"; name: string; values: Values }
   | { page: "edit-target"; name?: string }
-  | { page: "build"; job: string; build: string }
+  | { page: "build"; job: string; build: string; ending: string }
   | { page: "unknown" };
 
 export const RUNS_ANCHOR = "runs";
 export const CASES_ANCHOR = "cases";
+export const REQUEST_ANCHOR = "request";
 const UNKNOWN: Route = { page: "unknown" };
 
 /** Links copied from a Jenkins console have `&amp;` between their parameters. */
@@ -69,11 +70,25 @@ function targetRoute([name, ...rest]: string[], values: Values): Route {
   return rest.join("/") === "edit" ? { page: "edit-target", name } : UNKNOWN;
 }
 
-function jenkinsRoute([name, part, ...rest]: string[], values: Values): Route {
+/** The pages of a Jenkins build, each with what follows a grind's address to show the like. */
+const BUILD_PAGES: [pages: RegExp, ending: string][] = [
+  [/^(testReport|tapResults|tapTestReport)$/, `#${CASES_ANCHOR}`],
+  [/^(parameters|injectedEnvVars|changes)$/, `#${REQUEST_ANCHOR}`],
+  [/^artifact$/, `#${RUNS_ANCHOR}`],
+  [/^(rebuild|replay)$/, "/rerun"],
+  [/^(|console|consoleFull|display|flowGraphTable|pipeline-console|pipeline-overview|execution)$/, ""],
+];
+const JOB_PAGES = /^(|parambuild|build|buildWithParameters|changes|buildTimeTrend|display)$/;
+
+function jenkinsRoute([name, part = "", page = ""]: string[], values: Values): Route {
   if (!name) return { page: "targets" };
-  if (!part || ["parambuild", "build"].includes(part)) return { page: "target", name, values };
-  const isBuild = /^(\d+|(first|last)[A-Za-z]*Build)$/.test(part) && /^(console(Full)?)?$/.test(rest.join("/"));
-  return isBuild ? { page: "build", job: name, build: part } : UNKNOWN;
+  // Jenkins' "Build with Parameters" adds a delay, which is no parameter.
+  const parameters = Object.entries(values).filter(([key]) => part !== "build" || key !== "delay");
+  if (JOB_PAGES.test(part)) return { page: "target", name, values: Object.fromEntries(parameters) };
+  if (part === "configure") return { page: "edit-target", name };
+  const ending = BUILD_PAGES.find(([pages]) => pages.test(page))?.[1];
+  const isBuild = /^(\d+|(first|last)[A-Za-z]*Build)$/.test(part) && ending !== undefined;
+  return isBuild ? { page: "build", job: name, build: part, ending } : UNKNOWN;
 }
 
 function segmentsOf(path: string): string[] | null {
@@ -107,6 +122,8 @@ export function parseRoute(url: URL): Route {
       return targetRoute(rest, values);
     case "job":
       return jenkinsRoute(rest, values);
+    case "view":
+      return rest[1] === "job" ? jenkinsRoute(rest.slice(2), values) : UNKNOWN;
     default:
       return UNKNOWN;
   }

@@ -69,9 +69,16 @@ export function NewGrindPage({ linked }: { linked: Values }) {
         </FieldGroup>
         <FieldGroup
           title="More settings"
-          isOpen={isAnySet("env", "downloads", "reports", "keep", "timeout", "allow_retries")}
+          isOpen={isAnySet("env", "run_only", "downloads", "reports", "keep", "timeout", "allow_retries")}
         >
           <Field form={form} name="env" label="Environment" lines={2} hint="NAME=VALUE on each line." />
+          <Field
+            form={form}
+            name="run_only"
+            label="Variables for the runs only"
+            lines={2}
+            hint="A name on each line. The set-up does not get them, so changing one needs no new set-up."
+          />
           <Field
             form={form}
             name="downloads"

@@ -23,7 +23,11 @@ const interestOf = ({ probability, runs }: Candidate) => probability + (runs > 0
 export function Candidates({ grind }: { grind: Grind }) {
   const { search, spec } = grind;
   if (!search) return null;
-  return spec.search?.kind === "narrow" ? <Needed spec={spec} search={search} /> : <Chances grind={grind} search={search} />;
+  return spec.search?.kind === "narrow" ? (
+    <Needed spec={spec} search={search} />
+  ) : (
+    <Chances grind={grind} search={search} />
+  );
 }
 
 /** They keep the order of the search, which shows where the failures begin. */

@@ -19,7 +19,8 @@ export function ClusterRows({ grind, cluster }: { grind: Grind; cluster: Cluster
         <tr class="together heading">
           <td colSpan={5}>
             <b>{plural(size, "case")} fail together</b>, in exactly the same runs.
-            {absent > 0 && ` Not on this page: ${elsewhere.slice(0, NAMED).join(", ")}${absent > NAMED ? ` and ${formatCount(absent - NAMED)} more` : ""}.`}
+            {absent > 0 &&
+              ` Not on this page: ${elsewhere.slice(0, NAMED).join(", ")}${absent > NAMED ? ` and ${formatCount(absent - NAMED)} more` : ""}.`}
           </td>
         </tr>
       )}
@@ -72,7 +73,9 @@ function CaseRow({ grind, item, isTogether }: { grind: Grind; item: CaseItem; is
             </small>
           </div>
         ))}
-        {item.groups.length > NAMED && <small class="muted">and {plural(item.groups.length - NAMED, "more kind")}</small>}
+        {item.groups.length > NAMED && (
+          <small class="muted">and {plural(item.groups.length - NAMED, "more kind")}</small>
+        )}
       </td>
     </tr>
   );

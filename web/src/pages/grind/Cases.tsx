@@ -27,14 +27,11 @@ export function Cases({ grind, filter }: Props) {
   const [paging, setPaging] = useRemembered("pages of cases", { view, cursors: [] as string[] });
   const cursors = paging.view === view ? paging.cursors : [];
   const cursor = cursors.at(-1);
-  const list = useResource(
-    async () => ({ ...(await listCases(grind.id, filter, cursor)), view, cursors }),
-    {
-      version: `${view} ${cursor ?? ""} ${grind.state}`,
-      pollMs: () => (isLive(grind) ? POLL_IDLE_MS : null),
-      rememberAs: `${view} ${cursor ?? ""}`,
-    },
-  );
+  const list = useResource(async () => ({ ...(await listCases(grind.id, filter, cursor)), view, cursors }), {
+    version: `${view} ${cursor ?? ""} ${grind.state}`,
+    pollMs: () => (isLive(grind) ? POLL_IDLE_MS : null),
+    rememberAs: `${view} ${cursor ?? ""}`,
+  });
 
   function turnTo(page: string[]) {
     setPaging({ view: list.data?.view ?? view, cursors: page });
@@ -43,7 +40,11 @@ export function Cases({ grind, filter }: Props) {
   }
 
   return (
-    <Panel title="Test cases" id={CASES_ANCHOR} aside={grind.by_variant.length > 1 && <VariantChoice grind={grind} filter={filter} />}>
+    <Panel
+      title="Test cases"
+      id={CASES_ANCHOR}
+      aside={grind.by_variant.length > 1 && <VariantChoice grind={grind} filter={filter} />}
+    >
       <div class="case-controls padded">
         <ClassChoice grind={grind} filter={filter} counts={list.data?.counts ?? grind.case_counts} />
         <SearchBox

@@ -76,9 +76,11 @@ function Places({
     <div class="places">
       {name && <span class="chip">{name}</span>}
       {agents.slice(0, AGENTS_NAMED).map(({ name: agent, count, runs }) => (
-        <span key={agent}><MaybeLink href={runsOfGroup(grind, { signature, agent, variant: name })}>
-          {mixesCandidates(grind) ? plural(count, "run") : `${formatCount(count)} of ${formatCount(runs)}`} on {agent}
-        </MaybeLink></span>
+        <span key={agent}>
+          <MaybeLink href={runsOfGroup(grind, { signature, agent, variant: name })}>
+            {mixesCandidates(grind) ? plural(count, "run") : `${formatCount(count)} of ${formatCount(runs)}`} on {agent}
+          </MaybeLink>
+        </span>
       ))}
       {agents.length > AGENTS_NAMED && (
         <span class="muted">and on {plural(agents.length - AGENTS_NAMED, "more agent")}</span>

@@ -28,7 +28,8 @@ export function Heading({ grind, onCancelled }: { grind: Grind; onCancelled: () 
   const noFailure = grind.total.failures === 0 ? "No run has failed." : undefined;
   const moreRuns = Math.max(spec.runs, Math.min(spec.runs * MORE_RUNS_FACTOR, MOST_RUNS_SUGGESTED));
   const ofCase = { case: seenBy };
-  const rerun = (body: RerunInput) => action.start(() => start({ kind: "rerun", of: id, body: { ...ofCase, ...body } }));
+  const rerun = (body: RerunInput) =>
+    action.start(() => start({ kind: "rerun", of: id, body: { ...ofCase, ...body } }));
   const keptSeed =
     !refusal &&
     spec.run_seed !== undefined &&
@@ -41,7 +42,10 @@ export function Heading({ grind, onCancelled }: { grind: Grind; onCancelled: () 
   );
   return (
     <>
-      <PageHeading title={seenBy ?? title} parent={seenBy ? { name: `#${id} ${grind.name}`, path: casesPath(id) } : undefined}>
+      <PageHeading
+        title={seenBy ?? title}
+        parent={seenBy ? { name: `#${id} ${grind.name}`, path: casesPath(id) } : undefined}
+      >
         {isLive(grind) && (
           <Button
             class="danger"
@@ -73,7 +77,10 @@ export function Heading({ grind, onCancelled }: { grind: Grind; onCancelled: () 
             <Button whyNot={refusal ?? (spec.search ? undefined : noFailure)} href={verifyPath(id, ofCase)}>
               Verify a fix…
             </Button>
-            <Button whyNot={whyNotSearch(caller, grind) ?? noFailure} href={searchPath(id, { ...ofCase, among: spec.case && "cases" })}>
+            <Button
+              whyNot={whyNotSearch(caller, grind) ?? noFailure}
+              href={searchPath(id, { ...ofCase, among: spec.case && "cases" })}
+            >
               Find the cause…
             </Button>
           </>

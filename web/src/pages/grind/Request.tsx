@@ -4,10 +4,11 @@ import { Chips } from "../../components/Chips";
 import { Disclosure } from "../../components/Disclosure";
 import { asCode, type Fact, Facts } from "../../components/Facts";
 import { Link } from "../../components/Link";
+import { LongCode } from "../../components/LongCode";
 import { Panel } from "../../components/Panel";
 import { formatCommand } from "../../logic/format";
-import { describePlan, otherSettings } from "../../logic/grind";
-import { agentsPath, grindPath, targetPath } from "../../logic/routes";
+import { describePlan, describeSetting, otherSettings } from "../../logic/grind";
+import { agentsPath, grindPath, REQUEST_ANCHOR, targetPath } from "../../logic/routes";
 import { describeSearch } from "../../logic/search";
 
 export function Request({ grind: { id, spec, local, rerun_of, changes, investigation } }: { grind: Grind }) {
@@ -33,6 +34,7 @@ export function Request({ grind: { id, spec, local, rerun_of, changes, investiga
         <Link href={targetPath(spec.target, spec.parameters)}>{spec.target}, with the same parameters</Link>
       ),
     ],
+    ["Parameters", spec.parameters && <LongCode text={describeSetting("parameters", spec.parameters)} />],
     [`Changed from #${rerun_of ?? ""}`, changes.length > 0 && <Changes changes={changes} />],
     [
       "Evidence shared with",
@@ -40,11 +42,11 @@ export function Request({ grind: { id, spec, local, rerun_of, changes, investiga
     ],
   ];
   return (
-    <Panel title="What was run">
+    <Panel title="What was run" id={REQUEST_ANCHOR}>
       <div class="step">
         <Facts facts={facts} />
         <Disclosure summary="Other settings">
-          <Facts facts={otherSettings(spec).map(asCode)} />
+          <Facts facts={otherSettings({ ...spec, parameters: undefined }).map(asCode)} />
         </Disclosure>
       </div>
     </Panel>

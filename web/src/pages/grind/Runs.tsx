@@ -30,7 +30,11 @@ export function Runs({ grind, filter }: Props) {
     isCurrent: filter.outcome === outcome,
   }));
   return (
-    <Panel title="Runs" id={RUNS_ANCHOR} aside={grind.seenBy ? "Those in which this case failed" : <Segments label="Outcome" choices={choices} />}>
+    <Panel
+      title="Runs"
+      id={RUNS_ANCHOR}
+      aside={grind.seenBy ? "Those in which this case failed" : <Segments label="Outcome" choices={choices} />}
+    >
       <ActiveFilter grind={grind} filter={filter} />
       <RunList key={JSON.stringify(filter)} grind={grind} filter={filter} />
       <div class="exports muted">
@@ -65,7 +69,8 @@ function ActiveFilter({ grind, filter }: Props) {
   if (terms.length === 0) return null;
   return (
     <p class="active-filter">
-      Only runs {terms.join(", ")}. <Link href={runsPath(grind.id, { case: grind.seenBy, outcome })}>Clear the filter</Link>
+      Only runs {terms.join(", ")}.{" "}
+      <Link href={runsPath(grind.id, { case: grind.seenBy, outcome })}>Clear the filter</Link>
     </p>
   );
 }

@@ -16,7 +16,7 @@ import { formatCount, formatDuration, plural } from "../../logic/format";
 import { EXPIRED, statusOf } from "../../logic/grind";
 import { plainText } from "../../logic/log-text";
 import { pageOfStep } from "../../logic/next-steps";
-import { grindPath, historyPath, runPath, runsBehind } from "../../logic/routes";
+import { grindPath, historyPath, runPath, runsBehind, targetPath } from "../../logic/routes";
 
 const WARNINGS_AT_FIRST = 4;
 
@@ -47,6 +47,11 @@ export function Summary({ grind }: { grind: Grind }) {
         </span>
         <Progress grind={grind} />
         <Timing grind={grind} />
+        {grind.build_number !== null && grind.spec.target && (
+          <span>
+            Build {grind.build_number} of <Link href={targetPath(grind.spec.target)}>{grind.spec.target}</Link>
+          </span>
+        )}
         {grind.rerun_of !== null && (
           <span>
             {grind.spec.search?.kind === "verify" ? "Verifies" : "Rerun of"}{" "}

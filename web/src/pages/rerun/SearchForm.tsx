@@ -37,7 +37,9 @@ export function SearchForm({ grind, linked }: FormProps) {
     >
       <FieldGroup title="The search">
         <Field form={form} name="among" label="Search among" choices={SEARCHED} />
-        {!isAmongCases && form.values.among !== "lines" && <Field form={form} name="find" label="Find" choices={SOUGHT} />}
+        {!isAmongCases && form.values.among !== "lines" && (
+          <Field form={form} name="find" label="Find" choices={SOUGHT} />
+        )}
         <CandidateFields form={form} />
       </FieldGroup>
       {!isAmongCases && <CaseFields form={form} />}

@@ -4,9 +4,11 @@ import { Field, FieldGroup, Tick } from "../../components/Field";
 import { FilesField } from "../../components/FilesField";
 import { CommandField, EXPRESSION_HINT, VerdictFields } from "../../components/PlanFields";
 import { plainText } from "../../logic/log-text";
+import { whyNot } from "../../logic/permissions";
 import { shortCommit } from "../../logic/preview";
 import type { Values } from "../../logic/routes";
 import { textOf } from "../../logic/typed-text";
+import { useCaller } from "../../state/session";
 import type { Form } from "../../state/use-form";
 import { useGrind } from "../../state/use-grind";
 import { POLL_RARE_MS } from "../../state/use-resource";
@@ -28,6 +30,7 @@ export const hasBuildFields = (spec: Spec, { ref, ship, files }: Values) =>
 /** Which commit or files are run. */
 export function BuildFields({ spec, form }: Props) {
   const { ref, newest, ship, files } = form.values;
+  const noNewBuild = whyNot(useCaller(), "change a target’s build");
   const isSameRef = ref === form.original.ref;
   const oldCommit = shortCommit(spec.commit ?? "");
   const staysPinned = isSameRef && newest !== undefined && newest !== "true";
@@ -47,6 +50,7 @@ export function BuildFields({ spec, form }: Props) {
         <Tick
           form={form}
           name="newest"
+          whyNot={noNewBuild}
           label="Take its newest commit"
           hint={`It may have moved on from ${oldCommit}.`}
         />
@@ -81,12 +85,14 @@ export const TEST_BOXES = [
   "jit",
   "downloads",
   "download_again",
+  "fresh_setup",
   "parameters",
   "timeout",
   "allow_retries",
 ];
 
 export function TestFields({ spec, form }: Props) {
+  const noNewBuild = whyNot(useCaller(), "change a target’s build");
   return (
     <>
       <CommandField form={form} />
@@ -100,7 +106,16 @@ export function TestFields({ spec, form }: Props) {
           form={form}
           name="download_again"
           label="Fetch the downloads again"
-          hint="Otherwise the old files are used."
+          hint={`Otherwise the old files ${spec.sources ? "and sources " : ""}are used.`}
+          whyNot={noNewBuild}
+        />
+      )}
+      {"fresh_setup" in form.values && (
+        <Tick
+          form={form}
+          name="fresh_setup"
+          label="Set up afresh"
+          hint="Otherwise an agent may reuse a set-up that it has kept."
         />
       )}
       {(spec.target || spec.parameters || form.values.parameters) && (

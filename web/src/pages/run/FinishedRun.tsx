@@ -3,6 +3,7 @@ import type { Grind, RunDetail } from "../../api/types";
 import { Age } from "../../components/Age";
 import { Badge, toneOf } from "../../components/Badge";
 import { Button, WhyNot } from "../../components/Button";
+import { CertificateHint } from "../../components/CertificateHint";
 import { Command } from "../../components/Copy";
 import { type Fact, Facts } from "../../components/Facts";
 import { Link } from "../../components/Link";
@@ -11,6 +12,7 @@ import { StoredLog } from "../../components/log/StoredLog";
 import { Notice } from "../../components/Notice";
 import { PageHeading } from "../../components/PageHeading";
 import { Panel } from "../../components/Panel";
+import { serverOptions } from "../../logic/access";
 import { capitalise, formatBytes, formatCount, formatDuration, listSome, plural } from "../../logic/format";
 import { describeEnding, EVERY_OUTCOME, EXPIRED, FAILING_OUTCOMES, mixesCandidates } from "../../logic/grind";
 import { plainText } from "../../logic/log-text";
@@ -127,7 +129,10 @@ function Result({ grind, run }: Props) {
     ["Processes left behind", run.leaked > 0 && formatCount(run.leaked)],
     [
       "Replay",
-      <Command text={`grinder replay ${grind.id} ${run.run}${grind.local ? "" : ` --server ${location.origin}`}`} />,
+      <>
+        <Command text={`grinder replay ${grind.id} ${run.run}${grind.local ? "" : ` ${serverOptions(location)}`}`} />
+        {!grind.local && <CertificateHint />}
+      </>,
     ],
   ];
   return (

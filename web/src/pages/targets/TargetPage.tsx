@@ -15,13 +15,13 @@ import { useCaller } from "../../state/session";
 import { type Form, useForm } from "../../state/use-form";
 import { useResource } from "../../state/use-resource";
 import { useTitle } from "../../state/use-title";
-import { NotFoundPage } from "../NotFoundPage";
+import { MissingTarget } from "./MissingTarget";
 
 export function TargetPage({ name, linked }: { name: string; linked: Values }) {
   useTitle(name);
   const caller = useCaller();
   const target = useResource(() => getTarget(name));
-  if (target.error?.status === 404) return <NotFoundPage what={`target named ${name}`} />;
+  if (target.error?.status === 404) return <MissingTarget name={name} />;
   return (
     <>
       <PageHeading title={name} parent={{ name: "Targets", path: "/targets" }}>
