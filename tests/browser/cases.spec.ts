@@ -20,7 +20,7 @@ import {
 const SUITE = shell(`exec > "$GRINDER_OUT/suite.tap"
   echo "1..$((BROKEN + SOUND + 3))"
   seq -f 'not ok - broken %g' $BROKEN
-  count=$(cat "$TURNS/$GRINDER_AGENT" 2>/dev/null); echo $((count + 1)) > "$TURNS/$GRINDER_AGENT"
+  turns="$TURNS/$GRINDER_AGENT-$GRINDER_VARIANT"; count=$(cat "$turns" 2>/dev/null); echo $((count + 1)) > "$turns"
   [ $GRINDER_AGENT = bad ] && [ $((count % 2)) = 0 ] && [ -z "$FIXED" ] && not="not " || not=""
   echo "$not"ok - sways; echo "$not"ok - "follows $TEXT"; echo "ok - absent # SKIP"
   seq -f 'ok - sound %g' $SOUND
@@ -45,7 +45,7 @@ test("a flaky case is found among broken ones, and is rerun and verified", async
 }) => {
   await farm.startAgents({ bad: [], good: [] });
   const env = { BROKEN: "30", SOUND: "2", TEXT: MARKUP, TURNS: farm.directory };
-  await farm.grind({ name: "suite", command: SUITE, env, runs: 8, spread: "each" });
+  await farm.grind({ name: "suite", command: SUITE, env, runs: 8, seed: 1, spread: "each" });
   await open("/");
   await expect(rateRows(page, "test case")).toHaveText([/^follows <img.*in suite.*4 of 16/, /^sways.*4 of 16/]);
   await link(page, "Tests").click();
@@ -91,6 +91,10 @@ test("a flaky case is found among broken ones, and is rerun and verified", async
   expect(await farm.finished(2)).toMatchObject({ verdict: "flaky", spec: { case: "sways", on: "bad" } });
 
   await page.goto(`${farm.url}/grinds/1?case=sways`);
+  await link(page, "More runs…").click();
+  await link(page, "Verify a fix").click();
+  await expect(page).toHaveURL(`${farm.url}/grinds/1/verify?case=sways`);
+  await page.goto(`${farm.url}/grinds/1?case=sways`);
   await link(page, "Verify a fix…").click();
   await expect(field(page, "Test case")).toHaveValue("sways");
   await field(page, "Environment").fill("FIXED=1");
@@ -107,7 +111,7 @@ test("a flaky case is found among broken ones, and is rerun and verified", async
 test("50,000 cases make a small page, for the grind and for a run", async ({ farm, page, open }) => {
   await farm.startAgents({ bad: [] });
   const env = { BROKEN: "1", SOUND: "49996", TURNS: farm.directory };
-  await farm.grind({ command: SUITE, env, runs: 2, variants: [{ name: "mended", env: { FIXED: "1" } }] });
+  await farm.grind({ command: SUITE, env, runs: 2, seed: 1, variants: [{ name: "mended", env: { FIXED: "1" } }] });
   await open("/grinds/1");
   await expect(cases(page).getByRole("status")).toHaveText("Page 1: 20 of 50,000 cases");
   expect(await page.locator("*").count()).toBeLessThan(1500);
@@ -117,7 +121,11 @@ test("50,000 cases make a small page, for the grind and for a run", async ({ far
   await expect(names(page)).toHaveText(["sound 49996 mended"]);
   await expect(link(page, "Flaky 0")).toBeVisible();
 
-  await page.goto(`${farm.url}/grinds/1/runs/1`);
+  await page.goto(`${farm.url}/grinds/1?class=flaky`);
+  await cases(page)
+    .getByRole("link", { name: /^run \d/ })
+    .first()
+    .click();
   const ran = cases(page).getByRole("listitem");
   await expect(ran).toHaveCount(20);
   await field(page, "Only those that failed").check();
@@ -152,10 +160,11 @@ test("the forms select and shuffle cases, and find the one that pollutes", async
 
   await link(page, "Find the cause…").click();
   await expect(field(page, "Which earlier cases does it need?")).toBeVisible();
-  await page.goto(`${farm.url}/grinds/1/runs/1`);
+  const failing = String((await farm.finished(1)).first_failure);
+  await page.goto(`${farm.url}/grinds/1/runs/${failing}`);
   await expect(cases(page).locator("code")).toHaveText([/harmless$/, /fills$/, /victim$/, /broken$/]);
   await link(page, "Which earlier cases does it need?").first().click();
-  await expect(field(page, "Take the order from run")).toHaveValue("1");
+  await expect(field(page, "Take the order from run")).toHaveValue(failing);
   await button(page, "Start searching").click();
   await expect(title(page)).toContainText("#2");
   await farm.finished(2);

@@ -11,7 +11,7 @@ const PHONE = { width: 320, height: 740 };
 const CONTENT: Record<string, RegExp> = {
   home: /Running and queued.*Flakiest tests.*JSR166TestCase.*slots busy/,
   new: /Choose files.*Files: it must be filled in/s,
-  grind: /Failures follow.*power9, ppc64le.*Runs in order.*AssertionFailedError.*never failed in.*Run \d+ Fail/s,
+  grind: /Failures follow.*power9, ppc64le.*Runs in order.*AssertionFailedError.*PassedtestConstructor.*Run \d+ Fail/s,
   case: /Judged by.*testAccumulateAndGetMT.*Failure rates.*Run \d+ Fail/s,
   variants: /Variants.*no-z15.*Time and memory.*Run \d+ Fail/s,
   bisection: /first bad value is 11.*Chance that it is the first bad one.*?11(9\d|>99)/s,

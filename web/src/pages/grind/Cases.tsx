@@ -65,7 +65,7 @@ export function Cases({ grind, filter }: Props) {
                 ))}
               </ListTable>
             )}
-            <Footer page={page} turnTo={turnTo} />
+            <Footer page={page} headline={grind.answer.text} turnTo={turnTo} />
           </>
         )}
       </Loaded>
@@ -91,12 +91,20 @@ function VariantChoice({ grind, filter }: Props) {
   return <Segments label="Variant of the cases" choices={choices} />;
 }
 
-/** `cursors` led to this page, one for each page before it. */
-function Footer({ page, turnTo }: { page: CasePage & { cursors: string[] }; turnTo: (cursors: string[]) => void }) {
+interface FooterProps {
+  /** `cursors` led to this page, one for each page before it. */
+  page: CasePage & { cursors: string[] };
+  /** What the page begins with, which is often the summary of the cases. */
+  headline: string;
+  turnTo: (cursors: string[]) => void;
+}
+
+function Footer({ page, headline, turnTo }: FooterProps) {
   const { summary, matches, items, cursors, next_cursor: next } = page;
+  if (summary === headline && items.length === matches) return null;
   return (
     <div class="case-controls padded muted">
-      <p>{summary}</p>
+      <p>{summary !== headline && summary}</p>
       {items.length < matches && (
         <div class="actions">
           <span role="status">

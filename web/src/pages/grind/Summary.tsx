@@ -59,7 +59,7 @@ export function Summary({ grind }: { grind: Grind }) {
           </span>
         )}
         <span class="actions">
-          <Button class="quiet small" href={historyPath(grind.name, grind.spec.case)}>
+          <Button class="quiet small" href={historyPath(grind.name, grind.seenBy)}>
             History
           </Button>
           <CopyButton class="quiet small" label="Copy as Markdown" text={() => getReport(grind)} />

@@ -25,7 +25,7 @@ export function RerunPage({ kind, id, linked }: { kind: keyof typeof FORMS; id: 
   if (resource.error?.status === 404) return <NotFoundPage what={`grind #${id}`} />;
   const choices = Object.values(FORMS).map((form) => ({
     name: form.title,
-    path: form.pathOf(id),
+    path: form.pathOf(id, { case: linked.case }),
     isCurrent: form.title === title,
   }));
   return (
