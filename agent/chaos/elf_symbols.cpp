@@ -61,15 +61,15 @@ void ElfSymbols::read(const std::string& path) {
   std::stable_sort(functions_.begin(), functions_.end(), [](auto& a, auto& b) { return a.start < b.start; });
 }
 
-std::string ElfSymbols::function_at(uint64_t address) const {
+ElfSymbols::Symbol ElfSymbols::function_at(uint64_t address) const {
   const auto next = std::partition_point(functions_.begin(), functions_.end(),
                                          [&](const Function& function) { return function.start <= address; });
-  if (next == functions_.begin() || address - next[-1].start >= next[-1].size) return "";
+  if (next == functions_.begin() || address - next[-1].start >= next[-1].size) return {};
   const char* name = &names_[next[-1].name];
   // A C function named "f" would come out as "float".
-  if (std::strncmp(name, "_Z", 2) != 0) return name;
+  if (std::strncmp(name, "_Z", 2) != 0) return {name, next[-1].start};
   const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(name, nullptr, nullptr, nullptr), std::free);
-  return plain ? plain.get() : name;
+  return {plain ? plain.get() : name, next[-1].start};
 }
 
 }  // namespace grinder

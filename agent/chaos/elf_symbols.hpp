@@ -11,8 +11,11 @@ class ElfSymbols {
  public:
   explicit ElfSymbols(const std::string& path);
 
-  // Demangled; "" if no symbol covers the address.
-  std::string function_at(uint64_t address) const;
+  struct Symbol {
+    std::string name;  // Demangled; "" if no symbol covers the address.
+    uint64_t start = 0;
+  };
+  Symbol function_at(uint64_t address) const;
   bool has_debug_information() const { return has_debug_information_; }
 
  private:

@@ -151,7 +151,7 @@ Freezer::Freezer(pid_t supervisor, Luck luck)
     : supervisor_(supervisor),
       luck_(luck),
       scope_(static_cast<Scope>(std::max<size_t>(luck_.below(4), 1) - 1)),
-      length_(luck_.stall()),
+      length_(luck_.below(8) == 0 ? luck_.between(0.0002, 0.002) : luck_.between(0.002, 1)),
       thread_([this] { keep_freezing(); }) {}
 
 void Freezer::stop() {

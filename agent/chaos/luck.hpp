@@ -19,9 +19,6 @@ class Luck {
   // Each power of two is as likely as any other.
   double between(double low, double high) { return low * std::pow(high / low, fraction()); }
 
-  // Up to 1 s. Each pause or freeze takes between half of this and all of it.
-  double stall() { return below(8) == 0 ? between(0.0002, 0.001) : between(0.001, 1); }
-
  private:
   uint64_t state_;
 };

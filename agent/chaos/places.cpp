@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "agent/preload/plan.h"
+#include "schema/reports/pattern.hpp"
 
 namespace grinder {
 namespace {
@@ -21,7 +22,11 @@ bool is_named(const SourceFrame& frame, const std::string& where) {
 }  // namespace
 
 SourceFrame CallSite::own_frame() const {
-  const auto own = std::find_if(frames.begin(), frames.end(), [](const auto& frame) { return !frame.is_library; });
+  static const Pattern primitive{R"((?i)lock|mutex|monitor|cond|wait|park|sem_|semaphore|notify|futex)"};
+  auto own = std::find_if(frames.begin(), frames.end(), [](const auto& frame) { return !frame.is_library; });
+  if (own == frames.end())
+    own = std::find_if(frames.begin(), frames.end(),
+                       [](const auto& frame) { return !primitive.found_in(frame.function); });
   return own != frames.end() ? *own : frames.empty() ? SourceFrame{"?"} : frames[0];
 }
 
@@ -45,7 +50,7 @@ std::vector<ListedPause> listed_pauses(const std::vector<std::pair<CallSite, Sec
   std::map<std::pair<std::string, int64_t>, size_t> indexes;
   for (const auto& [site, length] : pauses) {
     const SourceFrame frame = site.own_frame();
-    PausePlace place{site.after, site.call, frame.function, site.in_worker};
+    PausePlace place{site.after, site.call, frame.function, site.in_worker, std::nullopt, frame.lines_in};
     const auto [entry, is_new] = indexes.try_emplace({text_of_place(place), frame.line}, listed.size());
     if (is_new) listed.push_back({site.call, site.after, frame.function, frame.file, frame.line});
     ListedPause& pause = listed[entry->second];

@@ -13,7 +13,7 @@ struct CallSite {
   bool in_worker = false;
   std::vector<SourceFrame> frames;  // The innermost first.
 
-  // The innermost frame that is the test's own, or failing that the innermost of all.
+  // The innermost frame that is the test's own, or failing that the innermost that does more than lock or wait.
   SourceFrame own_frame() const;
 };
 

@@ -25,6 +25,15 @@ void add_to_list(Environment& environment, const std::string& name, const std::s
   list += (list.empty() ? "" : ":") + item;
 }
 
+// Each pause takes between half of this and all of it. A window between two locks needs a millisecond, and a test that
+// sleeps in place of waiting a few hundred. The longest cost the most time, and so are drawn least.
+Seconds draw_pause_length(Luck& luck) {
+  const size_t scale = luck.below(40);
+  if (scale < 19) return luck.between(0.0002, 0.01);
+  if (scale < 34) return luck.between(0.01, 0.13);
+  return scale < 39 ? luck.between(0.13, 0.4) : luck.between(0.4, 1);
+}
+
 std::string locale_in(const Environment& environment) {
   for (const char* name : {"LC_ALL", "LC_NUMERIC", "LANG"}) {
     if (!variable(environment, name).empty()) return environment.at(name);
@@ -46,6 +55,18 @@ const Strings& installed_locales(const RunTool& run_tool) {
 }
 
 }  // namespace
+
+std::map<uint64_t, size_t> ChaosMemory::Sites::targets() const {
+  std::set<size_t> exactly_known;
+  for (const auto& [key, match] : matches) {
+    if (match.is_exact) exactly_known.insert(match.place);
+  }
+  std::map<uint64_t, size_t> found;
+  for (const auto& [key, match] : matches) {
+    if (match.is_exact || !exactly_known.contains(match.place)) found[key] = match.place;
+  }
+  return found;
+}
 
 RunChaos::RunChaos(Setting setting, Command& command, int core) : setting_(std::move(setting)) {
   for (const std::string& place : setting_.variant.pause_at) places_.push_back(parse_pause_place(place));
@@ -114,7 +135,7 @@ void RunChaos::draw_orders(Environment& environment) {
   orders_.seed = scramble(setting_.seed);
   if (is_acting(pauses)) {
     Luck luck = luck_for(pauses);
-    orders_.pause_microseconds = static_cast<uint32_t>(luck.stall() * 1e6);
+    orders_.pause_microseconds = static_cast<uint32_t>(draw_pause_length(luck) * 1e6);
     orders_.eagerness = static_cast<float>(luck.between(0.5, 4));
   }
   if (is_acting(heap)) {
@@ -143,10 +164,9 @@ void RunChaos::watch_places() {
     }
   }
   const std::lock_guard lock(setting_.memory.mutex);
-  for (const auto& [key, place] : setting_.memory.sites[setting_.build]) {
-    if (!place) continue;
-    targets_.push_back({key, static_cast<uint32_t>(places_[*place].length.value_or(usual_ordered_pause) * 1e6) + 1});
-    places_of_targets_.push_back(*place);
+  for (const auto& [key, place] : setting_.memory.sites[setting_.build].targets()) {
+    targets_.push_back({key, static_cast<uint32_t>(places_[place].length.value_or(usual_ordered_pause) * 1e6) + 1});
+    places_of_targets_.push_back(place);
   }
 }
 

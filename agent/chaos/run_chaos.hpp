@@ -15,8 +15,18 @@ namespace grinder {
 
 // What an agent's runs of one grind have learned of its programs. All slots share it.
 struct ChaosMemory {
-  // For each site that a run has come by, the index of the place of --pause-at that it is, if any.
-  using Sites = std::map<uint64_t, std::optional<size_t>>;
+  // The sites that runs have come by, by their keys.
+  struct Sites {
+    struct Match {
+      size_t place;   // Its index in --pause-at.
+      bool is_exact;  // It is as far into its function as the place says.
+    };
+    std::set<uint64_t> seen;
+    std::map<uint64_t, Match> matches;
+
+    // With their places. A place that has an exact match has no other.
+    std::map<uint64_t, size_t> targets() const;
+  };
 
   Symbolizer symbolizer;
   std::mutex mutex;

@@ -82,25 +82,27 @@ std::set<size_t> RunChaos::learn_sites() {
   std::vector<chaos_site> sites = plan_->sites();
   const std::lock_guard lock(setting_.memory.mutex);
   ChaosMemory::Sites& known = setting_.memory.sites[setting_.build];
-  if (known.size() > max_sites_remembered) std::erase_if(known, [](const auto& site) { return !site.second; });
+  if (known.seen.size() > max_sites_remembered) known.seen.clear();
   std::vector<uint64_t> keys;
   std::vector<chaos_stack> stacks;
   for (const chaos_site& site : sites) {
-    if (known.contains(site.key)) continue;
+    if (!known.seen.insert(site.key).second) continue;
     keys.push_back(site.key);
     stacks.push_back(site.stack);
   }
   const std::vector<CallSite> calls = named(stacks);
   for (size_t index = 0; index < calls.size(); ++index) {
-    const auto place =
-        std::find_if(places_.begin(), places_.end(), [&](const PausePlace& any) { return is_at(calls[index], any); });
-    known[keys[index]] = place == places_.end() ? std::nullopt : std::optional<size_t>(place - places_.begin());
+    for (size_t place = 0; place < places_.size(); ++place) {
+      if (!is_at(calls[index], places_[place])) continue;
+      const bool is_exact = places_[place].lines_in && places_[place].lines_in == calls[index].own_frame().lines_in;
+      if (is_exact || !known.matches.contains(keys[index])) known.matches[keys[index]] = {place, is_exact};
+    }
   }
+  std::map<uint64_t, size_t> unheeded = known.targets();
+  for (const chaos_target& target : targets_) unheeded.erase(target.key);
   std::set<size_t> missed;
   for (const chaos_site& site : sites) {
-    const auto is_this = [&](const chaos_target& target) { return target.key == site.key; };
-    if (known.at(site.key) && std::none_of(targets_.begin(), targets_.end(), is_this))
-      missed.insert(*known.at(site.key));
+    if (unheeded.contains(site.key)) missed.insert(unheeded.at(site.key));
   }
   return missed;
 }

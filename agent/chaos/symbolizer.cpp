@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "agent/causes/frames.hpp"
+#include "schema/reports/pattern.hpp"
 
 namespace grinder {
 namespace {
@@ -19,27 +20,44 @@ std::string stamp_of(const std::string& path) {
   return fmt::format("{} {} {} {}", status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
-bool is_system_library(const std::string& name) {
-  const auto prefixes = split("libc. libc- libstdc++ libc++ libpthread libgcc_s libasan ld-linux ld-2. ld64.", ' ');
+bool has_prefix_among(const std::string& name, std::string_view listed) {
+  const auto prefixes = split(listed, ' ');
   return std::any_of(prefixes.begin(), prefixes.end(), [&](auto prefix) { return name.starts_with(prefix); });
+}
+
+bool is_system_library(const std::string& name) {
+  return has_prefix_among(name, "libc. libc- libstdc++ libc++ libpthread libgcc_s libasan ld-linux ld-2. ld64.");
+}
+
+bool is_runtime(const std::string& name) {
+  return has_prefix_among(name, "libjvm. libj9 libnode. libuv. libpython") || name == "node";
+}
+
+// Rust writes a method as "<shop::Cache as Load>::load", where the type would be dropped like a template's argument.
+std::string with_plain_type(std::string_view function) {
+  static const Pattern qualified{R"(^<&?(?:mut |dyn )?([\w:]+).*>::(\w+(?:::.*)?)$)"};
+  const Match match = qualified.first_in(function);
+  return match ? fmt::format("{}::{}", match[1], match[2]) : std::string(function);
 }
 
 // `source` is as addr2line prints it: "/src/shop.c:11 (discriminator 2)" or "??:0".
 SourceFrame frame_of(const std::string& module, uint32_t address, std::string_view function, std::string_view source) {
   source = source.substr(0, source.find(" (discriminator"));
   const bool has_source = !source.starts_with("??") && !source.ends_with('?') && source.find(':') != std::string::npos;
-  const Frame named =
-      native_frame(fmt::format("#0 {}{}{}", function, has_source ? " at " : "", has_source ? source : ""))
-          .value_or(Frame());
+  const Frame named = native_frame(fmt::format("#0 {}{}{}", with_plain_type(function), has_source ? " at " : "",
+                                               has_source ? source : ""))
+                          .value_or(Frame());
   SourceFrame frame{shortened(printable(named.function), 300)};
   if (frame.function.empty()) frame.function = fmt::format("{}+{:#x}", printable(module), address);
   // A comma would end the place in --pause-at.
   std::erase(frame.function, ',');
+  // A lambda's class has no name.
+  if (const size_t gap = frame.function.find("::::"); gap != std::string::npos) frame.function.erase(gap, 2);
   if (const size_t colon = named.place.rfind(':'); has_source && colon != std::string::npos) {
     frame.file = shortened(printable(named.place.substr(0, colon)), 300);
     frame.line = std::clamp<int64_t>(to_integer(named.place.substr(colon + 1)).value_or(0), 0, INT32_MAX);
   }
-  frame.is_library = named.library || is_system_library(module);
+  frame.is_library = named.library || is_system_library(module) || is_runtime(module);
   return frame;
 }
 
@@ -81,8 +99,14 @@ std::map<uint32_t, std::vector<SourceFrame>> Symbolizer::frames_at(const std::st
   Module& module = modules_.at(path);
   const std::string name = base_name(path);
 
+  // As if it were a return address.
+  const auto start_of = [&](uint32_t address) {
+    return static_cast<uint32_t>(module.symbols.function_at(address - 1).start + 1);
+  };
+  std::set<uint32_t> needed = addresses;
+  for (const uint32_t address : addresses) needed.insert(start_of(address));
   std::vector<uint32_t> unknown;
-  std::copy_if(addresses.begin(), addresses.end(), std::back_inserter(unknown),
+  std::copy_if(needed.begin(), needed.end(), std::back_inserter(unknown),
                [&](uint32_t address) { return !module.frames.contains(address); });
   const bool wants_lines = module.symbols.has_debug_information() && !is_system_library(name);
   for (size_t first = 0; wants_lines && first < unknown.size(); first += addresses_at_once) {
@@ -92,8 +116,12 @@ std::map<uint32_t, std::vector<SourceFrame>> Symbolizer::frames_at(const std::st
   std::map<uint32_t, std::vector<SourceFrame>> found;
   for (const uint32_t address : addresses) {
     std::vector<SourceFrame>& frames = module.frames[address];
-    if (frames.empty()) frames = {frame_of(name, address, module.symbols.function_at(address - 1), "")};
-    found[address] = frames;
+    if (frames.empty()) frames = {frame_of(name, address, module.symbols.function_at(address - 1).name, "")};
+    SourceFrame& outermost = (found[address] = frames).back();
+    const auto start = module.frames.find(start_of(address));
+    if (start == module.frames.end() || outermost.file.empty()) continue;
+    if (const SourceFrame& first = start->second.back(); first.file == outermost.file && first.line <= outermost.line)
+      outermost.lines_in = outermost.line - first.line;
   }
   return found;
 }

@@ -15,8 +15,7 @@ struct SourceFrame {
   std::string file;      // Its base name. Empty without debug information.
   int64_t line = 0;
   bool is_library = false;
-
-  bool operator==(const SourceFrame&) const = default;
+  std::optional<int64_t> lines_in;  // From its function's first line. Not known of one that was inlined.
 };
 
 // The output of one of the machine's programs; nothing if it has no such program.

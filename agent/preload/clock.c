@@ -13,7 +13,7 @@ enum { billion = 1000000000 };
 
 DECLARE_NEXT(clock_gettime);
 
-static bool is_shifted(void) {
+bool is_shifted(void) {
   return plan && plan->orders.first_reading != 0;
 }
 
@@ -76,6 +76,35 @@ EXPORT int timespec_get(struct timespec* now, int base) {
   const int result = NEXT(timespec_get)(now, base);
   if (result == TIME_UTC) *now = moved(*now, shift());
   return result;
+}
+
+// A test that sets the clock to what it has read would move the machine's own by the shift. So it sets only the run's.
+static int set_shifted_clock(struct timespec wanted) {
+  const bool is_valid = (uint64_t)wanted.tv_sec < INT64_MAX / billion && (uint64_t)wanted.tv_nsec < billion;
+  if (!is_valid || geteuid() != 0) {
+    errno = is_valid ? EPERM : EINVAL;
+    return -1;
+  }
+  struct timespec now;
+  NEXT(clock_gettime)(CLOCK_REALTIME, &now);
+  plan->progress.clock_shift = ((wanted.tv_sec - now.tv_sec) * billion + wanted.tv_nsec - now.tv_nsec) | 1;
+  return 0;
+}
+
+DECLARE_NEXT(clock_settime);
+EXPORT int clock_settime(clockid_t clock, const struct timespec* now) {
+  return is_shifted() && clock == CLOCK_REALTIME ? set_shifted_clock(*now) : NEXT(clock_settime)(clock, now);
+}
+
+DECLARE_NEXT(settimeofday);
+EXPORT int settimeofday(const struct timeval* now, const struct timezone* zone) {
+  if (!is_shifted() || !now) return NEXT(settimeofday)(now, zone);
+  return set_shifted_clock((struct timespec){now->tv_sec, (long)((unsigned long)now->tv_usec * 1000)});
+}
+
+// Programs that were built before glibc 2.31 may have it.
+EXPORT int stime(const time_t* now) {
+  return settimeofday(&(struct timeval){*now, 0}, NULL);
 }
 
 #define DEADLINE_HOOK(type, name, parameters, arguments) \

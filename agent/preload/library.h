@@ -85,7 +85,9 @@ void maybe_pause(enum chaos_call call, bool after, const void* caller);
 uint64_t take_stack(struct chaos_stack* stack);
 uint64_t take_program_as_stack(struct chaos_stack* stack);
 
-// clock.c. A deadline by the shifted clock, as the kernel must get it.
+// clock.c
+bool is_shifted(void);
+// A deadline by the shifted clock, as the kernel must get it.
 const struct timespec* real_deadline(const struct timespec* deadline, struct timespec* room);
 #define REAL(deadline) real_deadline(deadline, &(struct timespec){0})
 struct statx;

@@ -74,14 +74,14 @@ static void record_site(uint64_t key, const struct chaos_stack* stack) {
   }
 }
 
-static uint32_t ordered_length(uint64_t key, uint64_t luck) {
+static uint32_t ordered_length(uint64_t key, bool is_new_to_thread, uint64_t luck) {
   for (uint32_t index = 0; index < plan->orders.target_count && index < chaos_max_targets; ++index) {
     struct chaos_target* target = &plan->targets[index];
     if (target->key != key) continue;
     const uint32_t visit = ADD(&target->visits, 1) + 1;
-    // A place in a loop is paused at ever more rarely, so that the run still ends.
+    // A place in a loop, or in very many threads, is paused at ever more rarely, so that the run still ends.
     const bool has_time = plan->progress.paused < 48 * 1000L * target->microseconds + own_time() / 2;
-    if (visit > 1 && (luck % visit >= 24 || !has_time)) return 0;
+    if (visit > 1 && (is_new_to_thread ? luck % visit >= 64 : luck % visit >= 24 || !has_time)) return 0;
     return (uint32_t)((float)target->microseconds * (1 + fraction_of(luck)));
   }
   return 0;
@@ -108,7 +108,7 @@ struct chaos_pause consider_pause(enum chaos_call call, bool after, const void* 
   if (is_watched && mix(luck, 1) % visit < 256) {
     key = locate(&pause.stack);
     record_site(key, &pause.stack);
-    pause.microseconds = ordered_length(key, luck);
+    pause.microseconds = ordered_length(key, visit == 1, luck);
   }
   if (pause.microseconds == 0 && plan->orders.pause_microseconds != 0)
     pause.microseconds = drawn_length(&pause.stack, visit, luck);

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdarg.h>
+#include <sys/time.h>
 
 #include "agent/preload/library.h"
 
@@ -110,6 +111,8 @@ EXPORT long syscall(long number, ...) {
   const long d = va_arg(list, long), e = va_arg(list, long), f = va_arg(list, long);
   va_end(list);
   if (plan && number == SYS_futex) return futex(__builtin_return_address(0), a, b, c, d, e, f);
+  if (is_shifted() && number == SYS_clock_settime && b) return clock_settime((clockid_t)a, (time_limit)b);
+  if (is_shifted() && number == SYS_settimeofday && a) return settimeofday((const struct timeval*)a, (const void*)b);
   if (plan && number == SYS_epoll_ctl) note_epoll_events((const void*)d);
   if (!plan || number != SYS_statx) return NEXT(syscall)(number, a, b, c, d, e, f);
   const long result = SYSTEM(statx, a, b, c, d, e);

@@ -111,6 +111,10 @@ PausePlace parse_pause_place(std::string_view text) {
     place.after = true;
   }
   place.call = take_call(head);
+  if (const size_t plus = head.rfind('+'); plus != std::string_view::npos) {
+    place.lines_in = to_integer(head.substr(plus + 1));
+    if (place.lines_in) head = head.substr(0, plus);
+  }
   place.where = head;
   if (place.where.empty() || printable(text) != text)
     throw BadInput("", "expected a place such as after:pthread_mutex_unlock:in_stock, a function, or FILE:LINE");
@@ -129,6 +133,7 @@ std::string text_of_place(const PausePlace& place) {
   std::string text = !place.after ? "" : *place.after ? "after:" : "before:";
   if (!place.call.empty()) text += place.call + ":";
   text += place.where;
+  if (place.lines_in) text += fmt::format("+{}", *place.lines_in);
   if (place.in_worker) text += *place.in_worker ? ",worker" : ",main";
   if (place.length) text += fmt::format(",{:g}ms", *place.length * 1000);
   return text;

@@ -44,13 +44,16 @@ Strings names_of(ConditionSet conditions);
 double chance_of_drawing(size_t condition, ConditionSet offered);
 ConditionSet draw_conditions(ConditionSet offered, int64_t seed);
 
-// What --pause-at takes: [before:|after:][CALL:]WHERE[,main|,worker][,LENGTH]. WHERE is a function, or FILE:LINE.
+// What --pause-at takes: [before:|after:][CALL:]WHERE[,main|,worker][,LENGTH]. WHERE is FILE:LINE, or a function,
+// perhaps with +LINES.
 struct PausePlace {
   std::optional<bool> after;  // Either side, if it is not set.
   std::string call;           // Any, if it is empty.
   std::string where;
   std::optional<bool> in_worker;
   std::optional<Seconds> length;
+  // How far into the function the call is. If no such call is there, any in the function will do.
+  std::optional<int64_t> lines_in;
 };
 
 // Throws BadInput.

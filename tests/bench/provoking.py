@@ -19,7 +19,7 @@ TIME_LIMIT = "2s"
 # A peer gets this many times what chaos took, within these bounds.
 PATIENCE = 120
 LEAST_SECONDS = 5
-MOST_SECONDS = float(os.environ.get("GRINDER_BENCH_PEER_SECONDS", 60))
+MOST_SECONDS = float(os.environ.get("GRINDER_BENCH_PEER_SECONDS", 120))
 
 
 def until_failure(farm, sample, *options):
@@ -32,8 +32,9 @@ def until_failure(farm, sample, *options):
 
 
 def stress_until_failure(farm, sample, budget):
-    """The seconds, and whether a run failed. Its runs share a TMPDIR, so each makes one of its own where that matters."""
+    """The seconds, and whether a run failed."""
     command = sample.command
+    # It gives all runs one TMPDIR, where a script would find the files of an earlier run.
     if command[0] == "sh":
         command = ["sh", "-c", 'export TMPDIR=$TMPDIR/$$; mkdir -p "$TMPDIR"; rm -f "$TMPDIR/ready"; . ./t.sh']
     began = time.perf_counter()

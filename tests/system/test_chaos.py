@@ -53,6 +53,7 @@ def test_a_failing_run_gives_a_place_that_outlasts_a_rebuild(farm):
     source.write_text("int unused(void) { return 1; }\n\n\n" + source.read_text())
     sample.build()
     # The other buyer must come within the pause, however slow this machine is.
+    assert pause["place"].split(",")[0].endswith(("in_stock+3", "take+1"))
     place = re.sub(r"\d+ms$", "400ms", pause["place"])
     moved = farm.grind(WIDE, "--pause-at", place, "-n", 6, *sample.arguments(), expect=1)
     assert moved["total"]["failures"] >= 4
@@ -110,6 +111,12 @@ def test_time_that_was_taken_away_does_not_count_but_a_hang_still_ends(farm, com
     assert farm.runs(grind)[0]["chaos_details"]["taken_seconds"] >= 2.5
     hung = farm.grind("-n", 1, "--timeout", 0.3, "--chaos=freeze", "--seed", 1, "--", "sleep", 600, expect=1)
     assert farm.runs(hung)[0]["outcome"] == "timeout"
+
+
+def test_a_test_that_sets_the_shifted_clock_sets_only_its_own(farm):
+    # In a user namespace it is root, but the kernel would refuse the call if it got that far.
+    script = 'date -s @4000000000 && [ "$(date +%s)" -ge 4000000000 ]'
+    farm.grind("-n", 1, "--chaos=clock", "--", "unshare", "--map-root-user", *sh(script))
 
 
 def program_out_of_reach(kind, compile_c):

@@ -181,6 +181,8 @@ def test_it_works_where_glibc_is_2_17(farm):
     system.write("etc/ca.pem", system.ca.read_text())
     assert "glibc=2.17" in join(farm, "old", *system.agent(), "--ca-file", "/etc/ca.pem")["labels"]
     assert farm.log(farm.grind("-n", 1, "--", "getconf", "GNU_LIBC_VERSION"), 1) == b"glibc 2.17\n"
+    provoked = farm.grind("-n", 1, "--chaos=clock", "--", "getconf", "GNU_LIBC_VERSION")
+    assert (farm.log(provoked, 1), provoked["by_condition"][0]["runs"]) == (b"glibc 2.17\n", 1)
     assert_tells_outcomes_apart(farm)
     assert_unpacks_any_name(farm)
 

@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "agent/chaos/places.hpp"
-#include "agent/chaos/surroundings.hpp"
+#include "agent/chaos/run_chaos.hpp"
 #include "schema/model/spec.hpp"
 #include "tests/unit/support.hpp"
 
@@ -31,6 +30,8 @@ TEST(Chaos, APlaceIsReadWhateverColonsItHas) {
     return place.call + " " + place.where;
   };
   EXPECT_EQ(parts("after:pthread_mutex_unlock:shop::in_stock,worker,12ms"), "pthread_mutex_unlock shop::in_stock");
+  EXPECT_EQ(parts("read:load+3,main"), "read load");
+  EXPECT_EQ(parts("read:dash+0x12"), "read dash+0x12");
   EXPECT_EQ(parts("shop::in_stock"), " shop::in_stock");
   EXPECT_EQ(parts("before:shop.c:11,main"), " shop.c:11");
   EXPECT_EQ(parts("read:shop:11"), "read shop:11");
@@ -48,6 +49,18 @@ TEST(Chaos, AListedPauseIsAtItsOwnPlaceAndNotItsCallers) {
     EXPECT_TRUE(is_at(site, parse_pause_place(place))) << place;
   for (const char* place : {"read:main", "before:load", "load,main", "write:load", "oad", "shop.c:8"})
     EXPECT_FALSE(is_at(site, parse_pause_place(place))) << place;
+}
+
+TEST(Chaos, ARuntimesPlaceIsNamedForWhatItLocksFor) {
+  const CallSite site{"futex", true, true, {{"Mutex::lock", "", 0, true}, {"JavaThread::run", "", 0, true}}};
+  EXPECT_EQ(site.own_frame().function, "JavaThread::run");
+}
+
+TEST(Chaos, AnyCallInAFunctionStandsInUntilTheExactOneIsSeen) {
+  ChaosMemory::Sites sites{.matches = {{10, {0, false}}, {11, {0, false}}, {20, {1, false}}}};
+  EXPECT_EQ(sites.targets().size(), 3U);
+  sites.matches[12] = {0, true};
+  EXPECT_EQ(sites.targets(), (std::map<uint64_t, size_t>{{12, 0}, {20, 1}}));
 }
 
 TEST(Chaos, AMomentIsWhatItsNameSaysInTheRunsZone) {
