@@ -63,7 +63,7 @@ test("a trigger token is told why it cannot take a newer commit", async ({ farm,
   await farm.saveTarget("unit", { spec: { command: ["sh", "test.sh"], git, ref: "main", runs: 1 } });
   await farm.grind({ target: "unit" });
   await open("/grinds/1/rerun?newest=true", await farm.newToken("pipeline", "trigger"));
-  await expect(panel(page, "What will run")).toContainText(/It takes the user role to .*take a newer build/);
+  await expect(panel(page, "What will run")).toContainText("A trigger token cannot change a target's commit");
   await field(page, "Take its newest commit").uncheck();
   await expect(field(page, "Take its newest commit")).toBeDisabled();
   await expect(page.getByText("It takes the user role to change a target’s build")).toBeVisible();

@@ -50,11 +50,7 @@ const ADVICE: [option: RegExp, box: string, advice: string][] = [
   [/Give the fix with --ref or --ship, or use --same-build/, "same_build", "Give the fix above, or tick %"],
 ];
 
-const REFUSED_UNSET = "a trigger token cannot change a target's unset";
-
 export function inFormWords(text: string, labels: Labels): string {
-  if (text === REFUSED_UNSET)
-    return "it takes the user role to clear a setting of a target or to take a newer build, and yours is trigger.";
   return ADVICE.reduce((words, [option, box, advice]) => {
     const label = labels.get(box);
     return words.replace(option, () => (label ? advice.replace("%", `“${label}”`) : ""));
