@@ -55,7 +55,7 @@ std::optional<std::vector<FailingRun>> choose_one_condition(Trail& trail, const 
   }
   Step step =
       trail.step("Which condition does it need?", settings, runs_for(rate_without > 0 ? 12 : 4, trail.rate, 12), 0.3);
-  if (trail.found.quarry->kind.is_timeout) step.stop.failures = 6;
+  if (rate_without == 0) step.stop.failures = trail.found.quarry->kind.is_timeout ? 4 : 10;
   const Answer answer = trail.ask(step);
   size_t best = 0;
   double best_worth = 0;
@@ -73,10 +73,12 @@ std::optional<std::vector<FailingRun>> choose_one_condition(Trail& trail, const 
 // What failing runs show of how a condition acted.
 std::function<void(Needs&)> recorder_of(const std::string& condition, const std::vector<FailingRun>& failing,
                                         bool is_the_only_one) {
+  const bool has_telling_setting = condition == "time-zone" || condition == "locale" || condition == "clock";
   std::string setting;
   Seconds stall = 0;
   for (const FailingRun& run : failing) {
-    if (setting.empty() && run.chaos.settings.contains(condition)) setting = run.chaos.settings.at(condition);
+    if (setting.empty() && has_telling_setting && run.chaos.settings.contains(condition))
+      setting = run.chaos.settings.at(condition);
     if (is_the_only_one && run.chaos.stall > 0 && (stall == 0 || run.chaos.stall < stall)) stall = run.chaos.stall;
   }
   return [=](Needs& needs) {
@@ -113,6 +115,8 @@ std::vector<FailingRun> simplify_chaos(Trail& trail, std::vector<FailingRun> fai
     ConditionSet shared = offered;
     for (const FailingRun& run : failing) shared &= acting_in(run);
     if (auto own = choose_one_condition(trail, likely, rate_without)) {
+      // The earlier runs paused at places too.
+      if (trail.conditions.chaos == Strings{"pauses"}) own->insert(own->end(), failing.begin(), failing.end());
       failing = std::move(*own);
     } else if (shared.any() && shared.count() <= 4) {
       trail.conditions.chaos = names_of(shared);

@@ -33,7 +33,7 @@ bool explain(Trail& trail, const TestTraits& test, const Sighting& first) {
   if (has_order && !tries_alone_first) try_alone(trail, claims);
   if (!came_unprovoked) locate(trail);
   narrow_items(trail);
-  confirm(trail, std::move(claims));
+  confirm(trail, claims);
   measure_recipe(trail, failing, broad_rate);
   return true;
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "coordinator/hunting/hunt_sentences.hpp"
@@ -71,15 +72,14 @@ Tried best_single_place(Trail& trail, const Places& ranked) {
     std::vector<Places> singles;
     for (size_t index = start; index < std::min(start + size, ranked.size()); ++index)
       singles.push_back({ranked[index]});
+    const std::vector<Tried> tried = try_each(trail, "Is a pause at one place enough?", singles, 3);
     std::vector<Places> finalists;
-    for (const Tried& tried :
-         try_each(trail, "Is a pause at one place enough?", singles, trail.found.quarry->kind.is_timeout ? 2 : 4)) {
-      if (tried.yield > 0 && finalists.size() < 3) finalists.push_back(tried.places);
+    for (const Tried& one : tried) {
+      if (one.yield > 0 && finalists.size() < 3) finalists.push_back(one.places);
     }
     if (finalists.empty()) continue;
     const Tried winner =
-        try_each(trail, "Which of those places does it best?", finalists, trail.found.quarry->kind.is_timeout ? 4 : 12)
-            .at(0);
+        tried[0].yield == 1 ? tried[0] : try_each(trail, "Which of those places does it best?", finalists, 8).at(0);
     if (winner.yield > best.yield) best = winner;
   }
   return best;
@@ -124,6 +124,30 @@ Tried best_set_of_places(Trail& trail, const std::vector<FailingRun>& failing) {
   return best;
 }
 
+Places lasting(Places places, Seconds length) {
+  for (ListedPause& pause : places) {
+    PausePlace place = parse_pause_place(pause.place);
+    pause.longest = std::min(length, place.length.value_or(pause.longest));
+    place.length = pause.longest;
+    pause.place = text_of_place(place);
+  }
+  return places;
+}
+
+// A short pause is one that a real machine often makes, and it makes for a quick recipe.
+Tried mildest(Trail& trail, const Tried& best) {
+  Seconds longest = 0;
+  for (const ListedPause& pause : lasting(best.places, INFINITY)) longest = std::max(longest, pause.longest);
+  for (Seconds length = 0.01; 2 * length < longest && trail.has_time_for(12, 0.15); length *= 5) {
+    const Places shorter = lasting(best.places, length);
+    Step step = trail.step("Is a pause of " + stall_text(length) + " enough?",
+                           {{"", pausing_at(trail.conditions, shorter)}}, 6, 0.15);
+    step.stop.passes = 2;
+    if (const double yield = trail.ask(step).yield(); yield >= 0.9 * best.yield) return {shorter, yield};
+  }
+  return {lasting(best.places, INFINITY), best.yield};
+}
+
 }  // namespace
 
 Places narrow_pauses(Trail& trail, const std::vector<FailingRun>& failing) {
@@ -132,6 +156,7 @@ Places narrow_pauses(Trail& trail, const std::vector<FailingRun>& failing) {
     if (Tried several = best_set_of_places(trail, failing); several.yield > 1.3 * best.yield) best = std::move(several);
   }
   if (best.yield < std::min(0.5, 2 * trail.rate) || best.places.empty()) return {};
+  best = mildest(trail, best);
   trail.conditions = pausing_at(trail.conditions, best.places);
   trail.rate = best.yield;
   return best.places;

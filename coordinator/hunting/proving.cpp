@@ -15,20 +15,52 @@ Conditions in_company(Conditions conditions, bool company) {
   return conditions;
 }
 
+// The runs are new, and take turns, so neither the choice of the claim nor the machines' load can flatter it.
+void put_to_the_test(Trail& trail, const Claim& claim) {
+  const std::vector<Setting> settings = {{"without", claim.without(trail.conditions)}, {"with", trail.conditions}};
+  // The best of several tries flatters itself.
+  const int64_t runs = runs_to_tell(std::max(0.85 * trail.rate, 1.2 * claim.rate_without), claim.rate_without);
+  const std::string purpose = "confirm that it needs " + claim.name;
+  // If all failures fall on one side, nine settle it. Stopping at a count of both sides' failures favours neither.
+  for (bool is_quick = claim.rate_without == 0; trail.affords(8, 0.5, purpose); is_quick = false) {
+    Step step =
+        trail.step("Does it need " + claim.name + "? Fresh runs decide.", settings, is_quick ? runs : 2 * runs, 0.5);
+    if (is_quick) step.stop.failures = 9;
+    const Answer answer = trail.ask(step);
+    const double chance = answer.chance_of_excess(1, 0);
+    if (chance <= claim_level) {
+      claim.record(trail.found.needs);
+      trail.rate = answer.yield(1);
+      return;
+    }
+    if (answer.failures(0) > 0 && chance > 0.05) {
+      trail.conditions = settings[0].conditions;
+      trail.rate = answer.yield(0);
+      return;
+    }
+    if (is_quick) continue;
+    trail.found.ran_out_of_time = true;
+    trail.found.left_undone.push_back(purpose);
+    return;
+  }
+}
+
 // Company is also taken on only for speed, so it is a claim only if the failure seems to go without it.
-void question_company(Trail& trail, Claims& claims) {
-  if (!trail.conditions.company) return;
-  const int64_t runs = runs_for(trail.found.quarry->kind.is_timeout ? 4 : 10, trail.rate, 4);
-  if (!trail.affords(2 * runs, 0.3, "find out whether it needs copies of itself beside it")) return;
+void question_company(Trail& trail) {
+  const int64_t runs = runs_for(10, trail.rate, 6);
+  if (!trail.conditions.company || !trail.affords(runs, 0.3, "find out whether it needs copies of itself beside it"))
+    return;
   const Conditions single = in_company(trail.conditions, false);
-  const Answer answer = trail.ask(trail.step("Does it fail one run at a time?", {{"", single}}, runs, 0.3));
-  if (answer.yield() >= 0.6 * trail.rate) {
+  Step step = trail.step("Does it fail one run at a time?", {{"", single}}, runs, 0.3);
+  step.stop.failures = 3;
+  const Answer answer = trail.ask(step);
+  if (answer.failures() >= 3 && answer.yield() >= trail.rate / 3) {
     trail.conditions = single;
     return;
   }
-  claims.push_back({"copies of itself beside it",
-                    [](Conditions conditions) { return in_company(std::move(conditions), false); }, answer.yield(),
-                    [](Needs& needs) { needs.company = true; }});
+  put_to_the_test(trail, {"copies of itself beside it",
+                          [](Conditions conditions) { return in_company(std::move(conditions), false); },
+                          answer.yield(), [](Needs& needs) { needs.company = true; }});
 }
 
 // One with which most runs fail.
@@ -89,36 +121,18 @@ bool really_hangs(Trail& trail) {
   return trail.ask(step).failures() > 0;
 }
 
-void confirm(Trail& trail, Claims claims) {
-  question_company(trail, claims);
-  // Company goes first, since the other claims must hold without it if it is not needed.
-  std::reverse(claims.begin(), claims.end());
-  for (const Claim& claim : claims) {
-    const Conditions without = claim.without(trail.conditions);
-    // The best of several tries flatters itself.
-    const int64_t runs = runs_to_tell(std::max(0.85 * trail.rate, 1.2 * claim.rate_without), claim.rate_without);
-    const std::string purpose = "confirm that it needs " + claim.name;
-    if (!trail.affords(10, 0.5, purpose)) continue;
-    const Answer answer = trail.ask(trail.step("Does it need " + claim.name + "? Fresh runs decide.",
-                                               {{"without", without}, {"with", trail.conditions}}, runs, 0.5));
-    if (answer.chance_of_excess(1, 0) <= claim_level) {
-      claim.record(trail.found.needs);
-      trail.rate = answer.yield(1);
-    } else if (answer.failures(0) > 0 && answer.chance_of_excess(1, 0) > 0.05) {
-      trail.conditions = without;
-      trail.rate = answer.yield(0);
-    } else {
-      trail.found.ran_out_of_time = true;
-      trail.found.left_undone.push_back(purpose);
-    }
-  }
+void confirm(Trail& trail, const Claims& claims) {
+  // The latest first, since the earlier ones were chosen without it.
+  std::for_each(claims.rbegin(), claims.rend(), [&](const Claim& claim) { put_to_the_test(trail, claim); });
+  question_company(trail);
 }
 
 void measure_recipe(Trail& trail, const std::vector<FailingRun>& failing, double broad_rate) {
   if (!trail.affords(1, 0.5, "measure a recipe")) return;
   const int64_t least = trail.found.quarry->kind.is_timeout ? 10 : 20;
   const auto measure = [&](const std::string& question, std::optional<int64_t> seed) {
-    Step step = trail.step(question, {{"", trail.conditions}}, seed ? least : runs_for(12, trail.rate, least), 0.5);
+    Step step = trail.step(question, {{"", trail.conditions}},
+                           seed ? least : runs_for(trail.conditions.chaos.empty() ? 12 : 8, trail.rate, least), 0.5);
     step.run_seed = seed;
     // Whoever repeats it should get all its runs, unless they might overrun the budget.
     if (trail.has_time_for(4 * step.runs, 0.5)) step.stop = {};
@@ -159,11 +173,14 @@ void ask_valgrind(Trail& trail) {
     step.stop.failures = 1;
     step.timeout = std::ceil(std::min(std::max(20.0, 4 * slowdown * trail.pace()), std::max(trail.time_left(), 1.0)));
     const StepResult& result = trail.ask(step).result();
-    std::string answer = "It reported nothing.";
+    std::string answer = "It reported nothing about the program's own code.";
     for (const FailureKind& kind : result.whole.kinds) {
-      if (kind.is_timeout || (trail.found.quarry && kind.is_same_as(trail.found.quarry->kind))) continue;
-      trail.found.leads.push_back({tool, kind.title, result.id});
-      answer = "It reported: " + kind.title;
+      // In a static program, Valgrind cannot tell the C library's own tricks from faults.
+      const bool is_of_libc = kind.title.find(" in _") != std::string::npos && !kind.title.ends_with(')');
+      if (kind.is_timeout || is_of_libc || (trail.found.quarry && kind.is_same_as(trail.found.quarry->kind))) continue;
+      const std::string title = kind.title.substr(kind.title.starts_with("Valgrind: ") ? kind.title.find(' ') + 1 : 0);
+      trail.found.leads.push_back({tool, title, result.id});
+      answer = "It reported: " + title;
       break;
     }
     if (result.total[Outcome::timeout] > 0 && result.total[Outcome::timeout] == result.total.runs())

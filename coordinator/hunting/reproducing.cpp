@@ -222,7 +222,9 @@ std::vector<FailingRun> gather(Trail& trail, const Sighting& first) {
   const Answer seen = trail.seen_again(*first.result);
   std::vector<FailingRun> failing = seen.failing_runs(first.setting);
   trail.focus_on(agents_with_failures(seen.by_agent(first.setting)));
-  const int64_t wanted = (trail.found.quarry->kind.is_timeout ? 5 : 10) - seen.failures(first.setting);
+  // Provoked failures and hangs are costly, and a few show which conditions to try.
+  const int64_t enough = trail.found.quarry->kind.is_timeout ? 4 : trail.conditions.is_provoked() ? 6 : 10;
+  const int64_t wanted = enough - seen.failures(first.setting);
   if (wanted <= 0 || !trail.has_time_for(2, 0.25)) return failing;
   Step step = trail.step("How does it fail when it is run again there?", {{"", trail.conditions}},
                          runs_for(100, trail.rate, 20), 0.25);

@@ -62,7 +62,7 @@ void try_company(Trail& trail);
 void narrow_items(Trail& trail);
 // False if the runs that seemed to hang end when they are given longer.
 bool really_hangs(Trail& trail);
-void confirm(Trail& trail, Claims claims);
+void confirm(Trail& trail, const Claims& claims);
 void measure_recipe(Trail& trail, const std::vector<FailingRun>& failing, double broad_rate);
 void ask_valgrind(Trail& trail);
 void find_commit(Trail& trail);

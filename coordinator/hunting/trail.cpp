@@ -47,7 +47,7 @@ const Sightings& sightings_of(const StepResult& result, const std::string& test_
 int64_t runs_to_tell(double higher, double lower) {
   const double mean = (higher + lower) / 2;
   const double gap = std::max(higher - lower, 1e-6);
-  return std::llround(std::clamp(36 * mean * (1 - mean) / (gap * gap), 9.0, 1e6));
+  return std::llround(std::clamp(36 * mean * (1 - mean) / (gap * gap), 7.0, 1e6));
 }
 
 int64_t runs_for(double failures, double rate, int64_t least) {
@@ -156,7 +156,10 @@ Answer Trail::ask(const Step& step) {
   history_.emplace_back(step, &result);
   found.seconds += result.seconds;
   found.runs += result.runs;
-  if (result.pace > 0 && step.settings.back().conditions.tool.empty()) pace_ = result.pace;
+  const Conditions& last = step.settings.back().conditions;
+  const bool is_typical =
+      last.tool.empty() && (step.timeout == limit_for(last) || result.total[Outcome::timeout] == 0 || pace_ == 0);
+  if (result.pace > 0 && is_typical) pace_ = result.pace;
   for (const Machine& machine : result.machines) {
     const auto is_known = [&](const Machine& known) { return known.name == machine.name; };
     if (std::none_of(machines_.begin(), machines_.end(), is_known)) machines_.push_back(machine);
@@ -183,8 +186,8 @@ void Trail::set_limits(Seconds slowest) {
   const auto below_most = [most](Seconds limit) {
     return limit < most ? std::optional(std::ceil(limit * 2) / 2) : std::nullopt;
   };
-  patient_limit_ = own.is_null() ? below_most(std::max(10.0, 30 * slowest)) : std::nullopt;
-  hasty_limit_ = below_most(std::max(1.5, 10 * slowest));
+  patient_limit_ = own.is_null() ? below_most(std::max(8.0, 30 * slowest)) : std::nullopt;
+  hasty_limit_ = below_most(std::max(1.0, 10 * slowest));
 }
 
 std::optional<Seconds> Trail::limit_for(const Conditions& conditions) const {

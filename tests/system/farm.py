@@ -238,6 +238,11 @@ class Farm:
         assert ended["verdict"], f"gave up waiting for {ended}"
         return ended
 
+    def finish_hunt(self, hunt):
+        ended = self.api("GET", f"/hunts/{hunt['id']}?wait={PATIENCE - 10}")
+        assert ended["finding"], f"gave up waiting for {ended}"
+        return ended
+
     def rows(self, grind, of="runs"):
         return self.api("GET", f"/grinds/{grind['id']}/{of}?limit=1000")["items"]
 

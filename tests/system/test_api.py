@@ -104,6 +104,8 @@ def example(fleet, rich, method, template):
         "/api/v1/grinds/{id}/bisect": {"runs": 1, "search": {"range": [1, 2]}},
         "/api/v1/grinds/{id}/narrow": {"runs": 1, "search": {"items": ["a", "b"]}},
         "/api/v1/grinds/{id}/candidate": {"value": "1", "machine": {"name": "a"}},
+        "/api/v1/hunts": {"command": ["false"], "on": "a", "for": "1m"},
+        "/api/v1/hunts/{id}/verify": {"runs": 1, "same_build": True},
         "/api/v1/blobs": BLOB,
         "/api/v1/blobs/{hash}": BLOB,
         "/api/v1/targets/{name}": {"spec": SPEC, "parameters": {"A": "1"}, "gate": True, "case_parameter": "A"},
@@ -111,6 +113,8 @@ def example(fleet, rich, method, template):
     }
     if "/history" in template:
         query = "?name=rich"
+    elif "/hunts/" in template:
+        values["id"] = fleet.finish_hunt(fleet.api("POST", "/hunts", {"command": sh("exit 1"), "on": "a"}, 201))["id"]
     elif template.endswith("/cancelItem"):
         query = f"?id={rich['id']}"
     elif template.endswith("/candidate"):

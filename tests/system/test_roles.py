@@ -116,7 +116,8 @@ class World:
         self.tokens |= {"admin": farm.token, "agent": file_token(farm, "agent"), "stranger": "0" * 64}
         new_token(farm, "spare", "viewer")
         self.blob = upload(farm, b"a tree")
-        script = '[ -e erred ] || { touch erred; echo not yet; exit 127; }; printf "1..1\\nnot ok 1 - a\\n" | tee "$GRINDER_OUT/f.tap"; exit 1'
+        script = """[ -e erred ] || { touch erred; echo not yet; exit 127; }
+            printf '1..1\\nnot ok 1 - a\\n' | tee "$GRINDER_OUT/f.tap"; exit 1"""
         for name in ("smoke", "spare"):
             spec = {"command": sh(script), "name": "smoke", "runs": 4, "on": "a", "setup": "echo built"}
             farm.api("PUT", f"/targets/{name}", {"spec": spec}, expect=201)
@@ -124,6 +125,8 @@ class World:
         self.grind = farm.finish(
             ask(farm.url, self.tokens["trigger"], "POST", "/api/v1/grinds", {"target": "smoke"}).json
         )
+        started = ask(farm.url, self.tokens["trigger"], "POST", "/api/v1/hunts", {"target": "smoke"}).json
+        self.hunt = farm.finish_hunt(started)
         stop(agent)
         farm.wait_for_agent("a", "offline")
         holder.join("holder")
@@ -135,7 +138,9 @@ class World:
         self.ids = {kind: farm.rows(self.grind, kind + "s")[0]["id"] for kind in ("attempt", "setup")}
 
     def path(self, method, template):
-        grind = self.bisection if template.endswith("/candidate") else self.grind
+        grind = (
+            self.bisection if template.endswith("/candidate") else self.hunt if "/hunts/" in template else self.grind
+        )
         name = "a" if "/agents/" in template else "spare" if method == "DELETE" else "smoke"
         query = "?name=smoke" if "/history" in template else f"?id={grind['id']}" if "cancelItem" in template else ""
         return template.format(id=grind["id"], run=1, build=1, hash=self.blob, name=name, **self.ids) + query
@@ -147,6 +152,8 @@ class World:
             "POST /api/v1/session": {"token": token or ""},
             "POST /api/v1/grinds": {"target": "smoke"},
             "POST /api/v1/grinds/{id}/verify": {"same_build": True},
+            "POST /api/v1/hunts": {"target": "smoke"},
+            "POST /api/v1/hunts/{id}/verify": {"same_build": True},
             "POST /api/v1/grinds/{id}/bisect": {"search": {"range": [1, 2]}},
             "POST /api/v1/grinds/{id}/narrow": {"search": {"items": ["a", "b"]}},
             "POST /api/v1/grinds/{id}/candidate": {"value": "1", "machine": {"name": "holder"}},
