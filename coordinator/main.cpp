@@ -45,6 +45,8 @@ int dispatch(const Invocation& invocation) {
                                                                       {"narrow", start_grind},
                                                                       {"hunt", start_grind},
                                                                       {"history", show_history},
+                                                                      {"record", record_build},
+                                                                      {"builds", show_builds},
                                                                       {"list", list_grinds},
                                                                       {"show", show_grind},
                                                                       {"wait", wait_for_grind},

@@ -13,6 +13,8 @@ Json token_json(const Token& token) {
   return Json::object({{"name", token.name},
                        {"role", role_names[static_cast<size_t>(token.role)]},
                        {"agent", text_or_null(token.agent)},
+                       {"project", text_or_null(token.project)},
+                       {"main_branch", token.may_record_main || token.role == Role::admin},
                        {"created_at", iso_time(token.created_at)},
                        {"expires_at", token.expires_at ? Json(iso_time(*token.expires_at)) : Json()},
                        {"revoked", token.revoked}});
@@ -26,20 +28,34 @@ Seconds lifetime_in(const Field& field) {
   return lifetime;
 }
 
+void allow_recording(Token& token, const Field& request) {
+  const Field project = request["project"];
+  const Field main_branch = request["main_branch"];
+  if (project && token.role != Role::recorder && token.role != Role::trigger && token.role != Role::user)
+    project.refuse("only a token with the role recorder, trigger or user is bound to a project");
+  if (!project && token.role == Role::recorder) project.refuse("a recorder's token needs the project that it records");
+  if (project) token.project = trimmed(parse_name(project));
+  token.may_record_main = main_branch && main_branch.flag();
+  if (token.may_record_main && !project) main_branch.refuse("it goes with a project");
+}
+
 Token token_from(const Field& request, Seconds now) {
   for (const auto& [name, field] : request.members()) {
-    if (name != "name" && name != "role" && name != "agent" && name != "expires_in") field.refuse("unknown field");
+    if (name != "name" && name != "role" && name != "agent" && name != "expires_in" && name != "project" &&
+        name != "main_branch")
+      field.refuse("unknown field");
   }
   Token token{.name = parse_name(request["name"]), .created_at = now};
   if (token.name == "admin" || token.name == "agent" || token.name.starts_with("pool:"))
     request["name"].refuse("the coordinator uses this name itself");
   if (token.name.starts_with('.')) request["name"].refuse("it cannot start with a dot");
   const auto* role = std::find(role_names.begin(), role_names.end(), lower_case(request["role"].text()));
-  if (role == role_names.end()) request["role"].expected("viewer, trigger, user, admin or agent");
+  if (role == role_names.end()) request["role"].expected("viewer, trigger, user, admin, agent or recorder");
   token.role = static_cast<Role>(role - role_names.begin());
   if (request["agent"] && token.role != Role::agent)
     request["agent"].refuse("only a token with the role agent is bound to a name");
   if (request["agent"]) token.agent = parse_name(request["agent"]);
+  allow_recording(token, request);
   if (request["expires_in"]) token.expires_at = now + lifetime_in(request["expires_in"]);
   return token;
 }

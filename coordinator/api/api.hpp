@@ -16,6 +16,8 @@
 
 namespace grinder {
 
+class Builds;
+
 struct ApiSettings {
   std::string data_directory;
   bool anonymous_read = false;
@@ -38,6 +40,7 @@ struct Api {
   Pinner& pinner;
   wire::Workers& workers;
   OwnThreads& own_threads;  // For submissions, which may wait minutes for a clone.
+  Builds& builds;
   GroupLines group_lines;
   BlobGrants grants;
   std::mutex removing;  // Held while logs and blobs are being removed, and while they must not be.

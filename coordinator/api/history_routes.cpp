@@ -40,7 +40,10 @@ Answer get_history(const ApiCall& call) {
                                      test_case ? " with that test case" : ""));
   }
   const HistoryConclusion conclusion = conclude_history(*history, [&] { return reader->fleet(); });
-  return json_response(history_json(*history, conclusion).set("name", name).set("case", test_case));
+  return json_response(history_json(*history, conclusion)
+                           .set("name", name)
+                           .set("case", test_case)
+                           .set("projects", test_case ? projects_with_case(call, *test_case) : Json::array()));
 }
 
 Answer list_history_runs(const ApiCall& call) {

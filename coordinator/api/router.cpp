@@ -11,7 +11,7 @@ namespace grinder {
 namespace {
 
 // The least role that may use a route. What an agent's or a trigger's token reaches there, the route narrows further.
-enum class Access : uint8_t { viewer, trigger, user, admin, agent, user_or_agent, anyone };
+enum class Access : uint8_t { viewer, trigger, user, admin, agent, user_or_agent, recorder, anyone };
 
 struct Route {
   std::string_view method;
@@ -64,6 +64,15 @@ constexpr auto route_table = std::to_array<Route>({
     {"GET", "api/v1/history/runs", Access::viewer, list_history_runs,
      "name case outcome agent label signature day limit cursor"},
     {"GET", "api/v1/tests", Access::viewer, list_flaky_tests, "days limit"},
+    {"POST", "api/v1/builds", Access::recorder, nullptr,
+     "project commit branch change build shard attempt job url machine label main_branch partial", post_build},
+    {"GET", "api/v1/builds", Access::viewer, list_builds, "limit cursor project branch change commit red"},
+    {"GET", "api/v1/builds/#", Access::viewer, get_build},
+    {"GET", "api/v1/builds/#/failures", Access::viewer, list_build_failures, "limit cursor"},
+    {"GET", "api/v1/builds/#/cases", Access::viewer, list_build_cases, "limit cursor q"},
+    {"GET", "api/v1/projects", Access::viewer, list_projects},
+    {"GET", "api/v1/projects/cases", Access::viewer, list_red_cases, "project days limit"},
+    {"GET", "api/v1/projects/history", Access::viewer, get_case_history, "project case"},
     {"GET", "api/v1/agents", Access::viewer, list_agents, "limit cursor on"},
     {"POST", "api/v1/agents/*/drain", Access::admin, drain_agent},
     {"POST", "api/v1/agents/*/resume", Access::admin, resume_agent},
@@ -109,6 +118,7 @@ constexpr auto route_table = std::to_array<Route>({
     {"GET", "assets/*", Access::anyone, get_asset},
     {"GET", "", Access::anyone, get_page},
     {"GET", "agents/...", Access::anyone, get_page},
+    {"GET", "builds/...", Access::anyone, get_page},
     {"GET", "grinds/...", Access::anyone, get_page},
     {"GET", "history", Access::anyone, get_page},
     {"GET", "hunts/...", Access::anyone, get_page},
@@ -157,7 +167,10 @@ std::optional<Variables> match(std::string_view pattern, const Strings& path) {
   return at == path.size() ? std::optional(variables) : std::nullopt;
 }
 
-bool allows(Access access, Role role) {
+bool allows(Access access, const Caller& caller) {
+  const Role role = caller.role;
+  if (access == Access::recorder) return role == Role::user || role == Role::admin || !caller.project.empty();
+  if (role == Role::recorder) return false;
   if (role == Role::agent) return access == Access::agent || access == Access::user_or_agent;
   if (access == Access::user_or_agent) return role >= Role::user;
   return static_cast<int>(role) >= static_cast<int>(access);
@@ -173,8 +186,11 @@ Caller identified(const Api& api, const wire::Request& head, bool anonymous_will
 Caller authorized(const Api& api, Access access, const wire::Request& head) {
   if (access == Access::anyone) return {};
   Caller caller = identified(api, head, access == Access::viewer);
-  if (allows(access, caller.role)) return caller;
+  if (allows(access, caller)) return caller;
   if (caller.role == Role::agent) throw HttpError(403, "an agent's token cannot do this");
+  if (caller.role == Role::recorder) throw HttpError(403, "a recorder's token can only record builds");
+  if (access == Access::recorder)
+    throw HttpError(403, "this needs a token that is bound to a project, or has the role user");
   if (access == Access::agent) throw HttpError(403, "this needs the agent token");
   const std::string_view needed = access == Access::user_or_agent ? "user" : role_names[static_cast<size_t>(access)];
   throw HttpError(403, fmt::format("this needs the role {}, and the token has the role {}", needed,

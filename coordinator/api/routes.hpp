@@ -23,6 +23,18 @@ Answer get_history(const ApiCall& call);
 Answer list_history_runs(const ApiCall& call);
 Answer list_flaky_tests(const ApiCall& call);
 
+// build_routes.cpp
+wire::Admission post_build(Api& api, const wire::Request& head, const Caller& caller);
+Answer list_builds(const ApiCall& call);
+Answer get_build(const ApiCall& call);
+Answer list_build_failures(const ApiCall& call);
+Answer list_build_cases(const ApiCall& call);
+Answer list_projects(const ApiCall& call);
+Answer get_case_history(const ApiCall& call);
+Answer list_red_cases(const ApiCall& call);
+// A NamedTally for each project whose builds have the case, among those that recorded last.
+Json projects_with_case(const ApiCall& call, const std::string& name);
+
 // run_routes.cpp
 Answer list_runs(const ApiCall& call);
 Answer get_run(const ApiCall& call);

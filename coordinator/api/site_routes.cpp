@@ -35,6 +35,7 @@ Answer open_session(const ApiCall& call) {
   const Json body = call.body();
   const Caller caller = call.api.authenticator.by_token(std::string(trimmed(Field(body)["token"].text())), wall_now());
   if (caller.role == Role::agent) throw HttpError(403, "an agent's token cannot sign in");
+  if (caller.role == Role::recorder) throw HttpError(403, "a recorder's token cannot sign in");
   return with_cookie(call.api.authenticator.open_session(caller, call.request, wall_now()));
 }
 

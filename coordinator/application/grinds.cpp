@@ -15,7 +15,7 @@ namespace grinder {
 namespace {
 
 void check_may_start(const Requester& requester) {
-  if (requester.role == Role::viewer || requester.role == Role::agent)
+  if (requester.role == Role::viewer || requester.role > Role::admin)
     throw Forbidden("this needs the role trigger, user or admin");
 }
 

@@ -56,6 +56,11 @@ int fetch_files(const Invocation& invocation);
 int replay_run(const Invocation& invocation);
 int show_history(const Invocation& invocation);
 
+// build_commands.cpp
+int record_build(const Invocation& invocation);
+int show_builds(const Invocation& invocation);
+int show_case_history(const Invocation& invocation);
+
 // farm_commands.cpp
 int list_agents(const Invocation& invocation);
 int drain_agent(const Invocation& invocation);

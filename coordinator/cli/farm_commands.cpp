@@ -114,12 +114,16 @@ int resume_agent(const Invocation& invocation) {
 
 int list_tokens(const Invocation& invocation) {
   const Json page = Session(connection_for_tokens(invocation)).get("/tokens");
-  std::vector<Strings> rows = {{"Token", "Role", "Agent", "Created (UTC)", ""}};
+  std::vector<Strings> rows = {{"Token", "Role", "Bound to", "Created (UTC)", ""}};
   for (const Json& token : page["items"].items()) {
     const std::string end = token["revoked"].flag()         ? "revoked"
                             : token["expires_at"].is_null() ? ""
                                                             : "until " + token["expires_at"].text();
-    rows.push_back({printable(token["name"].text()), token["role"].text(), printable(token["agent"].text()),
+    const std::string bound =
+        token["project"].is_null()
+            ? token["agent"].text()
+            : token["project"].text() + (token["main_branch"].flag() ? ", with its main branch" : "");
+    rows.push_back({printable(token["name"].text()), token["role"].text(), printable(bound),
                     token["created_at"].text().substr(0, 10), end});
   }
   return print_either(invocation, page, table(rows, "lllll", Style::for_stream(STDOUT_FILENO)));
@@ -128,6 +132,8 @@ int list_tokens(const Invocation& invocation) {
 int create_token(const Invocation& invocation) {
   Json request = Json::object({{"name", invocation.name}, {"role", invocation.setting("role")}});
   if (invocation.has("agent")) request.set("agent", invocation.setting("agent"));
+  if (invocation.has("project")) request.set("project", invocation.setting("project"));
+  if (invocation.has("main-branch")) request.set("main_branch", true);
   if (invocation.has("expires")) request.set("expires_in", invocation.setting("expires"));
   const Json token = Session(connection_for_tokens(invocation)).post("/tokens", request);
   return print_either(invocation, token, token["token"].text() + "\n");

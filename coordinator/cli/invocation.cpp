@@ -30,6 +30,7 @@ class Parser {
     add_starting_commands();
     add_searching_commands();
     add_reading_commands();
+    add_build_commands();
     add_farm_commands();
     add_target_commands();
     add_token_commands();
@@ -236,8 +237,10 @@ class Parser {
   void add_reading_commands() {
     CLI::App& history = add_command("history", "J", "Show where a test fails and since when, over all its grinds",
                                     "  grinder history ./test\n  grinder history nightly --case Queue.Drains\n"
+                                    "  grinder history --project shop --case Queue.Drains\n"
                                     "  grinder history nightly --runs --label s390x --outcome fail,crash,timeout");
-    history.add_option("NAME", result_.name, "As given to --name, or else the command")->required();
+    history.add_option("NAME", result_.name, "As given to --name, or else the command");
+    setting(history, "project", "NAME", "In place of NAME, with --case: over the CI builds of this project");
     setting(history, "case", "CASE", "One test case of its reports");
     setting(history, "runs", "", "List its runs instead, newest grind first. The options below choose among them");
     add_run_filters(history);
@@ -288,6 +291,49 @@ class Parser {
 
     for (CLI::App* command : {&list, &show, &wait, &cancel, &runs, &log, &fetch, &replay})
       add_connection_options(*command);
+  }
+
+  // They default to the CI system's variables, and then to git.
+  void add_build_options(CLI::App& command) {
+    command.add_option("REPORT", result_.reports, "JUnit XML or TAP: files, directories, or - for stdin")
+        ->required()
+        ->type_name("");
+    setting(command, "project", "NAME", "Whose build it is (the token's project, or the repository)");
+    setting(command, "commit", "HASH", "The commit that was tested");
+    setting(command, "branch", "NAME", "Its branch");
+    setting(command, "change", "ID", "The pull request, if it is one");
+    setting(command, "build", "ID", "What the CI system calls the build");
+    setting(command, "shard", "NAME", "The part of the build that this job ran; shards add up");
+    setting(command, "attempt", "N", "2 for a job's first retry");
+    setting(command, "url", "URL", "The build's page in the CI system");
+    setting(command, "machine", "NAME", "Where the tests ran");
+    command.add_option("--label", result_.labels, "Of that machine, in place of the CI system's; may be repeated")
+        ->type_name("LABEL")
+        ->allow_extra_args(false);
+    setting(command, "main-branch", "NAME", "The branch that says what is normal (main or master)");
+  }
+
+  void add_build_commands() {
+    CLI::App& record =
+        add_command("record", "J", "Store a CI build's results; options default to the CI system's variables",
+                    "  grinder record target/surefire-reports\n"
+                    "  grinder record --project shop --branch main --label s390x results.tap");
+    add_build_options(record);
+    setting(record, "partial", "", "Store what there is of broken or missing reports, and mark the build incomplete");
+    CLI::App& builds =
+        add_command("builds", "iJ", "List CI builds, newest first, or show one",
+                    "  grinder builds --project shop --red\n  grinder builds 31\n  grinder builds --cases");
+    builds.get_option("ID")->description("A build's number");
+    setting(builds, "project", "NAME", "Only this project's");
+    setting(builds, "branch", "NAME", "Only this branch's");
+    setting(builds, "change", "ID", "Only this pull request's");
+    setting(builds, "commit", "HASH", "Only this commit's; its start will do");
+    setting(builds, "red", "", "Only those that failed or are incomplete");
+    setting(builds, "limit", "N", "How many, up to 200 (20); of cases, up to 100 (10)");
+    setting(builds, "cursor", "ID", "Only those before this one");
+    setting(builds, "cases", "", "Rank test cases by the builds that they turned red instead");
+    setting(builds, "days", "N", "With --cases: how far back (14)");
+    for (CLI::App* command : {&record, &builds}) add_connection_options(*command);
   }
 
   CLI::App& add_action(CLI::App& parent, const std::string& name, const std::string& help, const std::string& example,
@@ -356,7 +402,9 @@ class Parser {
                     "  grinder token create jenkins --role trigger > jenkins.token\n  grinder token revoke jenkins");
     CLI::App& create = add_action(token, "create", "Make a token and print it, this once",
                                   "create ub18-390-1 --role agent --agent ub18-390-1");
-    setting(create, "role", "ROLE", "viewer, trigger, user, admin or agent")->required();
+    setting(create, "role", "ROLE", "viewer, trigger, user, admin, agent or recorder")->required();
+    setting(create, "project", "NAME", "The one project whose CI builds it may record");
+    setting(create, "main-branch", "", "It may record that project's main branch too");
     setting(create, "agent", "NAME", "The one agent name that it may join as");
     setting(create, "expires", "TIME", "How long it works, such as 90d (for ever)");
     for (CLI::App* command :

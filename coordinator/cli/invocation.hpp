@@ -33,6 +33,8 @@ struct Invocation {
   std::string spec_file;
   std::string name;  // Of a test, agent, target, token or file.
   Strings hosts;
+  Strings reports;  // Of a CI build, as are the labels.
+  Strings labels;
 
   // The other options by their long names, such as "format". A flag's value is "true".
   std::map<std::string, std::string> settings;

@@ -216,6 +216,8 @@ int replay_run(const Invocation& invocation) {
 }
 
 int show_history(const Invocation& invocation) {
+  if (invocation.has("project")) return show_case_history(invocation);
+  if (invocation.name.empty()) throw BadInput("", "history needs a grind's NAME, or --project and --case");
   const std::string test = "?name=" + wire::percent_encoded(invocation.name) + query_from(invocation, {"case"});
   const std::string filters = query_from(invocation, {"outcome", "agent", "label", "signature", "day", "cursor"});
   if (!filters.empty() && !invocation.has("runs")) throw BadInput("", "its filters go with --runs");

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <system_error>
 
@@ -68,6 +69,12 @@ pid_t start(const Subprocess& process) {
 void replace_process(Strings arguments) {
   execvp(arguments[0].c_str(), pointers_to(arguments).data());
   throw std::system_error(errno, std::generic_category(), "cannot run " + arguments[0]);
+}
+
+std::string own_host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
 }
 
 int wait_for(pid_t pid) {

@@ -21,6 +21,8 @@ pid_t start(const Subprocess& process);
 
 [[noreturn]] void replace_process(Strings arguments);
 
+std::string own_host_name();
+
 // Its exit code, or 128 and the signal.
 int wait_for(pid_t pid);
 

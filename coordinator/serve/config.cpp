@@ -1,8 +1,12 @@
 #include "coordinator/serve/config.hpp"
 
+#include <algorithm>
+
 #include "coordinator/pools/pool_toml.hpp"
 #include "schema/base/error.hpp"
+#include "schema/base/files.hpp"
 #include "schema/config/toml_file.hpp"
+#include "schema/wire/http.hpp"
 
 namespace grinder {
 namespace {
@@ -33,6 +37,49 @@ SourceCredential credential_in(const toml::table& table, const std::string& file
   return credential;
 }
 
+std::string http_url_in(const toml::node& value) {
+  std::string url = config::text(value);
+  if ((!url.starts_with("http://") && !url.starts_with("https://")) || wire::host_of(url).empty())
+    throw BadInput("", "expected an address that starts with http:// or https://");
+  return url;
+}
+
+WebhookConfig webhook_in(const toml::table& table, const std::string& file_name) {
+  WebhookConfig webhook;
+  for (const auto& [key, value] : table) {
+    if (key == "url") {
+      webhook.url = http_url_in(value);
+    } else if (key == "secret_file") {
+      webhook_secret_in(webhook.secret_file = config::path(value, file_name));
+    } else if (key == "ca_file") {
+      webhook.ca_file = config::path(value, file_name);
+      if (!try_read_file(webhook.ca_file, 1)) throw BadInput("ca_file", "cannot read " + webhook.ca_file);
+    } else if (key == "events") {
+      webhook.events = config::texts(value);
+      const Strings known(webhook_event_names.begin(), webhook_event_names.end());
+      const auto is_known = [&](const std::string& name) { return std::count(known.begin(), known.end(), name) > 0; };
+      if (webhook.events.empty() || !std::all_of(webhook.events.begin(), webhook.events.end(), is_known))
+        throw BadInput("events", "expected some of " + join(known, ", "));
+    } else {
+      throw BadInput(std::string(key.str()), "unknown key; the keys are url, secret_file, ca_file and events");
+    }
+  }
+  if (webhook.url.empty()) throw BadInput("url", "it is missing");
+  return webhook;
+}
+
+std::vector<WebhookConfig> webhooks_in(const toml::node& value, const std::string& file_name) {
+  if (!value.is_array_of_tables()) throw BadInput("", "expected tables, each under [[webhooks]]");
+  std::vector<WebhookConfig> webhooks;
+  for (const toml::node& table : *value.as_array()) {
+    WebhookConfig webhook = webhook_in(*table.as_table(), file_name);
+    if (std::any_of(webhooks.begin(), webhooks.end(), [&](const auto& other) { return other.url == webhook.url; }))
+      throw BadInput("url", "two webhooks have the same; give one of them all the events");
+    webhooks.push_back(std::move(webhook));
+  }
+  return webhooks;
+}
+
 void apply(ServeConfig& settings, std::string_view key, const toml::node& value, const std::string& file_name) {
   const std::map<std::string_view, std::string*> paths = {
       {"data", &settings.data}, {"tls_cert", &settings.tls_cert}, {"tls_key", &settings.tls_key}};
@@ -61,6 +108,13 @@ void apply(ServeConfig& settings, std::string_view key, const toml::node& value,
     settings.retention.keep_for = config::duration(value);
   } else if (key == "keep_size") {
     settings.retention.keep_size = config::size(value);
+  } else if (key == "keep_builds_for") {
+    settings.keep_builds_for = config::duration(value);
+  } else if (key == "public_url") {
+    settings.public_url = http_url_in(value);
+    while (settings.public_url.ends_with('/')) settings.public_url.pop_back();
+  } else if (key == "webhooks") {
+    settings.webhooks = webhooks_in(value, file_name);
   } else if (key == "platforms") {
     add_platforms(settings.platforms, value);
   } else if (key == "pools") {
@@ -69,11 +123,17 @@ void apply(ServeConfig& settings, std::string_view key, const toml::node& value,
     throw BadInput("",
                    "unknown key; the keys are data, listen, hosts, tls_cert, tls_key, allow_plain_http, "
                    "anonymous_read, max_connections, lease, fetch_hosts, fetch_timeout, credentials, keep_for, "
-                   "keep_size, platforms and pools");
+                   "keep_size, keep_builds_for, public_url, webhooks, platforms and pools");
   }
 }
 
 }  // namespace
+
+std::string webhook_secret_in(const std::string& path) {
+  std::string secret(trimmed(try_read_file(path, 4096).value_or("")));
+  if (secret.empty()) throw BadInput("secret_file", path + " is empty, or cannot be read");
+  return secret;
+}
 
 ServeConfig parse_config(std::string_view toml, const std::string& file_name) {
   ServeConfig settings;

@@ -5,6 +5,7 @@
 #include "coordinator/fetch/fetch_settings.hpp"
 #include "coordinator/pools/pool_config.hpp"
 #include "coordinator/retention/retention.hpp"
+#include "coordinator/serve/webhook_config.hpp"
 #include "coordinator/targets/grinder_parameters.hpp"
 #include "schema/base/clock.hpp"
 #include "schema/base/text.hpp"
@@ -23,6 +24,9 @@ struct ServeConfig {
   bool anonymous_read = false;
   int64_t max_connections = 10'000;
   RetentionRule retention;
+  Seconds keep_builds_for = 90 * 86400.0;  // Zero is for ever.
+  std::string public_url;                  // What the links of webhooks start with.
+  std::vector<WebhookConfig> webhooks;
   Platforms platforms = aqavit_platforms();
   std::vector<PoolConfig> pools;
   bool temporary = false;  // Started by a local command: it exits when none is left.

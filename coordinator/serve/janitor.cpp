@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "coordinator/application/builds.hpp"
 #include "schema/base/log.hpp"
 
 namespace grinder {
 
-Janitor::Janitor(Api& api, const RetentionRule& rule) : api_(api), rule_(rule), thread_([this] { run(); }) {}
+Janitor::Janitor(Api& api, const RetentionRule& rule, Seconds keep_builds_for)
+    : api_(api), rule_(rule), keep_builds_for_(keep_builds_for), thread_([this] { run(); }) {}
 
 Janitor::~Janitor() {
   {
@@ -25,7 +27,8 @@ void Janitor::wake() {
 
 void Janitor::run() {
   using Duration = std::chrono::duration<double>;
-  const Seconds period = rule_.keep_for > 0 ? std::clamp(rule_.keep_for / 10, 1.0, 600.0) : 600;
+  const auto period_for = [](Seconds kept) { return kept > 0 ? std::clamp(kept / 10, 1.0, 600.0) : 600; };
+  const Seconds period = std::min(period_for(rule_.keep_for), period_for(keep_builds_for_));
   Seconds next_sweep = 0;
   for (std::unique_lock lock(mutex_); !stopping_;) {
     wanted_ = false;
@@ -64,6 +67,8 @@ void Janitor::sweep() {
   }
   for (const GrindId grind : removals.packs) remove_tree(pack_path(api_.settings.data_directory, grind));
   for (const std::string& hash : removals.blobs) remove_tree(api_.blobs.path_of(hash));
+  if (const int64_t count = keep_builds_for_ > 0 ? api_.builds.expire(now - keep_builds_for_) : 0)
+    log::info("removed " + count_of(count, "old CI build"));
 }
 
 }  // namespace grinder

@@ -10,10 +10,10 @@
 
 namespace grinder {
 
-// Removes the logs and files that have been kept long enough, on a thread of its own.
+// Removes the logs, files and CI builds that have been kept long enough, on a thread of its own.
 class Janitor {
  public:
-  Janitor(Api& api, const RetentionRule& rule);
+  Janitor(Api& api, const RetentionRule& rule, Seconds keep_builds_for);
   ~Janitor();
 
   // There may be new events. A grind that has ended may have taken the size past its limit.
@@ -26,6 +26,7 @@ class Janitor {
 
   Api& api_;
   RetentionRule rule_;
+  Seconds keep_builds_for_;
   EventCursor events_{"janitor", api_.readers, api_.catalog};
   // Age is counted from here by the steady clock, so that a wall clock which jumps ahead expires nothing.
   Now started_ = SystemClock().now();

@@ -8,13 +8,16 @@
 #include <future>
 
 #include "coordinator/api/api.hpp"
+#include "coordinator/application/builds.hpp"
 #include "coordinator/application/hunts.hpp"
 #include "coordinator/io/http_client.hpp"
+#include "coordinator/io/subprocess.hpp"
 #include "coordinator/pools/pool_manager.hpp"
 #include "coordinator/serve/data_lock.hpp"
 #include "coordinator/serve/disk_reserve.hpp"
 #include "coordinator/serve/janitor.hpp"
 #include "coordinator/serve/pool_bridge.hpp"
+#include "coordinator/serve/webhooks.hpp"
 #include "coordinator/store/backup.hpp"
 #include "coordinator/store/sqlite_storage.hpp"
 #include "schema/base/bytes.hpp"
@@ -71,14 +74,13 @@ void register_file_token(Catalog& catalog, const std::string& name, Role role, c
 }
 
 ApiSettings api_settings(const ServeConfig& config, const wire::Address& address) {
-  std::array<char, 256> own_name{};
-  gethostname(own_name.data(), own_name.size() - 1);
   ApiSettings settings{config.data,
                        config.anonymous_read,
-                       {"localhost", lower_case(own_name.data()), lower_case(address.host)},
+                       {"localhost", lower_case(own_host_name()), lower_case(address.host)},
                        config.platforms};
   for (const std::string& host : config.hosts)
     settings.hosts.push_back(wire::host_of(host.find("://") == std::string::npos ? "http://" + host : host));
+  if (!config.public_url.empty()) settings.hosts.push_back(wire::host_of(config.public_url));
   for (const PoolConfig& pool : config.pools) {
     settings.pools[pool.name] = {pool.engine, pool.max_agents};
     settings.hosts.push_back(wire::host_of(pool.server));
@@ -112,6 +114,19 @@ std::string url_of(wire::Address address) {
   return (address.tls ? "https://" : "http://") + address.authority();
 }
 
+// An address that people on other machines can open too.
+std::string url_for_links(const ServeConfig& config, wire::Address address) {
+  if (!config.public_url.empty()) return config.public_url;
+  if (!config.hosts.empty()) {
+    if (config.hosts[0].find("://") != std::string::npos)
+      return config.hosts[0].substr(0, config.hosts[0].find_last_not_of('/') + 1);
+    if (!is_loopback(address.host)) address.host = wire::host_of("http://" + config.hosts[0]);
+  } else if (address.host == "0.0.0.0" || address.host == "::") {
+    address.host = own_host_name();
+  }
+  return url_of(address);
+}
+
 void remove_addresses(const std::string& data_directory) {
   for (const char* name : {"/url", "/local.url"}) unlink((data_directory + name).c_str());
 }
@@ -133,6 +148,7 @@ class Coordinator {
   ~Coordinator() {
     inquiries_.stop();
     pinner_.stop();
+    webhooks_.reset();
     inquiries_.join();
     pools_.reset();
     state_.stop();
@@ -158,7 +174,8 @@ class Coordinator {
       if (!config_.temporary) unfetched = service.scheduler().fetching_grinds();
       // A temporary coordinator has not seen the configuration, and so does not know what is to be kept.
       if (!config_.temporary)
-        service.listen_for_events([janitor = &janitor_.emplace(api_, config_.retention)] { janitor->wake(); });
+        service.listen_for_events(
+            [janitor = &janitor_.emplace(api_, config_.retention, config_.keep_builds_for)] { janitor->wake(); });
     });
     for (const GrindId grind : unfetched) own_threads_.start([this, grind] { grinds_.resume_fetching(grind); });
     inquiries_.resume(config_.temporary);
@@ -168,6 +185,11 @@ class Coordinator {
     const std::string url = url_of(bound);
     // Commands on this machine know neither the certificate's name nor who signed it.
     const std::string local_url = address_.tls ? url_of(listen({"127.0.0.1", "0"})) : url;
+    // A temporary coordinator has not seen the configuration, and would take every webhook for removed.
+    if (!config_.temporary) {
+      const std::string secret = config_.webhooks.empty() ? "" : token_at(config_.data + "/webhook.secret");
+      webhooks_.emplace(api_, config_.webhooks, url_for_links(config_, bound), secret);
+    }
     loop_.on_signals({SIGINT, SIGTERM}, [this] { loop_.stop(); });
     replace_file(config_.data + "/local.url", local_url + "\n", 0644);
     replace_file(config_.data + "/url", url + "\n", 0644);
@@ -226,6 +248,7 @@ class Coordinator {
   StateThread state_{service_};
   CatalogWriter catalog_{state_, storage_.catalog()};
   Grinds grinds_{state_, readers_, pinner_, config_.platforms};
+  Builds builds_{readers_, catalog_};
   Inquiries inquiries_{grinds_, state_, catalog_, readers_, {{hunt_kind, plan_of_hunt}}};
   Api api_{api_settings(config_, address_),
            authenticator_,
@@ -238,10 +261,12 @@ class Coordinator {
            blobs_,
            pinner_,
            workers_,
-           own_threads_};
+           own_threads_,
+           builds_};
   PoolBridge pool_bridge_{api_};
   std::optional<Janitor> janitor_;
   std::optional<PoolManager> pools_;
+  std::optional<Webhooks> webhooks_;
 };
 
 }  // namespace

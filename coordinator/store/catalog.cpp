@@ -11,17 +11,19 @@ std::string Catalog::coordinator_id() {
 
 std::vector<Token> Catalog::tokens() {
   std::vector<Token> all;
-  for (Query row = database_.query("SELECT name, hash, role, agent, pool, created_at, expires_at, revoked FROM tokens");
+  for (Query row = database_.query("SELECT name, hash, role, agent, pool, created_at, expires_at, revoked, project, "
+                                   "main_branch FROM tokens");
        row.next();) {
     all.push_back({row.text(), row.text(), static_cast<Role>(row.integer()), row.text(), row.text(), row.real(),
-                   row.real_or_null(), row.integer() != 0});
+                   row.real_or_null(), row.integer() != 0, row.text(), row.integer() != 0});
   }
   return all;
 }
 
 void Catalog::save(const Token& token) {
-  database_.run("REPLACE INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?)", token.name, token.hash, token.role, token.agent,
-                token.pool, token.created_at, token.expires_at, token.revoked);
+  database_.run("REPLACE INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", token.name, token.hash, token.role,
+                token.agent, token.pool, token.created_at, token.expires_at, token.revoked, token.project,
+                token.may_record_main);
 }
 
 void Catalog::forget_token(const std::string& name) {
@@ -60,6 +62,16 @@ void Catalog::mark_expired(const std::vector<GrindId>& grinds) {
 
 void Catalog::move_cursor(const std::string& consumer, int64_t event) {
   database_.run("REPLACE INTO event_cursors VALUES (?, ?)", consumer, event);
+}
+
+void Catalog::set_consumers(const std::string& prefix, const Strings& consumers) {
+  Transaction transaction(database_, Database::Access::write);
+  database_.run(
+      "DELETE FROM event_cursors WHERE instr(consumer, ?) = 1 AND consumer NOT IN (SELECT value FROM json_each(?))",
+      prefix, Json(consumers).dump());
+  for (const std::string& consumer : consumers)
+    database_.run("INSERT OR IGNORE INTO event_cursors SELECT ?, IFNULL(MAX(id), 0) FROM events", consumer);
+  transaction.commit();
 }
 
 }  // namespace grinder

@@ -12,8 +12,9 @@
 namespace grinder {
 
 // The numbers are stored, so they never change. Each of the first four may do all that those before it may.
-enum class Role : uint8_t { viewer = 0, trigger = 1, user = 2, admin = 3, agent = 4 };
-inline constexpr std::array<std::string_view, 5> role_names = {"viewer", "trigger", "user", "admin", "agent"};
+enum class Role : uint8_t { viewer = 0, trigger = 1, user = 2, admin = 3, agent = 4, recorder = 5 };
+inline constexpr std::array<std::string_view, 6> role_names = {"viewer", "trigger", "user",
+                                                               "admin",  "agent",   "recorder"};
 
 struct Token {
   std::string name;
@@ -24,9 +25,15 @@ struct Token {
   Seconds created_at = 0;
   std::optional<Seconds> expires_at;
   bool revoked = false;
+  std::string project;  // The one whose builds it may record, if it is bound to one.
+  bool may_record_main = false;
 
   bool works_at(Seconds wall) const { return !revoked && (!expires_at || wall < *expires_at); }
 };
+
+struct Flake;
+struct NewBuildPart;
+struct StoredPart;
 
 // Changes to what is stored beside the scheduler's state, each synced by itself. It shares the one writing connection,
 // so only the state thread may use it.
@@ -46,6 +53,15 @@ class Catalog {
   // Its files are then kept for as long as the grind's.
   void save_candidate(GrindId grind, const std::string& value, const Json& spec);
   void move_cursor(const std::string& consumer, int64_t event);
+  // These become the only consumers whose names have the prefix. One that is new starts at the end of the log.
+  void set_consumers(const std::string& prefix, const Strings& consumers);
+
+  // (build_rows.cpp)
+  StoredPart save_build_part(const NewBuildPart& part);
+  void save_flakes(const std::vector<Flake>& flakes, Seconds now);
+  void delete_builds(const std::vector<int64_t>& builds);
+  // Whatever only deleted builds used.
+  void delete_remains_of_builds();
 
   void add(const Inquiry& inquiry) { insert_inquiry(database_, inquiry); }
   void update(const Inquiry& inquiry) { update_inquiry(database_, inquiry); }

@@ -10,7 +10,8 @@ namespace grinder {
 struct GrindEvent {
   // The numbers are stored, so they never change.
   // An inquiry is a hunt or a triage. Its event has its number as `grind`, and no verdict.
-  enum class Kind : uint8_t { ended = 0, verdict_changed = 1, inquiry_ended = 2 };
+  // A flake that CI builds have shown has its id there.
+  enum class Kind : uint8_t { ended = 0, verdict_changed = 1, inquiry_ended = 2, flake_found = 3 };
 
   int64_t id = 0;
   Kind kind = Kind::ended;

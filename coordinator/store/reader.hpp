@@ -242,6 +242,8 @@ class Reader {
   std::string log(GrindId grind, const LogPlace& place) const { return read_packed_log(directory_, grind, place); }
 
  private:
+  friend class BuildReader;
+
   GrindFacts read_grind(Query& row);
   std::string machines_with_label(GrindId grind, const std::string& label);
   std::vector<RunRow> runs_with_signatures(GrindId grind, RunFilter filter, const std::set<std::string>& signatures);

@@ -14,6 +14,9 @@ std::string history_answer_text(const Json& history, const Style& style) {
   for (const char* part : {"where", "when"}) {
     if (!answer[part].is_null()) text += printable(answer[part].text()) + "\n";
   }
+  for (const Json& project : history["projects"].items())
+    text +=
+        "In CI builds of " + text_of(project["name"]) + " it failed " + text_of(project["text"]) + "; see --project.\n";
   if (const int64_t others = history["other_grinds"].integer())
     text += style.dim("This leaves out " + count_of(others, "grind") +
                       ": searches, verifications, chaos and repeats of one seed do not count.") +

@@ -151,8 +151,9 @@ std::optional<Report> read_junit(std::string_view bytes) {
   const bool broken_tag =
       parsed.status == pugi::status_bad_attribute || parsed.status == pugi::status_bad_start_element;
   if (broken_tag && collector.ends_with_case) report.cases.pop_back();
+  report.is_cut_short = !parsed && !ends_by_closing(bytes, root.name());
   if (parsed || report.flaw != Flaw::none) return report;
-  if (ends_by_closing(bytes, root.name())) {
+  if (!report.is_cut_short) {
     report.flaw = Flaw::unreadable;
     report.problem = "is not well-formed XML at byte " + std::to_string(parsed.offset) + ": " + parsed.description();
   } else {

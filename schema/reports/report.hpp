@@ -36,6 +36,7 @@ struct Report {
   std::string detail;   // Of a failure outside any case.
   // A case takes far more memory than its line of a report. Past 200,000, most are only counted, here by result.
   std::array<size_t, 4> left_out{};
+  bool is_cut_short = false;  // Its XML just ends. TAP cannot tell that from tests that broke off.
 
   // False if it is left out.
   bool add(TestCase test);

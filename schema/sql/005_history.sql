@@ -101,3 +101,99 @@ CREATE TABLE inquiries (
 );
 CREATE INDEX unfinished_inquiries ON inquiries (id) WHERE ended_at IS NULL;
 CREATE INDEX inquiries_by_kind ON inquiries (kind, id);
+
+-- The project whose CI builds a token may record, and whether those of the main branch too.
+ALTER TABLE tokens ADD COLUMN project TEXT NOT NULL DEFAULT '';
+ALTER TABLE tokens ADD COLUMN main_branch INTEGER NOT NULL DEFAULT 0;
+
+-- One attempt of a CI build. The attempts of one build share a family. The counts are the sums of its parts.
+CREATE TABLE builds (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  family INTEGER NOT NULL,
+  attempt INTEGER NOT NULL,
+  project TEXT NOT NULL,
+  name TEXT NOT NULL,
+  commit_id TEXT NOT NULL,
+  branch TEXT NOT NULL,
+  change TEXT NOT NULL,
+  is_main INTEGER NOT NULL,
+  url TEXT NOT NULL,
+  recorded_by TEXT NOT NULL,
+  recorded_at REAL NOT NULL,
+  passed INTEGER NOT NULL,
+  failed INTEGER NOT NULL,
+  skipped INTEGER NOT NULL,
+  retried INTEGER NOT NULL,
+  problems INTEGER NOT NULL,
+  UNIQUE (family, attempt)
+);
+CREATE INDEX builds_by_project ON builds (project);
+CREATE INDEX builds_by_commit ON builds (commit_id);
+
+CREATE TABLE build_machines (
+  id INTEGER PRIMARY KEY,
+  name TEXT NOT NULL,
+  labels TEXT NOT NULL
+);
+
+-- What one request added to a build. Its cases are those of `list`, as if all had passed, plus its rows in build_cases.
+-- Its texts in case_texts have negative ids, so that they can expire apart from those of grinds.
+CREATE TABLE build_parts (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  build INTEGER NOT NULL,
+  project TEXT NOT NULL,
+  is_main INTEGER NOT NULL,
+  day INTEGER NOT NULL,
+  machine INTEGER NOT NULL,
+  list INTEGER NOT NULL,
+  ran_in INTEGER, -- The order is kept only if a case failed.
+  passed INTEGER NOT NULL,
+  failed INTEGER NOT NULL,
+  skipped INTEGER NOT NULL,
+  retried INTEGER NOT NULL,
+  shard TEXT NOT NULL,
+  job TEXT NOT NULL,
+  url TEXT NOT NULL,
+  problems TEXT NOT NULL,
+  digests BLOB NOT NULL -- Of its reports, so that none counts twice.
+);
+CREATE INDEX parts_by_build ON build_parts (build);
+CREATE INDEX parts_by_project ON build_parts (project);
+CREATE INDEX parts_by_list ON build_parts (project, list, is_main, day, machine);
+
+-- `ran` and `skipped` are differences from the part's list. `key` is derived from the project and the name.
+CREATE TABLE build_cases (
+  id INTEGER PRIMARY KEY,
+  part INTEGER NOT NULL,
+  key INTEGER NOT NULL,
+  ran INTEGER NOT NULL,
+  skipped INTEGER NOT NULL,
+  failed INTEGER NOT NULL,
+  retried INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  message TEXT NOT NULL,
+  text BLOB NOT NULL -- Compressed, or empty.
+);
+CREATE INDEX build_cases_by_part ON build_cases (part);
+CREATE INDEX build_cases_by_key ON build_cases (key, part, ran, skipped, failed, retried);
+
+-- How many builds a case turned red. All the shards and attempts of a build count once.
+CREATE TABLE red_cases (
+  project TEXT NOT NULL,
+  name TEXT NOT NULL,
+  day INTEGER NOT NULL,
+  builds INTEGER NOT NULL,
+  on_main INTEGER NOT NULL,
+  last_build INTEGER NOT NULL,
+  PRIMARY KEY (project, name, day)
+) WITHOUT ROWID;
+
+-- Cases that a project's main branch has shown to be flaky. Each has an event of kind 3, with its id as `grind`.
+CREATE TABLE flakes (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  project TEXT NOT NULL,
+  name TEXT NOT NULL,
+  sign INTEGER NOT NULL,
+  build INTEGER NOT NULL, -- One in which it failed.
+  UNIQUE (project, name)
+);

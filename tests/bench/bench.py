@@ -3,6 +3,7 @@
 import argparse
 
 import provoking
+import recording
 import running
 import scaling
 import viewing
@@ -22,6 +23,7 @@ LINES = {
         scaling.reading,
         viewing.first_view,
         viewing.many_groups,
+        recording.ci_builds,
         running.idle_agent,
         running.loud_test,
         provoking.first_failure,

@@ -35,6 +35,15 @@ test("an admin lists, creates and revokes tokens, and no one else does", async (
   await expect(page.getByRole("row", { name: "of-box" })).toContainText("only as box");
   await expect(secrets).toHaveText([/^[0-9a-f]{64}$/, secret]);
 
+  await field(page, "Name").fill("of-shop");
+  await field(page, "Role").selectOption("recorder");
+  await button(page, "Create").click();
+  await expect(page.getByRole("alert")).toContainText("Name the project");
+  await field(page, "Project").fill("shop");
+  await page.getByLabel("May record the main branch").check();
+  await button(page, "Create").click();
+  await expect(page.getByRole("row", { name: "of-shop" })).toContainText("records shop, with its main branch");
+
   await row.getByRole("button", { name: "Revoke…" }).dblclick();
   await expect(row).toContainText("It stops working at once");
   expect(await statusWith(secret)).toBe(200);

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 import jsonschema
 import pytest
+from ci_builds import record
 from farm import ROOT, sh
 from scripted_agent import ScriptedAgent, hello
 from targets import bearer, request, save, start
@@ -106,12 +107,16 @@ def example(fleet, rich, method, template):
         "/api/v1/grinds/{id}/candidate": {"value": "1", "machine": {"name": "a"}},
         "/api/v1/hunts": {"command": ["false"], "on": "a", "for": "1m"},
         "/api/v1/hunts/{id}/verify": {"runs": 1, "same_build": True},
+        "/api/v1/builds": {"project": "shop", "change": 7, "reports": [{"name": "a.tap", "text": "1..1\nnot ok 1\n"}]},
         "/api/v1/blobs": BLOB,
         "/api/v1/blobs/{hash}": BLOB,
         "/api/v1/targets/{name}": {"spec": SPEC, "parameters": {"A": "1"}, "gate": True, "case_parameter": "A"},
         "/api/v1/tokens": {"name": "new", "role": "agent", "agent": "b", "expires_in": "1h"},
     }
-    if "/history" in template:
+    if template.startswith(("/api/v1/builds", "/api/v1/projects")):
+        values["id"] = record(fleet, {"a": "broke", "b": "pass"}, build=method + template, label="x")["id"]
+        query = "?project=shop&case=a" if "/history" in template else ""
+    elif "/history" in template:
         query = "?name=rich"
     elif "/hunts/" in template:
         values["id"] = fleet.finish_hunt(fleet.api("POST", "/hunts", {"command": sh("exit 1"), "on": "a"}, 201))["id"]

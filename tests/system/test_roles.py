@@ -18,6 +18,7 @@ from access import (
     stop,
     upload,
 )
+from ci_builds import record
 from farm import ROOT, sh
 
 ADMIN = {"admin"}
@@ -26,7 +27,7 @@ TRIGGER = USER | {"trigger"}
 SIGN_IN = TRIGGER | {"viewer"}
 READ = SIGN_IN | {"anonymous reader"}
 AGENT = {"agent"}
-ANYONE = READ | AGENT | {"nobody", "stranger"}
+ANYONE = READ | AGENT | {"nobody", "stranger", "recorder"}
 
 WHO_MAY = {
     "GET /healthz": ANYONE,
@@ -68,6 +69,14 @@ WHO_MAY = {
     "GET /api/v1/history": READ,
     "GET /api/v1/history/runs": READ,
     "GET /api/v1/tests": READ,
+    "POST /api/v1/builds": USER | {"recorder"},
+    "GET /api/v1/builds": READ,
+    "GET /api/v1/builds/{id}": READ,
+    "GET /api/v1/builds/{id}/failures": READ,
+    "GET /api/v1/builds/{id}/cases": READ,
+    "GET /api/v1/projects": READ,
+    "GET /api/v1/projects/cases": READ,
+    "GET /api/v1/projects/history": READ,
     "GET /api/v1/agents": READ,
     "POST /api/v1/agents/{name}/drain": ADMIN,
     "POST /api/v1/agents/{name}/resume": ADMIN,
@@ -114,6 +123,8 @@ class World:
         self.farm = farm
         self.tokens = {role: new_token(farm, role, role) for role in ("viewer", "trigger", "user")}
         self.tokens |= {"admin": farm.token, "agent": file_token(farm, "agent"), "stranger": "0" * 64}
+        self.tokens["recorder"] = new_token(farm, "recorder", "recorder", project="shop", main_branch=True)
+        record(farm, {"a": "broke"})
         new_token(farm, "spare", "viewer")
         self.blob = upload(farm, b"a tree")
         script = """[ -e erred ] || { touch erred; echo not yet; exit 127; }
@@ -138,6 +149,8 @@ class World:
         self.ids = {kind: farm.rows(self.grind, kind + "s")[0]["id"] for kind in ("attempt", "setup")}
 
     def path(self, method, template):
+        if template.startswith(("/api/v1/builds/", "/api/v1/projects/history")):
+            return template.format(id=1) + ("?project=shop&case=a" if "history" in template else "")
         grind = (
             self.bisection if template.endswith("/candidate") else self.hunt if "/hunts/" in template else self.grind
         )
@@ -157,6 +170,7 @@ class World:
             "POST /api/v1/grinds/{id}/bisect": {"search": {"range": [1, 2]}},
             "POST /api/v1/grinds/{id}/narrow": {"search": {"items": ["a", "b"]}},
             "POST /api/v1/grinds/{id}/candidate": {"value": "1", "machine": {"name": "holder"}},
+            "POST /api/v1/builds": {"project": "shop", "reports": [{"text": "1..1\nok 1\n"}]},
             "POST /api/v1/blobs": archive_of(b"a tree"),
             "PUT /api/v1/blobs/{hash}": archive_of(b"a tree"),
             "POST /api/v1/agent/files": self.ticket | {"signature": "s", "bytes": 1},

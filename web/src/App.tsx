@@ -1,9 +1,12 @@
 import { Link } from "./components/Link";
 import { Loaded, Loading } from "./components/Loaded";
 import { Notice } from "./components/Notice";
-import { casePath, historyPath, parseRoute, type Route } from "./logic/routes";
+import { caseHistoryPath, casePath, historyPath, parseRoute, type Route } from "./logic/routes";
 import { AgentPage } from "./pages/agents/AgentPage";
 import { AgentsPage } from "./pages/agents/AgentsPage";
+import { BuildsPage } from "./pages/builds/BuildsPage";
+import { CaseHistoryPage } from "./pages/builds/CaseHistoryPage";
+import { CiBuildPage } from "./pages/builds/CiBuildPage";
 import { GrindPage } from "./pages/grind/GrindPage";
 import { HistoryPage } from "./pages/history/HistoryPage";
 import { TestsPage } from "./pages/history/TestsPage";
@@ -25,7 +28,8 @@ import { POLL_IDLE_MS, useResource } from "./state/use-resource";
 
 const SECTIONS: { name: string; path: string; pages: Route["page"][]; isForAdmins?: boolean }[] = [
   { name: "Grinds", path: "/", pages: ["home", "new", "grind", "run", "rerun", "verify", "search"] },
-  { name: "Tests", path: "/history", pages: ["tests", "history"] },
+  { name: "Tests", path: "/history", pages: ["tests", "history", "case-history"] },
+  { name: "Builds", path: "/builds", pages: ["builds", "ci-build"] },
   { name: "Targets", path: "/targets", pages: ["targets", "target", "edit-target"] },
   { name: "Agents", path: "/agents", pages: ["agents", "agent"] },
   { name: "Tokens", path: "/tokens", pages: ["tokens"], isForAdmins: true },
@@ -130,6 +134,12 @@ function CurrentPage({ route, visit }: { route: Route; visit: number }) {
       return <TestsPage />;
     case "history":
       return <HistoryPage key={historyPath(route.name, route.testCase)} {...route} />;
+    case "case-history":
+      return <CaseHistoryPage key={caseHistoryPath(route.project, route.testCase)} {...route} />;
+    case "builds":
+      return <BuildsPage filter={route.filter} />;
+    case "ci-build":
+      return <CiBuildPage key={route.id} id={route.id} />;
     case "agents":
       return <AgentsPage on={route.on} state={route.state} />;
     case "agent":

@@ -1,5 +1,6 @@
 // A farm with something of everything on it: the pages that are checked for accessibility, and photographed.
 import type { Grind } from "../../../web/src/api/types";
+import { recordBuilds } from "./builds";
 import type { Farm } from "./farm";
 import { shell } from "./fixtures";
 
@@ -64,6 +65,8 @@ export async function stockFarm(farm: Farm): Promise<Record<string, string>> {
   });
   await farm.start({ name: "JSR166TestCase", command: ["true"], on: "aarch64", queue: true });
 
+  await recordBuilds(farm);
+
   const pathOf = ({ id }: Grind) => `/grinds/${id}`;
   return {
     home: "/",
@@ -81,6 +84,9 @@ export async function stockFarm(farm: Farm): Promise<Record<string, string>> {
     search: `${pathOf(flaky)}/search?among=range&range=0..200`,
     tests: "/history",
     history: "/history?name=JSR166TestCase",
+    builds: "/builds?project=shop",
+    "ci-build": "/builds/14",
+    "case-history": "/history?project=shop&case=pays",
     agents: "/agents",
     agent: "/agents/ub18-ppcle-1",
     tokens: "/tokens",

@@ -5,7 +5,15 @@ import type { TokenStatus } from "../logic/tokens";
 import { Icon, type IconName } from "./Icon";
 
 type Status =
-  ReturnType<typeof statusOf> | Outcome | Attempt["kind"] | Agent["status"] | TokenStatus | CaseClass | "ready";
+  | ReturnType<typeof statusOf>
+  | Outcome
+  | Attempt["kind"]
+  | Agent["status"]
+  | TokenStatus
+  | CaseClass
+  | "ready"
+  | "incomplete"
+  | "retried";
 type Tone = "good" | "bad" | "warn" | "busy" | "plain";
 
 const LOOKS: Record<Status, [Tone, IconName]> = {
@@ -43,6 +51,8 @@ const LOOKS: Record<Status, [Tone, IconName]> = {
   active: ["good", "tick"],
   expired: ["plain", "clock"],
   revoked: ["plain", "barred"],
+  incomplete: ["warn", "warning"],
+  retried: ["warn", "zigzag"],
 };
 
 export const toneOf = (status: Status) => `tone-${LOOKS[status][0]}`;

@@ -64,7 +64,10 @@ export function plotOf(history: History, unit: PlotUnit): Plot {
 }
 
 /** A label that every run had says nothing about where the test fails. */
-export function splitLabels({ total, by_label }: History): { telling: NamedTally[]; shared: string[] } {
+export function splitLabels({ total, by_label }: Pick<History, "total" | "by_label">): {
+  telling: NamedTally[];
+  shared: string[];
+} {
   const isShared = (label: NamedTally) => allRuns(label) === allRuns(total);
   return {
     telling: by_label.filter((label) => !isShared(label)),

@@ -9,7 +9,9 @@ const RUN_FILTERS = ["outcome", "agent", "label", "variant", "signature", "case"
 const CASE_FILTERS = ["class", "q", "of"] as const;
 const GRIND_FILTERS = ["q", "name", "target", "verdict", "state", "day", "cursor"] as const;
 const HISTORY_KEYS = ["outcome", "agent", "label", "signature", "day", "plot"] as const;
+const BUILD_FILTERS = ["project", "branch", "change", "commit", "red", "cursor"] as const;
 
+export type BuildFilter = Partial<Record<(typeof BUILD_FILTERS)[number], string>>;
 export type RunFilter = Partial<Record<(typeof RUN_FILTERS)[number], string>>;
 /** Which of a grind's test cases are listed. `of` names a variant. */
 export type CaseFilter = Partial<Record<(typeof CASE_FILTERS)[number], string>>;
@@ -25,6 +27,9 @@ export type Route =
   | { page: "rerun" | "verify" | "search"; id: number; values: Values }
   | { page: "tests" }
   | { page: "history"; name: string; testCase?: string; view: HistoryView }
+  | { page: "builds"; filter: BuildFilter }
+  | { page: "ci-build"; id: number }
+  | { page: "case-history"; project: string; testCase: string }
   | { page: "agents"; on?: string; state?: string }
   | { page: "agent"; name: string }
   | { page: "tokens" }
@@ -62,6 +67,12 @@ function grindRoute([first, part, last, ...more]: string[], values: Values): Rou
   }
   if (part === "runs" && run) return { page: "run", id, run };
   return (part === "rerun" || part === "verify" || part === "search") && !last ? { page: part, id, values } : UNKNOWN;
+}
+
+function buildsRoute([first, ...more]: string[], values: Values): Route {
+  if (!first) return { page: "builds", filter: pick(values, BUILD_FILTERS) };
+  const id = numberIn(first);
+  return id && more.length === 0 ? { page: "ci-build", id } : UNKNOWN;
 }
 
 function targetRoute([name, ...rest]: string[], values: Values): Route {
@@ -111,8 +122,12 @@ export function parseRoute(url: URL): Route {
       return grindRoute(rest, values);
     case "tokens":
       return rest.length === 0 ? { page: "tokens" } : UNKNOWN;
+    case "builds":
+      return buildsRoute(rest, values);
     case "tests":
     case "history":
+      if (values.project && values.case)
+        return { page: "case-history", project: values.project, testCase: values.case };
       return values.name
         ? { page: "history", name: values.name, testCase: values.case || undefined, view: pick(values, HISTORY_KEYS) }
         : { page: "tests" };
@@ -148,6 +163,10 @@ export const verifyPath = (id: number, values: Partial<Values> = {}) => withQuer
 export const searchPath = (id: number, values: Partial<Values> = {}) => withQuery(`${grindPath(id)}/search`, values);
 export const historyPath = (name: string, testCase?: string, view: HistoryView = {}) =>
   withQuery("/history", { name, case: testCase, ...view });
+export const buildsPath = (filter: BuildFilter) => withQuery("/builds", filter);
+export const ciBuildPath = (id: number) => `/builds/${id}`;
+export const caseHistoryPath = (project: string, testCase: string) =>
+  withQuery("/history", { project, case: testCase });
 export const agentPath = (name: string) => `/agents/${encodeURIComponent(name)}`;
 export const agentsPath = (filter: { on?: string; state?: string }) => withQuery("/agents", filter);
 export const targetPath = (name: string, values: Values = {}) =>

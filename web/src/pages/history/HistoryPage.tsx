@@ -17,7 +17,7 @@ import { viewBehind } from "../../logic/grind";
 import { plotOf, plotUnitOf, splitLabels } from "../../logic/history";
 import { plainText } from "../../logic/log-text";
 import { axisEnd } from "../../logic/rates";
-import { grindPath, historyPath, type HistoryView, homePath, RUNS_ANCHOR } from "../../logic/routes";
+import { caseHistoryPath, grindPath, historyPath, type HistoryView, homePath, RUNS_ANCHOR } from "../../logic/routes";
 import { POLL_IDLE_MS, POLL_RARE_MS, useResource } from "../../state/use-resource";
 import { useTitle } from "../../state/use-title";
 import { NotFoundPage } from "../NotFoundPage";
@@ -90,6 +90,7 @@ function Answer({ history }: { history: History }) {
           facts={[
             ["Where", answer.where],
             ["When", answer.when],
+            ["In CI", history.projects.length > 0 && <InProjects history={history} />],
             [
               "In all",
               total.runs > 0 &&
@@ -104,6 +105,14 @@ function Answer({ history }: { history: History }) {
       </div>
     </section>
   );
+}
+
+function InProjects({ history }: { history: History }) {
+  return history.projects.map(({ name, text }) => (
+    <div key={name}>
+      <Link href={caseHistoryPath(name, history.case ?? "")}>Builds of {name}</Link>: {text}
+    </div>
+  ));
 }
 
 function OverTime({ history, view, runsPath }: PartProps & { view: HistoryView }) {

@@ -6,10 +6,12 @@ import { Segments } from "../../components/Segments";
 import { homePath, withQuery } from "../../logic/routes";
 import { address, navigate } from "../../state/address";
 import { useTitle } from "../../state/use-title";
+import { RedCases } from "../builds/RedCases";
 
 const SPANS = [7, 14, 90, 365];
 const USUAL_SPAN = 14;
 const LISTED = 100;
+const RED_CASES = 25;
 
 export function TestsPage() {
   useTitle("Tests");
@@ -43,6 +45,9 @@ export function TestsPage() {
       </PageHeading>
       <Panel title="Flakiest tests" aside={<Segments label="Time" choices={choices} />}>
         <FlakyTests days={days} limit={LISTED} />
+      </Panel>
+      <Panel title="Cases that turned CI builds red" aside={`The last ${days} days`}>
+        <RedCases days={days} limit={RED_CASES} />
       </Panel>
     </>
   );

@@ -3,14 +3,14 @@ import { createToken } from "../../api/client";
 import type { NewToken as MadeToken, Token } from "../../api/types";
 import { Button } from "../../components/Button";
 import { Command } from "../../components/Copy";
-import { Field } from "../../components/Field";
+import { Field, Tick } from "../../components/Field";
 import { Notice } from "../../components/Notice";
 import { Panel } from "../../components/Panel";
-import { ROLES, tokenRequest } from "../../logic/tokens";
+import { canHaveProject, ROLES, tokenRequest } from "../../logic/tokens";
 import { useAction } from "../../state/use-action";
 import { type Form, useForm } from "../../state/use-form";
 
-const BLANK = { name: "", role: "user", agent: "", expires: "" };
+const BLANK = { name: "", role: "user", agent: "", project: "", main: "", expires: "" };
 const LIFETIMES = [
   { value: "", name: "Never" },
   { value: "1d", name: "In a day" },
@@ -32,7 +32,7 @@ export function NewToken({ onCreated }: { onCreated: () => void }) {
   async function create() {
     const token = await createToken(tokenRequest(form.values));
     setMade((earlier) => [token, ...earlier]);
-    form.set({ name: "", agent: "" });
+    form.set({ name: "", agent: "", main: "" });
     onCreated();
   }
 
@@ -45,6 +45,17 @@ export function NewToken({ onCreated }: { onCreated: () => void }) {
           <Field form={form} name="expires" label="Expires" choices={LIFETIMES} />
           {role === "agent" && (
             <Field form={form} name="agent" label="Agent" hint="The one name that it may join as. Empty allows any." />
+          )}
+          {canHaveProject(role) && (
+            <Field form={form} name="project" label="Project" hint="The one project whose CI builds it may record." />
+          )}
+          {canHaveProject(role) && form.values.project?.trim() && (
+            <Tick
+              form={form}
+              name="main"
+              label="May record the main branch"
+              hint="Those builds say what is normal, so keep such a token from pull requests."
+            />
           )}
         </div>
         <div class="actions" aria-busy={action.busy}>

@@ -53,7 +53,7 @@ function Tokens() {
 function TokenRow({ token, onRevoked }: { token: Token; onRevoked: () => void }) {
   const caller = useCaller();
   const action = useAction("The token was not revoked.");
-  const { name, role, agent, created_at, expires_at, revoked } = token;
+  const { name, role, agent, project, main_branch, created_at, expires_at, revoked } = token;
   return (
     <tr>
       <td>
@@ -65,6 +65,11 @@ function TokenRow({ token, onRevoked }: { token: Token; onRevoked: () => void })
       <td>
         {role}
         {agent && <small class="muted">only as {agent}</small>}
+        {project && (
+          <small class="muted">
+            records {project}, {main_branch ? "with" : "without"} its main branch
+          </small>
+        )}
       </td>
       <td class="muted">
         Created <Age time={created_at} />
