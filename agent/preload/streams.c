@@ -1,4 +1,5 @@
 // Short reads and writes, where the system's contract allows them.
+#include <fcntl.h>
 #include <limits.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
@@ -32,6 +33,9 @@ static int socket_option(int file, int name) {
 
 // The fewest bytes that a call on this file may be cut to, or 0 if it may not be cut.
 static size_t least_for(int file, bool writes) {
+  // Unbuffered Python drops the rest of a short write to these. On a real machine only a signal could cut one that
+  // blocks.
+  if (writes && file <= STDERR_FILENO && (SYSTEM(fcntl, file, F_GETFL) & O_NONBLOCK) == 0) return 0;
   struct stat status;
   if (SYSTEM(fstat, file, &status) != 0) return 0;
   if (S_ISSOCK(status.st_mode))

@@ -40,6 +40,11 @@ def test_what_the_system_promises_still_holds(farm, compile_c):
     assert all(runs > 0 for name, (_, runs) in counts(grind["by_condition"]).items() if name != "one-core")
 
 
+def test_unbuffered_python_loses_none_of_its_output(farm):
+    script = """[ "$(/usr/bin/python3 -Su -c 'print("x" * 99999)' | wc -c)" = 100000 ]"""
+    farm.grind("--chaos=short-io", "-n", 4, "--seed", 1, "--", *sh(script))
+
+
 def test_a_failing_run_gives_a_place_that_outlasts_a_rebuild(farm):
     sample = flake("check-then-act", farm.directory).build()
     grind = farm.grind(WIDE, "--chaos=pauses", "--until-failures", 12, "--seed", 1, *sample.arguments(), expect=1)
