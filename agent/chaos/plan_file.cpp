@@ -30,7 +30,7 @@ std::string library_in_memory() {
 // LD_PRELOAD cannot name a path with a space or a colon in it.
 std::string library_in(const std::string& directory) {
   const EmbeddedFile& library = chaos_library()[0];
-  const std::string path = fmt::format("{}/{}", directory, library.name);
+  std::string path = fmt::format("{}/{}", directory, library.name);
   struct statvfs mount{};
   if (path.find_first_of(" :$") != std::string::npos || path.size() >= chaos_path_bytes ||
       (statvfs(directory.c_str(), &mount) == 0 && (mount.f_flag & ST_NOEXEC) != 0)) {

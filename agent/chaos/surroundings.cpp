@@ -34,7 +34,8 @@ int64_t offset_of_berlin(int64_t time) {
 std::optional<int64_t> next_change_of_offset(const ZoneOffset& zone, int64_t from) {
   int64_t after = from;
   while (zone(after) == zone(from)) {
-    if ((after += 7 * day) > from + 370 * day) return std::nullopt;
+    after += 7 * day;
+    if (after > from + 370 * day) return std::nullopt;
   }
   for (int64_t before = after - 7 * day; after - before > 1;) {
     const int64_t middle = (before + after) / 2;

@@ -72,7 +72,7 @@ TEST(Chaos, AMomentIsWhatItsNameSaysInTheRunsZone) {
     const Moment moment = draw_moment(luck, zone.offset, now);
     const std::string local = iso_time(static_cast<Seconds>(moment.at + zone.offset(moment.at)));
     names.insert(moment.name);
-    EXPECT_GT(moment.at, now + 2 * 86400);
+    EXPECT_GT(moment.at, now + int64_t{2} * 86400);
     const std::map<std::string, std::string> endings = {{"midnight", "T00:00:00.000Z"},
                                                         {"the end of a month", "-01T00:00:00.000Z"},
                                                         {"the end of a year", "-01-01T00:00:00.000Z"},
