@@ -117,14 +117,14 @@ Json build_json(BuildReader& reader, const Build& build, const std::string& base
       .set("more_failures", has_more);
 }
 
-Tally total_of(const CaseRecord& record) {
+Tally total_of(const CaseInBuilds& record) {
   Tally total;
   for (const CaseDay& day : record.on_main) total += tally_of(day.counts);
   return total;
 }
 
 Json case_history_json(BuildReader& reader, const std::string& project, const std::string& name,
-                       const CaseRecord& record) {
+                       const CaseInBuilds& record) {
   std::vector<Cell<Tally>> cells;
   std::map<std::string, Tally> days;
   for (const CaseDay& day : record.on_main) {

@@ -168,7 +168,7 @@ Answer get_case_history(const ApiCall& call) {
   const std::string project = required_parameter(call, "project");
   std::string name = required_parameter(call, "case");
   BuildReader reader(call.api.readers);
-  std::optional<CaseRecord> record = reader.case_record(project, name);
+  std::optional<CaseInBuilds> record = reader.case_record(project, name);
   if (!record) record = reader.case_record(project, name = full_case_name(reader, project, name));
   if (!record) throw NotFound("the builds that had this case have expired");
   return json_response(case_history_json(reader, project, name, *record));

@@ -71,7 +71,7 @@ struct CaseDay {
 };
 
 // One case over all of a project's builds.
-struct CaseRecord {
+struct CaseInBuilds {
   std::vector<CaseDay> on_main;
   CaseCounts elsewhere;
   std::map<MachineId, Machine> machines;

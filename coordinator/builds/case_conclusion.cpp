@@ -59,7 +59,7 @@ std::map<BuildId, BuildOutcome> outcomes_by_build(const std::vector<CaseInPart>&
 
 }  // namespace
 
-SuspectConclusion suspects_in(const CaseRecord& record) {
+SuspectConclusion suspects_in(const CaseInBuilds& record) {
   const BuildHosts found = hosts_of_builds(record.machines);
   TrialsByAgent agents;
   for (const CaseDay& day : record.on_main) {

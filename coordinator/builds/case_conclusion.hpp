@@ -7,7 +7,7 @@
 namespace grinder {
 
 // Which label or machine its failures follow.
-SuspectConclusion suspects_in(const CaseRecord& record);
+SuspectConclusion suspects_in(const CaseInBuilds& record);
 
 // With more failures in a part, something that they share has broken, which says nothing about any one of them.
 inline constexpr int64_t most_failures_of_flakes = 20;

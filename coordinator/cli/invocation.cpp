@@ -102,18 +102,20 @@ class Parser {
     return command.add_option(names, result_.settings[name], help)->type_name(value_name);
   }
 
-  // `takes` has I for a grind's number, i if that is optional, R for a run's, and J for --json.
+  // `takes` has I for a grind's number, i if that is optional, R for a run's, and J for --json. With N, no
+  // test's command may take the place of an optional number.
   CLI::App& add_command(const std::string& name, std::string_view takes, const std::string& help,
                         const std::string& examples, CLI::App* parent = nullptr) {
     CLI::App& command = *(parent != nullptr ? *parent : app_).add_subcommand(name, help);
     command.footer("Examples:\n" + examples);
     const bool is_optional = takes.find('i') != std::string_view::npos;
+    const bool takes_command = is_optional && takes.find('N') == std::string_view::npos;
     const auto number = [&](const char* title, int64_t& place) {
-      const auto read = [this, title, is_optional, &place](const std::string& text) {
+      const auto read = [this, title, takes_command, &place](const std::string& text) {
         place = to_integer(text).value_or(-1);
         if (place < 0)
           throw BadInput(title, "expected a number, got \"" + text + "\"" +
-                                    (is_optional ? ". The test's own command goes after --" : ""));
+                                    (takes_command ? ". The test's own command goes after --" : ""));
         result_.has_grind = true;
       };
       return command.add_option_function<std::string>(title, read)->required(!is_optional)->type_name("");
@@ -321,7 +323,7 @@ class Parser {
     add_build_options(record);
     setting(record, "partial", "", "Store what there is of broken or missing reports, and mark the build incomplete");
     CLI::App& builds =
-        add_command("builds", "iJ", "List CI builds, newest first, or show one",
+        add_command("builds", "iNJ", "List CI builds, newest first, or show one",
                     "  grinder builds --project shop --red\n  grinder builds 31\n  grinder builds --cases");
     builds.get_option("ID")->description("A build's number");
     setting(builds, "project", "NAME", "Only this project's");

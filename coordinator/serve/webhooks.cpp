@@ -91,7 +91,7 @@ class WebhookSender {
     // These refuse the one message, which must not hold up all those after it.
     constexpr int most_refusals = 5;
     const bool is_refusal = status == 400 || status == 413 || status == 422;
-    if (status >= 300 && !(is_refusal && ++refusals_ >= most_refusals))
+    if (status >= 300 && (!is_refusal || ++refusals_ < most_refusals))
       throw std::runtime_error(fmt::format("it answered {}", status));
     if (status >= 300)
       log::warn(

@@ -65,7 +65,7 @@ class BuildReader {
   std::vector<BuildId> recorded_before(Seconds time, int64_t limit);
 
   // (build_reader_cases.cpp) Nothing if no build of the project has the case.
-  std::optional<CaseRecord> case_record(const std::string& project, const std::string& name);
+  std::optional<CaseInBuilds> case_record(const std::string& project, const std::string& name);
   // Newest first, as are the next two.
   std::vector<CaseInPart> runs_of_case(const std::string& project, const std::string& name,
                                        const CaseRunFilter& filter);

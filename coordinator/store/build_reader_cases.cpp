@@ -20,8 +20,8 @@ bool has_appeared(const CaseCounts& counts) {
 
 }  // namespace
 
-std::optional<CaseRecord> BuildReader::case_record(const std::string& project, const std::string& name) {
-  CaseRecord record;
+std::optional<CaseInBuilds> BuildReader::case_record(const std::string& project, const std::string& name) {
+  CaseInBuilds record;
   std::map<std::pair<int64_t, MachineId>, CaseCounts> on_main;
   const auto sum_for = [&](Query& row) -> CaseCounts& {
     const bool is_main = row.integer() != 0;

@@ -27,7 +27,7 @@ std::string where_in_builds(const SuspectConclusion& suspects) {
                      tie.explanations.size() > 1 ? " These builds cannot tell those apart." : "");
 }
 
-std::string when_in_builds(const CaseRecord& record) {
+std::string when_in_builds(const CaseInBuilds& record) {
   const std::string first = "Its first failure was seen " + commit_and_build(*record.first_failure);
   if (!record.pass_before) return first + ". No earlier build has it, so the fault may be older.";
   return first + ", after a pass " + commit_and_build(*record.pass_before) +
@@ -54,7 +54,7 @@ std::string sentence_for(const Flake& flake) {
                      signs.at(static_cast<size_t>(flake.sign)));
 }
 
-HistoryWords words_for(const CaseRecord& record, const SuspectConclusion& suspects) {
+HistoryWords words_for(const CaseInBuilds& record, const SuspectConclusion& suspects) {
   const Trials all = sum_of(suspects.agents);
   const Tally other = tally_of(record.elsewhere);
   const std::string elsewhere = other.failures() == 0

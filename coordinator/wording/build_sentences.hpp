@@ -8,6 +8,6 @@ namespace grinder {
 // "2 of 1,200 cases failed."
 std::string sentence_for(const Build& build);
 std::string sentence_for(const Flake& flake);
-HistoryWords words_for(const CaseRecord& record, const SuspectConclusion& suspects);
+HistoryWords words_for(const CaseInBuilds& record, const SuspectConclusion& suspects);
 
 }  // namespace grinder
