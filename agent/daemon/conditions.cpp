@@ -27,7 +27,7 @@ bool is_memory_short(std::string_view meminfo) {
   return available && *available < figure(meminfo, "MemTotal:").value_or(0) / 50;
 }
 
-void Conditions::look(Seconds now, bool thoroughly) {
+void WorkingConditions::look(Seconds now, bool thoroughly) {
   is_busy_ = !settings_.busy_file.empty() && path_exists(settings_.busy_file);
   if (is_busy_) busy_at_ = now;
   if (!thoroughly && now - looked_at_ < interval) return;
@@ -37,14 +37,14 @@ void Conditions::look(Seconds now, bool thoroughly) {
 }
 
 // Linux counts its kills from 4.13 on. They include those for a control group's limit.
-void Conditions::look_at_memory(Seconds now) {
+void WorkingConditions::look_at_memory(Seconds now) {
   const auto killed = figure(try_read_file("/proc/vmstat").value_or(""), "oom_kill ");
   const bool has_killed = killed_for_memory_ && killed > killed_for_memory_;
   killed_for_memory_ = killed;
   if (has_killed || is_memory_short(try_read_file("/proc/meminfo").value_or(""))) memory_short_at_ = now;
 }
 
-void Conditions::look_at_disk(Seconds now) {
+void WorkingConditions::look_at_disk(Seconds now) {
   struct statvfs disk{};
   if (statvfs(work_directory_.c_str(), &disk) != 0 || disk.f_blocks == 0) return;
   const int64_t available = free_bytes(work_directory_).value_or(INT64_MAX);
@@ -54,7 +54,7 @@ void Conditions::look_at_disk(Seconds now) {
   if (available < mebibyte) disk_short_at_ = now;
 }
 
-Pause Conditions::pause() const {
+Pause WorkingConditions::pause() const {
   if (is_disk_low_) {
     return {Pause::Kind::low_on_disk, fmt::format("low on disk: less than {} KiB is free in {}",
                                                   with_commas(disk_floor_ >> 10), work_directory_)};
@@ -62,7 +62,7 @@ Pause Conditions::pause() const {
   return is_busy_ ? Pause{Pause::Kind::busy, "busy: " + settings_.busy_file + " exists"} : Pause();
 }
 
-int Conditions::disturbances_since(Seconds start) const {
+int WorkingConditions::disturbances_since(Seconds start) const {
   return (busy_at_ >= start ? machine_busy : 0) | (memory_short_at_ >= start ? memory_short : 0) |
          (disk_short_at_ >= start ? disk_short : 0);
 }

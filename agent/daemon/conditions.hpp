@@ -17,11 +17,11 @@ struct ConditionSettings {
 bool is_memory_short(std::string_view meminfo);
 
 // What else is going on on this machine: whether it is fit to start runs, and whether those that ran were disturbed.
-class Conditions {
+class WorkingConditions {
  public:
   static constexpr Seconds interval = 0.25;
 
-  Conditions(ConditionSettings settings, std::string work_directory)
+  WorkingConditions(ConditionSettings settings, std::string work_directory)
       : settings_(std::move(settings)), work_directory_(std::move(work_directory)) {}
 
   // Looks for the busy file, and once in each interval, or if `thoroughly`, at memory and disk.

@@ -68,7 +68,7 @@ class Daemon final : LinkHost {
 
   void mend_directory(Seconds now) {
     if (now < next_mending_) return;
-    next_mending_ = now + Conditions::interval;
+    next_mending_ = now + WorkingConditions::interval;
     try {
       work_directory_.mend();
       spool_.mend();
@@ -110,7 +110,7 @@ class Daemon final : LinkHost {
   void keep_watch() {
     const bool is_needed = !pool_.idle() || conditions_.is_watchful() || options_.idle_exit || options_.retire_after;
     if (!is_needed || std::exchange(watching_, true)) return;
-    loop_.after(Conditions::interval, [this] { locked([this] { watching_ = false; }); });
+    loop_.after(WorkingConditions::interval, [this] { locked([this] { watching_ = false; }); });
   }
 
   // Whatever has just happened, this is what follows from it.
@@ -218,7 +218,7 @@ class Daemon final : LinkHost {
   const AgentOptions& options_;
   WorkDirectory& work_directory_;
   bool is_private_;
-  Conditions conditions_;
+  WorkingConditions conditions_;
   Pause pause_;
   Seconds started_ = steady_now();
   Seconds last_worked_ = started_;

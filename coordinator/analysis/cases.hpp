@@ -15,7 +15,7 @@ CaseClass class_of(const CaseCounts& counts);
 
 // One for each name, of the variant in which it fared worst. Flaky ones come first, those with most failures first
 // among them, and those that failed in the same runs are neighbours.
-std::vector<CaseSummary> ranked_cases(std::vector<CaseSummary> of_all_variants);
+std::vector<CaseSummary> ranked_cases(std::vector<CaseSummary> cases);
 
 // Both failed in exactly the same runs, and in more than one, though not always.
 bool fail_together(const CaseSummary& one, const CaseSummary& other);

@@ -72,7 +72,7 @@ Answer list_cases(const ApiCall& call) {
   size_t matches = 0;
   const CasePage page =
       reader->cases(call.numbers[0], call.variant_parameter(spec), [&](const std::vector<CaseSummary>& ranked) {
-        CaseSelection selected;
+        CasePlaces selected;
         for (size_t index = 0; index < ranked.size(); ++index) {
           const CaseCounts& counts = ranked[index].counts;
           if (class_of(counts) != wanted.value_or(class_of(counts)) ||

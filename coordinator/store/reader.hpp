@@ -118,7 +118,7 @@ struct CaseOfRun {
 };
 
 // Places among a grind's ranked cases.
-using CaseSelection = std::vector<size_t>;
+using CasePlaces = std::vector<size_t>;
 
 struct CasePage {
   std::vector<CaseSummary> ranked;
@@ -196,7 +196,7 @@ class Reader {
 
   // (reader_cases.cpp) All of a grind's cases, and the details of those that `select` picks.
   CasePage cases(GrindId grind, std::optional<int> variant,
-                 const std::function<CaseSelection(const std::vector<CaseSummary>&)>& select);
+                 const std::function<CasePlaces(const std::vector<CaseSummary>&)>& select);
   Strings case_names(GrindId grind);
   GrindFacts seen_by_case(GrindFacts grind, const std::string& name);
   // In the order in which they ran. Nothing if that was not recorded.

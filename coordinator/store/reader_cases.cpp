@@ -129,7 +129,7 @@ void Reader::read_worst_cases(GrindFacts& grind) {
 }
 
 CasePage Reader::cases(GrindId grind, std::optional<int> variant,
-                       const std::function<CaseSelection(const std::vector<CaseSummary>&)>& select) {
+                       const std::function<CasePlaces(const std::vector<CaseSummary>&)>& select) {
   const Transaction view(database_, Database::Access::read);
   CasePage page{read_cases(grind, variant)};
   for (const size_t index : select(page.ranked)) {
