@@ -18,10 +18,9 @@ std::string hunt_text(const Json& hunt, bool with_steps, const std::string& conn
     const std::string words = printable(line["text"].text());
     const std::string command = line["command"].is_null() ? "" : printable(line["command"].text()) + connection;
     const bool is_advice = label == "Repeat" || label == "Then";
-    const std::string rest = command.empty() ? words
-                             : is_advice     ? command + style.dim("   (" + words + ")")
-                                             : words + style.dim("   (" + command + ")");
-    text += "  " + style.dim(fmt::format("{:<9}", label)) + rest + "\n";
+    text += "  " + style.dim(fmt::format("{:<9}", label)) + (is_advice ? command : words);
+    if (!command.empty()) text += style.dim(fmt::format("   ({})", is_advice ? words : command));
+    text += "\n";
   }
   if (const Json& current = hunt["current"]; !current.is_null())
     text += "  " + style.dim(fmt::format("{:<9}", "Asking")) + printable(current["question"].text()) + "\n";

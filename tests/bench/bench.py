@@ -6,6 +6,7 @@ import provoking
 import recording
 import running
 import scaling
+import suites
 import viewing
 
 LINES = {
@@ -23,6 +24,7 @@ LINES = {
         scaling.reading,
         viewing.first_view,
         viewing.many_groups,
+        suites.large_suite,
         recording.ci_builds,
         running.idle_agent,
         running.loud_test,

@@ -63,7 +63,7 @@ def page_time(farm, paths):
     return 1000 * statistics.median(timed(lambda: [farm.api("GET", path) for path in paths]) for _ in range(30))
 
 
-def grind_time(farm, reports=()):
+def grind_time(farm, reports=(), **spec):
     """With `reports`, one of them is recorded each second meanwhile."""
     done = threading.Event()
 
@@ -74,7 +74,7 @@ def grind_time(farm, reports=()):
 
     recorder = threading.Thread(target=keep_recording)
     recorder.start()
-    seconds = timed(lambda: farm.finish(farm.submit(["true"], runs=300_000)))
+    seconds = timed(lambda: farm.finish(farm.submit(["true"], runs=300_000, **spec)))
     done.set()
     recorder.join()
     return seconds

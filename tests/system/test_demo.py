@@ -31,6 +31,7 @@ def test_without_a_terminal_it_ends_after_the_table(start_demo):
         **dict.fromkeys(["threads=2", "threads=4"], "100"),
         **dict.fromkeys(["small-1", "small-2", "large-1", "large-2"], "50"),
     }
+    assert "Explained in" in text and re.search(r"Needs +a pause of .* \(shop\.c:\d+\)", text)
     assert LINK.search(text)
 
 
