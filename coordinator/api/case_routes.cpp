@@ -37,6 +37,7 @@ Json case_item(size_t index, const CaseFacts& test, const CasePage& page, const 
                const Spec& spec) {
   const CaseSummary& summary = page.ranked[index];
   std::vector<Cell<Tally>> cells;
+  cells.reserve(test.cells.size());
   for (const Cell<CaseCounts>& cell : test.cells) cells.push_back({cell.variant, cell.machine, tally_of(cell.counts)});
   const auto sums = breakdown.sum(cells, summary.variant);
   Json groups = Json::array();
