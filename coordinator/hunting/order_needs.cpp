@@ -67,7 +67,7 @@ void try_shuffle(Trail& trail) {
 }
 
 void try_alone(Trail& trail, Claims& claims) {
-  const int64_t runs = runs_for(10, trail.rate, 6);
+  const int64_t runs = runs_for(8, trail.rate, 6);
   if (!trail.affords(runs, 0.3, "try the case alone")) return;
   const Answer answer =
       trail.ask(trail.step("Does the case fail alone?",

@@ -3,6 +3,7 @@
 
 #include "coordinator/hunting/stages.hpp"
 #include "schema/model/label_expression.hpp"
+#include "schema/model/spec_fields.hpp"
 
 namespace grinder {
 namespace {
@@ -25,7 +26,8 @@ void put_to_the_test(Trail& trail, const Claim& claim) {
   for (bool is_quick = claim.rate_without == 0; trail.affords(8, 0.5, purpose); is_quick = false) {
     Step step =
         trail.step("Does it need " + claim.name + "? Fresh runs decide.", settings, is_quick ? runs : 2 * runs, 0.5);
-    if (is_quick) step.stop.failures = 9;
+    // A grind that needs a baseline of its own counts that one's failures too.
+    if (is_quick) step.stop.failures = variant_of(step, 0) == baseline_name ? 9 : 20;
     const Answer answer = trail.ask(step);
     const double chance = answer.chance_of_excess(1, 0);
     if (chance <= claim_level) {
@@ -129,7 +131,7 @@ void confirm(Trail& trail, const Claims& claims) {
 
 void measure_recipe(Trail& trail, const std::vector<FailingRun>& failing, double broad_rate) {
   if (!trail.affords(1, 0.5, "measure a recipe")) return;
-  const int64_t least = trail.found.quarry->kind.is_timeout ? 10 : 20;
+  const int64_t least = trail.found.quarry->kind.is_timeout || trail.pace() > 0.5 ? 10 : 20;
   const auto measure = [&](const std::string& question, std::optional<int64_t> seed) {
     Step step = trail.step(question, {{"", trail.conditions}},
                            seed ? least : runs_for(trail.conditions.chaos.empty() ? 12 : 8, trail.rate, least), 0.5);

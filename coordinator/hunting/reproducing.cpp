@@ -85,7 +85,9 @@ struct Attempt {
 class Reproduction {
  public:
   Reproduction(Trail& trail, const TestTraits& test)
-      : trail_(trail), test_(test), may_stop_early_(!test.always_failed || !test.is_suite) {}
+      : trail_(trail),
+        test_(test),
+        may_stop_early_(!test.always_failed || !test.is_suite || !trail.found.test_case.empty()) {}
 
   std::optional<Sighting> round(double scale) {
     Conditions mild;

@@ -47,7 +47,7 @@ const Sightings& sightings_of(const StepResult& result, const std::string& test_
 int64_t runs_to_tell(double higher, double lower) {
   const double mean = (higher + lower) / 2;
   const double gap = std::max(higher - lower, 1e-6);
-  return std::llround(std::clamp(36 * mean * (1 - mean) / (gap * gap), 7.0, 1e6));
+  return std::llround(std::clamp(36 * mean * (1 - mean) / (gap * gap), 8.0, 1e6));
 }
 
 int64_t runs_for(double failures, double rate, int64_t least) {

@@ -96,6 +96,16 @@ def test_a_case_is_compared_and_rerun_where_it_failed(fleet):
     assert [comparison["finding"] for comparison in again["comparisons"]] == ["lower"]
 
 
+PYTEST = [
+    "--env",
+    "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1",
+    "--",
+    "/usr/bin/python3",
+    "-m",
+    "pytest",
+    "-p",
+    "no:cacheprovider",
+]
 POLLUTED = """
 import pytest
 cache = {}
@@ -112,7 +122,7 @@ def test_leans(): assert cache
 @pytest.fixture
 def polluted(farm):
     (farm.cwd / "test_cache.py").write_text(POLLUTED)
-    return farm.grind("-n", 2, "--", "/usr/bin/python3", "-m", "pytest", "-p", "no:cacheprovider", expect=1)
+    return farm.grind("-n", 2, *PYTEST, expect=1)
 
 
 def test_narrow_names_the_polluter_and_a_command_that_shows_it(farm, polluted):

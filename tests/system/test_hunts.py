@@ -7,7 +7,7 @@ import pytest
 from access import ask, new_token, stop
 from farm import sh, wait_until
 from flakes import flake
-from test_cases import POLLUTED
+from test_cases import POLLUTED, PYTEST
 from test_jit import classes, fails_under_c2  # noqa: F401
 
 ZONED = 'case ${TZ:-UTC} in UTC) ;; *) echo "wrong day" >&2; exit 1 ;; esac'
@@ -67,7 +67,7 @@ def test_the_commit_is_found_with_the_recipe(farm):
 def test_the_label_the_compiler_and_the_method_are_named(farm, classes, fails_under_c2):  # noqa: F811
     farm.serve()
     for name, label in {"a": "z15", "b": "z15", "c": "z14", "d": "z14"}.items():
-        farm.agent(name, label, env={"_JAVA_OPTIONS": "-XX:TieredStopAtLevel=" + ("4" if label == "z15" else "1")})
+        farm.agent(name, label, env={"_JAVA_OPTIONS": "-XX:TieredStopAtLevel=1"} if label == "z14" else {})
     found = hunt(farm, "--dir", classes, "--", "java", "-Xbatch", "-Xshare:auto", *fails_under_c2)
     assert (found["finding"], found["where"]) == ("explained", ["z15"]), json.dumps(found["steps"], indent=1)
     assert found["needs"]["variant"] in ("c2", "tiered") and story(found)["Needs"].startswith("C2")
@@ -77,7 +77,7 @@ def test_the_label_the_compiler_and_the_method_are_named(farm, classes, fails_un
 
 def test_a_polluter_is_named(farm):
     (farm.cwd / "test_cache.py").write_text(POLLUTED)
-    found = hunt(farm, "--", "/usr/bin/python3", "-m", "pytest", "-p", "no:cacheprovider")
+    found = hunt(farm, *PYTEST)
     assert (found["case"], found["needs"]) == (
         "test_cache.test_victim",
         {"after": ["test_cache.test_fills[with space]"]},
@@ -86,7 +86,7 @@ def test_a_polluter_is_named(farm):
 
 def test_copies_of_itself_are_named(farm):
     script = "mkdir held || exit 1; sleep 0.05; rmdir held"
-    assert hunt(farm, "-j", 2, "--", *sh(script))["needs"] == {"company": True}
+    assert hunt(farm, "-j", 2, "-n", 300, "--", *sh(script))["needs"] == {"company": True}
 
 
 def test_lines_are_narrowed(farm):
