@@ -11,6 +11,9 @@ import { GrindPage } from "./pages/grind/GrindPage";
 import { HistoryPage } from "./pages/history/HistoryPage";
 import { TestsPage } from "./pages/history/TestsPage";
 import { HomePage } from "./pages/home/HomePage";
+import { HuntPage } from "./pages/hunt/HuntPage";
+import { HuntsPage } from "./pages/hunt/HuntsPage";
+import { VerifyHuntPage } from "./pages/hunt/VerifyHuntPage";
 import { NewGrindPage } from "./pages/NewGrindPage";
 import { NotFoundPage } from "./pages/NotFoundPage";
 import { RerunPage } from "./pages/rerun/RerunPage";
@@ -27,7 +30,11 @@ import { useAction } from "./state/use-action";
 import { POLL_IDLE_MS, useResource } from "./state/use-resource";
 
 const SECTIONS: { name: string; path: string; pages: Route["page"][]; isForAdmins?: boolean }[] = [
-  { name: "Grinds", path: "/", pages: ["home", "new", "grind", "run", "rerun", "verify", "search"] },
+  {
+    name: "Grinds",
+    path: "/",
+    pages: ["home", "new", "grind", "run", "rerun", "verify", "search", "start-hunt", "hunts", "hunt", "verify-hunt"],
+  },
   { name: "Tests", path: "/history", pages: ["tests", "history", "case-history"] },
   { name: "Builds", path: "/builds", pages: ["builds", "ci-build"] },
   { name: "Targets", path: "/targets", pages: ["targets", "target", "edit-target"] },
@@ -129,7 +136,14 @@ function CurrentPage({ route, visit }: { route: Route; visit: number }) {
     case "rerun":
     case "verify":
     case "search":
+    case "start-hunt":
       return <RerunPage key={visit} kind={route.page} id={route.id} linked={route.values} />;
+    case "hunts":
+      return <HuntsPage key={route.cursor} cursor={route.cursor} />;
+    case "hunt":
+      return <HuntPage key={route.id} id={route.id} />;
+    case "verify-hunt":
+      return <VerifyHuntPage key={visit} id={route.id} linked={route.values} />;
     case "tests":
       return <TestsPage />;
     case "history":

@@ -1,6 +1,7 @@
 // One function for each route that the dashboard uses.
-import { type CaseFilter, type GrindFilter, type RunFilter, type Values, withQuery } from "../logic/routes";
+import { type CaseFilter, type GrindFilter, listsSteps, type RunFilter, type Values, withQuery } from "../logic/routes";
 import { getJson, request, upload, write } from "./http";
+import { huntUrl } from "./hunts";
 import type * as Api from "./types";
 
 const API = "/api/v1";
@@ -74,7 +75,7 @@ export function listHistoryRuns(
 }
 
 export function listGrinds(filter: GrindFilter, limit = PAGE_SIZE): Promise<Api.Page<Api.GrindBrief>> {
-  return getJson(withQuery(`${API}/grinds`, { ...filter, limit }));
+  return getJson(withQuery(`${API}/grinds`, { ...filter, steps: String(listsSteps(filter)), limit }));
 }
 
 export async function getGrind(id: number, testCase?: string): Promise<Api.Grind> {
@@ -131,11 +132,14 @@ export async function uploadArchive(archive: Blob, signal: AbortSignal): Promise
 export type Submission =
   | { kind: "new"; body: Api.SpecInput }
   | { kind: "rerun"; of: number; body: Api.RerunInput }
-  | { kind: "verify"; of: number; body: Api.VerifyInput }
+  | { kind: "verify" | "verify-hunt"; of: number; body: Api.VerifyInput }
   | { kind: "bisect" | "narrow"; of: number; body: Api.SearchInput };
 
-const urlOf = (submission: Submission) =>
-  submission.kind === "new" ? `${API}/grinds` : `${grindUrl(submission.of)}/${submission.kind}`;
+function urlOf(submission: Submission): string {
+  if (submission.kind === "new") return `${API}/grinds`;
+  if (submission.kind === "verify-hunt") return `${huntUrl(submission.of)}/verify`;
+  return `${grindUrl(submission.of)}/${submission.kind}`;
+}
 
 export async function previewGrind(submission: Submission): Promise<Api.Preview> {
   return (await (await write("POST", `${urlOf(submission)}?dry_run=true`, submission.body)).json()) as Api.Preview;

@@ -1,11 +1,13 @@
 import type { Agent, Attempt, CaseClass, Outcome } from "../api/types";
 import { capitalise } from "../logic/format";
 import type { statusOf } from "../logic/grind";
+import type { statusOfHunt } from "../logic/hunt";
 import type { TokenStatus } from "../logic/tokens";
 import { Icon, type IconName } from "./Icon";
 
 type Status =
   | ReturnType<typeof statusOf>
+  | ReturnType<typeof statusOfHunt>
   | Outcome
   | Attempt["kind"]
   | Agent["status"]
@@ -27,6 +29,9 @@ const LOOKS: Record<Status, [Tone, IconName]> = {
   no_verdict: ["plain", "dash"],
   cancelled: ["plain", "barred"],
   found: ["busy", "tick"],
+  explained: ["busy", "tick"],
+  reproduced: ["warn", "zigzag"],
+  always_fails: ["bad", "cross"],
   older: ["warn", "clock"],
   not_reproduced: ["plain", "dash"],
   undecided: ["plain", "dash"],

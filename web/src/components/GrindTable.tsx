@@ -34,6 +34,7 @@ export function GrindTable({ grinds, areOfOneTest }: Props) {
             </Link>
             <small class="muted clamped">
               {grind.build_number !== null && `build ${grind.build_number} `}
+              {grind.spec.step_of && `step of #${grind.spec.step_of} `}
               {grind.spec.search ? `${grind.spec.search.kind} ` : grind.rerun_of && `rerun of #${grind.rerun_of} `}
               {grind.spec.run_seed !== undefined && "with one seed "}
               {grind.spec.case && `by the case ${grind.spec.case} `}

@@ -2,9 +2,10 @@ import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 import { previewGrind, type Submission } from "../api/client";
 import { type ApiError, asApiError } from "../api/http";
+import type { HuntSubmission } from "../api/hunts";
 import type { Preview } from "../api/types";
 import { explainProblem } from "../logic/form-problems";
-import { listSome } from "../logic/format";
+import { WHAT_A_HUNT_DOES } from "../logic/hunt";
 import { MissingEntry } from "../logic/typed-text";
 import { noteOutcome } from "../state/session";
 import type { Form } from "../state/use-form";
@@ -14,18 +15,21 @@ import { useSettled } from "../state/use-settled";
 import { NOT_STARTED, useStart } from "../state/use-start";
 import { Button } from "./Button";
 import { FaultyBox, ignoreSubmit } from "./Field";
+import { IgnoredKeys, StartProblem } from "./FormNotices";
+import { Icon } from "./Icon";
 import { Loaded } from "./Loaded";
 import { Notice } from "./Notice";
 import { Outlook } from "./Outlook";
 import { Panel } from "./Panel";
 
-const IGNORED_NAMED = 100;
 const NO_AGENT_MATCHES = 422;
 
 interface Props {
   form: Form;
   /** Throws a BadEntry while the form cannot be sent. */
   submission: () => Submission;
+  /** Offers to hunt the same test instead. */
+  hunt?: () => HuntSubmission;
   /** Changes when something besides the form changes what would run. */
   basis?: string;
   /** Throws if what the form shows is no longer what would run. */
@@ -57,10 +61,11 @@ async function forecastOf(submission: () => Submission, version: string): Promis
   }
 }
 
-/** Fields, and beside them what the coordinator would make of them. Only its button starts anything. */
+/** Fields, and beside them what the coordinator would make of them. Only its buttons start anything. */
 export function StartForm({
   form,
   submission,
+  hunt,
   basis,
   checkIsCurrent,
   class: look = "",
@@ -80,8 +85,8 @@ export function StartForm({
   const foreseen = error && explainProblem(error, form.labels, form.values);
   const hasAgentsNow = action.error?.status === NO_AGENT_MATCHES && preview?.refusal === null;
 
-  async function submit() {
-    const request = submission();
+  async function submit(requestOf: () => Submission | HuntSubmission) {
+    const request = requestOf();
     await checkIsCurrent?.();
     await start(request).catch((refusal: unknown) => {
       forecast.reload();
@@ -96,11 +101,7 @@ export function StartForm({
       </FaultyBox.Provider>
       <Panel title="What will run">
         <div class="preview" aria-busy={action.busy}>
-          {form.ignored.length > 0 && (
-            <Notice kind="note">
-              Ignored, because the form has no such field: {listSome(form.ignored, IGNORED_NAMED)}
-            </Notice>
-          )}
+          <IgnoredKeys form={form} />
           {whyNot && <Notice kind="note">{whyNot}</Notice>}
           {!whyNot && (
             <div class="outlook" aria-live="polite" aria-busy={forecast.data?.version !== version}>
@@ -115,16 +116,19 @@ export function StartForm({
               </Loaded>
             </div>
           )}
-          {action.problem && !hasAgentsNow && (
-            <Notice kind="error">
-              {action.error?.isTemporary
-                ? `${action.problem.text} It may have started. Pressing the button again starts no second grind.`
-                : `Not started. ${action.problem.text}`}
-            </Notice>
-          )}
-          <Button class="primary" whyNot={whyNot} onClick={() => action.start(submit)}>
+          {!hasAgentsNow && <StartProblem action={action} noun="grind" />}
+          <Button class="primary" whyNot={whyNot} onClick={() => action.start(() => submit(submission))}>
             {action.busy ? "Starting…" : verb}
           </Button>
+          {hunt && (
+            <>
+              <Button whyNot={whyNot} onClick={() => action.start(() => submit(hunt))}>
+                <Icon name="sights" />
+                Hunt
+              </Button>
+              <small class="muted">{WHAT_A_HUNT_DOES}</small>
+            </>
+          )}
         </div>
       </Panel>
     </form>

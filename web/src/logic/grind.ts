@@ -25,7 +25,7 @@ export function viewBehind({ failures, runs }: { failures: number; runs: number 
   return runs > 0 ? "pass" : UNCOUNTED_OUTCOMES;
 }
 
-export const isLive = ({ state }: GrindBrief) => state === "queued" || state === "running";
+export const isLive = ({ state }: Pick<GrindBrief, "state">) => state === "queued" || state === "running";
 
 /** The one word for a grind: its result when it ran to the end, else its state. */
 export function statusOf(grind: GrindBrief) {
@@ -52,6 +52,7 @@ export function describeProgress(grind: GrindBrief): string {
 /** Why a grind is no part of its test's history, if it is not. */
 export function whyNotInHistory({ in_history, spec }: GrindBrief): string | undefined {
   if (in_history) return undefined;
+  if (spec.step_of) return `it is a step of #${spec.step_of}`;
   if (spec.search) return spec.search.kind === "verify" ? "it is a verification" : "it is a search";
   if (isProvoked(spec)) return "its failures were provoked";
   return spec.run_seed === undefined ? "it ran another command" : "it repeats one seed";
@@ -77,7 +78,7 @@ export function describePlan({ runs, spread, stop, variants, search, control, ru
 
 const SHOWN_ELSEWHERE = new Set(["name", "command", "on", "runs", "spread", "stop", "variants"]);
 /** These say nothing of what runs. */
-export const BOOKKEEPING = new Set(["setup_family", "fetching"]);
+export const BOOKKEEPING = new Set(["setup_family", "fetching", "step_of"]);
 const ITEMS_NAMED = 10;
 const DURATIONS = new Set(["timeout", "silence", "agent_wait"]);
 

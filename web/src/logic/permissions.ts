@@ -1,4 +1,5 @@
 // Why the caller may not do something. The coordinator decides; this only says so before the button is pressed.
+import type { Hunt } from "../api/hunts";
 import type { Caller, GrindBrief } from "../api/types";
 
 const RANKS: Caller["role"][] = ["viewer", "trigger", "user", "admin"];
@@ -10,6 +11,8 @@ const NEEDS = {
   "change a target’s build": "user",
   "start a search": "user",
   "rerun a target’s grind": "trigger",
+  "start a hunt": "user",
+  "hunt a target’s grind": "trigger",
   "cancel a grind": "trigger",
   "cancel someone else’s grind": "user",
   "change targets": "admin",
@@ -28,11 +31,25 @@ export function whyNotCancel(caller: Caller, { started_by }: Pick<GrindBrief, "s
   return whyNot(caller, isOwn ? "cancel a grind" : "cancel someone else’s grind");
 }
 
-export function whyNotRerun(caller: Caller, { id, local, spec }: GrindBrief): string | undefined {
-  if (local) return `It ran in a terminal’s directory. Run it again there: grinder rerun ${id} --local`;
+export function whyNotRerun(
+  caller: Caller,
+  { id, local, spec }: Pick<GrindBrief, "id" | "local" | "spec">,
+  verb = "rerun",
+): string | undefined {
+  if (local) return `It ran in a terminal’s directory. Run it again there: grinder ${verb} ${id} --local`;
   return whyNot(caller, spec.as_saved ? "rerun a target’s grind" : "rerun or verify");
 }
 
 export function whyNotSearch(caller: Caller, grind: GrindBrief): string | undefined {
   return whyNotRerun(caller, grind) ?? whyNot(caller, "start a search");
 }
+
+export function whyNotHunt(caller: Caller, { id, local, spec }: GrindBrief): string | undefined {
+  if (local) return `Only its terminal can hunt it: grinder hunt ${id} --local`;
+  return whyNot(caller, spec.as_saved ? "hunt a target’s grind" : "start a hunt");
+}
+
+export const whyNotRerunRecipe = (caller: Caller, hunt: Hunt, recipe: number) =>
+  whyNotRerun(caller, { ...hunt, id: recipe });
+
+export const whyNotVerifyHunt = (caller: Caller, hunt: Hunt) => whyNotRerun(caller, hunt, "verify");

@@ -7,7 +7,7 @@ export type Values = Record<string, string>;
 
 const RUN_FILTERS = ["outcome", "agent", "label", "variant", "signature", "case", "value", "from", "to"] as const;
 const CASE_FILTERS = ["class", "q", "of"] as const;
-const GRIND_FILTERS = ["q", "name", "target", "verdict", "state", "day", "cursor"] as const;
+const GRIND_FILTERS = ["q", "name", "target", "verdict", "state", "day", "steps", "cursor"] as const;
 const HISTORY_KEYS = ["outcome", "agent", "label", "signature", "day", "plot"] as const;
 const BUILD_FILTERS = ["project", "branch", "change", "commit", "red", "cursor"] as const;
 
@@ -24,7 +24,10 @@ export type Route =
   | { page: "new"; values: Values }
   | { page: "grind"; id: number; filter: RunFilter; caseFilter: CaseFilter; shownVariant?: string }
   | { page: "run"; id: number; run: number }
-  | { page: "rerun" | "verify" | "search"; id: number; values: Values }
+  | { page: "rerun" | "verify" | "search" | "start-hunt"; id: number; values: Values }
+  | { page: "hunts"; cursor?: string }
+  | { page: "hunt"; id: number }
+  | { page: "verify-hunt"; id: number; values: Values }
   | { page: "tests" }
   | { page: "history"; name: string; testCase?: string; view: HistoryView }
   | { page: "builds"; filter: BuildFilter }
@@ -66,7 +69,16 @@ function grindRoute([first, part, last, ...more]: string[], values: Values): Rou
     return { page: "grind", id, ...filters, shownVariant: values.show };
   }
   if (part === "runs" && run) return { page: "run", id, run };
+  if (part === "hunt" && !last) return { page: "start-hunt", id, values };
   return (part === "rerun" || part === "verify" || part === "search") && !last ? { page: part, id, values } : UNKNOWN;
+}
+
+function huntRoute([first, ...rest]: string[], values: Values): Route {
+  if (!first) return { page: "hunts", ...pick(values, ["cursor"]) };
+  const id = numberIn(first);
+  if (!id) return UNKNOWN;
+  if (rest.length === 0) return { page: "hunt", id };
+  return rest.join("/") === "verify" ? { page: "verify-hunt", id, values } : UNKNOWN;
 }
 
 function buildsRoute([first, ...more]: string[], values: Values): Route {
@@ -120,6 +132,8 @@ export function parseRoute(url: URL): Route {
       return { page: "home", filter: pick(values, GRIND_FILTERS) };
     case "grinds":
       return grindRoute(rest, values);
+    case "hunts":
+      return huntRoute(rest, values);
     case "tokens":
       return rest.length === 0 ? { page: "tokens" } : UNKNOWN;
     case "builds":
@@ -161,6 +175,10 @@ export const runsPath = (id: number, filter: RunFilter) => `${withQuery(grindPat
 export const rerunPath = (id: number, values: Partial<Values> = {}) => withQuery(`${grindPath(id)}/rerun`, values);
 export const verifyPath = (id: number, values: Partial<Values> = {}) => withQuery(`${grindPath(id)}/verify`, values);
 export const searchPath = (id: number, values: Partial<Values> = {}) => withQuery(`${grindPath(id)}/search`, values);
+export const huntFormPath = (id: number, values: Partial<Values> = {}) => withQuery(`${grindPath(id)}/hunt`, values);
+export const huntsPath = (cursor?: string) => withQuery("/hunts", { cursor });
+export const huntPath = (id: number) => `/hunts/${id}`;
+export const verifyHuntPath = (id: number, values: Partial<Values> = {}) => withQuery(`${huntPath(id)}/verify`, values);
 export const historyPath = (name: string, testCase?: string, view: HistoryView = {}) =>
   withQuery("/history", { name, case: testCase, ...view });
 export const buildsPath = (filter: BuildFilter) => withQuery("/builds", filter);
@@ -171,6 +189,11 @@ export const agentPath = (name: string) => `/agents/${encodeURIComponent(name)}`
 export const agentsPath = (filter: { on?: string; state?: string }) => withQuery("/agents", filter);
 export const targetPath = (name: string, values: Values = {}) =>
   withQuery(`/targets/${encodeURIComponent(name)}`, values);
+
+/** A hunt stands for its steps, except in a list of what is under way and in a search for one number. */
+export function listsSteps({ steps, state, q = "" }: GrindFilter): boolean {
+  return steps ? steps === "true" : state !== undefined || /^#\d+$/.test(q.trim());
+}
 
 /** Of a test case, only the runs in which it failed can be listed. */
 export function runsBehind(

@@ -29,6 +29,7 @@ export function NewGrindPage({ linked }: { linked: Values }) {
         class="from-nothing"
         verb="Start"
         submission={() => ({ kind: "new", body: newRequest(values) })}
+        hunt={() => ({ kind: "hunt", body: newRequest(values) })}
         whyNot={whyNot(useCaller(), "start a new grind")}
       >
         <FieldGroup title="The test">

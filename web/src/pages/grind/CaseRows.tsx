@@ -1,12 +1,15 @@
 import type { CaseItem, Grind } from "../../api/types";
 import { Badge } from "../../components/Badge";
+import { HuntButton } from "../../components/HuntButton";
 import { Link } from "../../components/Link";
 import { MaybeLink, TallyText } from "../../components/RateTable";
 import type { Cluster } from "../../logic/cases";
 import { formatCount, plural } from "../../logic/format";
 import { plainText } from "../../logic/log-text";
+import { whyNotHunt } from "../../logic/permissions";
 import { rowsToShow } from "../../logic/rates";
 import { casePath, runPath, runsPath } from "../../logic/routes";
+import { useCaller } from "../../state/session";
 
 const NAMED = 3;
 
@@ -33,6 +36,7 @@ export function ClusterRows({ grind, cluster }: { grind: Grind; cluster: Cluster
 
 function CaseRow({ grind, item, isTogether }: { grind: Grind; item: CaseItem; isTogether: boolean }) {
   const variant = grind.by_variant.length > 1 ? item.variant : undefined;
+  const caller = useCaller();
   const filter = { case: item.name, variant };
   const agents = item.by_agent.filter(({ failures }) => failures > 0);
   const clean = item.by_agent.filter(({ failures, runs }) => failures === 0 && runs > 0);
@@ -75,6 +79,13 @@ function CaseRow({ grind, item, isTogether }: { grind: Grind; item: CaseItem; is
         ))}
         {item.groups.length > NAMED && (
           <small class="muted">and {plural(item.groups.length - NAMED, "more kind")}</small>
+        )}
+        {(item.class === "flaky" || item.class === "broken") && !grind.spec.search && (
+          <div class="actions">
+            <HuntButton class="small" whyNot={whyNotHunt(caller, grind)} request={{ grind: grind.id, ...filter }}>
+              Hunt this case
+            </HuntButton>
+          </div>
         )}
       </td>
     </tr>

@@ -9,13 +9,13 @@ import { type CaseFilter, casesPath, type RunFilter } from "../../logic/routes";
 import { useGrind } from "../../state/use-grind";
 import { POLL_LIVE_MS, POLL_RARE_MS } from "../../state/use-resource";
 import { useTitle } from "../../state/use-title";
-import { NotFoundPage } from "../NotFoundPage";
 import { Candidates } from "./Candidates";
 import { Cases } from "./Cases";
 import { Costs } from "./Costs";
 import { Counts } from "./Counts";
 import { Groups } from "./Groups";
 import { Heading } from "./Heading";
+import { MissingGrind } from "./MissingGrind";
 import { NotCounted } from "./NotCounted";
 import { Profiles } from "./Profiles";
 import { Rates } from "./Rates";
@@ -23,6 +23,7 @@ import { Request } from "./Request";
 import { Running } from "./Running";
 import { Runs } from "./Runs";
 import { Setups } from "./Setups";
+import { StepOf } from "./StepOf";
 import { Summary } from "./Summary";
 
 interface Props {
@@ -39,7 +40,7 @@ export function GrindPage(props: Props) {
 /** The runs of a search are not judged again, so there a case only filters the list of runs. */
 function CaseOfGrind(props: Props) {
   const whole = useGrind(props.id, POLL_RARE_MS);
-  if (whole.error?.status === 404) return <NotFoundPage what={`grind #${props.id}`} />;
+  if (whole.error?.status === 404) return <MissingGrind id={props.id} />;
   return (
     <Loaded resource={whole}>
       {({ spec }) => <Results {...props} testCase={spec.search ? undefined : props.filter.case} />}
@@ -52,13 +53,14 @@ function Results({ id, filter, caseFilter, shownVariant, testCase }: Props & { t
   const resource = useGrind(id, POLL_LIVE_MS, testCase);
   const { data, error } = resource;
   useTitle(data ? `#${id} ${statusOf(data).replace("_", " ")}: ${data.seenBy ?? data.name}` : `#${id}`);
-  if (error?.status === 404) return <NotFoundPage what={`grind #${id}`} />;
+  if (error?.status === 404) return <MissingGrind id={id} />;
   if (testCase && error?.status === 400) return <NoSuchCase id={id} problem={error.message} />;
   return (
     <Loaded resource={resource}>
       {(grind) => (
         <>
           <Heading grind={grind} onCancelled={resource.reload} />
+          {grind.spec.step_of && <StepOf grind={id} parent={grind.spec.step_of} />}
           <Summary grind={grind} />
           {isLive(grind) && <Running grind={grind} />}
           {mixesCandidates(grind) ? (

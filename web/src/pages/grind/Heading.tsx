@@ -1,12 +1,13 @@
 import { cancelGrind } from "../../api/client";
 import type { Grind, RerunInput } from "../../api/types";
 import { Button, WhyNot } from "../../components/Button";
+import { HuntButton } from "../../components/HuntButton";
 import { Icon } from "../../components/Icon";
 import { Notice } from "../../components/Notice";
 import { PageHeading } from "../../components/PageHeading";
 import { isLive, mixesCandidates } from "../../logic/grind";
-import { whyNotCancel, whyNotRerun, whyNotSearch } from "../../logic/permissions";
-import { casesPath, rerunPath, searchPath, verifyPath } from "../../logic/routes";
+import { whyNotCancel, whyNotHunt, whyNotRerun, whyNotSearch } from "../../logic/permissions";
+import { casesPath, huntFormPath, rerunPath, searchPath, verifyPath } from "../../logic/routes";
 import { useCaller } from "../../state/session";
 import { useAction } from "../../state/use-action";
 import { useStart } from "../../state/use-start";
@@ -24,6 +25,9 @@ export function Heading({ grind, onCancelled }: { grind: Grind; onCancelled: () 
   const { id, spec, seenBy } = grind;
   const refusal = whyNotRerun(caller, grind);
   const cancelRefusal = isLive(grind) ? whyNotCancel(caller, grind) : undefined;
+  const huntRefusal = mixesCandidates(grind) ? undefined : whyNotHunt(caller, grind);
+  // Its only failures are the old build's.
+  const isFixed = grind.finding === "fixed" ? "It was shown to be fixed." : undefined;
   const isCancelling = grind.cancelling || (isLive(grind) && cancelling.busy);
   const noFailure = grind.total.failures === 0 ? "No run has failed." : undefined;
   const moreRuns = Math.max(spec.runs, Math.min(spec.runs * MORE_RUNS_FACTOR, MOST_RUNS_SUGGESTED));
@@ -83,10 +87,16 @@ export function Heading({ grind, onCancelled }: { grind: Grind; onCancelled: () 
             >
               Find the cause…
             </Button>
+            <Button whyNot={huntRefusal ?? isFixed} href={huntFormPath(id, ofCase)}>
+              Set up a hunt…
+            </Button>
+            <HuntButton class="primary" whyNot={huntRefusal ?? isFixed} request={{ grind: id, ...ofCase }}>
+              Hunt
+            </HuntButton>
           </>
         )}
       </PageHeading>
-      <WhyNot reasons={[refusal, cancelRefusal, keptSeed]} />
+      <WhyNot reasons={[refusal, cancelRefusal, keptSeed, huntRefusal]} />
       {isCancelling && <Notice kind="waiting">{CANCELLING}</Notice>}
       {[cancelling, action].map(({ problem }) => problem && <Notice kind="error">{problem}</Notice>)}
     </>

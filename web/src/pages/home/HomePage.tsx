@@ -1,9 +1,11 @@
 import { listGrinds } from "../../api/client";
+import { type Hunt, listHunts } from "../../api/hunts";
 import type { GrindBrief, Page } from "../../api/types";
 import { Button } from "../../components/Button";
 import { JoinAnAgent, StartAGrind } from "../../components/FirstSteps";
 import { FlakyTests } from "../../components/FlakyTests";
 import { GrindTable } from "../../components/GrindTable";
+import { HuntTable } from "../../components/HuntTable";
 import { Link } from "../../components/Link";
 import { Loaded } from "../../components/Loaded";
 import { PageHeading } from "../../components/PageHeading";
@@ -12,7 +14,7 @@ import { SearchBox } from "../../components/SearchBox";
 import { Segments } from "../../components/Segments";
 import { isLive } from "../../logic/grind";
 import { whyNot } from "../../logic/permissions";
-import { type GrindFilter, homePath, newGrindPath } from "../../logic/routes";
+import { type GrindFilter, homePath, huntsPath, listsSteps, newGrindPath } from "../../logic/routes";
 import { replaceAddress } from "../../state/address";
 import { useCaller } from "../../state/session";
 import { POLL_IDLE_MS, POLL_LIVE_MS, useResource } from "../../state/use-resource";
@@ -20,6 +22,7 @@ import { useTitle } from "../../state/use-title";
 import { Fleet } from "./Fleet";
 
 const LIVE_LISTED = 10;
+const HUNTS_LISTED = 5;
 const FLAKY_DAYS = 14;
 const FLAKY_LISTED = 5;
 
@@ -38,20 +41,22 @@ interface Lists {
   page: Page<GrindBrief>;
   /** The running and the queued, which may be older than the whole first page. Only where nothing is filtered. */
   live?: Page<GrindBrief>[];
+  /** The newest, where nothing is filtered. */
+  hunts?: Page<Hunt>;
 }
 
 async function loadLists(filter: GrindFilter): Promise<Lists> {
-  const isFiltered = Object.keys(filter).length > 0;
-  const states = isFiltered ? [] : ["running", "queued"];
-  const [page, ...live] = await Promise.all([
+  if (Object.keys(filter).length > 0) return { filter, page: await listGrinds(filter) };
+  const [page, hunts, ...live] = await Promise.all([
     listGrinds(filter),
-    ...states.map((state) => listGrinds({ state }, LIVE_LISTED)),
+    listHunts(HUNTS_LISTED),
+    ...["running", "queued"].map((state) => listGrinds({ state, steps: "false" }, LIVE_LISTED)),
   ]);
-  return { filter, page, live: isFiltered ? undefined : live };
+  return { filter, page, live, hunts };
 }
 
-const isBusy = ({ page, live = [] }: Lists) =>
-  [page, ...live].some(({ items }) => items.some(({ state }) => state === "running"));
+const isBusy = ({ page, live = [], hunts }: Lists) =>
+  [page, ...live].some(({ items }) => items.some(({ state }) => state === "running")) || !!hunts?.items.some(isLive);
 
 export function HomePage({ filter }: { filter: GrindFilter }) {
   useTitle("Grinds");
@@ -80,17 +85,23 @@ export function HomePage({ filter }: { filter: GrindFilter }) {
         </Button>
       </PageHeading>
       <Loaded resource={lists}>
-        {(data) => (data.live ? <Overview page={data.page} live={data.live} /> : <Results {...data} />)}
+        {(data) =>
+          data.live && data.hunts ? (
+            <Overview page={data.page} live={data.live} hunts={data.hunts} />
+          ) : (
+            <Results {...data} />
+          )
+        }
       </Loaded>
     </>
   );
 }
 
-function Overview({ page, live }: Required<Omit<Lists, "filter">>) {
+function Overview({ page, live, hunts }: Required<Omit<Lists, "filter">>) {
   // A grind that starts between the two requests is in both replies.
   const current = new Map(live.flatMap(({ items }) => items).map((grind) => [grind.id, grind]));
   const others = page.items.filter(({ id }) => !current.has(id));
-  if (page.items.length === 0) {
+  if (page.items.length + hunts.items.length === 0) {
     return (
       <>
         <Panel title="No grinds yet" aside="A grind runs one test many times, and shows where it fails.">
@@ -112,6 +123,11 @@ function Overview({ page, live }: Required<Omit<Lists, "filter">>) {
           <GrindTable grinds={[...current.values()]} />
         </Panel>
       )}
+      {hunts.items.length > 0 && (
+        <Panel title="Latest hunts" aside={hunts.next_cursor !== null && <Link href={huntsPath()}>See all hunts</Link>}>
+          <HuntTable hunts={hunts.items} />
+        </Panel>
+      )}
       <div class="side-by-side">
         <Panel title="Flakiest tests" aside={<Link href="/history">Last {FLAKY_DAYS} days</Link>}>
           <FlakyTests
@@ -123,7 +139,7 @@ function Overview({ page, live }: Required<Omit<Lists, "filter">>) {
               .join()}
           />
         </Panel>
-        <Fleet isBusy={current.size > 0} />
+        <Fleet isBusy={current.size > 0 || hunts.items.some(isLive)} />
       </div>
       {others.length > 0 && (
         <Panel title="Latest grinds">
@@ -148,6 +164,12 @@ function Results({ filter, page }: Lists) {
           <GrindTable grinds={page.items} areOfOneTest={!!filter.name} />
         ) : (
           <p class="placeholder">No grind matches.</p>
+        )}
+        {!listsSteps(filter) && (
+          <p class="padded muted">
+            <Link href={huntsPath()}>Hunts</Link> and their steps are left out.{" "}
+            <Link href={homePath({ ...filter, cursor: undefined, steps: "true" })}>List the steps too</Link>
+          </p>
         )}
       </Panel>
       <Pager filter={filter} page={page} />

@@ -1,30 +1,37 @@
+import type { Hunt } from "../../api/hunts";
 import { CaseFields } from "../../components/CaseFields";
 import { ChaosFields } from "../../components/ChaosFields";
 import { Field, FieldGroup, Tick } from "../../components/Field";
 import { StartForm } from "../../components/StartForm";
-import { whyNotRerun } from "../../logic/permissions";
+import { specToVerify } from "../../logic/hunt";
+import { whyNotRerun, whyNotVerifyHunt } from "../../logic/permissions";
 import { asSeenBy, verifyRequest, verifyValues } from "../../logic/rerun-form";
-import { verifyPath } from "../../logic/routes";
+import { verifyHuntPath, verifyPath } from "../../logic/routes";
 import { useCaller } from "../../state/session";
 import { useForm } from "../../state/use-form";
 import { BuildFields, FailureFields, type FormProps, TestFields } from "./SharedFields";
 
-export function VerifyForm({ grind, linked }: FormProps) {
+/** With `hunt`, the grind is that hunt's recipe. */
+export function VerifyForm({ grind, hunt, linked }: FormProps & { hunt?: Hunt }) {
+  const caller = useCaller();
+  const old = hunt ? specToVerify(grind.spec, hunt) : grind.spec;
+  const route = hunt ? ({ kind: "verify-hunt", of: hunt.id } as const) : ({ kind: "verify", of: grind.id } as const);
   const form = useForm(
-    ({ variant }) => verifyValues(asSeenBy(grind.spec, variant)),
+    ({ variant }) => verifyValues(asSeenBy(old, variant)),
     linked,
-    (changed) => verifyPath(grind.id, changed),
+    (changed) => (hunt ? verifyHuntPath : verifyPath)(route.of, changed),
   );
-  const spec = asSeenBy(grind.spec, form.values.variant);
+  const spec = asSeenBy(old, form.values.variant);
   return (
     <StartForm
       form={form}
       verb="Start verifying"
-      submission={() => ({ kind: "verify", of: grind.id, body: verifyRequest(form.original, form.values) })}
-      whyNot={whyNotRerun(useCaller(), grind)}
+      submission={() => ({ ...route, body: verifyRequest(form.original, form.values) })}
+      whyNot={hunt ? whyNotVerifyHunt(caller, hunt) : whyNotRerun(caller, grind)}
     >
       <p class="padded muted">
         It runs where the test failed, as often as the old failures demand, and stops at the first failure.
+        {hunt && " It keeps the conditions of the hunt’s recipe."}
       </p>
       <FieldGroup title="The fix">
         <BuildFields spec={spec} form={form} />
@@ -44,7 +51,7 @@ export function VerifyForm({ grind, linked }: FormProps) {
           form={form}
           name="below"
           label="Show that the rate is below"
-          placeholder="The old rate"
+          placeholder={hunt ? "What the hunt chose" : "The old rate"}
           hint="Such as 1% or 0.001."
         />
         <Tick

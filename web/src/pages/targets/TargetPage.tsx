@@ -67,6 +67,7 @@ function TargetForm({ opened, linked }: { opened: Target; linked: Values }) {
       form={form}
       verb="Start"
       submission={() => ({ kind: "new", body: { target: target.name, parameters } })}
+      hunt={() => ({ kind: "hunt", body: { target: target.name, parameters } })}
       basis={target.revision}
       checkIsCurrent={checkIsCurrent}
       whyNot={whyNot(useCaller(), "start a target")}
