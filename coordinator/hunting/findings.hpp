@@ -71,6 +71,13 @@ struct HuntFindings {
   std::optional<Trials> plainly;
   std::string plainly_on;
   Strings where;
+  // The steps that show the lines of the story.
+  struct {
+    GrindId plainly = 0;
+    GrindId where = 0;
+    GrindId needs = 0;
+    GrindId since = 0;
+  } evidence;
   Needs needs;
   std::optional<SearchResult> since;
   std::optional<Recipe> recipe;

@@ -92,6 +92,8 @@ HuntFinding follow(Trail& trail) {
 void sum_plain_runs(const Trail& trail, HuntFindings& found) {
   Trials all;
   std::optional<std::pair<Trials, std::string>> measured;
+  int64_t most_runs = 0;
+  GrindId largest = 0;
   for (const auto& [step, result] : trail.history()) {
     if (step.kind != Step::Kind::runs || step.run_seed || step.items != trail.goal.items ||
         !step.settings[0].conditions.is_plain())
@@ -101,14 +103,18 @@ void sum_plain_runs(const Trail& trail, HuntFindings& found) {
     Trials trials = trail.seen_again(*result).trials();
     if (!is_of_quarry || !found.quarry) trials.failures = 0;
     all += trials;
+    if (trials.runs > most_runs) std::tie(most_runs, largest) = std::pair(trials.runs, result->id);
     const bool is_fixed = !step.stop.failures && !step.stop.passes && step.test_case == found.test_case &&
                           result->id != (found.quarry ? found.quarry->grind : 0);
     const auto rank = [](const Trials& own, const std::string& on) { return std::pair(on.empty(), own.runs); };
-    if (is_fixed && trials.runs > 0 && (!measured || rank(trials, step.on) > rank(measured->first, measured->second)))
+    if (is_fixed && trials.runs > 0 && (!measured || rank(trials, step.on) > rank(measured->first, measured->second))) {
       measured = {trials, step.on};
+      found.evidence.plainly = result->id;
+    }
   }
   if (all.runs > 0 && all.failures == 0) {
     found.plainly = all;
+    found.evidence.plainly = largest;
   } else if (measured) {
     std::tie(found.plainly, found.plainly_on) = *measured;
   }

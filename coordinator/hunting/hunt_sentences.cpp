@@ -63,8 +63,10 @@ void add_failure(std::vector<StoryLine>& lines, const HuntFindings& found) {
   }
   if (!found.test_case.empty()) lines.push_back({"Case", found.test_case});
   if (found.plainly) {
-    lines.push_back({"Plainly", rate_text(found.plainly->failures, found.plainly->runs) +
-                                    (found.plainly_on.empty() ? "" : ", on " + shortened(found.plainly_on, 100))});
+    lines.push_back({"Plainly",
+                     rate_text(found.plainly->failures, found.plainly->runs) +
+                         (found.plainly_on.empty() ? "" : ", on " + shortened(found.plainly_on, 100)),
+                     found.evidence.plainly});
   }
   for (const auto& [way, runs] : found.tried) {
     if (!found.quarry && way != "plainly") lines.push_back({"Tried", way + ", " + rate_text(0, runs)});
@@ -96,7 +98,7 @@ std::string headline_of(const HuntFindings& found, bool was_cancelled) {
   const std::string cost = format_duration(found.seconds < 1 ? found.seconds : std::round(found.seconds)) + " and " +
                            count_of(found.runs, "run");
   if (was_cancelled) return "Cancelled after " + cost + ".";
-  if (!found.finding) return "Hunting, for " + cost + " so far.";
+  if (!found.finding) return found.steps.empty() ? "Hunting." : "Hunting. Its finished steps took " + cost + ".";
   switch (*found.finding) {
     case HuntFinding::explained: return "Explained in " + cost + ".";
     case HuntFinding::reproduced:
@@ -114,10 +116,11 @@ std::vector<StoryLine> story_of(const HuntFindings& found, GrindId hunt) {
   std::vector<StoryLine> lines;
   add_failure(lines, found);
   if (!found.where.empty())
-    lines.push_back(
-        {"Where", either(found.where) + (found.where.size() > 1 ? " (the machines cannot tell these apart)" : "")});
-  for (std::string& text : needs_texts(found.needs)) lines.push_back({"Needs", std::move(text)});
-  if (found.since) lines.push_back({"Since", since_text(*found.since)});
+    lines.push_back({"Where",
+                     either(found.where) + (found.where.size() > 1 ? " (the machines cannot tell these apart)" : ""),
+                     found.evidence.where});
+  for (std::string& text : needs_texts(found.needs)) lines.push_back({"Needs", std::move(text), found.evidence.needs});
+  if (found.since) lines.push_back({"Since", since_text(*found.since), found.evidence.since});
   for (const Lead& lead : found.leads)
     lines.push_back({"Lead", (lead.source == "seed" ? "" : lead.source + " reports: ") + lead.text, lead.grind,
                      fmt::format("grinder show {}", lead.grind)});

@@ -69,7 +69,9 @@ void locate(Trail& trail) {
   const int64_t runs_each = runs_for(12, trail.rate, 10);
   if (trail.machines().size() < 2 || !trail.affords(runs_each / 3, 0.25, "find out which machines it fails on")) return;
   Location location(trail);
-  location.add(trail.ask(trail.step_everywhere("Which machines does it fail on?", trail.conditions, runs_each, 0.25)));
+  const Answer first =
+      trail.ask(trail.step_everywhere("Which machines does it fail on?", trail.conditions, runs_each, 0.25));
+  location.add(first);
   if (location.agents_differ() && location.tie().empty() && trail.has_time_for(runs_each, 0.25))
     location.add(trail.ask(
         trail.step_everywhere("Which label sets those machines apart?", trail.conditions, 2 * runs_each, 0.25)));
@@ -84,6 +86,7 @@ void locate(Trail& trail) {
     location.add(answer);
   }
   trail.found.where = location.tie();
+  trail.found.evidence.where = first.id();
   const Trials worst = sum_of(location.worst_agents());
   if (worst.failures == 0) return;
   trail.focus_on(names_in(location.worst_agents()));

@@ -32,6 +32,7 @@ void put_to_the_test(Trail& trail, const Claim& claim) {
     const double chance = answer.chance_of_excess(1, 0);
     if (chance <= claim_level) {
       claim.record(trail.found.needs);
+      trail.found.evidence.needs = answer.id();
       trail.rate = answer.yield(1);
       return;
     }
@@ -203,6 +204,7 @@ void find_commit(Trail& trail) {
   // An older commit may not have the place at all, and its runs would then say nothing.
   if (!trail.conditions.pause_at.empty()) step.search.set("chaos", Strings{"pauses"});
   const StepResult& result = trail.ask(step).result();
+  trail.found.evidence.since = result.id;
   trail.found.since = result.search.value_or(SearchResult{.sentence = result.problem});
 }
 
