@@ -65,6 +65,7 @@ HuntFinding follow(Trail& trail) {
     seen = reproduce(trail, *test);
   }
   // What the test does by itself matters more than what it can be driven to.
+  if (seen && trail.conditions.is_provoked()) try_plainly_again(trail);
   if (const auto plain = seen ? other_plain_failure(trail) : std::nullopt) {
     start_afresh(trail);
     trail.be_patient();

@@ -220,6 +220,16 @@ std::optional<Sighting> other_plain_failure(Trail& trail) {
   return seen;
 }
 
+void try_plainly_again(Trail& trail) {
+  constexpr int64_t enough = 300;
+  const auto& tried = trail.found.tried;
+  const auto plain = std::find_if(tried.begin(), tried.end(), [](const auto& way) { return way.first == "plainly"; });
+  if (plain == tried.end() || plain->second >= enough || !trail.has_time_for(1, 0.2)) return;
+  Step step = trail.step("Does it fail by itself, given more runs?", {{"", {}}}, enough - plain->second, 0.2);
+  step.stop = {.failures = 1, .seconds = std::min(*step.stop.seconds, std::ceil(std::max(15.0, 12 * trail.pace())))};
+  trail.ask(step);
+}
+
 std::vector<FailingRun> gather(Trail& trail, const Sighting& first) {
   const Answer seen = trail.seen_again(*first.result);
   std::vector<FailingRun> failing = seen.failing_runs(first.setting);

@@ -35,6 +35,8 @@ std::optional<TestTraits> first_look(Trail& trail);
 // These set the quarry, and the conditions under which it failed.
 std::optional<Sighting> reproduce(Trail& trail, const TestTraits& test);
 std::optional<Sighting> other_plain_failure(Trail& trail);
+// The first plain runs were few if the test is slow, and may have missed a failure that matters more.
+void try_plainly_again(Trail& trail);
 // Collects more failures where they come fastest.
 std::vector<FailingRun> gather(Trail& trail, const Sighting& first);
 

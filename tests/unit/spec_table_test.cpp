@@ -59,10 +59,11 @@ TEST(SpecTable, OnlyFieldsThatLeaveARunAloneKeepItsIdentity) {
   const Strings same = fields_where([](const SpecField& field) {
     return identity_of(spec_with_sample(field.name), 0) == identity_of(parse_spec(base_for(field.name)), 0);
   });
-  EXPECT_EQ(join(same, " "),
-            "name runs on queue spread agent_wait max_parallel stop priority seed run_seed keep pins variants target "
-            "as_saved same_build search control run_only setup_family harness fetching shipped_from exclude git ref "
-            "commit sources");
+  EXPECT_EQ(
+      join(same, " "),
+      "name runs on queue spread agent_wait max_parallel stop priority seed run_seed keep pins variants target "
+      "as_saved same_build search control run_only setup_family harness fetching step_of shipped_from exclude git ref "
+      "commit sources");
 }
 
 TEST(SpecTable, ADefaultThatIsSpeltOutIsTheSameTest) {
@@ -130,9 +131,9 @@ TEST(SpecTable, EveryFieldIsInTheApiAndHasAnOptionUnlessItIsWorkedOut) {
     const auto sets_it = [&](const GrindOption& option) { return split(option.field, '.')[0] == field.name; };
     return std::none_of(grind_options().begin(), grind_options().end(), sets_it);
   });
-  EXPECT_EQ(
-      join(without_option, " "),
-      "command run_seed pins as_saved search control setup_family harness fetching shipped_from commit tree sources");
+  EXPECT_EQ(join(without_option, " "),
+            "command run_seed pins as_saved search control setup_family harness fetching step_of shipped_from commit "
+            "tree sources");
 }
 
 TEST(StoredSpec, LoadsWhateverTodaysRulesSay) {
