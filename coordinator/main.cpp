@@ -45,7 +45,7 @@ int dispatch(const Invocation& invocation) {
                                                                       {"narrow", start_grind},
                                                                       {"hunt", start_grind},
                                                                       {"history", show_history},
-                                                                      {"record", record_build},
+                                                                      {"record", record_build}, {"triage", triage_build},
                                                                       {"builds", show_builds},
                                                                       {"list", list_grinds},
                                                                       {"show", show_grind},

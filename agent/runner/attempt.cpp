@@ -120,7 +120,7 @@ RunResult Attempt::run() {
 void Attempt::note_if_test_is_missing(const Strings& words) {
   Judgement& judgement = result_.judgement;
   if (spec_.search.kind != Search::Kind::bisect) {
-    judgement.test_is_missing = false;
+    judgement.test_is_missing = judgement.test_is_missing && !spec_.test_case.empty();
   } else if (spec_.test_case.empty() || judgement.outcome == Outcome::error) {
     // A run that is judged by a case is also `empty` when it never reached that.
     judgement.test_is_missing = shows_missing_test(judgement, words, log_.empty() ? judgement.reason : log_);

@@ -32,24 +32,11 @@ Json build_fields_in_query(const ApiCall& call) {
 BuildRequest build_request_in(ApiCall& call) {
   if (lower_case(call.request.header("content-type")).starts_with("multipart/"))
     throw BadInput("", "send the report itself as the body, as curl does with --data-binary @FILE");
-  Json fields = build_fields_in_query(call);
   const bool is_json = trimmed(call.request.body).starts_with('{');
-  const Json body = is_json ? call.body() : Json::object();
-  const auto known = split(origin_fields, ' ');
-  for (const auto& [name, field] : Field(body).members()) {
-    if (name == "reports") continue;
-    if (name != "partial" && std::count(known.begin(), known.end(), name) == 0) field.refuse("unknown field");
-    fields.set(name, field.json());
-  }
-  const Field options(fields);
-  BuildRequest request{.origin = parse_build_origin(options, call.caller.project),
-                       .is_partial = options["partial"] && options["partial"].flag()};
+  const Json body = is_json ? call.body() : Json::object({{"reports", Json::array()}});
   std::string bytes = std::exchange(call.request.body, "");
-  if (is_json) {
-    request.reports = parse_sent_reports(Field(body)["reports"]);
-  } else {
-    request.reports.push_back({"the report", std::move(bytes)});
-  }
+  BuildRequest request = parse_build_request(Field(body), build_fields_in_query(call), call.caller);
+  if (!is_json) request.reports.push_back({"the report", std::move(bytes)});
   return request;
 }
 
@@ -92,12 +79,12 @@ const char* result_of_case(const CaseCounts& counts) {
 
 }  // namespace
 
-wire::Admission post_build(Api& api, const wire::Request& /*head*/, const Caller& caller) {
-  const auto handle = [&api, caller](wire::Request request, const wire::Respond& respond) {
+wire::Admission admit_results(Api& api, const Caller& caller, wire::Response (*respond_to)(ApiCall&)) {
+  const auto handle = [&api, caller, respond_to](wire::Request request, const wire::Respond& respond) {
     const auto call = std::make_shared<ApiCall>(ApiCall{api, std::move(request), {}, {}, caller, respond});
-    const auto work = [call] {
+    const auto work = [call, respond_to] {
       try {
-        call->respond(store_build(*call));
+        call->respond(respond_to(*call));
       } catch (const std::exception&) {
         call->respond(problem_from_exception());
       }
@@ -107,6 +94,10 @@ wire::Admission post_build(Api& api, const wire::Request& /*head*/, const Caller
   return wire::Accept{max_build_request_bytes,
                       problem(413, "the limit for a build's request is 64 MiB; send its reports in several"), nullptr,
                       handle};
+}
+
+wire::Admission post_build(Api& api, const wire::Request& /*head*/, const Caller& caller) {
+  return admit_results(api, caller, store_build);
 }
 
 Answer list_builds(const ApiCall& call) {

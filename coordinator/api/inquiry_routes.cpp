@@ -3,7 +3,10 @@
 #include "coordinator/api/grind_json.hpp"
 #include "coordinator/api/routes.hpp"
 #include "coordinator/application/hunts.hpp"
+#include "coordinator/application/triages.hpp"
 #include "coordinator/text/hunt_text.hpp"
+#include "coordinator/text/triage_text.hpp"
+#include "schema/base/bytes.hpp"
 #include "schema/base/error.hpp"
 
 namespace grinder::routes {
@@ -58,7 +61,33 @@ Answer inquiry_at_end(const ApiCall& call, Seconds patience) {
                         [](const ApiCall& own) { return inquiry_response(own, own.numbers[0], kind_in_path(own)); });
 }
 
+wire::Response submit_triage(ApiCall& call) {
+  Api& api = call.api;
+  Draft draft = call.draft(Draft::Kind::first, 0, call.body());
+  const IdempotencyKey key{call.idempotency_key(), sha256_hex(std::exchange(call.request.body, ""))};
+  const Field build = Field(draft.request)["build"];
+  const Field part = Field(draft.request)["part"];
+  const bool has_reports = build.json().as<Json::Object>() != nullptr;
+  if (!has_reports && build.json().as<int64_t>() == nullptr) build.expected("a build's number, or its results");
+  if (has_reports && part) part.refuse("it goes with a build's number");
+  FailedJob job = has_reports
+                      ? job_of_reports(parse_build_request(build, Json::object(), call.caller), call.caller, api.builds, api.readers)
+                      : job_of_build(build.integer(1, INT64_MAX), part ? std::optional(part.integer(1, INT64_MAX)) : std::nullopt, api.readers);
+  for (const char* field : {"build", "part"}) draft.request.erase(field);
+  const GrindId id = start_triage(std::move(job), draft, call.requester(), key, api.grinds, api.inquiries, api.pinner, api.readers);
+  return inquiry_response(call, id, triage_kind, 201);
+}
+
 }  // namespace
+
+wire::Admission post_triage(Api& api, const wire::Request& /*head*/, const Caller& caller) {
+  return admit_results(api, caller, submit_triage);
+}
+
+Answer get_triage_report(const ApiCall& call) {
+  return response_of(200, "text/markdown; charset=utf-8",
+                     triage_markdown(inquiry_json(call, call.api.inquiries.find(call.numbers[0], triage_kind))));
+}
 
 Answer submit_hunt(const ApiCall& call) {
   Draft draft = call.draft(Draft::Kind::first, 0, call.body());
@@ -86,6 +115,7 @@ Answer cancel_inquiry(const ApiCall& call) {
 Answer list_inquiries(const ApiCall& call) {
   const int64_t limit = call.integer_parameter("limit", 1, 200).value_or(50);
   const InquiryFilter filter{.kind = kind_in_path(call),
+ .build = call.integer_parameter("build", 1, INT64_MAX),
                              .before = call.integer_parameter("cursor", 0, INT64_MAX).value_or(INT64_MAX),
                              .limit = limit + 1};
   Json::Array items;

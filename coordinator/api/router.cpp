@@ -60,6 +60,11 @@ constexpr auto route_table = std::to_array<Route>({
     {"GET", "api/v1/hunts/#/report", Access::viewer, get_hunt_report},
     {"POST", "api/v1/hunts/#/cancel", Access::trigger, cancel_inquiry},
     {"POST", "api/v1/hunts/#/verify", Access::trigger, verify_hunt, starting},
+    {"POST", "api/v1/triages", Access::trigger, nullptr, "local_agent local_dir", post_triage},
+    {"GET", "api/v1/triages", Access::viewer, list_inquiries, "limit cursor build"},
+    {"GET", "api/v1/triages/#", Access::viewer, get_inquiry, "wait"},
+    {"GET", "api/v1/triages/#/report", Access::viewer, get_triage_report},
+    {"POST", "api/v1/triages/#/cancel", Access::trigger, cancel_inquiry},
     {"GET", "api/v1/history", Access::viewer, get_history, "name case"},
     {"GET", "api/v1/history/runs", Access::viewer, list_history_runs,
      "name case outcome agent label signature day limit cursor"},
@@ -125,6 +130,7 @@ constexpr auto route_table = std::to_array<Route>({
     {"GET", "login", Access::anyone, get_page},
     {"GET", "tests", Access::anyone, get_page},
     {"GET", "tokens", Access::anyone, get_page},
+    {"GET", "triages/...", Access::anyone, get_page},
     {"GET", "targets/...", Access::anyone, get_page},
     {"GET", "job/*", Access::anyone, get_page},
     {"GET", "job/*/parambuild", Access::anyone, get_page},
@@ -169,7 +175,7 @@ std::optional<Variables> match(std::string_view pattern, const Strings& path) {
 
 bool allows(Access access, const Caller& caller) {
   const Role role = caller.role;
-  if (access == Access::recorder) return role == Role::user || role == Role::admin || !caller.project.empty();
+  if (access == Access::recorder) return caller.may_record();
   if (role == Role::recorder) return false;
   if (role == Role::agent) return access == Access::agent || access == Access::user_or_agent;
   if (access == Access::user_or_agent) return role >= Role::user;

@@ -24,6 +24,8 @@ Answer list_history_runs(const ApiCall& call);
 Answer list_flaky_tests(const ApiCall& call);
 
 // build_routes.cpp
+// For a request that may carry reports, and so is large and slow.
+wire::Admission admit_results(Api& api, const Caller& caller, wire::Response (*respond_to)(ApiCall&));
 wire::Admission post_build(Api& api, const wire::Request& head, const Caller& caller);
 Answer list_builds(const ApiCall& call);
 Answer get_build(const ApiCall& call);
@@ -79,6 +81,8 @@ Answer cancel_inquiry(const ApiCall& call);
 Answer list_inquiries(const ApiCall& call);
 Answer get_hunt_report(const ApiCall& call);
 Answer verify_hunt(const ApiCall& call);
+wire::Admission post_triage(Api& api, const wire::Request& head, const Caller& caller);
+Answer get_triage_report(const ApiCall& call);
 
 // fleet_routes.cpp
 Answer list_agents(const ApiCall& call);

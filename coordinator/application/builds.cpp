@@ -12,6 +12,7 @@ namespace grinder {
 namespace {
 
 void check_may_record(const BuildOrigin& origin, const Token& token) {
+  if (!token.may_record()) throw Forbidden("this needs a token that is bound to a project, or has the role user");
   if (!token.project.empty() && token.project != origin.project) {
     throw Forbidden(
         fmt::format("the token may record only the project \"{}\", not \"{}\"", token.project, origin.project));
@@ -123,6 +124,18 @@ void add_results(BuildReader& reader, BuildResults results, NewBuildPart& part) 
 }
 
 }  // namespace
+
+BuildRequest parse_build_request(const Field& body, Json fields, const Token& token) {
+  const auto known = split(origin_fields, ' ');
+  for (const auto& [name, field] : body.members()) {
+    if (name == "reports") continue;
+    if (name != "partial" && std::count(known.begin(), known.end(), name) == 0) field.refuse("unknown field");
+    fields.set(name, field.json());
+  }
+  const Field options(fields);
+  return {parse_build_origin(options, token.project), parse_sent_reports(body["reports"]),
+          options["partial"] && options["partial"].flag()};
+}
 
 RecordedBuild Builds::record(BuildRequest request, const Token& token) {
   BuildOrigin& origin = request.origin;

@@ -13,6 +13,9 @@ struct BuildRequest {
   bool is_partial = false;  // Store what can be read of broken, empty or missing reports, and mark the build.
 };
 
+// `body` is a BuildInput of schema/openapi.json, and `fields` has defaults for it. Throws BadInput.
+BuildRequest parse_build_request(const Field& body, Json fields, const Token& token);
+
 struct RecordedBuild {
   BuildId build = 0;
   std::vector<PartId> parts;  // Those that hold the request's reports.
@@ -25,8 +28,8 @@ class Builds {
  public:
   Builds(ReaderPool& readers, CatalogWriter& catalog) : readers_(readers), catalog_(catalog) {}
 
-  // Throws Forbidden if the token is bound to another project, or may not record the main branch. Whether its role may
-  // record at all is for the caller to check. With BadInput or Unavailable too, nothing is stored.
+  // Throws Forbidden if the token may not record this project or branch. With BadInput or Unavailable too, nothing is
+  // stored.
   RecordedBuild record(BuildRequest request, const Token& token);
   // Gives how many there were.
   int64_t expire(Seconds recorded_before);

@@ -19,6 +19,8 @@ struct Preview {
   std::vector<AgentStatus> agents;
   Strings pools;
   std::optional<std::string> refusal;  // Why no known agent could run it.
+  std::vector<Machine> machines;       // Those of the agents, and what is known of those of the pools.
+  AgentId owner;
 };
 
 // A draft that is checked and pinned, from which the coordinator will make grinds of its own.

@@ -11,7 +11,6 @@
 #include "coordinator/hunting/resemblance.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/base/error.hpp"
-#include "schema/model/field_checks.hpp"
 #include "schema/model/spec_changes.hpp"
 #include "schema/model/spec_fields.hpp"
 #include "schema/reports/report.hpp"
@@ -26,18 +25,9 @@ void check_hunt_request(const Field& request, const Requester& requester) {
   for (const char* name : {"variants", "search", "run", "run_seed", "pause_at", "preceded_by"}) {
     if (request[name]) request[name].refuse("a hunt chooses this itself");
   }
-  for (const auto& [rule, value] :
-       request["stop"] ? request["stop"].members() : std::vector<std::pair<std::string, Field>>()) {
-    if (rule != "seconds" && value) value.refuse("a hunt decides itself when to stop; --for gives its budget");
-  }
   if (request["good"] && requester.role == Role::trigger)
     throw Forbidden("a trigger token cannot search among commits");
   if (request["repository"] && !request["good"]) request["repository"].refuse("it goes with good");
-}
-
-Seconds budget_in(const Field& request) {
-  const Field given = request["for"] ? request["for"] : request["stop"] ? request["stop"]["seconds"] : request["for"];
-  return given ? check::duration(given).number() : HuntGoal().budget;
 }
 
 // The baseline if that failed, and otherwise the variant that failed most.
@@ -184,6 +174,7 @@ GrindId start_hunt(const Draft& draft, const Requester& requester, const Idempot
   }
   const Prepared prepared = grinds.prepare(plain, requester);
   take_spec(goal, prepared.spec, variant);
+  goal.base = with_changes(goal.base, draft.defaults);
   hunt.warnings = prepared.warnings;
   take_machines(goal, prepared, hunt.warnings);
   if (request["good"]) goal.bisection = bisection_for(goal, request, draft, requester, grinds);
@@ -202,8 +193,7 @@ InquiryPlan plan_of_hunt(const Inquiry& hunt, std::span<const StepResult> result
     next.draft = {step.kind == Step::Kind::bisect ? Draft::Kind::bisect : Draft::Kind::narrow, step.origin,
                   changes_of(step)};
   } else {
-    const uint64_t seed = scramble(goal.base["seed"].integer() * 1000 + results.size()) % 1'000'000'000;
-    next.draft.request = spec_of(step, goal.base, goal.width).set("seed", seed);
+    next.draft.request = spec_of(step, goal.base, goal.width).set("seed", seed_of_step(goal.base, results.size()));
   }
   return next;
 }

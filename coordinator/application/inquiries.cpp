@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "coordinator/application/step_results.hpp"
+#include "schema/base/bytes.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/log.hpp"
+#include "schema/model/field_checks.hpp"
 
 namespace grinder {
 namespace {
@@ -14,6 +16,19 @@ namespace {
 constexpr size_t most_at_once = 200;
 
 }  // namespace
+
+Seconds budget_in(const Field& request) {
+  constexpr Seconds usual = 600;
+  for (const auto& [rule, value] : request["stop"] ? request["stop"].members() : std::vector<std::pair<std::string, Field>>()) {
+    if (rule != "seconds" && value) value.refuse("this decides itself when to stop; --for gives its budget");
+  }
+  const Field given = request["for"] || !request["stop"] ? request["for"] : request["stop"]["seconds"];
+  return given ? check::duration(given).number() : usual;
+}
+
+uint64_t seed_of_step(const Json& base, size_t step) {
+  return scramble(base["seed"].integer() * 1000 + step) % 1'000'000'000;
+}
 
 void Inquiries::Signals::raise(bool Signals::* flag) {
   const std::lock_guard lock(mutex);
@@ -113,7 +128,7 @@ void Inquiries::drive(Inquiry inquiry, const std::shared_ptr<Signals>& signals) 
       }
       Json report = inquiry.report;
       finish(inquiry,
-             report.set("finding", "no_verdict").set("summary", "No verdict: grinder itself failed: " + problem),
+             report.set("finding", inquiry.kind == "hunt" ? "no_verdict" : "unknown").set("summary", "No verdict: grinder itself failed: " + problem),
              GrindState::done);
       goes_on = false;
     } catch (const Unavailable&) {

@@ -23,6 +23,11 @@ struct InquiryPlan {
 };
 using Planner = std::function<InquiryPlan(const Inquiry&, std::span<const StepResult>, bool was_cancelled)>;
 
+// From "for", or from the stop rule that --for stands for elsewhere. Throws BadInput for any other stop rule.
+Seconds budget_in(const Field& request);
+
+uint64_t seed_of_step(const Json& base, size_t step);
+
 // Carries inquiries out, each on a thread of its own, which mostly waits for a grind. Each step is stored before the
 // next is chosen, and is started with a key of its own, so a restart repeats none. Any thread but the state thread may
 // use this.

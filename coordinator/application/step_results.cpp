@@ -48,9 +48,10 @@ Sightings sightings_in(const Step& step, const GrindFacts& grind, Reader& reader
     const auto own = std::find_if(variants.begin(), variants.end(),
                                   [&](const Variant& variant) { return variant.name == variant_of(step, setting); });
     const int variant = own == variants.end() ? 0 : static_cast<int>(own - variants.begin());
-    sightings.settings.push_back(setting_result(grind, variant));
-    for (const RunRow& run :
-         grind.groups.empty() ? std::vector<RunRow>() : reader.runs(id, failures_in(grind, variant))) {
+    SettingResult& own_result = sightings.settings.emplace_back(setting_result(grind, variant));
+    if (own_result.uncounted > 0) own_result.without_test = reader.runs_without_test(id, variant);
+    if (grind.groups.empty() || !step.judged_cases.empty()) continue;
+    for (const RunRow& run : reader.runs(id, failures_in(grind, variant))) {
       // A run's own signature is that of its whole suite.
       sightings.failing_runs.push_back({setting, grind.is_seen_by_case ? grind.groups[0].signature : run.signature,
                                         run.seed, run.chaos.value_or(ChaosRecord())});
@@ -66,6 +67,17 @@ Strings cases_to_look_at(const GrindFacts& grind, const Strings& wanted) {
     const bool is_wanted =
         names.size() < most_of_the_worst || std::count(wanted.begin(), wanted.end(), troubled.name) > 0;
     if (is_wanted && std::count(names.begin(), names.end(), troubled.name) == 0) names.push_back(troubled.name);
+  }
+  return names;
+}
+
+Strings order_in(GrindId grind, int variant, Reader& reader) {
+  Strings names;
+  const RunFilter filter{.limit = 1, .outcomes = {Outcome::pass, Outcome::fail}, .variant = variant};
+  for (const RunRow& run : reader.runs(grind, filter)) {
+    for (CaseOfRun& test : reader.cases_of_run(grind, run.run).value_or(std::vector<CaseOfRun>())) {
+      if (test.outcome != Outcome::empty) names.push_back(std::move(test.name));
+    }
   }
   return names;
 }
@@ -129,10 +141,11 @@ StepResult result_of_step(const Step& step, const GrindFacts& grind, const Strin
     result.search = search_result(*search);
     return result;
   }
-  if (grind.spec.test_case.empty() && result.case_count > 1) {
-    for (const std::string& name : cases_to_look_at(grind, wanted_cases))
-      result.cases.push_back(sightings_in(step, reader.seen_by_case(grind, name), reader));
-  }
+  Strings names = step.judged_cases;
+  if (names.empty() && grind.spec.test_case.empty() && result.case_count > 1) names = cases_to_look_at(grind, wanted_cases);
+  for (const std::string& name : names) result.cases.push_back(sightings_in(step, reader.seen_by_case(grind, name), reader));
+  for (int variant = 0; step.reads_orders && variant < std::ssize(grind.spec.variants); ++variant)
+    result.orders.push_back(order_in(grind.record.id, variant, reader));
   for (const auto& [id, machine] : grind.machines) result.machines.push_back(machine);
   const Sources own = {{&grind, 0}};
   result.dependence = {failures_per_episode(own), overdispersion_of(own)};

@@ -2,6 +2,7 @@
 
 #include "coordinator/cli/build_options.hpp"
 #include "coordinator/cli/commands.hpp"
+#include "coordinator/cli/request.hpp"
 #include "coordinator/text/build_text.hpp"
 #include "schema/base/error.hpp"
 
@@ -31,6 +32,33 @@ int record_build(const Invocation& invocation) {
   }
   print_as(invocation, build, build_text);
   if (!invocation.json && session.local() == nullptr) print(printable(build["page"].text()) + "\n");
+  return 0;
+}
+
+int triage_build(const Invocation& invocation) {
+  const CiJob job = current_ci_job();
+  if (invocation.has("markdown") && invocation.json) throw BadInput("--markdown", "it does not go with --json");
+  if (invocation.detach && is_local(invocation.connection)) throw BadInput("--detach", "a triage needs a server for that");
+  if (!invocation.has("base") && job.target_branch.empty())
+    throw BadInput("--base", "it is missing; name the branch or commit that the change starts from");
+  if (invocation.changes["command"].is_null() && invocation.changes["target"].is_null())
+    throw BadInput("", "give the command that runs the tests after --, or a saved one with --target");
+  const std::optional<int64_t> exit_code = to_integer(invocation.setting("exit-code"));
+  if (invocation.has("exit-code") && !exit_code) throw BadInput("--exit-code", "expected a number");
+  const Json build = build_fields(invocation, job).set("reports", reports_at(invocation.reports, true));
+
+  Session session(invocation.connection);
+  Json request = without_local_paths(invocation.changes, session);
+  std::optional<PrivateAgent> agent;
+  const std::string query = session.local() != nullptr ? start_private_agent(agent, session, Json(request), request, false) : "";
+  if (request["git"].is_null() && request["target"].is_null()) request.set("repository", enclosing_repository());
+  request.set("base", invocation.has("base") ? invocation.setting("base") : "origin/" + job.target_branch);
+  request.set("build", build).set("exit_code", exit_code);
+  catch_interrupts();
+  const Json triage = session.post("/triages" + query, request);
+  if (session.local() == nullptr) tell(printable("Triage " + triage["id"].dump() + ": " + triage["url"].text()));
+  if (!invocation.detach) return follow(session, triage, invocation, true);
+  if (invocation.json) print(triage.dump_pretty() + "\n");
   return 0;
 }
 

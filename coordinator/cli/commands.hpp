@@ -15,6 +15,8 @@ int start_from_report(const Invocation& invocation);
 
 // search_options.cpp. Adds what those last three need to the request; `old_spec` is that of grind ID.
 void add_search(Json& request, const Invocation& invocation, const Json& old_spec);
+// The one around the current directory. Throws BadInput.
+std::string enclosing_repository();
 // `spec` is that of the grind that the hunt goes on from, or else its own.
 void add_hunt(Json& request, const Invocation& invocation, const Json& spec);
 
@@ -31,11 +33,11 @@ int exit_code_of(const Json& grind);
 void print_grind(Session& session, const Json& grind, const Invocation& invocation);
 std::string grind_path(int64_t id);
 
-// inquiry_commands.cpp. Hunts are numbered among the grinds, so a number may stand for either.
+// inquiry_commands.cpp. Hunts and triages are numbered among the grinds, so a number may stand for any of them.
 Json get_numbered(Session& session, int64_t id, const std::string& query = "");
 bool is_inquiry(const Json& numbered);
 std::string path_of(const Json& numbered);
-// "Grind" or "Hunt"
+// "Grind", "Hunt" or "Triage"
 std::string noun_of(const Json& numbered);
 void print_inquiry(Session& session, const Json& inquiry, const Invocation& invocation, bool with_steps);
 int follow_inquiry(Session& session, Json inquiry, const Invocation& invocation, bool owned);
@@ -58,6 +60,7 @@ int show_history(const Invocation& invocation);
 
 // build_commands.cpp
 int record_build(const Invocation& invocation);
+int triage_build(const Invocation& invocation);
 int show_builds(const Invocation& invocation);
 int show_case_history(const Invocation& invocation);
 

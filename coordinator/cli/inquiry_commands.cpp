@@ -1,18 +1,22 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cctype>
 
 #include "coordinator/cli/commands.hpp"
 #include "coordinator/cli/progress.hpp"
 #include "coordinator/text/hunt_text.hpp"
+#include "coordinator/text/triage_text.hpp"
 
 namespace grinder {
 namespace {
 
 int exit_code_of_inquiry(const Json& inquiry) {
   const std::string& finding = inquiry["finding"].text();
-  return finding == "explained" || finding == "reproduced" || finding == "always_fails" ? 0 : exit_no_verdict;
+  constexpr std::array answers = {"explained", "reproduced", "always_fails", "passed", "flake", "broken_before"};
+  if (std::count(answers.begin(), answers.end(), finding) > 0) return 0;
+  return finding == "new" ? 1 : exit_no_verdict;
 }
 
 // Each answer is told once, and the question at hand stands below them.
@@ -46,14 +50,17 @@ std::string noun_of(const Json& numbered) {
 
 Json get_numbered(Session& session, int64_t id, const std::string& query) {
   if (std::optional<Json> grind = session.find(grind_path(id) + query)) return std::move(*grind);
-  if (std::optional<Json> hunt = session.find(fmt::format("/hunts/{}", id))) return std::move(*hunt);
+  for (const char* kind : {"hunts", "triages"}) {
+    if (std::optional<Json> inquiry = session.find(fmt::format("/{}/{}", kind, id))) return std::move(*inquiry);
+  }
   return session.get(grind_path(id) + query);
 }
 
 void print_inquiry(Session& session, const Json& inquiry, const Invocation& invocation, bool with_steps) {
-  print(invocation.json
-            ? inquiry.dump_pretty() + "\n"
-            : hunt_text(inquiry, with_steps, session.connection_arguments(), Style::for_stream(STDOUT_FILENO)));
+  if (invocation.json) return print(inquiry.dump_pretty() + "\n");
+  if (invocation.has("markdown")) return session.stream(path_of(inquiry) + "/report", print);
+  const auto text_for = inquiry["kind"].text() == "hunt" ? hunt_text : triage_text;
+  print(text_for(inquiry, with_steps, session.connection_arguments(), Style::for_stream(STDOUT_FILENO)));
 }
 
 int follow_inquiry(Session& session, Json inquiry, const Invocation& invocation, bool owned) {

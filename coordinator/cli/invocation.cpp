@@ -27,6 +27,7 @@ class Parser {
         "Exit codes: 0 passed, 1 flaky or failed, 2 bad usage, 3 no verdict, 130 interrupted.");
     add_connection_options(app_);
     add_hunt_command();
+    add_triage_command();
     add_starting_commands();
     add_searching_commands();
     add_reading_commands();
@@ -315,6 +316,18 @@ class Parser {
     setting(command, "main-branch", "NAME", "The branch that says what is normal (main or master)");
   }
 
+  void add_triage_command() {
+    CLI::App& triage = add_command("triage", "J", "Is a red CI build a flake, or did the change break it?",
+        "  grinder triage reports --base main -- pytest\n"
+        "  grinder triage reports --base main --target unit --markdown\n"
+        "\n--for is its budget (10m). Exit codes: 0 all excused, 1 a failure is new, 3 unknown.");
+    add_build_options(triage);
+    setting(triage, "base", "REF", "What the change starts from (the pull request's target branch)");
+    setting(triage, "exit-code", "N", "That of the tests, so that a failure outside any case is not excused");
+    setting(triage, "markdown", "", "Print a comment for the pull request");
+    add_grind_options(triage, {"runs", "spread", "queue", "variants", "same_build", "case", "alone", "preceded_by", "shuffle", "chaos", "pause_at", "items"});
+  }
+
   void add_build_commands() {
     CLI::App& record =
         add_command("record", "J", "Store a CI build's results; options default to the CI system's variables",
@@ -388,7 +401,10 @@ class Parser {
     put.add_option("--spec", result_.spec_file, "Its spec as JSON; - is stdin")->type_name("FILE");
     setting(put, "description", "TEXT", "What it is for");
     setting(put, "gate", "", "Report failures to Jenkins as FAILURE, not UNSTABLE");
-    setting(put, "case-parameter", "KEY", "The parameter that run --from-report puts a case in");
+    setting(put, "case-parameter", "KEY", "The parameter that run --from-report and triage put a case in");
+    put.add_option("--triage-ref", result_.triage_refs, "Trigger tokens may triage its commits, as in refs/pull/*/head")
+        ->type_name("REF")
+        ->allow_extra_args(false);
     add_grind_options(put, {"target", "same_build"});
     CLI::App& list = add_action(target, "list", "List the targets", "list", false);
     CLI::App& show = add_action(target, "show", "Print a target as JSON", "show nightly");

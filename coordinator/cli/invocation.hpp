@@ -35,6 +35,7 @@ struct Invocation {
   Strings hosts;
   Strings reports;  // Of a CI build, as are the labels.
   Strings labels;
+  Strings triage_refs;
 
   // The other options by their long names, such as "format". A flag's value is "true".
   std::map<std::string, std::string> settings;

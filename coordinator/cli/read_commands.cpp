@@ -58,12 +58,14 @@ std::string setup_log_path(Session& session, const Invocation& invocation) {
   return fmt::format("{}/{}/log", setups, best["id"].integer());
 }
 
-// Two pages as one list, as far as both reach, and the cursor for what is older; 0 if nothing is.
-std::pair<Json::Array, int64_t> newest_of(const Json& one, const Json& other) {
-  Json::Array items = one["items"].items();
-  items.insert(items.end(), other["items"].items().begin(), other["items"].items().end());
-  const int64_t cursor =
-      std::max(to_integer(one["next_cursor"].text()).value_or(0), to_integer(other["next_cursor"].text()).value_or(0));
+// Pages as one list, as far as all reach, and the cursor for what is older; 0 if nothing is.
+std::pair<Json::Array, int64_t> newest_of(const Json::Array& pages) {
+  Json::Array items;
+  int64_t cursor = 0;
+  for (const Json& page : pages) {
+    items.insert(items.end(), page["items"].items().begin(), page["items"].items().end());
+    cursor = std::max(cursor, to_integer(page["next_cursor"].text()).value_or(0));
+  }
   std::erase_if(items, [&](const Json& item) { return item["id"].integer() < cursor; });
   std::sort(items.begin(), items.end(),
             [](const Json& a, const Json& b) { return a["id"].integer() > b["id"].integer(); });
@@ -85,7 +87,7 @@ int list_grinds(const Invocation& invocation) {
   const std::string filters = query_from(invocation, {"state", "verdict", "target"});
   const std::string paging = "?limit=20" + query_from(invocation, {"limit", "cursor"});
   if (invocation.has("hunts") && !filters.empty()) throw BadInput("--hunts", "it goes with no filter");
-  // A script gets every grind, as it always did. A reader sees a hunt in place of its steps.
+  // A script gets every grind, as it always did. A reader sees a hunt or triage in place of its steps.
   const bool folds_steps = !invocation.json && filters.empty() && !invocation.has("steps") && !invocation.has("hunts");
   const std::optional<Json> hunts = folds_steps ? session.find("/hunts" + paging) : std::nullopt;
   const Json page = session.get(invocation.has("hunts") ? "/hunts" + paging
@@ -94,7 +96,7 @@ int list_grinds(const Invocation& invocation) {
     print(page.dump_pretty() + "\n");
     return 0;
   }
-  const auto [items, cursor] = newest_of(page, hunts.value_or(Json()));
+  const auto [items, cursor] = newest_of({page, hunts.value_or(Json()), hunts ? session.get("/triages" + paging) : Json()});
   if (items.empty()) {
     print("No grinds. Start one with: grinder run -n 200 -- ./test\n");
     return 0;
@@ -108,7 +110,7 @@ int list_grinds(const Invocation& invocation) {
     const std::string& verdict = is_inquiry(grind) ? grind["finding"].text() : result_word(grind);
     rows.push_back({grind["id"].dump(), minute_of(grind["created_at"].text()), grind["state"].text(),
                     coloured_verdict(verdict, verdict, style), list_some(counts, 3),
-                    (is_inquiry(grind) ? "hunt: " : "") + shortened(printable(grind["name"].text()), 70)});
+                    (is_inquiry(grind) ? grind["kind"].text() + ": " : "") + shortened(printable(grind["name"].text()), 70)});
   }
   print(table(rows, "rlllrl", style));
   if (cursor > 0)

@@ -27,13 +27,6 @@ Strings lines_of(const Invocation& invocation, const std::string& option, bool t
   return lines;
 }
 
-std::string enclosing_repository() {
-  for (std::string directory = absolute_path(".");; directory = parent_of(directory)) {
-    if (path_exists(directory + "/.git")) return directory;
-    if (directory == "/") throw BadInput("--git", "this directory is in no git repository, so name one");
-  }
-}
-
 void add_bisection(Json& search, Json& request, const Invocation& invocation, const Json& old_spec) {
   const bool commits = invocation.has("good") || invocation.has("bad");
   const int ways = static_cast<int>(commits) + static_cast<int>(invocation.has("range")) +
@@ -92,6 +85,13 @@ std::string example_in(const std::string& path) {
 }
 
 }  // namespace
+
+std::string enclosing_repository() {
+  for (std::string directory = absolute_path(".");; directory = parent_of(directory)) {
+    if (path_exists(directory + "/.git")) return directory;
+    if (directory == "/") throw BadInput("--git", "this directory is in no git repository, so name one");
+  }
+}
 
 void add_hunt(Json& request, const Invocation& invocation, const Json& spec) {
   const bool has_repository = !spec["git"].is_null() || !request["git"].is_null() || !spec["target"].is_null();

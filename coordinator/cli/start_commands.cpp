@@ -77,7 +77,7 @@ void leave_terminal(const Fd& accepted) {
 // A hunt can be verified, and is then as its recipe was.
 Json origin_of_command(Session& session, const Invocation& invocation) {
   Json origin = get_numbered(session, invocation.grind);
-  if (!is_inquiry(origin) || invocation.command == "verify") return origin;
+  if (!is_inquiry(origin) || (invocation.command == "verify" && origin["kind"].text() == "hunt")) return origin;
   const Json& recipe = origin["recipe"]["id"];
   throw BadInput("", fmt::format("{} is a {}, not a grind", invocation.grind, origin["kind"].text()) +
                          (recipe.is_null() ? "" : fmt::format(". Its recipe is grind {}", recipe.integer())));

@@ -32,6 +32,7 @@ Json definition_from(const Invocation& invocation, Session& session) {
   if (invocation.has("description")) definition.set("description", invocation.setting("description"));
   if (invocation.has("gate")) definition.set("gate", true);
   if (invocation.has("case-parameter")) definition.set("case_parameter", invocation.setting("case-parameter"));
+  if (!invocation.triage_refs.empty()) definition.set("triage_refs", invocation.triage_refs);
   return definition;
 }
 

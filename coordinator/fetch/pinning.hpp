@@ -27,6 +27,8 @@ class Pinner {
   void stop() { stopping_.request_stop(); }
   bool has_stopped() const { return stopping_.stop_requested(); }
 
+  GitMirrors& mirrors() { return mirrors_; }
+
   // The spec with each commit, tree and download pinned. What is pinned already stays. `machines` are those that it
   // may run on, for the labels in URLs. It may take minutes. Throws BadInput.
   Spec pin(const Spec& submitted, const std::vector<Machine>& machines);

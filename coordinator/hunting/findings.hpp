@@ -63,6 +63,10 @@ struct AnsweredStep {
   std::string answer;
 };
 
+inline Json to_json(const AnsweredStep& step) {
+  return Json::object({{"id", step.grind}, {"question", step.question}, {"answer", step.answer}});
+}
+
 struct HuntFindings {
   std::optional<HuntFinding> finding;  // Once it has ended.
   std::string problem;                 // Why it has no verdict.

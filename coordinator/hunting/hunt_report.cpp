@@ -47,13 +47,6 @@ Json failure_json(const Quarry& quarry) {
                        {"run", quarry.kind.example}});
 }
 
-Json trials_json(const Trials& trials) {
-  Tally tally;
-  tally[Outcome::fail] = trials.failures;
-  tally[Outcome::pass] = trials.runs - trials.failures;
-  return tally_json(tally);
-}
-
 }  // namespace
 
 Json hunt_report(const HuntFindings& found, GrindId hunt, bool was_cancelled) {
@@ -66,8 +59,7 @@ Json hunt_report(const HuntFindings& found, GrindId hunt, bool was_cancelled) {
                              {"command", line.command.empty() ? Json() : Json(line.command)}}));
   Json steps = Json::array();
   for (const AnsweredStep& step : found.steps) {
-    if (step.grind != 0)
-      steps.push(Json::object({{"id", step.grind}, {"question", step.question}, {"answer", step.answer}}));
+    if (step.grind != 0) steps.push(to_json(step));
   }
   Json others = Json::array();
   for (size_t index = 0; index < std::min(found.others.size(), most_others); ++index)
@@ -81,7 +73,7 @@ Json hunt_report(const HuntFindings& found, GrindId hunt, bool was_cancelled) {
        {"summary", headline_of(found, was_cancelled)},
        {"failure", found.quarry ? failure_json(*found.quarry) : Json()},
        {"case", found.test_case.empty() ? Json() : Json(found.test_case)},
-       {"plainly", found.plainly ? trials_json(*found.plainly) : Json()},
+       {"plainly", found.plainly ? tally_json(*found.plainly) : Json()},
        {"where", found.where},
        {"needs", needs_json(found.needs)},
        {"since", found.since && found.since->is_found ? Json(found.since->items.at(0)) : Json()},

@@ -43,6 +43,8 @@ struct Step {
   std::optional<Seconds> timeout;
   std::optional<int64_t> run_seed;
   Strings items;  // What {{items}} holds, or the lines to narrow.
+  Strings judged_cases;  // If there are any, its result has just these of a suite's cases, in this order.
+  bool reads_orders = false;
   Kind kind = Kind::runs;
   Json search;         // What a search's request adds.
   GrindId origin = 0;  // A search over cases or commits takes its failure from this grind.

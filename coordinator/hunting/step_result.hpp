@@ -28,6 +28,7 @@ struct SettingResult {
   TrialsByAgent agents;                                                // With failures of any kind.
   std::map<std::string, std::map<std::string, int64_t>> by_signature;  // Failures by agent.
   int64_t uncounted = 0;
+  int64_t without_test = 0;  // Runs that found no such case.
 };
 
 struct FailingRun {
@@ -64,6 +65,7 @@ struct StepResult {
   Sightings whole;
   std::vector<Sightings> cases;  // The worst ones of a suite, flaky ones first.
   int64_t case_count = 0;
+  std::vector<Strings> orders;  // For each setting, the cases of one of its runs.
   std::vector<Machine> machines;
   Dependence dependence;
   bool shows_java = false;

@@ -80,6 +80,34 @@ std::vector<WebhookConfig> webhooks_in(const toml::node& value, const std::strin
   return webhooks;
 }
 
+HuntedProject hunted_project_in(const toml::table& table) {
+  HuntedProject project;
+  for (const auto& [key, value] : table) {
+    if (key == "project" || key == "target") {
+      (key == "project" ? project.name : project.target) = config::text(value);
+    } else if (key == "daily_budget" || key == "hunt_budget") {
+      if (config::duration(value) < 1) throw BadInput(std::string(key.str()), "expected at least 1s");
+      (key == "daily_budget" ? project.daily_budget : project.hunt_budget) = config::duration(value);
+    } else {
+      throw BadInput(std::string(key.str()), "unknown key; the keys are project, target, daily_budget and hunt_budget");
+    }
+  }
+  if (project.name.empty() || project.target.empty()) throw BadInput(project.name.empty() ? "project" : "target", "it is missing");
+  return project;
+}
+
+std::vector<HuntedProject> hunted_projects_in(const toml::node& value) {
+  if (!value.is_array_of_tables()) throw BadInput("", "expected tables, each under [[flake_hunts]]");
+  std::vector<HuntedProject> projects;
+  for (const toml::node& table : *value.as_array()) {
+    HuntedProject project = hunted_project_in(*table.as_table());
+    if (std::any_of(projects.begin(), projects.end(), [&](const auto& other) { return other.name == project.name; }))
+      throw BadInput("project", "two tables name the same one");
+    projects.push_back(std::move(project));
+  }
+  return projects;
+}
+
 void apply(ServeConfig& settings, std::string_view key, const toml::node& value, const std::string& file_name) {
   const std::map<std::string_view, std::string*> paths = {
       {"data", &settings.data}, {"tls_cert", &settings.tls_cert}, {"tls_key", &settings.tls_key}};
@@ -115,6 +143,8 @@ void apply(ServeConfig& settings, std::string_view key, const toml::node& value,
     while (settings.public_url.ends_with('/')) settings.public_url.pop_back();
   } else if (key == "webhooks") {
     settings.webhooks = webhooks_in(value, file_name);
+  } else if (key == "flake_hunts") {
+    settings.flake_hunts = hunted_projects_in(value);
   } else if (key == "platforms") {
     add_platforms(settings.platforms, value);
   } else if (key == "pools") {
@@ -123,7 +153,7 @@ void apply(ServeConfig& settings, std::string_view key, const toml::node& value,
     throw BadInput("",
                    "unknown key; the keys are data, listen, hosts, tls_cert, tls_key, allow_plain_http, "
                    "anonymous_read, max_connections, lease, fetch_hosts, fetch_timeout, credentials, keep_for, "
-                   "keep_size, keep_builds_for, public_url, webhooks, platforms and pools");
+                   "keep_size, keep_builds_for, public_url, webhooks, flake_hunts, platforms and pools");
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "coordinator/application/flake_hunts.hpp"
 #include "coordinator/fetch/fetch_settings.hpp"
 #include "coordinator/pools/pool_config.hpp"
 #include "coordinator/retention/retention.hpp"
@@ -27,6 +28,7 @@ struct ServeConfig {
   Seconds keep_builds_for = 90 * 86400.0;  // Zero is for ever.
   std::string public_url;                  // What the links of webhooks start with.
   std::vector<WebhookConfig> webhooks;
+  std::vector<HuntedProject> flake_hunts;
   Platforms platforms = aqavit_platforms();
   std::vector<PoolConfig> pools;
   bool temporary = false;  // Started by a local command: it exits when none is left.

@@ -10,11 +10,13 @@
 #include "coordinator/api/api.hpp"
 #include "coordinator/application/builds.hpp"
 #include "coordinator/application/hunts.hpp"
+#include "coordinator/application/triages.hpp"
 #include "coordinator/io/http_client.hpp"
 #include "coordinator/io/subprocess.hpp"
 #include "coordinator/pools/pool_manager.hpp"
 #include "coordinator/serve/data_lock.hpp"
 #include "coordinator/serve/disk_reserve.hpp"
+#include "coordinator/serve/flake_watch.hpp"
 #include "coordinator/serve/janitor.hpp"
 #include "coordinator/serve/pool_bridge.hpp"
 #include "coordinator/serve/webhooks.hpp"
@@ -146,8 +148,10 @@ class Coordinator {
         service_(storage_, sockets_, clock_, config.lease, offers_of(config.pools)) {}
 
   ~Coordinator() {
+    for (std::jthread& watch : flake_watches_) watch.request_stop();
     inquiries_.stop();
     pinner_.stop();
+    flake_watches_.clear();
     webhooks_.reset();
     inquiries_.join();
     pools_.reset();
@@ -190,6 +194,8 @@ class Coordinator {
       const std::string secret = config_.webhooks.empty() ? "" : token_at(config_.data + "/webhook.secret");
       webhooks_.emplace(api_, config_.webhooks, url_for_links(config_, bound), secret);
     }
+    for (const HuntedProject& project : config_.flake_hunts)
+      flake_watches_.emplace_back([this, &project](const std::stop_token& stop) { watch_for_flakes(api_, project, stop); });
     loop_.on_signals({SIGINT, SIGTERM}, [this] { loop_.stop(); });
     replace_file(config_.data + "/local.url", local_url + "\n", 0644);
     replace_file(config_.data + "/url", url + "\n", 0644);
@@ -249,7 +255,7 @@ class Coordinator {
   CatalogWriter catalog_{state_, storage_.catalog()};
   Grinds grinds_{state_, readers_, pinner_, config_.platforms};
   Builds builds_{readers_, catalog_};
-  Inquiries inquiries_{grinds_, state_, catalog_, readers_, {{hunt_kind, plan_of_hunt}}};
+  Inquiries inquiries_{grinds_, state_, catalog_, readers_, {{hunt_kind, plan_of_hunt}, {triage_kind, plan_of_triage}}};
   Api api_{api_settings(config_, address_),
            authenticator_,
            grinds_,
@@ -267,6 +273,7 @@ class Coordinator {
   std::optional<Janitor> janitor_;
   std::optional<PoolManager> pools_;
   std::optional<Webhooks> webhooks_;
+  std::vector<std::jthread> flake_watches_;
 };
 
 }  // namespace

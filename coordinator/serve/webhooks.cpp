@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <condition_variable>
 
 #include "coordinator/api/event_json.hpp"
 #include "coordinator/application/event_cursor.hpp"
 #include "coordinator/io/http_client.hpp"
+#include "coordinator/serve/pause.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/base/log.hpp"
 
@@ -35,12 +35,12 @@ class WebhookSender {
     constexpr Seconds longest_wait = 300;
     for (Seconds backoff = 1; !stop_.stop_requested();) {
       try {
-        if (!send_next()) pause(look_every);
+        if (!send_next()) pause_for(look_every, stop_);
         if (std::exchange(backoff, 1) > 1) log::info(title() + " works again");
       } catch (const std::exception& error) {
         if (stop_.stop_requested()) return;
         log::warn(fmt::format("{} failed, and is tried again in {}s: {}", title(), backoff, error.what()));
-        pause(backoff);
+        pause_for(backoff, stop_);
         backoff = std::min(2 * backoff, longest_wait);
       }
     }
@@ -48,12 +48,6 @@ class WebhookSender {
 
  private:
   std::string title() const { return "the webhook to " + wire::host_of(receiver_.url); }
-
-  void pause(Seconds time) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(lock, stop_, std::chrono::duration<double>(time), [] { return false; });
-  }
 
   bool wants(const std::string& event) const {
     const Strings& wanted = receiver_.events;

@@ -136,6 +136,19 @@ Strings BuildReader::case_names(const std::string& project) {
   return names;
 }
 
+std::vector<BuildFailure> BuildReader::failures_of_flakes(const std::string& project, Seconds since, int64_t most_in_part, int64_t limit) {
+  std::vector<BuildFailure> found;
+  for (Query row = database_.query(
+           "SELECT c.id, part, c.failed > 0, c.name, message FROM build_parts p INDEXED BY parts_by_project "
+           "CROSS JOIN build_cases c ON part = p.id CROSS JOIN flakes f ON f.project = p.project AND f.name = c.name "
+           "WHERE p.project = ? AND is_main AND day >= ? AND p.failed + p.retried BETWEEN 1 AND ? "
+           "AND c.failed + c.retried > 0 ORDER BY p.id DESC LIMIT ?",
+           project, static_cast<int64_t>(since / 86400), most_in_part, limit);
+       row.next();)
+    found.push_back({row.integer(), row.integer(), row.integer() != 0, row.text(), row.text()});
+  return found;
+}
+
 bool BuildReader::is_flake(const std::string& project, const std::string& name) {
   return database_.query("SELECT 1 FROM flakes WHERE project = ? AND name = ?", project, name).next();
 }

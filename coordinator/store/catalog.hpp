@@ -28,6 +28,7 @@ struct Token {
   std::string project;  // The one whose builds it may record, if it is bound to one.
   bool may_record_main = false;
 
+  bool may_record() const { return role == Role::user || role == Role::admin || !project.empty(); }
   bool works_at(Seconds wall) const { return !revoked && (!expires_at || wall < *expires_at); }
 };
 

@@ -11,7 +11,7 @@ namespace grinder {
 
 struct Inquiry {
   GrindId id = 0;
-  std::string kind;  // "hunt"
+  std::string kind;  // "hunt" or "triage"
   std::string name;
   std::string started_by;
   AgentId owner;  // The private agent that alone serves it, if any.
@@ -20,6 +20,7 @@ struct Inquiry {
   Seconds created_at = 0;
   Json goal;
   Strings warnings;
+  int64_t build = 0;  // The CI build that it is about, if any.
   // The rest changes as it goes on.
   GrindState state = GrindState::running;
   bool cancelling = false;
@@ -32,6 +33,8 @@ struct InquiryFilter {
   std::optional<std::string> kind;
   std::optional<GrindId> id;
   std::optional<std::string> idempotency_key;
+  std::optional<int64_t> build;
+  std::optional<std::string> started_by;
   bool only_unfinished = false;
   GrindId before = INT64_MAX;
   int64_t limit = 1;

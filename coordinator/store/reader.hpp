@@ -235,6 +235,7 @@ class Reader {
   // Empty if the grind has no group with this signature.
   std::string failure_title(GrindId grind, const std::string& signature);
   Strings agents_with_failures(GrindId grind);
+  int64_t runs_without_test(GrindId grind, int variant);
   bool knows_agent(const std::string& name) {
     return database_.query("SELECT 1 FROM machines WHERE name = ?", name).next();
   }

@@ -134,7 +134,7 @@ class ResultWriter {
     if (!judgement.alias.empty())
       database_.run("INSERT INTO failure_details VALUES (?, ?, ?, ?)", run.grind, run.number, judgement.alias,
                     judgement.message);
-    if ((run.is_control() || !run.value.empty()) && (is_failure(judgement.outcome) || judgement.test_is_missing))
+    if (judgement.test_is_missing || ((run.is_control() || !run.value.empty()) && is_failure(judgement.outcome)))
       database_.run("INSERT INTO search_runs VALUES (?, ?, ?, ?)", run.grind, run.number, judgement.title,
                     judgement.test_is_missing);
     write_setup(run.grind, run.variant, machine, result);

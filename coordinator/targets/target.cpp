@@ -11,6 +11,7 @@
 #include "schema/model/spec.hpp"
 #include "schema/model/spec_changes.hpp"
 #include "schema/model/spec_fields.hpp"
+#include "schema/reports/pattern.hpp"
 
 namespace grinder {
 namespace {
@@ -125,6 +126,12 @@ Parameters over(Parameters parameters, const Parameters& changes, const Target& 
   return parameters;
 }
 
+std::string ref_pattern_in(const Field& field) {
+  static const Pattern pattern{R"(\Arefs/[\w./+-]*\*?[\w./+-]*\z)"};
+  if (!pattern.found_in(field.text(200))) field.expected("a ref's full name with at most one *, such as refs/pull/*/head");
+  return field.text();
+}
+
 // The request without its own parameters, and with only declared ones in its variants.
 Json other_changes(const Target& target, const Json& request, Strings& warnings) {
   Json changes = request;
@@ -167,8 +174,10 @@ Target parse_target(const std::string& name, const Json& definition) {
       target.gate = field.flag();
     } else if (key == "case_parameter") {
       target.case_parameter = field.text();
+    } else if (key == "triage_refs") {
+      for (const Field& item : field.items(50)) target.triage_refs.push_back(ref_pattern_in(item));
     } else {
-      field.refuse("unknown field; a target has spec, parameters, description, gate and case_parameter");
+      field.refuse("unknown field; a target has spec, parameters, description, gate, case_parameter and triage_refs");
     }
   }
   return target;
@@ -180,15 +189,16 @@ Target load_target(const std::string& name, const Json& stored) {
           .defaults = stored["parameters"].text_map(),
           .description = stored["description"].text(),
           .gate = stored["gate"].flag(),
-          .case_parameter = stored["case_parameter"].text()};
+          .case_parameter = stored["case_parameter"].text(), .triage_refs = stored["triage_refs"].texts()};
 }
 
 Json definition_of(const Target& target) {
-  return Json::object({{"spec", target.spec},
+  Json definition = Json::object({{"spec", target.spec},
                        {"parameters", target.defaults},
                        {"description", target.description},
                        {"gate", target.gate},
                        {"case_parameter", target.case_parameter.empty() ? Json() : Json(target.case_parameter)}});
+  return target.triage_refs.empty() ? definition : definition.set("triage_refs", target.triage_refs);
 }
 
 Json check_target(const Target& target, const Platforms& platforms) {

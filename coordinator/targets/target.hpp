@@ -15,6 +15,7 @@ struct Target {
   std::string description;
   bool gate = false;
   std::string case_parameter;
+  Strings triage_refs;  // A trigger token may triage their commits, as it may those of its own ref.
 };
 
 Target parse_target(const std::string& name, const Json& definition);

@@ -11,6 +11,18 @@ std::string step_line(const Json& step) {
   return printable(fmt::format("{:>4}  {} {}", step["id"].integer(), step["question"].text(), step["answer"].text()));
 }
 
+std::string inquiry_footer(const Json& inquiry, bool with_steps, const Style& style) {
+  std::string text;
+  if (const Json& current = inquiry["current"]; !current.is_null())
+    text += "  " + style.dim(fmt::format("{:<9}", "Asking")) + printable(current["question"].text()) + "\n";
+  for (const Json& warning : inquiry["warnings"].items())
+    text += style.doubtful("Warning: ") + printable(warning.text()) + "\n";
+  if (!with_steps || inquiry["steps"].items().empty()) return text;
+  text += "\n" + style.bold("Steps, each a grind") + "\n";
+  for (const Json& step : inquiry["steps"].items()) text += step_line(step) + "\n";
+  return text;
+}
+
 std::string hunt_text(const Json& hunt, bool with_steps, const std::string& connection, const Style& style) {
   std::string text = style.bold(printable(hunt["summary"].text())) + "\n";
   for (const Json& line : hunt["story"].items()) {
@@ -22,14 +34,7 @@ std::string hunt_text(const Json& hunt, bool with_steps, const std::string& conn
     if (!command.empty()) text += style.dim(fmt::format("   ({})", is_advice ? words : command));
     text += "\n";
   }
-  if (const Json& current = hunt["current"]; !current.is_null())
-    text += "  " + style.dim(fmt::format("{:<9}", "Asking")) + printable(current["question"].text()) + "\n";
-  for (const Json& warning : hunt["warnings"].items())
-    text += style.doubtful("Warning: ") + printable(warning.text()) + "\n";
-  if (!with_steps || hunt["steps"].items().empty()) return text;
-  text += "\n" + style.bold("Steps, each a grind") + "\n";
-  for (const Json& step : hunt["steps"].items()) text += step_line(step) + "\n";
-  return text;
+  return text + inquiry_footer(hunt, with_steps, style);
 }
 
 std::string hunt_markdown(const Json& hunt, const Json& recipe) {

@@ -10,6 +10,8 @@ std::string hunt_text(const Json& hunt, bool with_steps, const std::string& conn
 
 // "19  Does it fail under chaos? It failed 1 of 12."
 std::string step_line(const Json& step);
+// What ends the text of a hunt or a triage: the question at hand, the warnings and the steps.
+std::string inquiry_footer(const Json& inquiry, bool with_steps, const Style& style);
 
 // A bug report. `recipe` is the JSON of that grind, or null.
 std::string hunt_markdown(const Json& hunt, const Json& recipe);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "coordinator/statistics/trials.hpp"
 #include "schema/base/json.hpp"
 #include "schema/model/outcome.hpp"
 
@@ -10,6 +11,13 @@ Json with_tally(Json json, const Tally& tally);
 
 inline Json tally_json(const Tally& tally) {
   return with_tally(Json::object(), tally);
+}
+
+inline Json tally_json(const Trials& trials) {
+  Tally tally;
+  tally[Outcome::fail] = trials.failures;
+  tally[Outcome::pass] = trials.runs - trials.failures;
+  return tally_json(tally);
 }
 
 }  // namespace grinder

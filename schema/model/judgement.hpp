@@ -52,7 +52,7 @@ struct Judgement {
   // For a failure: the signature that the first release gives it. Empty if the agent is of that release.
   std::string alias;
   std::string message;           // For a failure: its own words, with the values that a title leaves out.
-  bool test_is_missing = false;  // In a bisection: this candidate does not have the test at all.
+  bool test_is_missing = false;  // This build does not have the test at all.
   std::optional<TestCounts> tests;
   std::vector<CaseCounts> cases;  // In the order in which they started, as far as that is known.
   Strings warnings;               // For the grind, which shows each distinct one once.

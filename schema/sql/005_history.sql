@@ -96,9 +96,12 @@ CREATE TABLE inquiries (
   cancelling INTEGER NOT NULL DEFAULT 0,
   warnings TEXT NOT NULL,
   steps TEXT NOT NULL,
+  build INTEGER NOT NULL, -- The CI build that it is about, or 0.
   report TEXT NOT NULL,
   goal TEXT NOT NULL
 );
+CREATE INDEX inquiries_by_build ON inquiries (build, id);
+CREATE INDEX inquiries_by_starter ON inquiries (started_by, id);
 CREATE INDEX unfinished_inquiries ON inquiries (id) WHERE ended_at IS NULL;
 CREATE INDEX inquiries_by_kind ON inquiries (kind, id);
 
