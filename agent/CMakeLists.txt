@@ -33,12 +33,6 @@ grinder_folder(daemon USES runner config LINKS CLI11::CLI11)
 add_executable(grinder-agent main.cpp)
 target_link_libraries(grinder-agent PRIVATE grinder_daemon)
 install(TARGETS grinder-agent COMPONENT agent)
-
 if(GRINDER_STATIC_LIBRARIES)
-  # The linker warns of dlopen, getaddrinfo and gethostbyname. This file is what makes them safe.
-  target_sources(grinder-agent PRIVATE static/host_system.cpp)
-  set_source_files_properties(static/host_system.cpp PROPERTIES COMPILE_DEFINITIONS GRINDER_TRIPLET="${triplet}")
-  foreach(name setlocale nl_langinfo iconv_open confstr X509_get_default_cert_file)
-    target_link_options(grinder-agent PRIVATE -Wl,--wrap=${name})
-  endforeach()
+  target_link_libraries(grinder-agent PRIVATE static_host_system)
 endif()

@@ -31,6 +31,9 @@ grinder_folder(cli USES serve LINKS CLI11::CLI11)
 add_executable(grinder main.cpp)
 target_link_libraries(grinder PRIVATE grinder_cli)
 install(TARGETS grinder)
+if(GRINDER_STATIC_LIBRARIES)
+  target_link_libraries(grinder PRIVATE static_host_system)
+endif()
 
 # With glibc's allocator a busy coordinator stores a fifth fewer results. jemalloc would hang under faketime.
 if(NOT GRINDER_SANITIZE)

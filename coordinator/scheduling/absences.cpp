@@ -69,7 +69,7 @@ void Absences::write_off(int variant, int64_t unissued, const Seat* seat, const 
 void Absences::review_own_runs(Seat& seat, int variant, Now now) {
   const Share share = seat.shares[variant];
   const bool absent = roster_.is_gone(seat, variant, now);
-  if (!seat.held.empty() || (!absent && !is_benched(share))) return;
+  if (!seat.runs->held.empty() || (!absent && !is_benched(share))) return;
   if (is_benched(share)) {
     ledger_.close_waiting(&seat, variant, true, now);
   } else {
@@ -95,7 +95,7 @@ void Absences::review_common_runs(int variant, Now now) {
       share.quota = 0;
       roster_.set_share(seat, variant, share);
     }
-    can_run = can_run || !seat.held.empty() || (agent.will_take_runs() && roster_.takes_runs_of(seat, variant));
+    can_run = can_run || !seat.runs->held.empty() || (agent.will_take_runs() && roster_.takes_runs_of(seat, variant));
     any_benched = any_benched || is_benched(share);
     if (!roster_.can_run(seat, variant) || agent.will_take_runs() || is_benched(share)) continue;
     awaited = awaited || !gone;
@@ -137,7 +137,7 @@ std::string Absences::why_waiting() const {
   bool offline_has_share = false;
   for (const auto& [id, seat] : seats) {
     const Agent& agent = *seat.agent;
-    const bool has_share = !seat.waiting.empty() || std::any_of(seat.shares.begin(), seat.shares.end(), owed);
+    const bool has_share = !seat.runs->waiting.empty() || std::any_of(seat.shares.begin(), seat.shares.end(), owed);
     bool could_help = false;
     for (int variant = 0; variant < journal_.variants(); ++variant) {
       const bool has_work = ledger_.remaining(variant) > 0 || !ledger_.open_runs().empty() || !shares_dealt;

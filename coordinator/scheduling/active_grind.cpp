@@ -60,7 +60,7 @@ void ActiveGrind::take_back_from_silent(Seconds lease, Now now) {
   const bool cancelling = record().cancelling;
   if (cancelling && !cancel_deadline_) cancel_deadline_ = now.steady + cancel_grace;
   for (auto& [id, seat] : roster_.seats()) {
-    if (seat.held.empty()) continue;
+    if (seat.runs->held.empty()) continue;
     const bool unreachable = cancelling && (!seat.agent->online || now.steady >= *cancel_deadline_);
     if (unreachable || roster_.absence(seat, now) >= std::min(lease, std::max(spec().agent_wait, 1.0)))
       retries_.take_back_all(seat, now);

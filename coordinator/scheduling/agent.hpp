@@ -26,9 +26,8 @@ struct Agent : AgentRecord {
   Seconds absent_since = 0;
   Pause pause;
   Seconds resting_since = 0;     // While it is draining or paused.
-  std::set<GrindId> grinds;      // The grinds that it has a seat in.
+  std::vector<GrindId> grinds;      // The grinds that it has a seat in.
   GrindQueue queue;              // The order in which it serves them.
-  std::set<GrindId> knows_spec;  // The grinds whose spec it was sent on this connection.
   uint64_t last_served = 0;
   // The tests that other agents could run and it could not, since it last gave a result.
   std::set<std::string> cannot_run;

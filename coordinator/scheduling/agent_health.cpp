@@ -17,9 +17,9 @@ void AgentHealth::note_intermittent_error(Seat& seat, int variant, const RunResu
   if (journal_.spec().search.chooses_runs() || journal_.spec().is_control(variant) || seat.shares[variant].counted == 0)
     return;
   const Outcome outcome = result.judgement.outcome;
-  if (outcome == Outcome::error && (result.exit_code || result.signal)) seat.test_has_erred.set(variant);
-  if (!is_counted(outcome) || !seat.test_has_erred[variant]) return;
-  seat.test_has_erred.reset(variant);
+  if (outcome == Outcome::error && (result.exit_code || result.signal)) seat.trouble.change().test_has_erred.set(variant);
+  if (!is_counted(outcome) || !seat.trouble->test_has_erred[variant]) return;
+  seat.trouble.change().test_has_erred.reset(variant);
   ++journal_.change_record().intermittent_errors;
 }
 
@@ -32,9 +32,10 @@ void AgentHealth::note_result(Seat& seat, const OpenRun& run, const RunResult& r
   const bool is_candidates_fault = journal_.spec().search.chooses_runs() && !counted && share.counted > 0;
   if (judgement.outcome == Outcome::cancelled || is_candidates_fault) return;
 
-  seat.error = judgement.outcome == Outcome::error ? judgement.reason : "";
+  if (judgement.outcome == Outcome::error || !seat.trouble->error.empty())
+    seat.trouble.change().error = judgement.outcome == Outcome::error ? judgement.reason : "";
   seat.on_trial = false;
-  if (counted) seat.probe.reset();
+  if (counted && seat.trouble->probe) seat.trouble.change().probe.reset();
   const bool may_have_warning = share.uncounted_streak > 0;
   if (counted) {
     ++share.counted;
@@ -45,7 +46,7 @@ void AgentHealth::note_result(Seat& seat, const OpenRun& run, const RunResult& r
   roster_.set_share(seat, run.variant, share);
   if (is_benched(share)) {
     benched_.insert(run.agent);
-    seat.benched_for[run.variant] = judgement.reason;
+    seat.trouble.change().benched_for[run.variant] = judgement.reason;
   }
 
   const bool deserves_warning = is_benched(share) || (share.counted == 0 && share.uncounted_streak > 0);
@@ -76,7 +77,7 @@ std::vector<const Seat*> AgentHealth::seats_at_fault() const {
   std::vector<const Seat*> found;
   for (const AgentId& id : benched_) {
     const Seat& seat = roster_.seats().at(id);
-    if (!seat.error.empty() && is_at_fault(seat)) found.push_back(&seat);
+    if (!seat.trouble->error.empty() && is_at_fault(seat)) found.push_back(&seat);
   }
   return found;
 }
@@ -103,11 +104,11 @@ void AgentHealth::probe_benched(const Tally& so_far, Seconds lease, Now now) {
   for (const AgentId& id : std::set(benched_)) {
     Seat& seat = roster_.seats().at(id);
     // A probe that gave `empty` would be one more run without a result. After a restart the kind is not known.
-    const bool gave_empty = seat.error.empty() && so_far[Outcome::empty] > 0;
-    if (gave_empty || !seat.agent->online || !seat.held.empty()) continue;
-    if (!seat.probe) seat.probe.emplace().put_off(lease, now.steady);
-    if (now.steady < seat.probe->due || !is_at_fault(seat)) continue;
-    seat.probe->put_off(lease, now.steady);
+    const bool gave_empty = seat.trouble->error.empty() && so_far[Outcome::empty] > 0;
+    if (gave_empty || !seat.agent->online || !seat.runs->held.empty()) continue;
+    if (!seat.trouble->probe) seat.trouble.change().probe.emplace().put_off(lease, now.steady);
+    if (now.steady < seat.trouble->probe->due || !is_at_fault(seat)) continue;
+    seat.trouble.change().probe->put_off(lease, now.steady);
     reinstate(seat);
   }
 }

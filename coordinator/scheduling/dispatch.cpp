@@ -16,7 +16,7 @@ struct Vacancy {
 };
 
 // False if the grind has nothing for the agent.
-bool take_round(Vacancy& vacancy, GrindQueue::Entry& entry, Seconds lease, Now now) {
+bool take_round(Vacancy& vacancy, const GrindQueue::Entry& entry, Seconds lease, Now now) {
   Agent& agent = *vacancy.agent;
   ActiveGrind& active = *entry.active;
   const bool is_probe = agent.is_benched() && !active.depends_on_benched();
@@ -38,10 +38,10 @@ bool take_round(Vacancy& vacancy, GrindQueue::Entry& entry, Seconds lease, Now n
 bool take_some(Vacancy& vacancy, Seconds lease, Now now) {
   int64_t rounds = 0;
   while (vacancy.room > 0) {
-    GrindQueue::Entry* entry = vacancy.agent->queue.next(vacancy.passed_over);
-    if (entry == nullptr) break;
+    const std::optional<GrindQueue::Entry> entry = vacancy.agent->queue.next(vacancy.passed_over);
+    if (!entry) break;
     if (!take_round(vacancy, *entry, lease, now)) {
-      vacancy.passed_over = entry->rank;
+      vacancy.passed_over = entry->rank();
     } else if (++rounds >= entry->active->allocator().rounds_in_a_row(*entry->seat)) {
       break;
     }
@@ -76,12 +76,13 @@ void Scheduler::dispatch(Now now) {
 
   for (Vacancy& vacancy : vacancies) {
     for (auto& [id, runs] : vacancy.taken) {
-      const ActiveGrind& active = *grinds_.at(id);
-      const bool is_new = vacancy.agent->knows_spec.insert(id).second;
+      ActiveGrind& active = *grinds_.at(id);
+      Seat& seat = active.seat_of(*vacancy.agent);
+      const bool is_new = !std::exchange(seat.knows_spec, true);
       effects_.messages.emplace_back(vacancy.agent->id,
                                      Assign{active.budget(), id, is_new ? spec_for_agents(active.spec()) : Json(),
                                             std::move(runs), is_new ? hints_for_agents(active.spec()) : Json()});
-      vacancy.agent->queue.note_holding(id);
+      vacancy.agent->queue.note_holding({&active, &seat});
       touched_.insert(id);
     }
   }

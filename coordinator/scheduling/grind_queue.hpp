@@ -29,7 +29,8 @@ class GrindQueue {
   struct Entry {
     ActiveGrind* active = nullptr;
     Seat* seat = nullptr;
-    Rank rank;
+
+    Rank rank() const;
   };
 
   GrindQueue() = default;
@@ -38,24 +39,22 @@ class GrindQueue {
 
   // The grind must leave before it is destroyed.
   void join(ActiveGrind& active, Seat& seat, Seconds now);
-  void leave(GrindId grind);
-  const std::map<GrindId, Entry>& entries() const { return entries_; }
+  void leave(const Entry& entry);
 
-  // The grind that goes first, or that follows the given rank. Null if there is none.
-  Entry* next(const std::optional<Rank>& after);
+  // The grind that goes first, or that follows the given rank. 
+  std::optional<Entry> next(const std::optional<Rank>& after) const;
   // Call it when the agent has come to hold runs of the grind.
-  void note_holding(GrindId grind);
+  void note_holding(const Entry& entry);
   // Moves the grind to where its claim now puts it, unless its turn goes on.
-  void update(Entry& entry);
+  void update(const Entry& entry);
   // Updates the grinds that could have moved, and gives the load of the runs that the agent holds.
   int64_t refresh(Seconds now);
 
  private:
-  void move(Entry& entry, Seconds claim);
+  void move(const Entry& entry, Seconds claim);
 
-  std::map<GrindId, Entry> entries_;
-  std::map<Rank, Entry*> order_;
-  std::map<GrindId, Entry*> holding_;  // Includes every grind that the agent holds runs of.
+  std::map<Rank, Entry> order_;
+  std::map<GrindId, Entry> holding_;  // Includes every grind that the agent holds runs of.
 };
 
 }  // namespace grinder

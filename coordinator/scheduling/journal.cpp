@@ -24,7 +24,7 @@ GrindRecord& Journal::change_record() {
 }
 
 void Journal::note_changed(Seat& seat) {
-  if (seat.changed_shares.none() && seat.new_runs.empty()) changed_seats_.push_back(&seat);
+  if (seat.changed_shares.none() && seat.runs->unwritten.empty()) changed_seats_.push_back(&seat);
 }
 
 void Journal::save_share(Seat& seat, int variant) {
@@ -34,8 +34,8 @@ void Journal::save_share(Seat& seat, int variant) {
 
 void Journal::save_in_batch(OpenRun& run, Seat& seat) {
   note_changed(seat);
-  seat.new_runs.push_back({run.number, run.variant, run.round});
-  run.batch = seat.new_runs[0].number;
+  seat.runs.change().unwritten.push_back({run.number, run.variant, run.round});
+  run.batch = seat.runs->unwritten[0].number;
   ++batch_sizes_[run.batch];
 }
 
@@ -82,9 +82,9 @@ void Journal::finish_commit(std::optional<RunNumber> first_open) {
       if (seat->changed_shares[variant]) changes_.shares[{record_.id, agent.id, variant}] = seat->shares[variant];
     }
     seat->changed_shares.reset();
-    if (seat->new_runs.empty()) continue;
-    const RunNumber first = seat->new_runs[0].number;
-    changes_.batches[{record_.id, first}] = {agent.id, agent.machine_id, std::exchange(seat->new_runs, {})};
+    if (seat->runs->unwritten.empty()) continue;
+    const RunNumber first = seat->runs->unwritten[0].number;
+    changes_.batches[{record_.id, first}] = {agent.id, agent.machine_id, std::exchange(seat->runs.change().unwritten, {})};
   }
   if (record_.first_open != first_open) change_record().first_open = first_open;
   if (std::exchange(record_changed_, false)) changes_.grinds[record_.id] = record_;

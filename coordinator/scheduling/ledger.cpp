@@ -33,12 +33,12 @@ int64_t Ledger::runs_waiting() const {
   int64_t runs = 0;
   for (int variant = 0; variant < journal_.variants() && !journal_.stopping(); ++variant)
     runs += record.shares_dealt ? remaining(variant) - returned_[variant] : spec_.runs - record.issued[variant];
-  for (const auto& [id, seat] : roster_.seats()) runs += std::ssize(seat.waiting);
+  for (const auto& [id, seat] : roster_.seats()) runs += std::ssize(seat.runs->waiting);
   return runs + std::ssize(waiting_);
 }
 
 std::set<RunNumber>& Ledger::queue_of(const OpenRun& run) {
-  return spec_.each ? roster_.seats().at(run.agent).waiting : waiting_;
+  return spec_.each ? roster_.seats().at(run.agent).runs.change().waiting : waiting_;
 }
 
 OpenRun& Ledger::issue(int variant, int64_t round) {
@@ -78,8 +78,8 @@ void Ledger::hold(OpenRun& run, Seat& seat, Now now) {
   run.held_since = now.steady;
   seat.charge_until(now.steady);
   seat.load += run.weight;
-  seat.held.insert(seat.held.end(), run.number);
-  if (journal_.variants() == 1 || seat.held_in_round[run.round]++ == 0) ++held_rounds_;
+  seat.runs.change().held.insert(seat.runs.change().held.end(), run.number);
+  if (journal_.variants() == 1 || seat.runs.change().held_in_round[run.round]++ == 0) ++held_rounds_;
   if (run.losses > 0) ++seat.held_after_loss;
 }
 
@@ -97,9 +97,9 @@ void Ledger::release(OpenRun& run, Seat& seat, Now now) {
   seat.charge_until(now.steady);
   seat.load -= run.weight;
   seat.used -= static_cast<double>(run.weight) / whole_slot * (now.steady - run.held_since);
-  seat.held.erase(run.number);
-  if (journal_.variants() == 1 || --seat.held_in_round[run.round] == 0) {
-    seat.held_in_round.erase(run.round);
+  seat.runs.change().held.erase(run.number);
+  if (journal_.variants() == 1 || --seat.runs.change().held_in_round[run.round] == 0) {
+    seat.runs.change().held_in_round.erase(run.round);
     --held_rounds_;
   }
   if (run.losses > 0) --seat.held_after_loss;

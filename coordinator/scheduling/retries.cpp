@@ -53,7 +53,7 @@ void Retries::on_result(Seat& seat, OpenRun& run, RunResult&& result, Now now) {
   health_.note_result(seat, run, result);
   if (outcome != Outcome::error || journal_.record().cancelling)
     return ledger_.settle(run, std::move(result), run.serial, now);
-  seat.erred_at = now.steady;
+  seat.trouble.change().erred_at = now.steady;
 
   if (!run.has_erred_on(run.agent)) run.erred_on.push_back(run.agent);
   // An agent that has never given a result may be what is broken, so its errors cost no try while others remain.
@@ -91,14 +91,14 @@ void Retries::take_back(Seat& seat, const std::vector<RunNumber>& runs, const st
 }
 
 void Retries::take_back_all(Seat& seat, Now now) {
-  take_back(seat, {seat.held.begin(), seat.held.end()}, seat.agent->machine.name + " went silent", now);
+  take_back(seat, {seat.runs->held.begin(), seat.runs->held.end()}, seat.agent->machine.name + " went silent", now);
 }
 
 void Retries::reconcile(const Agent& agent, const std::set<Ticket>& held, bool restarted, Now now) {
   Seat& seat = roster_.seats().at(agent.id);
   const GrindKey key = journal_.record().key;
   std::vector<RunNumber> missing;
-  for (const RunNumber number : seat.held) {
+  for (const RunNumber number : seat.runs->held) {
     if (!held.contains({key, number, ledger_.run(number).serial})) missing.push_back(number);
   }
   take_back(seat, missing, restarted ? agent.machine.name + " restarted" : "", now);

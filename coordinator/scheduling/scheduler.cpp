@@ -53,17 +53,17 @@ ActiveGrind& Scheduler::activate(SavedGrind saved, Now now) {
   return active;
 }
 
-void Scheduler::seat(Agent& agent, ActiveGrind& active, Now now) {
+bool Scheduler::seat(Agent& agent, ActiveGrind& active, Now now) {
   const bool had_unable = active.roster().has_unable_agents();
   const bool has_seat = active.admit(agent, now);
   // An agent without a seat may still change the warning about abilities.
   if (has_seat || had_unable || active.roster().has_unable_agents()) touched_.insert(active.record().id);
-  if (!has_seat) return;
-  if (agent.grinds.contains(active.record().id)) return;
+  if (!has_seat || std::exchange(active.seat_of(agent).is_queued, true)) return has_seat;
   agent.queue.join(active, active.seat_of(agent), now.steady);
-  agent.grinds.insert(active.record().id);
+  agent.grinds.push_back(active.record().id);
   // It may well be able to run this one.
   agent.probe.due = now.steady;
+  return true;
 }
 
 ActiveGrind* Scheduler::grind_with_key(GrindKey key) {
@@ -86,7 +86,7 @@ GrindId Scheduler::submit(NewGrind grind, GrindKey key, const AgentId& owner, No
 
 void Scheduler::send_stop(const ActiveGrind& active) {
   for (const auto& [id, seat] : active.roster().seats()) {
-    if (seat.held.empty() || !seat.agent->online) continue;
+    if (seat.runs->held.empty() || !seat.agent->online) continue;
     effects_.messages.emplace_back(id, Stop{active.record().key, active.record().cancelling, false});
   }
 }
@@ -124,7 +124,6 @@ void Scheduler::on_hello(const Hello& hello, const Credential& credential, Now n
   agent.pause = hello.pause;
   if (restarted) agent.cannot_run.clear();
   agent.online = agent.connected = true;
-  agent.knows_spec.clear();
   effects_.changes.machines[agent.machine_id] = agent.machine;
   effects_.changes.agents[id] = agent;
 
@@ -135,10 +134,10 @@ void Scheduler::on_hello(const Hello& hello, const Credential& credential, Now n
 
   const std::set<Ticket> held(hello.held.begin(), hello.held.end());
   for (const auto& [grind, active] : grinds_) {
-    seat(agent, *active, now);
-    if (!agent.grinds.contains(grind)) continue;
+    if (!seat(agent, *active, now)) continue;
+    active->seat_of(agent).knows_spec = false;
     active->retries().reconcile(agent, held, restarted, now);
-    agent.queue.note_holding(grind);
+    agent.queue.note_holding({active.get(), &active->seat_of(agent)});
     // Whoever restarted it may have mended it.
     if (restarted) active->health().reinstate(active->seat_of(agent));
   }
@@ -175,7 +174,7 @@ bool Scheduler::set_draining(const std::string& name, bool draining, Now now) {
     for (const GrindId grind : agent.grinds) {
       ActiveGrind& active = *grinds_.at(grind);
       if (!draining) active.health().reinstate(active.seat_of(agent));
-      if (draining && !active.seat_of(agent).held.empty())
+      if (draining && !active.seat_of(agent).runs->held.empty())
         effects_.messages.emplace_back(id, Stop{active.record().key, false, false});
     }
   }
@@ -191,8 +190,8 @@ void Scheduler::note_faults(ActiveGrind& active, Now now) {
   for (const Seat* seat : active.health().seats_at_fault()) {
     Agent& agent = agents_.at(seat->agent->id);
     // One that is giving results in another grind is not broken.
-    if (agent.worked_at >= seat->erred_at || !agent.cannot_run.insert(active.spec().name).second) continue;
-    agent.last_error = seat->error;
+    if (agent.worked_at >= seat->trouble->erred_at || !agent.cannot_run.insert(active.spec().name).second) continue;
+    agent.last_error = seat->trouble->error;
     agent.probe.put_off(lease_, now.steady);
   }
 }
@@ -296,12 +295,11 @@ Effects Scheduler::advance(Now now) {
 }
 
 void Scheduler::retire(GrindId id) {
-  const ActiveGrind& active = *grinds_.at(id);
+  ActiveGrind& active = *grinds_.at(id);
   for (const auto& [name, seat] : active.roster().seats()) {
     Agent& agent = agents_.at(name);
-    agent.grinds.erase(id);
-    agent.queue.leave(id);
-    agent.knows_spec.erase(id);
+    std::erase(agent.grinds, id);
+    agent.queue.leave({&active, &active.seat_of(agent)});
     if (agent.online) effects_.messages.emplace_back(name, Stop{active.record().key, active.record().cancelling, true});
   }
   // A cancelled grind's key stays known, so that an agent that was away is told to kill its runs when it returns.

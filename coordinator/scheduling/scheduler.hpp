@@ -140,7 +140,8 @@ class Scheduler {
   ActiveGrind& activate(SavedGrind saved, Now now);
   GrindRecord hold_while_fetching(GrindRecord record);
   void end_unfetched(GrindId id, GrindState state, Now now);
-  void seat(Agent& agent, ActiveGrind& active, Now now);
+  // False if the agent has no seat in the grind.
+  bool seat(Agent& agent, ActiveGrind& active, Now now);
   ActiveGrind* grind_with_key(GrindKey key);
   std::string why_nothing_matches(const Spec& spec, const AgentId& owner) const;
   void send_stop(const ActiveGrind& active);

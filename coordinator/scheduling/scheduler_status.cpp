@@ -19,7 +19,7 @@ HeldRun describe(const ActiveGrind& active, const OpenRun& run) {
 // Agents start runs in order, so these are the ones that the agent has probably started.
 void add_running(std::vector<HeldRun>& runs, const ActiveGrind& active, const Seat& seat) {
   int slots = active.roster().width(seat);
-  for (auto number = seat.held.begin(); number != seat.held.end() && slots-- > 0; ++number)
+  for (auto number = seat.runs->held.begin(); number != seat.runs->held.end() && slots-- > 0; ++number)
     runs.push_back(describe(active, active.ledger().open_runs().at(*number)));
 }
 
@@ -27,7 +27,7 @@ void add_benchings(std::vector<BenchedIn>& benchings, const ActiveGrind& active,
   for (int variant = 0; variant < std::ssize(seat.shares); ++variant) {
     if (!is_benched(seat.shares[variant])) continue;
     benchings.push_back({active.record().id, active.spec().variants[variant].name,
-                         seat.benched_for.contains(variant) ? seat.benched_for.at(variant) : ""});
+                         seat.trouble->benched_for.contains(variant) ? seat.trouble->benched_for.at(variant) : ""});
   }
 }
 
@@ -43,10 +43,10 @@ std::vector<AgentStatus> Scheduler::agents() const {
     if (agent.is_private || (agent.is_pooled() && !agent.online)) continue;
     AgentStatus status{agent.machine,  agent.slots,    agent.state(),
                        agent.reason(), agent.draining, agent.credential.pool};
-    for (const auto& [grind, entry] : agent.queue.entries()) {
-      const ActiveGrind& active = *entry.active;
-      add_running(status.runs, active, *entry.seat);
-      add_benchings(status.benched_in, active, *entry.seat);
+    for (const GrindId grind : agent.grinds) {
+      const ActiveGrind& active = *grinds_.at(grind);
+      add_running(status.runs, active, active.roster().seats().at(agent.id));
+      add_benchings(status.benched_in, active, active.roster().seats().at(agent.id));
     }
     status.is_only_busy = agent.is_only_busy();
     if (agent.is_benched()) status.cannot_run.assign(agent.cannot_run.begin(), agent.cannot_run.end());
@@ -81,7 +81,7 @@ std::map<GrindId, const Spec*> Scheduler::work_of(const std::string& token) cons
     if (agent.credential.token != token) continue;
     for (const GrindId grind : agent.grinds) {
       const ActiveGrind& active = *grinds_.at(grind);
-      if (!active.roster().seats().at(id).held.empty()) specs[grind] = &active.spec();
+      if (!active.roster().seats().at(id).runs->held.empty()) specs[grind] = &active.spec();
     }
   }
   return specs;

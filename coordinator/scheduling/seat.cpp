@@ -22,16 +22,20 @@ int64_t Pace::weight() const {
   return static_cast<int64_t>(std::min(slot_part, 1.0) * whole_slot);
 }
 
+void Seat::shrink_if_idle() {
+  if (runs->held.empty() && runs->waiting.empty() && runs->unwritten.empty()) runs.reset();
+}
+
 void Seat::charge_until(Seconds now) {
   used += static_cast<double>(load) / whole_slot * (now - used_as_of);
   used_as_of = now;
 }
 
 Seconds Seat::claim() const {
-  if (held.empty()) return used;
+  if (runs->held.empty()) return used;
   Seconds round = 0;
   for (const Pace& pace : paces) round += std::max(pace.mean, pace.samples == 0 ? 1 : quickest_run);
-  return used + round * static_cast<double>(held.size()) / static_cast<double>(paces.size());
+  return used + round * static_cast<double>(runs->held.size()) / static_cast<double>(paces.size());
 }
 
 namespace {

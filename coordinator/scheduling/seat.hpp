@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "coordinator/scheduling/agent.hpp"
+#include "coordinator/scheduling/sparse.hpp"
 #include "schema/model/spec_fields.hpp"
 
 namespace grinder {
@@ -23,33 +24,43 @@ struct Pace {
   int64_t weight() const;
 };
 
-// One agent's part in one grind.
-struct Seat {
-  const Agent* agent = nullptr;
-  bool matches = false;       // Its labels, its owner and its abilities all allow it to serve the grind.
-  std::vector<Share> shares;  // By variant.
-  std::vector<Pace> paces;    // By variant.
+struct SeatRuns {
   std::set<RunNumber> held;
-  std::set<RunNumber> waiting;           // Runs that are pinned to it.
+  std::set<RunNumber> waiting;           // Runs that are pinned to the agent.
   std::map<int64_t, int> held_in_round;  // Used only if a round has more than one run.
-  int held_after_loss = 0;
-  int64_t load = 0;
+  std::vector<Batch::Run> unwritten;     // Handed out since the last commit.
+};
+
+struct SeatTrouble {
   std::string error;  // Why its last attempt could not be run, if it could not.
   Seconds erred_at = 0;
   std::map<int, std::string> benched_for;    // By variant: the reason of the run that last benched it.
   std::bitset<max_variants> test_has_erred;  // Since a run of the variant last counted here.
   std::optional<Probe> probe;                // Set once it has been benched in this grind.
-  bool on_trial = false;                     // It has one run to show that it works again.
+};
 
-  // What has yet to be written to the changes.
-  std::bitset<max_variants> changed_shares;
-  std::vector<Batch::Run> new_runs;
+// One agent's part in one grind. A large farm has agents times grinds of these, and nearly all are idle, so size matters.
+struct Seat {
+  const Agent* agent = nullptr;
+  bool matches = false;       // Its labels, its owner and its abilities all allow it to serve the grind.
+  bool on_trial = false;      // It has one run to show that it works again.
+  bool knows_spec = false;    // The agent was sent it on this connection.
+  bool is_queued = false;     // The grind is in the agent's queue.
+  int held_after_loss = 0;
+  std::vector<Share> shares;  // By variant.
+  std::vector<Pace> paces;    // By variant.
+  Sparse<SeatRuns> runs;
+  Sparse<SeatTrouble> trouble;
+  int64_t load = 0;
+  std::bitset<max_variants> changed_shares;  // Since the last commit.
 
   // Slot-seconds used on this agent, by which equal grinds take turns. A run is charged by its weight while it is
   // held, and for the time that it really took once that is known.
   Seconds used = 0;
   Seconds used_as_of = 0;
+  Seconds queued_claim = 0;  // Its claim when it took its place in the agent's queue.
 
+  void shrink_if_idle();
   void charge_until(Seconds now);
   // What it will have used when the runs that it holds are done.
   Seconds claim() const;

@@ -16,8 +16,9 @@ from flakes import NAMES, flake
 
 # Two of the flakes hang, and every side must wait for this before it knows.
 TIME_LIMIT = "2s"
-# A peer gets this many times what chaos took, within these bounds.
-PATIENCE = 120
+GOAL = 100
+# A peer gets this many times what chaos took, within these bounds, until more than half of the flakes have met the goal.
+PATIENCE = 105
 LEAST_SECONDS = 5
 MOST_SECONDS = float(os.environ.get("GRINDER_BENCH_PEER_SECONDS", 120))
 
@@ -29,6 +30,11 @@ def until_failure(farm, sample, *options):
         "-j2", "--until-failures", 1, "--timeout", TIME_LIMIT, *options, *sample.arguments(), expect=None
     )
     return time.perf_counter() - began, grind["first_failure"] or grind["total"]["runs"], grind["verdict"] != "passed"
+
+
+def plain_until_failure(farm, sample, budget):
+    seconds, _, has_failed = until_failure(farm, sample, "--for", f"{budget:.1f}")
+    return seconds, has_failed
 
 
 def stress_until_failure(farm, sample, budget):
@@ -56,28 +62,29 @@ def stress_until_failure(farm, sample, budget):
 
 
 def first_failure(rounds):
-    ratios = {"plain reruns": [], "Go's stress": []}
-    most_runs = 0
-    for name in NAMES:
-        with new_farm() as farm:
+    with new_farm() as farm:
+        samples, tries = {}, {}
+        for name in NAMES:
             sample = flake(name, farm.directory)
             if not shutil.which(sample.setup.split()[0]) and sample.setup != ":":
                 print(f"| First failure of {name} | not run: it needs {sample.setup.split()[0]} | | | |")
                 continue
             sample.build()
-            tries = [until_failure(farm, sample, "--chaos", "-n", 3000, "--seed", seed) for seed in range(rounds)]
-            own = statistics.median(seconds for seconds, _, _ in tries)
-            runs = max(runs for _, runs, _ in tries)
-            most_runs = max(most_runs, runs)
-            budget = min(max(PATIENCE * own, LEAST_SECONDS), MOST_SECONDS)
-            plain, _, plain_failed = until_failure(farm, sample, "--for", f"{budget:.1f}")
-            peers = {"plain reruns": (plain, plain_failed), "Go's stress": stress_until_failure(farm, sample, budget)}
-        for peer, (seconds, _) in peers.items():
-            ratios[peer].append(seconds / own)
-        beside = "; ".join(
-            f"{peer}: {'' if hit else 'none in '}{seconds:.3g} s" for peer, (seconds, hit) in peers.items()
-        )
-        print(f"| First failure of {name} | {own:.3g} s, by run {runs} | {beside} | | |", flush=True)
-    show("Most runs of --chaos to a first failure", most_runs, most=300)
+            samples[name] = sample
+            tries[name] = [until_failure(farm, sample, "--chaos", "-n", 3000, "--seed", seed) for seed in range(rounds)]
+        times = {name: statistics.median(seconds for seconds, _, _ in tries[name]) for name in samples}
+        runs = {name: max(runs for _, runs, _ in tries[name]) for name in samples}
+        ratios = {"plain reruns": [], "Go's stress": []}
+        for name in sorted(samples, key=times.get):
+            beside = []
+            for peer, measure in {"plain reruns": plain_until_failure, "Go's stress": stress_until_failure}.items():
+                is_median_shown = sum(ratio >= GOAL for ratio in ratios[peer]) > len(samples) / 2
+                budget = LEAST_SECONDS if is_median_shown else max(PATIENCE * times[name], LEAST_SECONDS)
+                seconds, has_failed = measure(farm, samples[name], min(budget, MOST_SECONDS))
+                ratios[peer].append(seconds / times[name])
+                beside.append(f"{peer}: {'' if has_failed else 'none in '}{seconds:.3g} s")
+            own = f"{times[name]:.3g} s, by run {runs[name]}"
+            print(f"| First failure of {name} | {own} | {'; '.join(beside)} | | |", flush=True)
+    show("Most runs of --chaos to a first failure", max(runs.values()), most=300)
     for peer, values in ratios.items():
-        show(f"Times sooner than {peer}, at least, for the median flake", statistics.median(values), least=100)
+        show(f"Times sooner than {peer}, at least, for the median flake", statistics.median(values), least=GOAL)

@@ -161,18 +161,19 @@ def busy_fleet(rounds):
 
     rates = interleaved(rounds, slow=lambda: rate(1), quick=lambda: rate(0.1))
     show("2,000 agents with 1 s tests", rates["slow"], "never idle", agents, "/s")
-    show("2,000 agents with 100 ms tests", rates["quick"], "never idle", 10 * agents, "/s")
+    show("2,000 agents with 100 ms tests", rates["quick"], "never idle", 10 * agents, "/s", least=0.9)
 
     with new_farm() as farm:
         farm.serve()
         simulated_agents(farm, agents)
         peaks = []
-        for more in (1, 99):
+        for more in (1, 199):
             for _ in range(more):
                 farm.submit(["sleep", "1"], runs=1_000_000)
             time.sleep(5)
             peaks.append(memory(farm.server.pid, "VmHWM"))
-        show("Peak memory with 2,000 agents and 100 grinds", peaks[1], "one grind", peaks[0], " MB")
+        show("Peak memory with 2,000 agents and one grind", peaks[0], unit=" MB")
+        show("Peak memory with 2,000 agents and 200 grinds", peaks[1], unit=" MB", most=200)
         show("Results from them, with 1 s tests", storing_rate(farm, 10), "never idle", agents, "/s")
 
 

@@ -145,13 +145,13 @@ class Farm:
         with open(self.directory / f"{name}.log", "ab") as log:
             return self.spawn(*arguments, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **options)
 
-    def serve(self, *arguments):
+    def serve(self, *arguments, program=None):
         """Called again after the coordinator has ended, it comes back on the same port."""
         listen = self.url.removeprefix("http://") if self.url else "127.0.0.1:0"
         url_file = self.data / "url"
         url_file.unlink(missing_ok=True)
         self.server = self.daemon(
-            "serve", BIN / "grinder", "serve", "--data", self.data, "--listen", listen, *arguments
+            "serve", *(program or [BIN / "grinder"]), "serve", "--data", self.data, "--listen", listen, *arguments
         )
         wait_until(lambda: url_file.exists() or self.server.poll() is not None, "the coordinator")
         self.url = url_file.read_text().strip()

@@ -58,14 +58,14 @@ def join_here(farm, name, *command):
     return join(farm, name, *command, "--token-file", farm.data / "agent.token", "--work", farm.directory / name)
 
 
-def serve_tls(farm):
+def serve_tls(farm, program=None):
     """Starts a coordinator for coordinator.example and 127.0.0.1, and gives the certificate of its authority."""
     ca, ca_key, cert, key = (farm.directory / name for name in ("ca.pem", "ca.key", "server.pem", "server.key"))
     new = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-days", "2"]
     output_of(*new, "-subj", "/CN=Test authority", "-keyout", ca_key, "-out", ca)
     names = ["-subj", "/CN=coordinator.example", "-addext", "subjectAltName=DNS:coordinator.example,IP:127.0.0.1"]
     output_of(*new, *names, "-CA", ca, "-CAkey", ca_key, "-keyout", key, "-out", cert)
-    farm.serve("--tls-cert", cert, "--tls-key", key)
+    farm.serve("--tls-cert", cert, "--tls-key", key, program=program)
     assert farm.url.startswith("https://")
     farm.env["GRINDER_CA_FILE"] = str(ca)
     return ca

@@ -1,6 +1,6 @@
-// Only in the static agent. A static glibc and OpenSSL still load plug-ins and data from the machine, which were made
+// Only in static programs. A static glibc and OpenSSL still load plug-ins and data from the machine, which were made
 // for another version and can crash them, and they answer questions about the machine from the one that built them.
-// The linker sends every call of NAME to __wrap_NAME; agent/CMakeLists.txt lists the names.
+// The linker sends every call of NAME to __wrap_NAME; cmake/dist.cmake lists the names.
 #include <iconv.h>
 #include <langinfo.h>
 #include <nss.h>
