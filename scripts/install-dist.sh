@@ -122,11 +122,12 @@ install_old_glibc() {
 
 # A Debian with only its essential packages. tests/system/test_archive.py names this directory too.
 install_empty_root() {
-  local root=$cache/debian-$1
+  local root=$cache/debian-$1 as_root=()
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
   [ ! -f "$root/complete" ] || return 0
   echo "Installing an empty Debian $1 into $root" >&2
-  as_root debootstrap --variant=minbase "$2" "$root" >/dev/null
-  as_root touch "$root/complete"
+  "${as_root[@]}" debootstrap --variant=minbase "$2" "$root" >/dev/null
+  "${as_root[@]}" touch "$root/complete"
 }
 
 install_dist_tests() {
