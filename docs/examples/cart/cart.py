@@ -1,0 +1,5 @@
+class Cart:
+    prices = []
+
+    def add(self, price):
+        self.prices.append(price)
