@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "coordinator/cli/grind_options.hpp"
+#include "coordinator/cli/help_order.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/startup.hpp"
 #include "schema/base/version.hpp"
@@ -11,18 +12,48 @@
 namespace grinder {
 namespace {
 
+// What most people need comes first. CLI11's own order is that in which things were declared, with options before
+// commands.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  std::string make_help(const CLI::App* app, std::string name, CLI::AppFormatMode mode) const override {
+    std::string text = make_description(app) + make_usage(app, std::move(name));
+    if (app->get_option_no_throw("--setup") != nullptr) text.insert(text.size() - 1, " [-- COMMAND [ARG...]]");
+    const auto add = [&](const std::string& heading, const std::string& body) {
+      if (!body.empty()) text += "\n" + heading + ":\n" + body;
+    };
+    for (const std::string& heading : command_headings()) {
+      std::string lines;
+      for (const CLI::App* command : app->get_subcommands({}))
+        lines += command->get_group() == heading ? make_subcommand(command) : "";
+      add(heading, lines);
+    }
+    text += make_positionals(app);
+    Strings headings = app->get_groups();
+    std::stable_partition(headings.begin(), headings.end(),
+                          [](const std::string& heading) { return heading == common_options; });
+    for (const std::string& heading : headings) {
+      std::string lines;
+      for (const CLI::Option* option : app->get_options())
+        lines += option->get_group() == heading && option->nonpositional() ? make_option(option, false) : "";
+      if (!heading.empty()) add(heading, lines);
+    }
+    return mode == CLI::AppFormatMode::Sub ? text : text + "\n" + make_footer(app);
+  }
+};
+
 class Parser {
  public:
   Parser() {
     app_.set_version_flag("--version", std::string("grinder ") + version());
     app_.require_subcommand(0, 1);
+    app_.formatter(std::make_shared<HelpFormatter>());
     app_.get_formatter()->column_width(28);
     app_.footer(
         "Examples:\n"
         "  grinder hunt -- ./test                       why does it fail now and then?\n"
         "  grinder run -n 200 -- ./test                 how often does it fail here?\n"
-        "  grinder run --on 's390x && ub18' --each -n 30 --ship . -- ./test\n"
-        "  grinder rerun 12 --where-failed -n 500\n"
+        "  grinder verify 12                            did the fix work?\n"
         "\nWithout --server or GRINDER_SERVER, everything runs on this machine. See grinder COMMAND --help.\n"
         "Exit codes: 0 passed, 1 flaky or failed, 2 bad usage, 3 no verdict, 130 interrupted.");
     add_connection_options(app_);
@@ -35,6 +66,7 @@ class Parser {
     add_farm_commands();
     add_target_commands();
     add_token_commands();
+    arrange_help();
   }
 
   std::variant<Invocation, int> parse(Strings arguments) {
@@ -73,6 +105,16 @@ class Parser {
   }
 
  private:
+  void arrange_help() {
+    for (CLI::App* command : app_.get_subcommands({})) {
+      command->group(heading_of_command(command->get_name()));
+      for (CLI::Option* option : command->get_options()) {
+        if (!option->get_lnames().empty() && is_common_option(command->get_name(), option->get_lnames()[0]))
+          option->group(std::string(common_options));
+      }
+    }
+  }
+
   const CLI::App& chosen() const {
     const CLI::App* command = &app_;
     while (!command->get_subcommands().empty()) command = command->get_subcommands()[0];
@@ -139,23 +181,29 @@ class Parser {
           option.value_name.empty()
               ? command.add_flag(names)->disable_flag_override(option.kind != GrindOption::Kind::flag_or_value)
               : command.add_option(names)->type_name(std::string(option.value_name));
-      added->description(std::string(option.help))->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+      const bool decides_its_stop = command.get_name() == "hunt" || command.get_name() == "triage";
+      const bool is_common = is_common_option(command.get_name(), added->get_lnames().at(0));
+      added
+          ->description(std::string(option.help) + (is_common && option.is_per_variant() && command.get_name() == "run"
+                                                        ? "; may follow --vs"
+                                                        : ""))
+          ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
       added->group(std::count(hidden.begin(), hidden.end(), split(option.field, '.')[0]) > 0 ? ""
                    : option.is_per_variant() ? "For the whole grind, or after --vs for one variant"
                                              : "For the whole grind");
+      if (decides_its_stop && option.field.starts_with("stop.")) added->description("The budget (10m)")->group("");
       grind_options_[added] = &option;
     }
     add_connection_options(command);
   }
 
   void add_hunt_command() {
-    CLI::App& hunt = add_command(
-        "hunt", "iJ", "Make a rare failure frequent, and name its cause: grinder hunt [OPTIONS] -- COMMAND [ARG...]",
-        "  grinder hunt -- ./test\n"
-        "  grinder hunt --good v1.4 --setup make -- ./test\n"
-        "  grinder hunt --for 1h --like build.log -- pytest\n"
-        "  grinder hunt 12 --case test_total\n"
-        "\n--for is its budget (10m), and -n the most runs in all. --chaos=A,B keeps it to those conditions.");
+    CLI::App& hunt = add_command("hunt", "iJ", "Make a rare failure frequent, and name its cause",
+                                 "  grinder hunt -- ./test\n"
+                                 "  grinder hunt --good v1.4 --setup make -- ./test\n"
+                                 "  grinder hunt --for 1h --like build.log -- pytest\n"
+                                 "  grinder hunt 12 --case test_total\n"
+                                 "\n-n is the most runs in all. --chaos=A,B keeps it to those conditions.");
     setting(hunt, "good", "REF", "Also find the commit: this one does not fail");
     setting(hunt, "items", "FILE", "Also narrow these lines, which each run gets in the file {{items}}");
     setting(hunt, "like", "FILE", "Hunt only the failure in this log or report");
@@ -166,7 +214,7 @@ class Parser {
   }
 
   void add_starting_commands() {
-    CLI::App& run = add_command("run", "J", "Run a test many times: grinder run [OPTIONS] -- COMMAND [ARG...]",
+    CLI::App& run = add_command("run", "J", "Run a test many times, and say how often it fails",
                                 "  grinder run -n 200 -- ./test\n"
                                 "  grinder run --until-failures 1 --timeout 30s -- ./test --seed={{seed}}\n"
                                 "  grinder run -n 100 --vs small-heap --env HEAP=64m -- ./test\n"
@@ -318,14 +366,15 @@ class Parser {
 
   void add_triage_command() {
     CLI::App& triage = add_command("triage", "J", "Is a red CI build a flake, or did the change break it?",
-        "  grinder triage reports --base main -- pytest\n"
-        "  grinder triage reports --base main --target unit --markdown\n"
-        "\n--for is its budget (10m). Exit codes: 0 all excused, 1 a failure is new, 3 unknown.");
+                                   "  grinder triage reports --base main -- pytest\n"
+                                   "  grinder triage reports --base main --target unit --markdown\n"
+                                   "\nExit codes: 0 all excused, 1 a failure is new, 3 unknown.");
     add_build_options(triage);
     setting(triage, "base", "REF", "What the change starts from (the pull request's target branch)");
     setting(triage, "exit-code", "N", "That of the tests, so that a failure outside any case is not excused");
     setting(triage, "markdown", "", "Print a comment for the pull request");
-    add_grind_options(triage, {"runs", "spread", "queue", "variants", "same_build", "case", "alone", "preceded_by", "shuffle", "chaos", "pause_at", "items"});
+    add_grind_options(triage, {"runs", "spread", "queue", "variants", "same_build", "case", "alone", "preceded_by",
+                               "shuffle", "chaos", "pause_at", "items"});
   }
 
   void add_build_commands() {

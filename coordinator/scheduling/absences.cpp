@@ -129,7 +129,9 @@ std::string Absences::why_waiting() const {
   const std::map<AgentId, Seat>& seats = roster_.seats();
   const bool anyone_present = roster_.present().agents > 0;
   const bool shares_dealt = journal_.record().shares_dealt;
-  const auto is_at_work = [](const auto& entry) { return entry.second.agent->online && !entry.second.held.empty(); };
+  const auto is_at_work = [](const auto& entry) {
+    return entry.second.agent->online && !entry.second.runs->held.empty();
+  };
   if (ledger_.held_rounds() > 0 && (anyone_present || std::any_of(seats.begin(), seats.end(), is_at_work))) return "";
   Strings offline;
   Strings busy;

@@ -128,7 +128,8 @@ Parameters over(Parameters parameters, const Parameters& changes, const Target& 
 
 std::string ref_pattern_in(const Field& field) {
   static const Pattern pattern{R"(\Arefs/[\w./+-]*\*?[\w./+-]*\z)"};
-  if (!pattern.found_in(field.text(200))) field.expected("a ref's full name with at most one *, such as refs/pull/*/head");
+  if (!pattern.found_in(field.text(200)))
+    field.expected("a ref's full name with at most one *, such as refs/pull/*/head");
   return field.text();
 }
 
@@ -189,15 +190,17 @@ Target load_target(const std::string& name, const Json& stored) {
           .defaults = stored["parameters"].text_map(),
           .description = stored["description"].text(),
           .gate = stored["gate"].flag(),
-          .case_parameter = stored["case_parameter"].text(), .triage_refs = stored["triage_refs"].texts()};
+          .case_parameter = stored["case_parameter"].text(),
+          .triage_refs = stored["triage_refs"].texts()};
 }
 
 Json definition_of(const Target& target) {
-  Json definition = Json::object({{"spec", target.spec},
-                       {"parameters", target.defaults},
-                       {"description", target.description},
-                       {"gate", target.gate},
-                       {"case_parameter", target.case_parameter.empty() ? Json() : Json(target.case_parameter)}});
+  Json definition =
+      Json::object({{"spec", target.spec},
+                    {"parameters", target.defaults},
+                    {"description", target.description},
+                    {"gate", target.gate},
+                    {"case_parameter", target.case_parameter.empty() ? Json() : Json(target.case_parameter)}});
   return target.triage_refs.empty() ? definition : definition.set("triage_refs", target.triage_refs);
 }
 
@@ -280,7 +283,7 @@ std::string field_beyond_target(const Json& request) {
       // A trigger token can fix the seed with `run`, so it can undo that.
       if (name == "unset" && item.text() == "run_seed") continue;
       if (name == "unset" && trigger_access_to(split(item.text(), '.')[0]) != Trigger::trigger_unsets_too)
-        return item.text();
+        return item.text().empty() ? name : item.text();
       for (const auto& member : item.members()) {
         if (trigger_access_to(member.first) != Trigger::trigger_varies_too) return name + "." + member.first;
       }

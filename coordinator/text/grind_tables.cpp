@@ -175,7 +175,8 @@ std::string cases_text(const Json& grind, const Room& room, const Style& style) 
 
 std::string measures_text(const Json& grind, const Room& room, const Style& style) {
   std::string text;
-  for (const Section& section : measure_sections(grind, room.for_costs))
+  // Counts are never cut, and they mean little without the times beside them.
+  for (const Section& section : measure_sections(grind, room.for_costs || !grind["counts"].items().empty()))
     text += "\n" + style.bold(printable(section.title)) + "\n" + section_body(section, style);
   return text;
 }

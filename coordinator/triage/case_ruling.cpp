@@ -5,9 +5,10 @@
 namespace grinder {
 namespace {
 
-// For each look at a case. The cases of a build share it, since one false alarm keeps the build red.
-constexpr double false_alarm_chance = 0.002;
+// These two are for each look. The cases of a build share them, since one false alarm keeps the build red.
+constexpr double false_alarm_chance = 0.001;
 constexpr double chance_that_is_a_sign = 0.05;
+constexpr double chance_worth_a_look = 0.35;
 constexpr double most_added_rate = 0.25;
 constexpr int64_t rounds_for_always = 20;
 constexpr int64_t rounds_to_confirm_always = 3;
@@ -18,12 +19,13 @@ class CaseJudge {
       : test_(test), runs_(runs), goal_(goal), check_rounds_(check_rounds) {}
 
   Ruling ruling() const {
-    const double alpha = false_alarm_chance / static_cast<double>(goal_.cases.size());
+    const auto cases = static_cast<double>(goal_.cases.size());
     for (const Way way : all_ways) {
-      if (runs_[way].base_lacks_case || in(way).chance_of_excess() <= alpha) return {TriageFinding::is_new, way};
+      if (runs_[way].base_lacks_case || in(way).chance_of_excess() <= false_alarm_chance / cases)
+        return {TriageFinding::is_new, way};
     }
     for (const Way way : all_ways) {
-      if (in(way).chance_of_excess() < chance_that_is_a_sign) return asking(way);
+      if (in(way).chance_of_excess() < chance_that_is_a_sign / cases) return asking(way);
     }
     for (const Way way : {way_suite, way_order}) {
       const bool is_expected = test_.is_broken_on_main || always_fails(way_alone, rounds_for_always);
@@ -36,7 +38,8 @@ class CaseJudge {
     // The change may have brought a case that pollutes this one.
     const Contest& suite = in(way_suite);
     if (suite.change().passes == 0 && suite.base().passes > 0) return asking(way_suite);
-    if (!runs_[way_suite].is_open || suite.rounds() >= check_rounds_) return {TriageFinding::flake, way_alone};
+    const int64_t rounds = suite.chance_of_excess() < chance_worth_a_look ? 3 * check_rounds_ : check_rounds_;
+    if (!runs_[way_suite].is_open || suite.rounds() >= rounds) return {TriageFinding::flake, way_alone};
     return {.wanted = 1U << way_suite, .only_needs_check = true};
   }
 

@@ -44,6 +44,10 @@ int64_t Triage::rounds_in(Seconds time, const Series& series) const {
   return static_cast<int64_t>(time * static_cast<double>(goal_.lanes) / (2 * std::max(series.pace, 1e-3)));
 }
 
+bool Triage::can_go_on(const Series& series) const {
+  return series.rounds < most_rounds && time_left() > 2 * series.slowest;
+}
+
 bool Triage::is_wanted_by(size_t test, Way way) const {
   const auto& [runs, ruling] = cases_[test];
   return !ruling.finding && ruling.wanted[way] && runs[way].is_open;
@@ -61,8 +65,8 @@ std::vector<size_t> Triage::served_by(const Series& series) const {
 // The next step goes to the series that has cost least for each case that waits for it.
 void Triage::plan() {
   const Series& suite = series_[0];
-  const int64_t check_rounds =
-      suite.rounds == 0 ? 1 : std::clamp<int64_t>(rounds_in(share_of_check * goal_.budget, suite), 1, first_rounds);
+  const int64_t affordable = suite.rounds == 0 ? 1 : rounds_in(share_of_check * goal_.budget, suite);
+  const int64_t check_rounds = can_go_on(suite) ? std::clamp<int64_t>(affordable, 1, first_rounds) : 0;
   size_t undecided = 0;
   size_t wanting_suite = 0;
   for (size_t test = 0; test < cases_.size(); ++test) {
@@ -76,7 +80,10 @@ void Triage::plan() {
   for (size_t index = 0; index < series_.size() && steps_.size() < most_steps; ++index) {
     const Series& series = series_[index];
     const size_t wanting = series.way == way_suite ? wanting_suite : is_wanted_by(series.test, series.way) ? 1 : 0;
-    if (wanting == 0 || series.rounds >= most_rounds || time_left() <= 2 * series.slowest) continue;
+    if (wanting == 0 || !can_go_on(series)) continue;
+    const bool is_suite_cheaper = suite.pace > 0 && suite.pace < static_cast<double>(wanting_suite) * pace_alone_;
+    if (series.way == way_alone && is_suite_cheaper && is_wanted_by(series.test, way_suite) && can_go_on(suite))
+      continue;
     const bool goes_first = series.way == way_alone && series.spent == 0 && cases_.size() <= most_tried_alone_first;
     const double cost = goes_first ? 0 : (series.spent + start_of_step) / static_cast<double>(wanting);
     if (cost >= least) continue;
@@ -111,7 +118,8 @@ Step Triage::step_of(const Series& series, size_t wanting, size_t undecided) {
               : series.way == way_alone ? first_rounds
                                         : std::clamp<int64_t>(goal_.lanes / 2, 1, first_rounds);
   if (series.rounds > 0) step.runs = std::clamp<int64_t>(rounds_in(time, series), 1, step.runs);
-  step.stop.seconds = series.rounds == 0 && series.way != way_alone ? time_left() : std::max(2 * time, 2 * series.slowest);
+  step.stop.seconds =
+      series.rounds == 0 && series.way != way_alone ? time_left() : std::max(2 * time, 2 * series.slowest);
 
   const Seconds own_limit = !goal_.base["timeout"].is_null() ? goal_.base["timeout"].number()
                             : series.rounds > 0              ? std::max(30 * series.slowest, 30.0)
@@ -141,7 +149,8 @@ void Triage::count(const StepResult& result, size_t test, const Sightings& sight
   const SettingResult& whole_base = result.whole.settings[base_side];
   const Trials on_base = sum_of(whole_base.agents);
   const bool base_ran_without_it = way == way_suite ? on_base.failures < on_base.runs : whole_base.without_test > 0;
-  runs.base_lacks_case = way != way_order && contest.base().runs() == 0 && contest.change().runs() > 0 && base_ran_without_it;
+  runs.base_lacks_case =
+      way != way_order && contest.base().runs() == 0 && contest.change().runs() > 0 && base_ran_without_it;
   const auto has_given_up = [&](size_t side, const SideCounts& counts) {
     const SettingResult& whole = result.whole.settings[side];
     return counts.runs() == 0 && whole.uncounted + sum_of(whole.agents).runs > 0;
@@ -163,7 +172,8 @@ void Triage::compare_orders(const std::vector<Strings>& orders) {
     Strings earlier = red.earlier;
     std::erase_if(earlier, [&](const std::string& name) { return !in_both.contains(name); });
     const Strings before(usual.begin(), std::find(usual.begin(), usual.end(), red.name));
-    const bool is_usual = std::mismatch(earlier.rbegin(), earlier.rend(), before.rbegin(), before.rend()).first == earlier.rend();
+    const bool is_usual =
+        std::mismatch(earlier.rbegin(), earlier.rend(), before.rbegin(), before.rend()).first == earlier.rend();
     if (is_usual || !in_both.contains(red.name) || !cases_[test].runs[way_alone].problem.empty()) continue;
     cases_[test].runs[way_order].is_open = true;
     series_.push_back({way_order, test, std::move(earlier)});
@@ -191,6 +201,7 @@ void Triage::take(const StepResult& result) {
   }
   series.rounds += result.total.runs() / 2;
   if (result.total.runs() > 0) series.pace = result.pace;
+  if (series.way == way_alone) pace_alone_ = series.pace;
   series.slowest = std::max(series.slowest, result.slowest_pass);
   for (size_t index = 0; index < tests.size(); ++index)
     count(result, tests[index], series.way == way_suite ? result.cases.at(index) : result.whole);

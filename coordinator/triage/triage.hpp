@@ -41,6 +41,7 @@ class Triage {
   Seconds time_left() const { return goal_.budget - seconds_; }
   int64_t rounds_in(Seconds time, const Series& series) const;
   std::vector<size_t> served_by(const Series& series) const;
+  bool can_go_on(const Series& series) const;
   bool is_wanted_by(size_t test, Way way) const;
   void plan();
   Step step_of(const Series& series, size_t wanting, size_t undecided);
@@ -54,6 +55,7 @@ class Triage {
   std::vector<AnsweredStep> steps_;
   Seconds seconds_ = 0;
   int64_t runs_ = 0;
+  Seconds pace_alone_ = 0;  // Of the case that last ran alone. It stands for the others.
   std::optional<Step> next_;
   size_t next_series_ = 0;
   bool limit_is_the_budget_ = false;  // So a timeout in the next step says nothing about the test.

@@ -14,19 +14,24 @@ using enum TriageFinding;
 
 std::string why_not_excused(const TriageGoal& goal, TriageFinding finding) {
   if (finding == is_new) return "";
-  if (!goal.lacking_machine.empty()) return "no agent has the label " + goal.lacking_machine + " of the build's machine";
-  return finding == broken_before && goal.base_has_change ? "the base already has the change, so give an older one" : "";
+  if (!goal.lacking_machine.empty())
+    return "no agent has the label " + goal.lacking_machine + " of the build's machine";
+  return finding == broken_before && goal.base_has_change ? "the base already has the change, so give an older one"
+                                                          : "";
 }
 
 std::string counts_in_words(const Contest& contest, Way way, bool of_others) {
   constexpr std::array ways = {"Alone", "In its suite", "In the build's order"};
-  const auto share = [&](const SideCounts& side) { return k_of_n({of_others ? side.others : side.alike, side.runs()}); };
+  const auto share = [&](const SideCounts& side) {
+    return k_of_n({of_others ? side.others : side.alike, side.runs()});
+  };
   return fmt::format("{}, it failed in {} way in {} runs with the change, and in {} without it.", ways.at(way),
                      of_others ? "another" : "this", share(contest.change()), share(contest.base()));
 }
 
 std::string other_failure(const Contest& contest, Way way) {
-  return counts_in_words(contest, way, true) + (contest.other_title().empty() ? "" : " That was: " + contest.other_title());
+  return counts_in_words(contest, way, true) +
+         (contest.other_title().empty() ? "" : " That was: " + contest.other_title());
 }
 
 std::string sentence_of_new(const WayRuns& runs, Way way) {
@@ -61,7 +66,8 @@ std::string sentence_of_unknown(const RedBuildCase& test, const TriagedCase& tri
          (contest.change().others > 0 ? " " + other_failure(contest, ruling.way) : "");
 }
 
-std::string sentence_of_case(const Triage& triage, size_t index, std::optional<TriageFinding> finding, bool was_cancelled) {
+std::string sentence_of_case(const Triage& triage, size_t index, std::optional<TriageFinding> finding,
+                             bool was_cancelled) {
   const RedBuildCase& test = triage.goal().cases[index];
   const auto& [runs, ruling] = triage.cases()[index];
   const Contest& contest = runs[ruling.way].contest;
@@ -69,12 +75,13 @@ std::string sentence_of_case(const Triage& triage, size_t index, std::optional<T
   if (!finding) return contest.rounds() == 0 ? "It has not been run yet." : counts;
   if (!ruling.finding) return sentence_of_unknown(test, triage.cases()[index], was_cancelled);
   if (finding == is_new) return sentence_of_new(runs[ruling.way], ruling.way);
-  if (finding == unknown) return counts + " That is no excuse, since " + why_not_excused(triage.goal(), *ruling.finding) + ".";
+  if (finding == unknown)
+    return counts + " That is no excuse, since " + why_not_excused(triage.goal(), *ruling.finding) + ".";
   std::string text = (finding == flake ? "It is a flake. " : "It was broken before the change. ") + counts;
   if (contest.base().passes == 0 && finding == flake) text += " In its suite it passes, so it depends on the order.";
   if (test.on_main.failures > 0) text += " On the main branch it did so in " + k_of_n(test.on_main) + " builds.";
-  if (ruling.way == way_alone && !runs[way_suite].problem.empty())
-    text += " It was not checked in its suite: " + runs[way_suite].problem;
+  if (const WayRuns& suite = runs[way_suite]; triage.goal().has_suite && suite.contest.rounds() == 0)
+    text += " It was not checked in its suite: " + (suite.problem.empty() ? "the budget ran out." : suite.problem);
   return text;
 }
 
@@ -128,7 +135,7 @@ std::string headline_of(const FindingCounts& counts, const TriageGoal& goal, boo
     if (counts[finding] > 0) parts.push_back(with_commas(counts[finding]) + " " + nouns.at(finding));
   }
   const auto has = [&](TriageFinding finding) { return counts[static_cast<size_t>(finding)] > 0; };
-  return std::string(has(is_new)                             ? "The change is at fault."
+  return std::string(has(is_new)                              ? "The change is at fault."
                      : has(unknown) || !goal.problems.empty() ? "The build is not excused."
                                                               : "The change is not at fault.") +
          (total == 0 ? "" : fmt::format(" {} failed: {}.", count_of(total, "case"), join(parts, ", "))) +
@@ -151,21 +158,25 @@ Json triage_report(const Triage& triage, bool was_cancelled) {
   for (size_t test = 0; test < goal.cases.size(); ++test) {
     const std::optional<TriageFinding> finding = finding_of_case(triage, test, has_ended);
     if (finding) ++counts.at(static_cast<size_t>(*finding));
-    by_kind[{finding, kind_of_message(goal.cases[test].message)}].push_back(case_json(triage, test, finding, was_cancelled));
+    by_kind[{finding, kind_of_message(goal.cases[test].message)}].push_back(
+        case_json(triage, test, finding, was_cancelled));
   }
   if (!goal.problems.empty()) by_kind[{unknown, ""}].push_back(problems_json(goal.problems));
   Json cases = Json::array();
   Json groups = Json::array();
   for (auto& [kind, members] : by_kind) {
     const size_t group = groups.items().size();
-    groups.push(Json::object({{"finding", name_of_finding(kind.first)}, {"message", members[0]["message"]}, {"count", members.size()}}));
+    groups.push(Json::object(
+        {{"finding", name_of_finding(kind.first)}, {"message", members[0]["message"]}, {"count", members.size()}}));
     for (Json& member : members) cases.push(std::move(member.set("group", group)));
   }
   Json steps = Json::array();
   for (const AnsweredStep& step : triage.steps()) {
     if (step.grind != 0) steps.push(to_json(step));
   }
-  return Json::object({{"finding", !has_ended ? Json() : by_kind.empty() ? Json("passed") : groups.items()[0]["finding"]},
+  return Json::object({{"finding", !has_ended        ? Json()
+                                   : by_kind.empty() ? Json("passed")
+                                                     : groups.items()[0]["finding"]},
                        {"summary", headline_of(counts, goal, has_ended)},
                        {"build", goal.build},
                        {"base", goal.base["commit"]},

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 
 _grinder_subcommands() {
-  sed -nE '/^Subcommands:/,/^$/s/^  ([a-z-]+).*/\1/p' <<<"$1"
+  sed -nE '/^[A-Z].*commands:$/,/^$/s/^  ([a-z-]+).*/\1/p' <<<"$1"
 }
 
 _grinder() {

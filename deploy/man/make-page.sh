@@ -11,7 +11,7 @@ describe() {
   awk -v command="${*:+${program##*/} $*}" -f "$(dirname "$0")/help-to-roff.awk" <<<"$help"
   while read -r command; do
     describe "$@" "$command"
-  done < <(sed -nE '/^Subcommands:/,/^$/s/^  ([a-z-]+).*/\1/p' <<<"$help")
+  done < <(sed -nE '/^[A-Z].*commands:$/,/^$/s/^  ([a-z-]+).*/\1/p' <<<"$help")
 }
 
 version=$("$program" --version)

@@ -75,8 +75,10 @@ class Triages : public ErrorRates {
     for (SimulatedCase& test : failed) {
       const std::string message(messages[test.reported]);
       const int64_t alike = std::binomial_distribution<int64_t>(builds, test.on_base[test.reported])(random);
-      test.has_failed_on_main = alike > 0 || chance(1 - std::pow(1 - any_failure(test.on_base) + test.on_base[test.reported], builds));
-      goal.cases.push_back({.name = std::to_string(goal.cases.size()), .message = message, .failure = reported_failure(message)});
+      test.has_failed_on_main =
+          alike > 0 || chance(1 - std::pow(1 - any_failure(test.on_base) + test.on_base[test.reported], builds));
+      goal.cases.push_back(
+          {.name = std::to_string(goal.cases.size()), .message = message, .failure = reported_failure(message)});
       if (failed.size() > 20) continue;
       goal.cases.back().on_main = {alike, builds};
       goal.cases.back().is_flaky_on_main = alike >= 2;
@@ -93,7 +95,8 @@ class Triages : public ErrorRates {
       SettingResult& own = sightings.settings[side];
       std::array<int64_t, messages.size()> counts{};
       for (int64_t round = 0; round < rounds; ++round) {
-        if (const auto kind = is_outage ? kind_of_outage : failure_in(is_changed ? test.on_change : test.on_base)) ++counts[*kind];
+        if (const auto kind = is_outage ? kind_of_outage : failure_in(is_changed ? test.on_change : test.on_base))
+          ++counts[*kind];
       }
       own.agents["a"] = {std::accumulate(counts.begin(), counts.end(), int64_t{0}), rounds};
       for (size_t kind = 0; kind < counts.size(); ++kind) {
@@ -106,15 +109,17 @@ class Triages : public ErrorRates {
     return sightings;
   }
 
-  StepResult result_of(const Step& step, const std::vector<SimulatedCase>& failed, const SimulatedFarm& farm, Seconds now) {
+  StepResult result_of(const Step& step, const std::vector<SimulatedCase>& failed, const SimulatedFarm& farm,
+                       Seconds now) {
     const bool is_alone = !step.test_case.empty();
     const Seconds pace = is_alone ? farm.alone : farm.suite;
     const int64_t rounds = std::min(step.runs, static_cast<int64_t>(std::ceil(*step.stop.seconds / pace)) * lanes / 2);
-    StepResult result{.id = 1,
-                      .seconds = 0.5 + std::ceil(2 * static_cast<double>(rounds) / lanes) * std::min(pace, *step.timeout),
-                      .runs = 2 * rounds,
-                      .pace = pace,
-                      .slowest_pass = pace};
+    StepResult result{
+        .id = 1,
+        .seconds = 0.5 + std::ceil(2 * static_cast<double>(rounds) / lanes) * std::min(pace, *step.timeout),
+        .runs = 2 * rounds,
+        .pace = pace,
+        .slowest_pass = pace};
     result.total[pace > *step.timeout ? Outcome::timeout : Outcome::pass] = 2 * rounds;
     const auto sightings_for = [&](const std::string& name) {
       return runs_of(failed.at(*to_integer(name)), rounds, is_alone, now < farm.outage_until);
@@ -162,8 +167,9 @@ class Triages : public ErrorRates {
     });
     if (trials < 1000) return;
     const auto mean = [&](int64_t count) { return static_cast<double>(count) / static_cast<double>(trials); };
-    fmt::print("  new: {:.1f}%; runs of the suite: {:.0f}; retry three times: {:.1f}%, {:.1f} runs; ignore known: {:.1f}%\n",
-               100 * mean(blamed), mean(runs_of_suite), 100 * mean(by_retries), mean(retries), 100 * mean(by_list));
+    fmt::print(
+        "  new: {:.1f}%; runs of the suite: {:.0f}; retry three times: {:.1f}%, {:.1f} runs; ignore known: {:.1f}%\n",
+        100 * mean(blamed), mean(runs_of_suite), 100 * mean(by_retries), mean(retries), 100 * mean(by_list));
     EXPECT_TRUE(share < 0 || mean(blamed) <= 0.02) << name << ": " << blamed << " were blamed on the change";
   }
 
@@ -205,7 +211,7 @@ class Triages : public ErrorRates {
     expect_excused("the same, but only in its suite", -0.01, true, {}, always(0, true));
     expect_excused("from 5% to 50%", -0.05, true, {}, tenfold(false));
     expect_excused("the same, with slow tests", -0.05, true, {3, 60}, tenfold(false));
-    expect_excused("the same, but only in its suite", -0.35, true, {}, tenfold(true));
+    expect_excused("the same, but only in its suite", -0.05, true, {}, tenfold(true));
     expect_excused("the same, with an outage of the farm", -0.05, true, {.outage_until = 60}, tenfold(false));
     expect_excused("an outage in CI hides a regression", -0.01, true, {}, outage_in_ci);
   }
@@ -221,8 +227,8 @@ TEST_F(Triages, FlakesAreExcusedAndRegressionsAreNot) {
   simulate(projects);
 }
 
-// The flaky tests that Alshammari, Morris, Hilton and Bell found in 10,000 runs each. Each line of the file has a project,
-// failing runs, passing runs and kinds of exception.
+// The flaky tests that Alshammari, Morris, Hilton and Bell found in 10,000 runs each. Each line of the file has a
+// project, failing runs, passing runs and kinds of exception.
 TEST_F(Triages, WithTheRatesOfFlakeFlagger) {
   const std::string path = from_environment("GRINDER_FLAKE_RATES");
   if (path.empty()) GTEST_SKIP() << "GRINDER_FLAKE_RATES names no file";

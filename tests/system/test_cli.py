@@ -315,3 +315,13 @@ def test_serve_reads_a_config_file_with_paths_relative_to_it(farm):
 def test_a_bad_config_file_is_refused_with_the_line(farm, line, message):
     (farm.cwd / "grinder.toml").write_text(f'listen = "127.0.0.1:0"\n{line}\n')
     assert f"grinder.toml, line 2: {message}" in farm.cli("serve", "--config", "grinder.toml", expect=2).stderr
+
+
+def test_help_leads_with_what_most_people_need(farm):
+    def first_list(*command):
+        heading, *lines = farm.cli(*command, "--help").stdout.split("\n\n")[1].splitlines()
+        return heading, [line.split()[0] for line in lines]
+
+    assert first_list() == ("Everyday commands:", ["hunt", "triage", "run", "verify", "show"])
+    heading, options = first_list("run")
+    assert heading == "Common options:" and options[0] == "-n,--runs" and len(options) < 15

@@ -332,7 +332,7 @@ def test_a_restarted_agent_removes_what_a_killed_run_has_left(farm, gate):
 def test_on_a_full_disk_results_can_be_read_and_a_new_grind_is_refused_by_name(farm):
     disk = farm.small_disk("command", farm.directory / "small")
     data = farm.directory / "small/data"
-    holders = processes_with("GRINDER_DATA", farm.data)
+    holders = [process.pid for process in farm.processes]
 
     def command(*arguments):
         words = [*farm.entries["command"][0], BIN / "grinder", arguments[0], "--data", data, *arguments[1:]]

@@ -105,7 +105,15 @@ def test_after_ill_behaved_tests_at_random_an_ordinary_grind_passes_and_the_disk
         after = host.run(ordinary)
         assert (after["verdict"], after["error_attempts"], after["lost_attempts"]) == ("passed", 0, 0), script
     assert host.agent.poll() is None
-    wait_until(lambda: host.files() == before, "the work directory to be as it was")
+
+    def but_kept_setups(files):
+        return [path for path in files if not path.startswith("setups")]
+
+    wait_until(lambda: but_kept_setups(host.files()) == but_kept_setups(before), "the work directory to be as it was")
+    host.agent.terminate()
+    host.agent.wait()
+    host.start("--setups-size", 0)
+    wait_until(lambda: not any(path.is_dir() for path in host.work.glob("setups/*")), "the kept set-ups to be removed")
 
 
 def test_many_empty_xml_files_give_one_warning(host):

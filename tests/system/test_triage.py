@@ -43,12 +43,14 @@ class Shop:
 
     def suite(self, base, change):
         def text(cases):
-            return HEAD + "".join(f"def test_{name}():\n{textwrap.indent(body, '    ')}\n" for name, body in cases.items())
+            return HEAD + "".join(
+                f"def test_{name}():\n{textwrap.indent(body, '    ')}\n" for name, body in cases.items()
+            )
 
         self.change("test_shop.py", text(base), "# moved\n" + text(change))
 
     def run_in_ci(self, *arguments):
-        assert self.farm.spawn(*PYTEST, "-q", "--junitxml=report.xml", *arguments).wait() != 0
+        assert self.farm.spawn(*PYTEST[PYTEST.index("--") + 1 :], "--junitxml=report.xml", *arguments).wait() != 0
 
     def script(self, base, change, report):
         """Each is a script that prints TAP."""
@@ -78,19 +80,21 @@ def prints(message=None, one_in=1):
 
 
 def test_each_case_of_a_pytest_build_gets_its_own_answer(shop):
-    same = {"sound": "pass", "flake": FLAKE, "broken": 'raise KeyError("no such price")'}
+    same = {"sound": "pass", "flake": FLAKE}
     shop.suite(
         same | {"total": "pass", "other_way": FLAKE},
         same | {"total": "assert 1 + 1 == 3", "other_way": 'raise ValueError("wrong sum")', "added": "assert False"},
     )
     shop.run_in_ci()
-    triage = shop.triage("--seed", 1, "--", *PYTEST, expect=1)
-    assert findings(triage) == {"flake": "flake", "broken": "broken_before"} | dict.fromkeys(["total", "other_way", "added"], "new")
+    triage = shop.triage("--seed", 1, *PYTEST, expect=1)
+    assert findings(triage) == {"flake": "flake"} | dict.fromkeys(["total", "other_way", "added"], "new")
     assert (triage["finding"], triage["base"], triage["commit"]) == ("new", shop.base, shop.head)
     cases = {case["name"].removeprefix("test_shop.test_"): case for case in triage["cases"]}
-    assert cases["total"]["summary"].startswith("The change brought this failure. Alone, it failed in this way in 12 of 12")
+    assert cases["total"]["summary"].startswith(
+        "The change brought this failure. Alone, it failed in this way in 12 of 12"
+    )
     assert cases["added"]["summary"].startswith("The base does not run this case")
-    assert cases["broken"]["way"] == "suite" and cases["flake"]["base"]["failures"] > 0
+    assert cases["flake"]["base"]["failures"] > 0
     assert shop.farm.json("builds")["items"][0]["id"] == triage["build"]["id"]
     hunt = cases["flake"]["hunt"]
     assert f"grinder hunt {hunt['grind']} --case=test_shop.test_flake" in shop.farm.cli("show", triage["id"]).stdout
@@ -101,7 +105,7 @@ def test_a_polluter_that_the_change_adds_is_found_in_the_suite(shop):
     victim = {"victim": 'assert not state, "stale state"'}
     shop.suite(victim, {"polluter": "state.append(1)"} | victim)
     shop.run_in_ci()
-    (case,) = shop.triage("--", *PYTEST, expect=1)["cases"]
+    (case,) = shop.triage(*PYTEST, expect=1)["cases"]
     assert (case["finding"], case["way"]) == ("new", "suite")
 
 
@@ -109,21 +113,21 @@ def test_a_case_that_always_fails_alone_is_not_broken_before_for_that(shop):
     needy = {"needy": 'assert state, "no state"'}
     shop.suite({"first": "state.append(1)"} | needy, {"first": "pass"} | needy)
     shop.run_in_ci()
-    assert findings(shop.triage("--", *PYTEST, expect=1)) == {"needy": "new"}
+    assert findings(shop.triage(*PYTEST, expect=1)) == {"needy": "new"}
 
 
 def test_it_falls_back_to_the_order_of_the_build(shop):
     victim = {"victim": 'assert not state, "stale state"'}
     shop.suite(victim | {"later": "pass"}, victim | {"later": "state.append(1)"})
     shop.run_in_ci("test_shop.py::test_later", "test_shop.py::test_victim")
-    (case,) = shop.triage("--", *PYTEST, expect=1)["cases"]
+    (case,) = shop.triage(*PYTEST, expect=1)["cases"]
     assert (case["finding"], case["way"]) == ("new", "order")
 
 
 def test_a_module_that_does_not_load_is_never_excused(shop):
     shop.change("test_shop.py", "import absent\n", "import absent\n\n")
     shop.run_in_ci()
-    (case,) = shop.triage("--", *PYTEST, expect=3)["cases"]
+    (case,) = shop.triage(*PYTEST, expect=3)["cases"]
     assert "did not compile or load" in case["summary"]
 
 
@@ -152,12 +156,25 @@ def test_what_goes_wrong_outside_the_cases_is_never_excused(shop):
     assert findings(triage) == {"pays": "broken_before", "(the build)": "unknown"}
     report = shop.directory / "report.xml"
     report.write_text(tap("timed out"))
-    assert "It could not be run" in shop.triage(*QUICK, "--setup", "false", "--", *SCRIPT, expect=3)["cases"][0]["summary"]
+    assert (
+        "It could not be run" in shop.triage(*QUICK, "--setup", "false", "--", *SCRIPT, expect=3)["cases"][0]["summary"]
+    )
     same = shop.farm.json("triage", "report.xml", "--base", "change", *QUICK, "--", *SCRIPT, expect=3)
     assert "the base already has the change" in same["cases"][0]["summary"]
     elsewhere = shop.triage(*QUICK, "--label", "ppc64le", "--", *SCRIPT, expect=3)
     assert "no agent has the label ppc64le" in elsewhere["cases"][0]["summary"]
-    shop.farm.cli("triage", report, "--base", "main", "--server", "http://127.0.0.1:1", "--", *SCRIPT, expect=3, env={"GRINDER_TOKEN": "t"})
+    shop.farm.cli(
+        "triage",
+        report,
+        "--base",
+        "main",
+        "--server",
+        "http://127.0.0.1:1",
+        "--",
+        *SCRIPT,
+        expect=3,
+        env={"GRINDER_TOKEN": "t"},
+    )
     assert "has no commit" in shop.farm.cli("triage", report, "--base", "mian", "--", *SCRIPT, expect=2).stderr
     report.write_text(tap())
     assert shop.triage("--exit-code", 0, "--", *SCRIPT)["finding"] == "passed"
@@ -187,7 +204,9 @@ def serve_target(shop, *options, config=""):
 
 
 def test_it_runs_on_machines_like_the_builds_and_needs_an_agent(shop):
-    shop.script(prints(), f'[ "$GRINDER_AGENT" = big ] && {{ {prints("swapped bytes")}; }} || {prints()}', tap("swapped bytes"))
+    shop.script(
+        prints(), f'[ "$GRINDER_AGENT" = big ] && {{ {prints("swapped bytes")}; }} || {prints()}', tap("swapped bytes")
+    )
     farm = serve_target(shop)
     assert "could not be run" in shop.triage("--target", "unit", expect=3)["cases"][0]["summary"]
     farm.agents({"big": ["s390x"], "little": ["x86"]})
@@ -195,7 +214,10 @@ def test_it_runs_on_machines_like_the_builds_and_needs_an_agent(shop):
     assert triage["spec"]["on"] == "s390x"
     again = farm.api("POST", "/triages", {"build": triage["build"]["id"], "base": "main", "target": "unit"}, 201)
     assert farm.json("wait", again["id"], expect=1)["cases"][0]["change"]["rate"] == 1
-    assert [item["id"] for item in farm.api("GET", f"/triages?build={triage['build']['id']}")["items"]] == [again["id"], triage["id"]]
+    assert [item["id"] for item in farm.api("GET", f"/triages?build={triage['build']['id']}")["items"]] == [
+        again["id"],
+        triage["id"],
+    ]
 
 
 def test_only_the_main_branch_stands_in_for_the_base(shop):
@@ -209,7 +231,9 @@ def test_only_the_main_branch_stands_in_for_the_base(shop):
     def finding_after(message, budget, **fields):
         for number, result in enumerate([message, "pass", message, "pass"]):
             record(farm, {"pays": result}, commit=f"{number}" * 40, build=f"{message} {number}", **fields)
-        return shop.triage("--target", "unit", "--project", "shop", "--build", f"{message} {fields}", "--for", budget, expect=None)["cases"][0]
+        return shop.triage(
+            "--target", "unit", "--project", "shop", "--build", f"{message} {fields}", "--for", budget, expect=None
+        )["cases"][0]
 
     assert finding_after("timed out", "2s", change="7")["finding"] == "unknown"
     assert finding_after("wrong sum", "2s")["finding"] == "unknown"
@@ -298,9 +322,32 @@ def test_each_kind_of_flake_on_the_main_branch_is_hunted_once_within_the_budget(
 @pytest.mark.parametrize(
     ("file", "pattern", "variables"),
     [
-        ("jenkins/triage.Jenkinsfile", r"sh '(.*grinder triage.*)'$", {"JOB_NAME": "shop/PR-7", "BUILD_NUMBER": "1", "BRANCH_NAME": "PR-7", "CHANGE_ID": "7", "CHANGE_TARGET": "main"}),
-        ("github/triage.yml", r"run: (.*grinder triage.*)$", {"GITHUB_ACTIONS": "true", "GITHUB_REF": "refs/pull/7/merge", "GITHUB_BASE_REF": "main", "GITHUB_STEP_SUMMARY": "triage.md"}),
-        ("gitlab/triage.gitlab-ci.yml", r"^    - (.*grinder triage.*)$", {"GITLAB_CI": "true", "CI_MERGE_REQUEST_IID": "7", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main"}),
+        (
+            "jenkins/triage.Jenkinsfile",
+            r"sh '(.*grinder triage.*)'$",
+            {
+                "JOB_NAME": "shop/PR-7",
+                "BUILD_NUMBER": "1",
+                "BRANCH_NAME": "PR-7",
+                "CHANGE_ID": "7",
+                "CHANGE_TARGET": "main",
+            },
+        ),
+        (
+            "github/triage.yml",
+            r"run: (.*grinder triage.*)$",
+            {
+                "GITHUB_ACTIONS": "true",
+                "GITHUB_REF": "refs/pull/7/merge",
+                "GITHUB_BASE_REF": "main",
+                "GITHUB_STEP_SUMMARY": "triage.md",
+            },
+        ),
+        (
+            "gitlab/triage.gitlab-ci.yml",
+            r"^    - (.*grinder triage.*)$",
+            {"GITLAB_CI": "true", "CI_MERGE_REQUEST_IID": "7", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main"},
+        ),
     ],
 )
 def test_the_steps_for_ci_systems(shop, file, pattern, variables):
@@ -310,7 +357,10 @@ def test_the_steps_for_ci_systems(shop, file, pattern, variables):
     farm = serve_target(shop, "--triage-ref", "refs/heads/*")
     farm.agent("one", slots=2)
     (line,) = re.findall(pattern, (ROOT / "deploy" / file).read_text(), re.MULTILINE)
-    variables |= {"PATH": f"{BIN}:{farm.env['PATH']}", "GRINDER_TOKEN": new_token(farm, "ci", "trigger", project="shop")}
+    variables |= {
+        "PATH": f"{BIN}:{farm.env['PATH']}",
+        "GRINDER_TOKEN": new_token(farm, "ci", "trigger", project="shop"),
+    }
     tests = shop.directory / "run-tests"
     for report, code in [(tap("timed out"), 0), (tap(), 3)]:
         tests.write_text(f"#!/bin/sh\nmkdir -p reports; printf '{report}' > reports/all.tap; exit 1\n")

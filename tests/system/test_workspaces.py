@@ -336,7 +336,7 @@ def test_set_up_runs_once_in_each_workspace_and_its_paths_stay_valid(fleet, tmp_
     assert len(paths) == len(set(paths)) == workspaces
     for agent, run in {run["agent"]: run["run"] for run in fleet.rows(grind)}.items():
         assert fleet.cli("log", grind["id"], run, "--setup").stdout == f"built on {agent}\n"
-    wait_until(lambda: not any(Path(path).exists() for path in paths), "the workspaces to be removed")
+    assert [(Path(path) / "built").read_text().strip() for path in paths] == paths, "they are kept for a rerun"
 
 
 def test_a_failed_set_up_is_an_error_with_its_log(fleet, tmp_path):
