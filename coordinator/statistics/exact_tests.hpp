@@ -5,7 +5,7 @@
 
 #include "coordinator/statistics/suspects.hpp"
 
-// The tests behind comparisons and `verify`. docs/conclusions.md says when each is valid.
+// The tests behind comparisons and `verify`. docs/methods.md says when each is valid.
 namespace grinder {
 
 double log_choose(int64_t n, int64_t k);

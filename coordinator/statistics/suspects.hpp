@@ -8,7 +8,7 @@
 #include "coordinator/statistics/trials.hpp"
 #include "schema/model/machine.hpp"
 
-// Which label, pair of labels or host the failures follow. docs/conclusions.md gives the method.
+// Which label, pair of labels or host the failures follow. docs/methods.md gives the method.
 namespace grinder {
 
 // Explanations that select the same hosts among those that have run.

@@ -17,7 +17,7 @@ from flakes import NAMES, flake
 # Two of the flakes hang, and every side must wait for this before it knows.
 TIME_LIMIT = "2s"
 GOAL = 100
-# A peer gets this many times what chaos took, within these bounds, until more than half of the flakes have met the goal.
+# A peer gets this many times what chaos took, within these bounds, until most flakes have met the goal.
 PATIENCE = 105
 LEAST_SECONDS = 5
 MOST_SECONDS = float(os.environ.get("GRINDER_BENCH_PEER_SECONDS", 120))
