@@ -46,7 +46,8 @@ Token token_from(const Field& request, Seconds now) {
       field.refuse("unknown field");
   }
   Token token{.name = parse_name(request["name"]), .created_at = now};
-  if (token.name == "admin" || token.name == "agent" || token.name.starts_with("pool:") || token.name.starts_with("project:"))
+  if (token.name == "admin" || token.name == "agent" || token.name.starts_with("pool:") ||
+      token.name.starts_with("project:"))
     request["name"].refuse("the coordinator uses this name itself");
   if (token.name.starts_with('.')) request["name"].refuse("it cannot start with a dot");
   const auto* role = std::find(role_names.begin(), role_names.end(), lower_case(request["role"].text()));

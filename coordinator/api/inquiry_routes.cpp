@@ -71,10 +71,13 @@ wire::Response submit_triage(ApiCall& call) {
   if (!has_reports && build.json().as<int64_t>() == nullptr) build.expected("a build's number, or its results");
   if (has_reports && part) part.refuse("it goes with a build's number");
   FailedJob job = has_reports
-                      ? job_of_reports(parse_build_request(build, Json::object(), call.caller), call.caller, api.builds, api.readers)
-                      : job_of_build(build.integer(1, INT64_MAX), part ? std::optional(part.integer(1, INT64_MAX)) : std::nullopt, api.readers);
+                      ? job_of_reports(parse_build_request(build, Json::object(), call.caller), call.caller, api.builds,
+                                       api.readers)
+                      : job_of_build(build.integer(1, INT64_MAX),
+                                     part ? std::optional(part.integer(1, INT64_MAX)) : std::nullopt, api.readers);
   for (const char* field : {"build", "part"}) draft.request.erase(field);
-  const GrindId id = start_triage(std::move(job), draft, call.requester(), key, api.grinds, api.inquiries, api.pinner, api.readers);
+  const GrindId id =
+      start_triage(std::move(job), draft, call.requester(), key, api.grinds, api.inquiries, api.pinner, api.readers);
   return inquiry_response(call, id, triage_kind, 201);
 }
 
@@ -115,7 +118,7 @@ Answer cancel_inquiry(const ApiCall& call) {
 Answer list_inquiries(const ApiCall& call) {
   const int64_t limit = call.integer_parameter("limit", 1, 200).value_or(50);
   const InquiryFilter filter{.kind = kind_in_path(call),
- .build = call.integer_parameter("build", 1, INT64_MAX),
+                             .build = call.integer_parameter("build", 1, INT64_MAX),
                              .before = call.integer_parameter("cursor", 0, INT64_MAX).value_or(INT64_MAX),
                              .limit = limit + 1};
   Json::Array items;

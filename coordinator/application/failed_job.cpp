@@ -27,15 +27,18 @@ Strings names_before(const std::string& name, const Strings& order) {
 // `orders` has the cases that ran, for each failure's part.
 void add_cases(FailedJob& job, std::vector<BuildFailure> failures, const std::map<PartId, Strings>& orders) {
   std::set<std::string> seen;
-  std::erase_if(failures, [&](const BuildFailure& failure) { return !failure.has_failed || !seen.insert(failure.name).second; });
+  std::erase_if(failures,
+                [&](const BuildFailure& failure) { return !failure.has_failed || !seen.insert(failure.name).second; });
   if (failures.size() > max_triaged_cases) {
     job.problems.push_back(fmt::format("only {} of the failed cases were tried", with_commas(max_triaged_cases)));
     failures.resize(max_triaged_cases);
   }
   for (const BuildFailure& failure : failures) {
-    const std::string text = shortened(failure.text.empty() ? failure.message : failure.text, bytes_for_texts / failures.size());
-    job.cases.push_back({failure.name, failure.message, reported_failure(text), is_build_error(text),
-                         failures.size() <= most_with_order ? names_before(failure.name, orders.at(failure.part)) : Strings()});
+    const std::string text =
+        shortened(failure.text.empty() ? failure.message : failure.text, bytes_for_texts / failures.size());
+    job.cases.push_back(
+        {failure.name, failure.message, reported_failure(text), is_build_error(text),
+         failures.size() <= most_with_order ? names_before(failure.name, orders.at(failure.part)) : Strings()});
   }
 }
 
@@ -48,7 +51,8 @@ void add_history(RedBuildCase& test, const FailedJob& job, BuildReader& reader) 
     if (kind_of_message(failure.message) == kind_of_message(test.message)) alike.insert(failure.part);
   }
   const Seconds since = wall_now() - month;
-  for (const CaseInPart& run : reader.runs_of_case(origin.project, test.name, {.limit = 1000, .labels = origin.machine.labels})) {
+  for (const CaseInPart& run :
+       reader.runs_of_case(origin.project, test.name, {.limit = 1000, .labels = origin.machine.labels})) {
     const bool is_own = (job.build != 0 && run.build >= job.build) || run.commit == origin.commit;
     if (is_own || run.at < since || run.failures_of_part > most_failures_of_flakes) continue;
     if (run.counts.passed + run.counts.failed == 0) continue;
@@ -98,7 +102,12 @@ FailedJob job_of_build(BuildId id, std::optional<PartId> part, ReaderPool& reade
   BuildReader reader(readers);
   const std::optional<Build> build = reader.build(id);
   if (!build) throw NotFound(fmt::format("there is no build {}; it may have expired", id));
-  FailedJob job{{.project = build->project, .commit = build->commit, .branch = build->branch, .change = build->change, .url = build->url}, id};
+  FailedJob job{{.project = build->project,
+                 .commit = build->commit,
+                 .branch = build->branch,
+                 .change = build->change,
+                 .url = build->url},
+                id};
   std::vector<BuildPart> parts = reader.parts(id);
   std::erase_if(parts, [&](const BuildPart& own) { return part && own.id != part; });
   if (parts.empty()) throw BadInput("part", "the build has no such part");
@@ -111,7 +120,8 @@ FailedJob job_of_build(BuildId id, std::optional<PartId> part, ReaderPool& reade
       throw BadInput("part", "the build failed on machines with different labels, so choose one of its parts");
     job.origin.machine = own.machine;
     Strings& order = orders[own.id];
-    for (const CaseCounts& counts : orders.size() <= most_with_order ? reader.cases_of(own.id) : std::vector<CaseCounts>()) {
+    for (const CaseCounts& counts :
+         orders.size() <= most_with_order ? reader.cases_of(own.id) : std::vector<CaseCounts>()) {
       if (counts.passed + counts.failed > 0) order.push_back(counts.name);
     }
   }

@@ -37,7 +37,8 @@ std::optional<Seconds> time_used(const std::string& starter, Seconds since, Read
 
 std::optional<GrindId> hunt_next_flake(const HuntedProject& project, Seconds now, Grinds& grinds, Inquiries& inquiries,
                                        ReaderPool& readers) {
-  std::vector<BuildFailure> failures = BuildReader(readers).failures_of_flakes(project.name, now - 7 * one_day, most_failures_of_flakes, 1000);
+  std::vector<BuildFailure> failures =
+      BuildReader(readers).failures_of_flakes(project.name, now - 7 * one_day, most_failures_of_flakes, 1000);
   const auto is_due = [&](const BuildFailure& failure) {
     return failure.name.find_first_of("-+@") != 0 &&
            readers.borrow()->inquiries({.idempotency_key = key_of_kind(project.name, failure)}).empty();
@@ -53,7 +54,8 @@ std::optional<GrindId> hunt_next_flake(const HuntedProject& project, Seconds now
   Draft draft{.request = Json::object({{"target", project.target}, {"case", failure->name}, {"for", budget}}),
               .defaults = Json::object({{"priority", priority_of_unasked_hunts}})};
   for (const auto& [build, stored] : BuildReader(readers).failures_of_case(project.name, failure->name, true, 100)) {
-    if (stored.id == failure->id && plain_words(stored.text).size() > 1) draft.request.set("like", printable(stored.text));
+    if (stored.id == failure->id && plain_words(stored.text).size() > 1)
+      draft.request.set("like", printable(stored.text));
   }
   return start_hunt(draft, requester, {key_of_kind(project.name, *failure)}, grinds, inquiries, readers);
 }

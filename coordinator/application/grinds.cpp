@@ -200,7 +200,8 @@ Preview Grinds::preview(const Draft& draft, const Requester& requester) {
   Strings warnings = warnings_for(proposal, spec, reach);
   // A grind that has started gets this warning from the scheduler, which keeps it up to date.
   if (!unable.empty()) warnings.push_back(unable);
-  return {spec, changes_in(proposal, spec), warnings, reach.agents, reach.pools, refusal, reach.machines, owner_of(draft)};
+  return {spec,           changes_in(proposal, spec), warnings, reach.agents, reach.pools, refusal, reach.machines,
+          owner_of(draft)};
 }
 
 void Grinds::cancel(GrindId id, const Requester& requester) {

@@ -19,7 +19,8 @@ constexpr size_t most_at_once = 200;
 
 Seconds budget_in(const Field& request) {
   constexpr Seconds usual = 600;
-  for (const auto& [rule, value] : request["stop"] ? request["stop"].members() : std::vector<std::pair<std::string, Field>>()) {
+  for (const auto& [rule, value] :
+       request["stop"] ? request["stop"].members() : std::vector<std::pair<std::string, Field>>()) {
     if (rule != "seconds" && value) value.refuse("this decides itself when to stop; --for gives its budget");
   }
   const Field given = request["for"] || !request["stop"] ? request["for"] : request["stop"]["seconds"];
@@ -128,7 +129,8 @@ void Inquiries::drive(Inquiry inquiry, const std::shared_ptr<Signals>& signals) 
       }
       Json report = inquiry.report;
       finish(inquiry,
-             report.set("finding", inquiry.kind == "hunt" ? "no_verdict" : "unknown").set("summary", "No verdict: grinder itself failed: " + problem),
+             report.set("finding", inquiry.kind == "hunt" ? "no_verdict" : "unknown")
+                 .set("summary", "No verdict: grinder itself failed: " + problem),
              GrindState::done);
       goes_on = false;
     } catch (const Unavailable&) {

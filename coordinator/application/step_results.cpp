@@ -142,8 +142,10 @@ StepResult result_of_step(const Step& step, const GrindFacts& grind, const Strin
     return result;
   }
   Strings names = step.judged_cases;
-  if (names.empty() && grind.spec.test_case.empty() && result.case_count > 1) names = cases_to_look_at(grind, wanted_cases);
-  for (const std::string& name : names) result.cases.push_back(sightings_in(step, reader.seen_by_case(grind, name), reader));
+  if (names.empty() && grind.spec.test_case.empty() && result.case_count > 1)
+    names = cases_to_look_at(grind, wanted_cases);
+  for (const std::string& name : names)
+    result.cases.push_back(sightings_in(step, reader.seen_by_case(grind, name), reader));
   for (int variant = 0; step.reads_orders && variant < std::ssize(grind.spec.variants); ++variant)
     result.orders.push_back(order_in(grind.record.id, variant, reader));
   for (const auto& [id, machine] : grind.machines) result.machines.push_back(machine);

@@ -23,8 +23,8 @@ constexpr Seconds wait_for_absent_agents = 60;
 // The request as one for a grind.
 Draft without_triage_fields(Draft draft) {
   const Field request(draft.request);
-  for (const char* name : {"variants", "search", "runs", "spread", "run_seed", "case", "alone", "preceded_by", "shuffle",
-                           "chaos", "pause_at", "items", "queue", "commit", "tree"}) {
+  for (const char* name : {"variants", "search", "runs", "spread", "run_seed", "case", "alone", "preceded_by",
+                           "shuffle", "chaos", "pause_at", "items", "queue", "commit", "tree"}) {
     if (request[name]) request[name].refuse("a triage chooses this itself, or has no use for it");
   }
   if (!request["base"]) request["base"].refuse("it is missing; name the branch or commit that the change starts from");
@@ -49,7 +49,8 @@ void choose_machines(TriageGoal& goal, const Machine& failed_on, const Preview& 
   std::vector<Machine> machines = preview.machines;
   Strings labels;
   std::transform(failed_on.labels.begin(), failed_on.labels.end(), std::back_inserter(labels), as_agents_call);
-  std::stable_partition(labels.begin(), labels.end(), [](const std::string& label) { return kind_of(label) == "arch"; });
+  std::stable_partition(labels.begin(), labels.end(),
+                        [](const std::string& label) { return kind_of(label) == "arch"; });
   Strings terms;
   if (!preview.spec.on.empty()) terms.push_back("(" + preview.spec.on + ")");
   for (const std::string& label : machines.empty() ? Strings() : labels) {
@@ -62,14 +63,17 @@ void choose_machines(TriageGoal& goal, const Machine& failed_on, const Preview& 
     if (!std::all_of(machines.begin(), machines.end(), lacks_it)) {
       if (std::erase_if(machines, lacks_it) > 0) terms.push_back(quote_label(label));
       std::erase_if(agents, [&](const AgentStatus& agent) { return lacks_it(agent.machine); });
-    } else if (!kind.empty() && std::all_of(machines.begin(), machines.end(), says_otherwise) && goal.lacking_machine.empty()) {
+    } else if (!kind.empty() && std::all_of(machines.begin(), machines.end(), says_otherwise) &&
+               goal.lacking_machine.empty()) {
       goal.lacking_machine = label;
-      warnings.push_back("no matching agent has the label " + label + " of the build's machine, so nothing can be excused");
+      warnings.push_back("no matching agent has the label " + label +
+                         " of the build's machine, so nothing can be excused");
     }
   }
   if (!terms.empty()) goal.base.set("on", join(terms, " && "));
   int64_t lanes = 0;
-  for (const AgentStatus& agent : agents) lanes += std::min(agent.slots, preview.spec.variants[0].parallel.value_or(agent.slots));
+  for (const AgentStatus& agent : agents)
+    lanes += std::min(agent.slots, preview.spec.variants[0].parallel.value_or(agent.slots));
   goal.lanes = std::clamp<int64_t>(lanes, 1, preview.spec.max_parallel.value_or(INT64_MAX));
   if (goal.base["agent_wait"].is_null() && preview.pools.empty())
     goal.base.set("agent_wait", std::min(wait_for_absent_agents, goal.budget));
@@ -77,8 +81,10 @@ void choose_machines(TriageGoal& goal, const Machine& failed_on, const Preview& 
 
 void take_command(TriageGoal& goal, const Spec& spec, const Target& target) {
   const Parameters& parameters = spec.variants[0].parameters;
-  const auto names_case = [](const auto& parameter) { return parameter.first == "CASE" || parameter.first == "CASE_NAME"; };
-  goal.case_parameter = !target.case_parameter.empty()                                     ? target.case_parameter
+  const auto names_case = [](const auto& parameter) {
+    return parameter.first == "CASE" || parameter.first == "CASE_NAME";
+  };
+  goal.case_parameter = !target.case_parameter.empty()                                  ? target.case_parameter
                         : std::any_of(parameters.begin(), parameters.end(), names_case) ? "CASE"
                                                                                         : "";
   goal.has_suite = goal.case_parameter.empty() && !selects_its_own_case(spec, spec.variants[0]);
@@ -96,16 +102,20 @@ std::string commit_named(const char* field, const std::string& ref, const std::s
 void choose_builds(TriageGoal& goal, const FailedJob& job, const Field& request, const Spec& spec, const Target& target,
                    const Requester& requester, GitMirrors& mirrors) {
   const WorkspaceSpec& workspace = spec.variants[0].workspace;
-  if (request["repository"] && requester.role == Role::trigger) throw Forbidden("a trigger token cannot name a repository");
-  const std::string url = !workspace.git.empty() || !request["repository"] ? workspace.git : request["repository"].text();
+  if (request["repository"] && requester.role == Role::trigger)
+    throw Forbidden("a trigger token cannot name a repository");
+  const std::string url =
+      !workspace.git.empty() || !request["repository"] ? workspace.git : request["repository"].text();
   if (url.empty()) throw BadInput("git", "a triage needs the repository, to run the base");
   const std::string ref = request["ref"] ? request["ref"].text() : job.origin.commit;
   const bool has_own_files = request["ship"] || request["dir"];
-  if (ref.empty() && !has_own_files) throw BadInput("ref", "the build does not say which commit it tested, so name the change");
+  if (ref.empty() && !has_own_files)
+    throw BadInput("ref", "the build does not say which commit it tested, so name the change");
   const std::string named_base = commit_named("base", request["base"].text(), url, mirrors);
   const std::string change = has_own_files ? "" : commit_named(request["ref"] ? "ref" : "commit", ref, url, mirrors);
   // What the base's branch has gained since the change left it is no part of the change.
-  const std::string base = has_own_files ? named_base : mirrors.common_ancestor(url, named_base, change).value_or(named_base);
+  const std::string base =
+      has_own_files ? named_base : mirrors.common_ancestor(url, named_base, change).value_or(named_base);
   goal.base_has_change = base == change;
   goal.change = Json::object({{"commit", change}});
   if (has_own_files) {
@@ -117,7 +127,8 @@ void choose_builds(TriageGoal& goal, const FailedJob& job, const Field& request,
   if (!spec.as_saved) return;
   for (const std::string& commit : {change, base}) {
     const std::string own = workspace.commit.empty() ? workspace.ref : workspace.commit;
-    if (workspace.git == url && mirrors.is_on_any(url, commit, own.empty() ? "HEAD" : own, target.triage_refs)) continue;
+    if (workspace.git == url && mirrors.is_on_any(url, commit, own.empty() ? "HEAD" : own, target.triage_refs))
+      continue;
     goal.base.erase("as_saved");
     if (requester.role != Role::trigger) continue;
     throw Forbidden(fmt::format("commit {} is on no ref that target {} allows. An admin can add one with --triage-ref",
@@ -173,12 +184,19 @@ GrindId start_triage(FailedJob job, const Draft& draft, const Requester& request
   const Spec& spec = preview.spec;
   if (spec.variants.size() > 1 || spec.search.kind != Search::Kind::none)
     throw BadInput("target", "a triage cannot use one that has variants or a search");
-  const std::vector<SavedTarget> saved = spec.target.empty() ? std::vector<SavedTarget>() : readers.borrow()->targets(spec.target);
+  const std::vector<SavedTarget> saved =
+      spec.target.empty() ? std::vector<SavedTarget>() : readers.borrow()->targets(spec.target);
   const Target target = saved.empty() ? Target() : load_target(saved[0].name, saved[0].definition);
 
-  TriageGoal goal{.base = spec.given, .build = build_shown(job), .budget = budget_in(request), .cases = job.cases, .problems = job.problems};
-  for (const char* field : {"runs", "stop", "spread", "queue", "run_seed", "chaos", "pause_at", "alone", "preceded_by"}) goal.base.erase(field);
-  if (const int64_t code = request["exit_code"] ? request["exit_code"].integer(-1000, 1000) : 0; code != 0 && job.cases.empty())
+  TriageGoal goal{.base = spec.given,
+                  .build = build_shown(job),
+                  .budget = budget_in(request),
+                  .cases = job.cases,
+                  .problems = job.problems};
+  for (const char* field : {"runs", "stop", "spread", "queue", "run_seed", "chaos", "pause_at", "alone", "preceded_by"})
+    goal.base.erase(field);
+  if (const int64_t code = request["exit_code"] ? request["exit_code"].integer(-1000, 1000) : 0;
+      code != 0 && job.cases.empty())
     goal.problems.push_back(fmt::format("the tests exited with {}, though no case failed in their reports", code));
   triage.warnings = job.warnings;
   take_command(goal, spec, target);
@@ -187,10 +205,13 @@ GrindId start_triage(FailedJob job, const Draft& draft, const Requester& request
     choose_builds(goal, job, request, spec, target, requester, pinner.mirrors());
     pin_builds(goal, preview.machines, pinner);
   }
-  if (goal.base_has_change) triage.warnings.emplace_back("the base already has the change, so both sides run one commit");
+  if (goal.base_has_change)
+    triage.warnings.emplace_back("the base already has the change, so both sides run one commit");
   goal.base.erase("case");
   const BuildOrigin& origin = job.origin;
-  triage.name = origin.project + (!origin.change.empty() ? " #" + origin.change : origin.branch.empty() ? "" : " " + origin.branch);
+  triage.name = origin.project + (!origin.change.empty()  ? " #" + origin.change
+                                  : origin.branch.empty() ? ""
+                                                          : " " + origin.branch);
   triage.owner = preview.owner;
   triage.build = job.build;
   triage.goal = to_json(goal);

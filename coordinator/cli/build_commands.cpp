@@ -38,7 +38,8 @@ int record_build(const Invocation& invocation) {
 int triage_build(const Invocation& invocation) {
   const CiJob job = current_ci_job();
   if (invocation.has("markdown") && invocation.json) throw BadInput("--markdown", "it does not go with --json");
-  if (invocation.detach && is_local(invocation.connection)) throw BadInput("--detach", "a triage needs a server for that");
+  if (invocation.detach && is_local(invocation.connection))
+    throw BadInput("--detach", "a triage needs a server for that");
   if (!invocation.has("base") && job.target_branch.empty())
     throw BadInput("--base", "it is missing; name the branch or commit that the change starts from");
   if (invocation.changes["command"].is_null() && invocation.changes["target"].is_null())
@@ -50,7 +51,8 @@ int triage_build(const Invocation& invocation) {
   Session session(invocation.connection);
   Json request = without_local_paths(invocation.changes, session);
   std::optional<PrivateAgent> agent;
-  const std::string query = session.local() != nullptr ? start_private_agent(agent, session, Json(request), request, false) : "";
+  const std::string query =
+      session.local() != nullptr ? start_private_agent(agent, session, Json(request), request, false) : "";
   if (request["git"].is_null() && request["target"].is_null()) request.set("repository", enclosing_repository());
   request.set("base", invocation.has("base") ? invocation.setting("base") : "origin/" + job.target_branch);
   request.set("build", build).set("exit_code", exit_code);

@@ -96,7 +96,8 @@ int list_grinds(const Invocation& invocation) {
     print(page.dump_pretty() + "\n");
     return 0;
   }
-  const auto [items, cursor] = newest_of({page, hunts.value_or(Json()), hunts ? session.get("/triages" + paging) : Json()});
+  const auto [items, cursor] =
+      newest_of({page, hunts.value_or(Json()), hunts ? session.get("/triages" + paging) : Json()});
   if (items.empty()) {
     print("No grinds. Start one with: grinder run -n 200 -- ./test\n");
     return 0;
@@ -108,9 +109,10 @@ int list_grinds(const Invocation& invocation) {
     for (const Json& variant : grind["by_variant"].items())
       counts.push_back(fmt::format("{} of {}", variant["failures"].integer(), variant["runs"].integer()));
     const std::string& verdict = is_inquiry(grind) ? grind["finding"].text() : result_word(grind);
-    rows.push_back({grind["id"].dump(), minute_of(grind["created_at"].text()), grind["state"].text(),
-                    coloured_verdict(verdict, verdict, style), list_some(counts, 3),
-                    (is_inquiry(grind) ? grind["kind"].text() + ": " : "") + shortened(printable(grind["name"].text()), 70)});
+    rows.push_back(
+        {grind["id"].dump(), minute_of(grind["created_at"].text()), grind["state"].text(),
+         coloured_verdict(verdict, verdict, style), list_some(counts, 3),
+         (is_inquiry(grind) ? grind["kind"].text() + ": " : "") + shortened(printable(grind["name"].text()), 70)});
   }
   print(table(rows, "rlllrl", style));
   if (cursor > 0)

@@ -100,17 +100,20 @@ Strings GitMirrors::commits_between(const std::string& url, const std::string& o
   return {commits.begin(), commits.end()};
 }
 
-std::optional<std::string> GitMirrors::common_ancestor(const std::string& url, const std::string& one, const std::string& other) const {
+std::optional<std::string> GitMirrors::common_ancestor(const std::string& url, const std::string& one,
+                                                       const std::string& other) const {
   return mirror_of(url).try_run({"merge-base", one, other});
 }
 
-bool GitMirrors::is_on_any(const std::string& url, const std::string& commit, const std::string& ref, const Strings& patterns) {
+bool GitMirrors::is_on_any(const std::string& url, const std::string& commit, const std::string& ref,
+                           const Strings& patterns) {
   const Git mirror = mirror_of(url);
   if (mirror.try_run({"merge-base", "--is-ancestor", commit, resolve(url, ref)})) return true;
   for (const std::string& pattern : patterns) {
     bool is_fetched = false;
     updating_.take(url, [&] { is_fetched = try_fetch(mirror, url, fmt::format("+{0}:{0}", pattern)); });
-    const std::string refs = is_fetched ? mirror.run({"for-each-ref", "--format=%(refname)", "--contains", commit}) : "";
+    const std::string refs =
+        is_fetched ? mirror.run({"for-each-ref", "--format=%(refname)", "--contains", commit}) : "";
     for (const std::string_view name : split(refs, '\n')) {
       if (fnmatch(pattern.c_str(), std::string(name).c_str(), 0) == 0) return true;
     }

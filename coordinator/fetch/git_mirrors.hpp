@@ -29,7 +29,8 @@ class GitMirrors {
   // unless `older` is an ancestor of `newer`.
   Strings commits_between(const std::string& url, const std::string& older, const std::string& newer) const;
   // Of two commits that have been resolved. A shallow clone may not reach back to one.
-  std::optional<std::string> common_ancestor(const std::string& url, const std::string& one, const std::string& other) const;
+  std::optional<std::string> common_ancestor(const std::string& url, const std::string& one,
+                                             const std::string& other) const;
   // Whether a resolved commit is now in the history of `ref`, or of a ref that fits one of the patterns.
   bool is_on_any(const std::string& url, const std::string& commit, const std::string& ref, const Strings& patterns);
   // Leaves out those that the mirror does not have.

@@ -42,7 +42,7 @@ struct Step {
   std::string test_case;
   std::optional<Seconds> timeout;
   std::optional<int64_t> run_seed;
-  Strings items;  // What {{items}} holds, or the lines to narrow.
+  Strings items;         // What {{items}} holds, or the lines to narrow.
   Strings judged_cases;  // If there are any, its result has just these of a suite's cases, in this order.
   bool reads_orders = false;
   Kind kind = Kind::runs;

@@ -25,9 +25,9 @@ struct Agent : AgentRecord {
   bool online = false;  // Connected, and not on its way out.
   Seconds absent_since = 0;
   Pause pause;
-  Seconds resting_since = 0;     // While it is draining or paused.
-  std::vector<GrindId> grinds;      // The grinds that it has a seat in.
-  GrindQueue queue;              // The order in which it serves them.
+  Seconds resting_since = 0;    // While it is draining or paused.
+  std::vector<GrindId> grinds;  // The grinds that it has a seat in.
+  GrindQueue queue;             // The order in which it serves them.
   uint64_t last_served = 0;
   // The tests that other agents could run and it could not, since it last gave a result.
   std::set<std::string> cannot_run;

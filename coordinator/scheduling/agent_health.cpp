@@ -17,7 +17,8 @@ void AgentHealth::note_intermittent_error(Seat& seat, int variant, const RunResu
   if (journal_.spec().search.chooses_runs() || journal_.spec().is_control(variant) || seat.shares[variant].counted == 0)
     return;
   const Outcome outcome = result.judgement.outcome;
-  if (outcome == Outcome::error && (result.exit_code || result.signal)) seat.trouble.change().test_has_erred.set(variant);
+  if (outcome == Outcome::error && (result.exit_code || result.signal))
+    seat.trouble.change().test_has_erred.set(variant);
   if (!is_counted(outcome) || !seat.trouble->test_has_erred[variant]) return;
   seat.trouble.change().test_has_erred.reset(variant);
   ++journal_.change_record().intermittent_errors;

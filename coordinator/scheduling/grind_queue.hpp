@@ -41,7 +41,7 @@ class GrindQueue {
   void join(ActiveGrind& active, Seat& seat, Seconds now);
   void leave(const Entry& entry);
 
-  // The grind that goes first, or that follows the given rank. 
+  // The grind that goes first, or that follows the given rank.
   std::optional<Entry> next(const std::optional<Rank>& after) const;
   // Call it when the agent has come to hold runs of the grind.
   void note_holding(const Entry& entry);

@@ -84,7 +84,8 @@ void Journal::finish_commit(std::optional<RunNumber> first_open) {
     seat->changed_shares.reset();
     if (seat->runs->unwritten.empty()) continue;
     const RunNumber first = seat->runs->unwritten[0].number;
-    changes_.batches[{record_.id, first}] = {agent.id, agent.machine_id, std::exchange(seat->runs.change().unwritten, {})};
+    changes_.batches[{record_.id, first}] = {agent.id, agent.machine_id,
+                                             std::exchange(seat->runs.change().unwritten, {})};
   }
   if (record_.first_open != first_open) change_record().first_open = first_open;
   if (std::exchange(record_changed_, false)) changes_.grinds[record_.id] = record_;

@@ -21,7 +21,9 @@ class Ledger {
   // Null if the run is not open.
   OpenRun* find(RunNumber number);
   // The open runs that wait for this agent alone or, if it is null, for any agent.
-  const std::set<RunNumber>& waiting_for(const Seat* seat) const { return seat != nullptr ? seat->runs->waiting : waiting_; }
+  const std::set<RunNumber>& waiting_for(const Seat* seat) const {
+    return seat != nullptr ? seat->runs->waiting : waiting_;
+  }
   // The runs of a variant that have never started, and that no agent holds.
   int64_t remaining(int variant) const;
   // The runs of all variants that no agent holds, with or without a number.

@@ -39,13 +39,14 @@ struct SeatTrouble {
   std::optional<Probe> probe;                // Set once it has been benched in this grind.
 };
 
-// One agent's part in one grind. A large farm has agents times grinds of these, and nearly all are idle, so size matters.
+// One agent's part in one grind. A large farm has agents times grinds of these, and nearly all are idle, so size
+// matters.
 struct Seat {
   const Agent* agent = nullptr;
-  bool matches = false;       // Its labels, its owner and its abilities all allow it to serve the grind.
-  bool on_trial = false;      // It has one run to show that it works again.
-  bool knows_spec = false;    // The agent was sent it on this connection.
-  bool is_queued = false;     // The grind is in the agent's queue.
+  bool matches = false;     // Its labels, its owner and its abilities all allow it to serve the grind.
+  bool on_trial = false;    // It has one run to show that it works again.
+  bool knows_spec = false;  // The agent was sent it on this connection.
+  bool is_queued = false;   // The grind is in the agent's queue.
   int held_after_loss = 0;
   std::vector<Share> shares;  // By variant.
   std::vector<Pace> paces;    // By variant.

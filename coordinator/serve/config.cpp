@@ -92,7 +92,8 @@ HuntedProject hunted_project_in(const toml::table& table) {
       throw BadInput(std::string(key.str()), "unknown key; the keys are project, target, daily_budget and hunt_budget");
     }
   }
-  if (project.name.empty() || project.target.empty()) throw BadInput(project.name.empty() ? "project" : "target", "it is missing");
+  if (project.name.empty() || project.target.empty())
+    throw BadInput(project.name.empty() ? "project" : "target", "it is missing");
   return project;
 }
 

@@ -21,7 +21,8 @@ void watch_for_flakes(Api& api, const HuntedProject& project, const std::stop_to
       pause_for(hunt ? 1 : std::clamp(100 * (steady_now() - began), 1.0, longest_wait), stop);
     } catch (const std::exception& error) {
       if (stop.stop_requested()) return;
-      log::warn(fmt::format("a flake of project {} cannot be hunted, and is tried again in {}s: {}", project.name, backoff, error.what()));
+      log::warn(fmt::format("a flake of project {} cannot be hunted, and is tried again in {}s: {}", project.name,
+                            backoff, error.what()));
       pause_for(backoff, stop);
       backoff = std::min(2 * backoff, longest_wait);
     }

@@ -195,7 +195,8 @@ class Coordinator {
       webhooks_.emplace(api_, config_.webhooks, url_for_links(config_, bound), secret);
     }
     for (const HuntedProject& project : config_.flake_hunts)
-      flake_watches_.emplace_back([this, &project](const std::stop_token& stop) { watch_for_flakes(api_, project, stop); });
+      flake_watches_.emplace_back(
+          [this, &project](const std::stop_token& stop) { watch_for_flakes(api_, project, stop); });
     loop_.on_signals({SIGINT, SIGTERM}, [this] { loop_.stop(); });
     replace_file(config_.data + "/local.url", local_url + "\n", 0644);
     replace_file(config_.data + "/url", url + "\n", 0644);

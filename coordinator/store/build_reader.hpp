@@ -76,7 +76,8 @@ class BuildReader {
   // Those of its latest builds.
   Strings case_names(const std::string& project);
   // The failures of known flakes in the main branch's builds since then, newest first, outside outages.
-  std::vector<BuildFailure> failures_of_flakes(const std::string& project, Seconds since, int64_t most_in_part, int64_t limit);
+  std::vector<BuildFailure> failures_of_flakes(const std::string& project, Seconds since, int64_t most_in_part,
+                                               int64_t limit);
   bool is_flake(const std::string& project, const std::string& name);
 
   // (build_reader.cpp) For recording.

@@ -136,7 +136,8 @@ Strings BuildReader::case_names(const std::string& project) {
   return names;
 }
 
-std::vector<BuildFailure> BuildReader::failures_of_flakes(const std::string& project, Seconds since, int64_t most_in_part, int64_t limit) {
+std::vector<BuildFailure> BuildReader::failures_of_flakes(const std::string& project, Seconds since,
+                                                          int64_t most_in_part, int64_t limit) {
   std::vector<BuildFailure> found;
   for (Query row = database_.query(
            "SELECT c.id, part, c.failed > 0, c.name, message FROM build_parts p INDEXED BY parts_by_project "

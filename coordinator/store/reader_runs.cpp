@@ -171,7 +171,8 @@ std::string Reader::failure_title(GrindId grind, const std::string& signature) {
 
 int64_t Reader::runs_without_test(GrindId grind, int variant) {
   Query row = database_.query(
-      "SELECT COUNT(*) FROM search_runs CROSS JOIN runs USING (grind, run) WHERE grind = ? AND variant = ? AND test_is_missing",
+      "SELECT COUNT(*) FROM search_runs CROSS JOIN runs USING (grind, run) WHERE grind = ? AND variant = ? AND "
+      "test_is_missing",
       grind, variant);
   return row.next() ? row.integer() : 0;
 }

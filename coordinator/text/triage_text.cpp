@@ -19,8 +19,10 @@ struct TriageLine {
 std::vector<TriageLine> lines_of_triage(const Json& triage, bool is_full) {
   std::vector<TriageLine> lines;
   for (const Json& test : triage["cases"].items()) {
-    const bool is_large = triage["groups"].items().at(test["group"].integer())["count"].integer() > most_shown_of_a_group;
-    if (!is_full && is_large && test["is_case"].flag() && !lines.empty() && lines.back().test["group"] == test["group"]) {
+    const bool is_large =
+        triage["groups"].items().at(test["group"].integer())["count"].integer() > most_shown_of_a_group;
+    if (!is_full && is_large && test["is_case"].flag() && !lines.empty() &&
+        lines.back().test["group"] == test["group"]) {
       ++lines.back().others;
     } else {
       lines.push_back({test});
@@ -46,7 +48,8 @@ std::string hunt_command(const Json& hunt) {
 
 std::string what_was_compared(const Json& triage) {
   if (triage["runs"].integer() == 0) return "";
-  return fmt::format("Triage {} made {} of {} and of its base, {}.", triage["id"].integer(), count_of(triage["runs"].integer(), "run"),
+  return fmt::format("Triage {} made {} of {} and of its base, {}.", triage["id"].integer(),
+                     count_of(triage["runs"].integer(), "run"),
                      triage["commit"].is_null() ? "the change" : short_hash(triage["commit"].text()),
                      short_hash(triage["base"].text()));
 }
@@ -61,15 +64,23 @@ std::string triage_text(const Json& triage, bool is_full, const std::string& con
     const Json& test = line.test;
     const std::string finding = finding_in_words(test);
     const std::string label = fmt::format("  {:<15}", finding);
-    text += "\n" + (finding == "new" ? style.bad(label) : finding == "unknown" ? style.doubtful(label) : label) +
+    text += "\n" +
+            (finding == "new"       ? style.bad(label)
+             : finding == "unknown" ? style.doubtful(label)
+                                    : label) +
             printable(title_of_line(line)) + "\n";
     if (!test["message"].text().empty()) text += indent + style.dim(printable(test["message"].text())) + "\n";
     text += indent + printable(test["summary"].text()) + "\n";
-    if (!test["hunt"].is_null()) text += indent + "To find its cause: " + printable(hunt_command(test["hunt"])) + connection + "\n";
+    if (!test["hunt"].is_null())
+      text += indent + "To find its cause: " + printable(hunt_command(test["hunt"])) + connection + "\n";
     is_cut = is_cut || line.others > 0;
   }
   if (const std::string compared = what_was_compared(triage); !compared.empty())
-    text += "\n" + style.dim(compared + (is_cut ? fmt::format(" For every case: grinder show {}{}", triage["id"].integer(), connection) : "")) + "\n";
+    text += "\n" +
+            style.dim(
+                compared +
+                (is_cut ? fmt::format(" For every case: grinder show {}{}", triage["id"].integer(), connection) : "")) +
+            "\n";
   return text + inquiry_footer(triage, is_full, style);
 }
 

@@ -14,8 +14,8 @@ struct ReportedFailure {
 
 ReportedFailure reported_failure(std::string_view text);
 
-// Whether a run that failed in this way could have left that report. Lines count only if the run was of the report's own
-// commit. A report that says nothing fits every failure.
+// Whether a run that failed in this way could have left that report. Lines count only if the run was of the report's
+// own commit. A report that says nothing fits every failure.
 bool fits_report(const FailureKind& kind, const ReportedFailure& report, bool is_same_commit);
 
 // Equal for two reports' messages if they differ only in numbers, paths and the like.

@@ -23,14 +23,14 @@ struct RedBuildCase {
 
 // What a triage is asked, and the farm as it was then. It is stored, and never changes.
 struct TriageGoal {
-  Json base;  // The pinned spec of the build without the change.
+  Json base;    // The pinned spec of the build without the change.
   Json change;  // What a variant of that needs to be the build with it.
-  Json build;  // As the API shows it.
+  Json build;   // As the API shows it.
   Seconds budget = 600;
   int64_t lanes = 1;  // How many runs the matching agents can have at once.
   std::vector<RedBuildCase> cases;
-  Strings problems;  // What went wrong outside any case.
-  bool has_suite = true;  // Otherwise the command runs one case, which it must be told.
+  Strings problems;            // What went wrong outside any case.
+  bool has_suite = true;       // Otherwise the command runs one case, which it must be told.
   std::string case_parameter;  // The target's parameter that tells it, if that is how.
   bool base_has_change = false;
   std::string lacking_machine;  // A label of the build's machine that matters, and that no agent has.
