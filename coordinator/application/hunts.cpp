@@ -128,6 +128,7 @@ void take_spec(HuntGoal& goal, const Spec& spec, int variant) {
   if (!spec.on.empty()) goal.base.set("on", spec.on);
   goal.chaos = goal.base["chaos"].items().empty() ? Strings{"all"} : goal.base["chaos"].texts();
   goal.items = goal.base["items"].texts();
+  goal.failed_shuffled = goal.base["shuffle"].flag();
   if (goal.test_case.empty()) goal.test_case = spec.test_case;
   for (const char* field : {"chaos", "pause_at", "items", "case", "shuffle", "preceded_by", "run_seed"})
     goal.base.erase(field);

@@ -192,6 +192,7 @@ class Parser {
                    : option.is_per_variant() ? "For the whole grind, or after --vs for one variant"
                                              : "For the whole grind");
       if (decides_its_stop && option.field.starts_with("stop.")) added->description("The budget (10m)")->group("");
+      if (decides_its_stop && option.field == "runs") added->description("The most runs in all");
       grind_options_[added] = &option;
     }
     add_connection_options(command);
@@ -203,7 +204,7 @@ class Parser {
                                  "  grinder hunt --good v1.4 --setup make -- ./test\n"
                                  "  grinder hunt --for 1h --like build.log -- pytest\n"
                                  "  grinder hunt 12 --case test_total\n"
-                                 "\n-n is the most runs in all. --chaos=A,B keeps it to those conditions.");
+                                 "\n--chaos=A,B keeps it to those conditions.");
     setting(hunt, "good", "REF", "Also find the commit: this one does not fail");
     setting(hunt, "items", "FILE", "Also narrow these lines, which each run gets in the file {{items}}");
     setting(hunt, "like", "FILE", "Hunt only the failure in this log or report");

@@ -81,13 +81,24 @@ PrivateAgent::PrivateAgent(LocalCoordinator& coordinator, int slots, bool quiet)
   Pipe lifeline = make_pipe();
   Pipe news = make_pipe();
   coordinator.url();
-  pid_ = start({{agent_program(), "--private", key_, "--server-file", data + "/local.url", "--token-file",
-                 data + "/agent.token", "--slots", std::to_string(slots), "--setups", data + "/setups", "--setups-size",
-                 setups_size.empty() ? "10GiB" : setups_size},
-                {},
-                lifeline.read.get(),
-                news.write.get(),
-                quiet ? -1 : STDERR_FILENO});
+  const Strings words = {agent_program(),
+                         "--private",
+                         key_,
+                         "--server-file",
+                         data + "/local.url",
+                         "--token-file",
+                         data + "/agent.token",
+                         "--slots",
+                         std::to_string(slots),
+                         "--setups",
+                         data + "/setups",
+                         "--setups-size",
+                         setups_size.empty() ? "10GiB" : setups_size};
+  try {
+    pid_ = start({words, {}, lifeline.read.get(), news.write.get(), quiet ? -1 : STDERR_FILENO});
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(std::string(error.what()) + ". It must lie beside grinder, or be in the PATH");
+  }
   lifeline_ = std::move(lifeline.write);
   news.write = Fd();
   // The coordinator may be replaced before the agent has joined.

@@ -38,7 +38,14 @@ void announce(Session& session, const Json& grind, const Invocation& invocation)
         shortened(grind["spec"]["on"].text(), 200), count_of(needed, "clean run"),
         has_control ? fmt::format(" and {} failures of the old build beside them", pairs_for_a_fix) : "",
         needed > grind["spec"]["runs"].integer() ? ", more than the budget, so it cannot end as fixed" : "")));
-    std::fputs(changes_text(grind).c_str(), stderr);
+    // Every verification sets these, and the sentence above has said how.
+    Json::Array changes = grind["changes"].items();
+    std::erase_if(changes, [](const Json& change) {
+      const std::string& field = change["field"].text();
+      return field == "spread" || field == "stop" || field == "runs" || field == "on" || field == "seed" ||
+             field == "tree";
+    });
+    std::fputs(changes_text(Json::object({{"changes", changes}})).c_str(), stderr);
   }
   if (!invocation.detach) {
     if (session.local() == nullptr) tell(fmt::format("{} {}: {}", noun_of(grind), id, printable(grind["url"].text())));

@@ -74,6 +74,7 @@ struct HuntFindings {
   std::string test_case;
   std::optional<Trials> plainly;
   std::string plainly_on;
+  bool has_failed_plainly = false;  // Perhaps only in runs that cannot enter that rate.
   Strings where;
   // The steps that show the lines of the story.
   struct {

@@ -22,6 +22,7 @@ Json to_json(const HuntGoal& goal) {
                        {"like", goal.like},
                        {"like_cases", goal.like_cases},
                        {"known_slowest", goal.known_slowest},
+                       {"failed_shuffled", goal.failed_shuffled},
                        {"items", goal.items},
                        {"bisection", goal.bisection}});
 }
@@ -37,6 +38,7 @@ HuntGoal load_hunt_goal(const Json& stored) {
                 .like = stored["like"].text(),
                 .like_cases = stored["like_cases"].texts(),
                 .known_slowest = stored["known_slowest"].number(),
+                .failed_shuffled = stored["failed_shuffled"].flag(),
                 .items = stored["items"].texts(),
                 .bisection = stored["bisection"]};
   if (const Json& failure = stored["failure"]; !failure.is_null())

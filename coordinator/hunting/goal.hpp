@@ -23,7 +23,8 @@ struct HuntGoal {
   std::optional<FailureKind> failure;
   std::string like;
   Strings like_cases;
-  Seconds known_slowest = 0;  // Of the earlier grind's runs.
+  Seconds known_slowest = 0;     // Of the earlier grind's runs.
+  bool failed_shuffled = false;  // The earlier grind shuffled its cases.
   Strings items;
   Json bisection;  // What a request for one needs beside its origin. Null without --good.
 };

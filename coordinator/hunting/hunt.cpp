@@ -113,6 +113,7 @@ void sum_plain_runs(const Trail& trail, HuntFindings& found) {
       found.evidence.plainly = result->id;
     }
   }
+  found.has_failed_plainly = all.failures > 0;
   if (all.runs > 0 && all.failures == 0) {
     found.plainly = all;
     found.evidence.plainly = largest;

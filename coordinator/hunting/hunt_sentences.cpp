@@ -63,10 +63,12 @@ void add_failure(std::vector<StoryLine>& lines, const HuntFindings& found) {
   }
   if (!found.test_case.empty()) lines.push_back({"Case", found.test_case});
   if (found.plainly) {
-    lines.push_back({"Plainly",
-                     rate_text(found.plainly->failures, found.plainly->runs) +
-                         (found.plainly_on.empty() ? "" : ", on " + shortened(found.plainly_on, 100)),
-                     found.evidence.plainly});
+    lines.push_back(
+        {"Plainly",
+         rate_text(found.plainly->failures, found.plainly->runs) +
+             (found.plainly_on.empty() ? "" : ", on " + shortened(found.plainly_on, 100)) +
+             (found.has_failed_plainly && found.plainly->failures == 0 ? ", though other plain runs did fail" : ""),
+         found.evidence.plainly});
   }
   for (const auto& [way, runs] : found.tried) {
     if (!found.quarry && way != "plainly") lines.push_back({"Tried", way + ", " + rate_text(0, runs)});
@@ -84,7 +86,7 @@ void add_next_steps(std::vector<StoryLine>& lines, const HuntFindings& found, Gr
   if (found.baseline) lines.push_back({"Then", "once you have a fix", 0, fmt::format("grinder verify {}", hunt)});
   if (!found.finding || found.left_undone.empty()) return;
   lines.push_back({"Not done", "it did not " + join(found.left_undone, "; nor ") +
-                                   (found.ran_out_of_time ? ". A longer --for would allow more" : "")});
+                                   (found.ran_out_of_time ? ". A larger budget would allow more" : "")});
 }
 
 }  // namespace
@@ -104,7 +106,7 @@ std::string headline_of(const HuntFindings& found, bool was_cancelled) {
     case HuntFinding::reproduced:
       return "Reproduced in " + cost +
              (found.ran_out_of_time ? ", but not explained." : ". Nothing that was tried changes how often it fails.");
-    case HuntFinding::always_fails: return "It always fails, as " + cost + " showed.";
+    case HuntFinding::always_fails: return "It always fails. The hunt took " + cost + ".";
     case HuntFinding::not_reproduced: return "Not reproduced in " + cost + ".";
     case HuntFinding::no_verdict: break;
   }

@@ -91,6 +91,13 @@ class Reproduction {
 
   std::optional<Sighting> round(double scale) {
     Conditions mild;
+    const auto shuffled = [&] {
+      Conditions conditions = mild;
+      conditions.shuffle = true;
+      return attempt({"Does it fail with its cases shuffled?", "shuffled", conditions, 40, 10, 0.25}, scale);
+    };
+    const bool shuffles_first = test_.is_suite && trail_.goal.failed_shuffled;
+    if (auto seen = shuffles_first ? shuffled() : std::nullopt) return seen;
     if (auto seen = attempt({"Does it fail by itself?", "plainly", mild, 400, 10, 0.2}, scale)) return seen;
     if (trail_.goal.width > 1) {
       mild.company = true;
@@ -98,12 +105,7 @@ class Reproduction {
               attempt({"Does it fail beside copies of itself?", "beside copies of itself", mild, 100, 3, 0.1}, scale))
         return seen;
     }
-    if (test_.is_suite) {
-      Conditions shuffled = mild;
-      shuffled.shuffle = true;
-      if (auto seen = attempt({"Does it fail with its cases shuffled?", "shuffled", shuffled, 40, 10, 0.25}, scale))
-        return seen;
-    }
+    if (auto seen = test_.is_suite && !shuffles_first ? shuffled() : std::nullopt) return seen;
     Conditions chaotic = mild;
     chaotic.chaos = trail_.goal.chaos;
     if (auto seen = attempt({"Does it fail under chaos?", "under chaos", chaotic, 600, 40, 0.5}, scale)) return seen;
@@ -117,7 +119,12 @@ class Reproduction {
 
  private:
   std::optional<Sighting> attempt(const Attempt& way, double scale) {
-    if (impossible_.contains(way.name) || !trail_.affords(1, way.share, "run it " + way.name)) return std::nullopt;
+    const auto& tried = trail_.found.tried;
+    const bool is_new =
+        std::none_of(tried.begin(), tried.end(), [&](const auto& own) { return own.first == way.name; });
+    if (impossible_.contains(way.name)) return std::nullopt;
+    if (!(is_new ? trail_.affords(1, way.share, "run it " + way.name) : trail_.has_time_for(1, way.share)))
+      return std::nullopt;
     const auto agents = static_cast<double>(std::max<size_t>(1, trail_.goal.agents));
     const double runs = std::min(static_cast<double>(way.runs) * scale / std::sqrt(agents), 1e6);
     Step step = trail_.step_everywhere(way.question, way.conditions, std::llround(runs), way.share);
@@ -237,9 +244,11 @@ std::vector<FailingRun> gather(Trail& trail, const Sighting& first) {
   // Provoked failures and hangs are costly, and a few show which conditions to try.
   const int64_t enough = trail.found.quarry->kind.is_timeout ? 4 : trail.conditions.is_provoked() ? 6 : 10;
   const int64_t wanted = enough - seen.failures(first.setting);
+  // A plain failure may have been a stroke of luck, and chaos may bring the next ones much sooner.
+  const int64_t most_runs = trail.conditions.is_provoked() ? INT64_MAX : 1000;
   if (wanted <= 0 || !trail.has_time_for(2, 0.25)) return failing;
   Step step = trail.step("How does it fail when it is run again there?", {{"", trail.conditions}},
-                         runs_for(100, trail.rate, 20), 0.25);
+                         std::min(runs_for(100, trail.rate, 20), most_runs), 0.25);
   if (step.on.empty()) step.question = "Does it fail in that way again?";
   step.stop.failures = wanted;
   const StepResult& result = trail.ask(step).result();

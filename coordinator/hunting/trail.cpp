@@ -17,7 +17,7 @@ std::string counts_text(const Trials& trials) {
 }
 
 std::string answer_text(const Step& step, const Answer& answer) {
-  constexpr size_t most_listed = 8;
+  constexpr size_t most_listed = 5;
   const StepResult& result = answer.result();
   if (result.search) return result.search->sentence;
   if (result.total.runs() == 0) return "No run gave a verdict" + (result.problem.empty() ? "." : ": " + result.problem);

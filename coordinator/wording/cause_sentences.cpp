@@ -23,7 +23,7 @@ std::string sentence_for(const LadderConclusion& ladder) {
       return fmt::format("{} needs no JIT compiler: {}.", failure, rungs_text(ladder.failing));
     case LadderConclusion::Finding::undecided: break;
   }
-  return fmt::format("{} has shown only from {} on, but too seldom to clear the rungs below: {}; {}.", failure,
+  return fmt::format("{} has shown only from {} on, but too seldom to rule out the levels below: {}; {}.", failure,
                      ladder.level, rungs_text(ladder.below), rungs_text(ladder.failing));
 }
 
