@@ -126,10 +126,9 @@ void add_results(BuildReader& reader, BuildResults results, NewBuildPart& part) 
 }  // namespace
 
 BuildRequest parse_build_request(const Field& body, Json fields, const Token& token) {
-  const auto known = split(origin_fields, ' ');
   for (const auto& [name, field] : body.members()) {
     if (name == "reports") continue;
-    if (name != "partial" && std::count(known.begin(), known.end(), name) == 0) field.refuse("unknown field");
+    if (name != "partial" && !is_among(name, origin_fields)) field.refuse("unknown field");
     fields.set(name, field.json());
   }
   const Field options(fields);

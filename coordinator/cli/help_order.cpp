@@ -28,11 +28,6 @@ constexpr auto common_options_by_command = std::to_array<Listing>({
     {"serve", "data listen config tls-cert tls-key"},
 });
 
-bool lists_word(std::string_view words, std::string_view word) {
-  const auto all = split(words, ' ');
-  return std::find(all.begin(), all.end(), word) != all.end();
-}
-
 }  // namespace
 
 Strings command_headings() {
@@ -43,13 +38,13 @@ Strings command_headings() {
 
 std::string heading_of_command(std::string_view command) {
   const auto* const found = std::find_if(commands_by_heading.begin(), commands_by_heading.end() - 1,
-                                         [&](const Listing& listing) { return lists_word(listing.second, command); });
+                                         [&](const Listing& listing) { return is_among(command, listing.second); });
   return std::string(found->first);
 }
 
 bool is_common_option(std::string_view command, std::string_view option) {
   return std::any_of(common_options_by_command.begin(), common_options_by_command.end(), [&](const Listing& listing) {
-    return listing.first == command && lists_word(listing.second, option);
+    return listing.first == command && is_among(option, listing.second);
   });
 }
 

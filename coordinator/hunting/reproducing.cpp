@@ -13,15 +13,10 @@ std::string_view program_name(std::string_view word) {
   return word.substr(0, word.find_last_not_of("0123456789.") + 1);
 }
 
-bool is_one_of(std::string_view name, std::string_view names) {
-  const auto all = split(names, ' ');
-  return std::count(all.begin(), all.end(), name) > 0;
-}
-
 bool names_a_jvm(const Json& spec) {
   for (const std::string& argument : spec["command"].texts()) {
     for (const std::string_view word : split(argument, ' ')) {
-      if (word == "{{jit}}" || is_one_of(program_name(word), "java jtreg mvn mvnw gradle gradlew ant")) return true;
+      if (word == "{{jit}}" || is_among(program_name(word), "java jtreg mvn mvnw gradle gradlew ant")) return true;
     }
   }
   return !spec["harness"].is_null() || !spec["jit"].is_null();
@@ -31,11 +26,11 @@ bool names_a_jvm(const Json& spec) {
 bool names_a_native_program(const Json& spec) {
   const std::string program = spec["command"].texts().at(0);
   const std::string_view name = program_name(program);
-  return !is_one_of(
+  return !is_among(
              name,
              "sh bash dash zsh env make ctest python pytest tox node npm npx yarn jest vitest mocha ruby rspec bundle "
              "perl prove php phpunit go cargo dotnet bats") &&
-         !is_one_of(name.substr(name.rfind('.') + 1), "sh py js mjs rb pl php") && spec["tool"].is_null();
+         !is_among(name.substr(name.rfind('.') + 1), "sh py js mjs rb pl php") && spec["tool"].is_null();
 }
 
 bool is_wanted(const HuntGoal& goal, const FailureKind& kind, const std::string& test_case) {

@@ -19,11 +19,6 @@ namespace {
 // For `run --from-report`.
 constexpr auto case_parameters = std::to_array<std::string_view>({"CASE", "CASE_SUITE", "CASE_NAME"});
 
-bool is_among(std::string_view word, std::string_view words) {
-  const auto all = split(words, ' ');
-  return std::find(all.begin(), all.end(), word) != all.end();
-}
-
 bool is_standard(std::string_view name) {
   return is_scheduling_parameter(name) ||
          std::find(case_parameters.begin(), case_parameters.end(), name) != case_parameters.end();

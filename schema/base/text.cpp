@@ -71,6 +71,15 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   }
 }
 
+bool is_among(std::string_view word, std::string_view words) {
+  const auto all = split(words, ' ');
+  return std::find(all.begin(), all.end(), word) != all.end();
+}
+
+bool is_any_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
 std::string join(const Strings& parts, std::string_view separator) {
   std::string whole;
   for (const std::string& part : parts) {

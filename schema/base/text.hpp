@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,6 +28,10 @@ std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(const Strings& parts, std::string_view separator);
+
+// `words` are separated by spaces.
+bool is_among(std::string_view word, std::string_view words);
+bool is_any_of(std::string_view word, std::initializer_list<std::string_view> words);
 
 // "a, b, c and 4 more"
 std::string list_some(const Strings& items, size_t most);

@@ -11,10 +11,6 @@
 namespace grinder {
 namespace {
 
-bool is_any_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
-
 void check_script(const std::string& field, const std::string& script, const Parameters& parameters) {
   expand(script, [&](std::string_view name) -> std::optional<std::string> {
     if (name == "case" && !parameters.contains("case"))

@@ -11,29 +11,25 @@ namespace {
 
 constexpr std::string_view case_placeholder = "{{case}}";
 
-bool is_listed(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
-
 std::string_view program_name(std::string_view word) {
   return word.substr(word.rfind('/') + 1);
 }
 
 bool is_shell(std::string_view program) {
-  return is_listed(program, {"sh", "bash", "dash", "ash", "ksh", "mksh", "zsh"});
+  return is_any_of(program, {"sh", "bash", "dash", "ash", "ksh", "mksh", "zsh"});
 }
 
 // These run what follows them, in the same file system and with the same environment.
 bool is_plain_wrapper(std::string_view program) {
   return program.starts_with("python") || program.starts_with("pypy") ||
-         is_listed(program,
+         is_any_of(program,
                    {"env",      "exec", "time", "timeout", "nice", "taskset", "stdbuf", "setsid", "xvfb-run", "node",
                     "npx",      "pnpm", "yarn", "poetry",  "uv",   "pipenv",  "pdm",    "hatch",  "coverage", "bundle",
                     "valgrind", "if",   "then", "else",    "do",   "while",   "until",  "!",      "{"});
 }
 
 bool only_mentions_its_arguments(std::string_view program) {
-  return is_listed(program,
+  return is_any_of(program,
                    {"echo",  "printf", "cd",   "rm",    "mkdir",   "cp",   "mv", "ln",     "ls",  "cat", "grep",
                     "touch", "pip",    "pip3", "which", "command", "test", "[",  "export", "for", "git", "cmake"});
 }
@@ -99,7 +95,7 @@ std::optional<RunnerCall> call_at(const ShellCommand& command, size_t at) {
   }
   if (program == "node" && is_followed_by([](std::string_view word) { return word == "--test"; }))
     return RunnerCall{RunnerKind::node_test, "node:test", command, at + 1};
-  if (is_listed(program, {"make", "gmake"}) && is_followed_by([](std::string_view word) {
+  if (is_any_of(program, {"make", "gmake"}) && is_followed_by([](std::string_view word) {
         return word.starts_with('_') && word.find('=') == std::string_view::npos;
       }))
     return RunnerCall{RunnerKind::tkg, "TKG", command, at + 1};
@@ -121,11 +117,11 @@ class CallFinder {
       if (auto call = call_at(command, at)) return add(std::move(*call), is_behind_wrapper);
       const std::string_view program = program_name(word);
       if (!is_wrapped && only_mentions_its_arguments(program)) return;
-      if (is_listed(program, {"make", "gmake", "just", "tox", "nox"})) {
+      if (is_any_of(program, {"make", "gmake", "just", "tox", "nox"})) {
         found.has_launcher = true;
         return;
       }
-      if (is_listed(program, {"npm", "npx", "yarn", "pnpm"})) found.has_node_launcher = true;
+      if (is_any_of(program, {"npm", "npx", "yarn", "pnpm"})) found.has_node_launcher = true;
       if (program.ends_with(".sh") || (program.ends_with(".py") && program.find("test") != std::string_view::npos))
         found.has_launcher = true;
       if (is_googletest_ && !word.starts_with('-') && is_googletest_(word))
