@@ -5,7 +5,6 @@
 
 #include "agent/cases/driver.hpp"
 #include "agent/cases/go_output.hpp"
-#include "schema/base/error.hpp"
 #include "schema/base/json.hpp"
 #include "schema/reports/formats.hpp"
 #include "schema/reports/log_lines.hpp"
@@ -118,12 +117,8 @@ class GoConsole : public ConsoleReader {
  private:
   void read_event(std::string_view line, ObservedCases& cases) {
     constexpr size_t most_packages = 10'000;
-    Json event;
-    try {
-      event = Json::parse(line);
-    } catch (const BadInput&) {
-      return;
-    }
+    const Json event = Json::parse_or_null(line);
+    if (event.is_null()) return;
     std::string_view output = event["Output"].text();
     if (in_json_.size() < most_packages) in_json_[event["Package"].text()].read(take_line(output), cases);
   }

@@ -4,7 +4,6 @@
 #include <unordered_map>
 
 #include "schema/base/embedded.hpp"
-#include "schema/base/error.hpp"
 #include "schema/base/json.hpp"
 #include "schema/reports/formats.hpp"
 #include "schema/reports/log_lines.hpp"
@@ -66,15 +65,6 @@ std::optional<CaseResult> result_named(std::string_view event) {
   return event == "skipped" ? std::optional(CaseResult::skipped) : std::nullopt;
 }
 
-// Null for a line that its writer did not live to end.
-Json journal_event(std::string_view line) {
-  try {
-    return Json::parse(line);
-  } catch (const BadInput&) {
-    return {};
-  }
-}
-
 }  // namespace
 
 bool mentions_pytest(std::string_view scripts) {
@@ -124,7 +114,8 @@ void read_journal(std::string_view journal, ObservedCases& cases) {
   std::unordered_map<std::string, size_t> open;
   std::unordered_map<std::string, size_t> failed;
   while (!journal.empty()) {
-    const Json entry = journal_event(take_line(journal));
+    // A line's writer may not have lived to end it.
+    const Json entry = Json::parse_or_null(take_line(journal));
     const std::string& event = entry["event"].text();
     const std::string& suite = entry["class"].text();
     const std::string& name = entry["name"].text();

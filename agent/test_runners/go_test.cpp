@@ -3,7 +3,6 @@
 
 #include "agent/test_runners/go_lines.hpp"
 #include "agent/test_runners/sections.hpp"
-#include "schema/base/error.hpp"
 #include "schema/base/json.hpp"
 
 // go test, in its plain, -v and -json forms.
@@ -15,17 +14,8 @@ std::string member_of(const Json& event, const char* name) {
   return text == nullptr ? "" : *text;
 }
 
-// Null if the line is not JSON after all.
-Json event_in(std::string_view line) {
-  try {
-    return Json::parse(line);
-  } catch (const BadInput&) {
-    return {};
-  }
-}
-
 InnerLine unwrap(std::string_view line) {
-  const Json event = event_in(line);
+  const Json event = Json::parse_or_null(line);
   const std::string output = plain_text(member_of(event, "Output"));
   return {member_of(event, "Package"), output.substr(0, output.find('\n'))};
 }
@@ -40,7 +30,7 @@ std::string unwrap_log(std::string log) {
   std::map<std::string, Package> packages;
   for (std::string_view rest = log; !rest.empty();) {
     const std::string_view line = take_line(rest);
-    const Json event = line.starts_with("{\"") ? event_in(line) : Json();
+    const Json event = line.starts_with("{\"") ? Json::parse_or_null(line) : Json();
     Package& package = packages[member_of(event, "Package")];
     if (event["Action"].is_null()) package.text.append(line).push_back('\n');
     const std::string output = member_of(event, "Output");

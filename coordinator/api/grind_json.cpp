@@ -82,10 +82,6 @@ Json case_json(const TroubledCase& test, const GrindFacts& grind, const Breakdow
 
 }  // namespace
 
-Json text_or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
-
 Json tally_rows(const std::map<std::string, Tally>& tallies) {
   Json rows = Json::array();
   for (const auto& [name, tally] : tallies) rows.push(with_tally(named(name), tally));

@@ -15,6 +15,4 @@ Json case_counts_json(const CaseOverview& overview);
 // A NamedTally for each.
 Json tally_rows(const std::map<std::string, Tally>& tallies);
 
-Json text_or_null(const std::string& text);
-
 }  // namespace grinder

@@ -1,6 +1,5 @@
 #include "coordinator/cli/ci_variables.hpp"
 
-#include "schema/base/error.hpp"
 #include "schema/base/files.hpp"
 #include "schema/base/json.hpp"
 
@@ -62,11 +61,7 @@ CiJob jenkins_job(const Variables& variable) {
 }
 
 Json github_event(const std::string& path) {
-  try {
-    return Json::parse(try_read_file(path, 32 << 20).value_or("{}"));
-  } catch (const BadInput&) {
-    return {};
-  }
+  return Json::parse_or_null(try_read_file(path, 32 << 20).value_or("{}"));
 }
 
 // For a pull request GITHUB_SHA is a trial merge, which no branch has. With pull_request_target and workflow_run the

@@ -56,7 +56,7 @@ Json hunt_report(const HuntFindings& found, GrindId hunt, bool was_cancelled) {
     story.push(Json::object({{"label", line.label},
                              {"text", line.text},
                              {"grind", id_or_null(line.grind)},
-                             {"command", line.command.empty() ? Json() : Json(line.command)}}));
+                             {"command", text_or_null(line.command)}}));
   Json steps = Json::array();
   for (const AnsweredStep& step : found.steps) {
     if (step.grind != 0) steps.push(to_json(step));
@@ -72,7 +72,7 @@ Json hunt_report(const HuntFindings& found, GrindId hunt, bool was_cancelled) {
       {{"finding", finding ? Json(hunt_finding_names.at(static_cast<size_t>(*finding))) : Json()},
        {"summary", headline_of(found, was_cancelled)},
        {"failure", found.quarry ? failure_json(*found.quarry) : Json()},
-       {"case", found.test_case.empty() ? Json() : Json(found.test_case)},
+       {"case", text_or_null(found.test_case)},
        {"plainly", found.plainly ? tally_json(*found.plainly) : Json()},
        {"where", found.where},
        {"needs", needs_json(found.needs)},

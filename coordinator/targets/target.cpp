@@ -190,12 +190,11 @@ Target load_target(const std::string& name, const Json& stored) {
 }
 
 Json definition_of(const Target& target) {
-  Json definition =
-      Json::object({{"spec", target.spec},
-                    {"parameters", target.defaults},
-                    {"description", target.description},
-                    {"gate", target.gate},
-                    {"case_parameter", target.case_parameter.empty() ? Json() : Json(target.case_parameter)}});
+  Json definition = Json::object({{"spec", target.spec},
+                                  {"parameters", target.defaults},
+                                  {"description", target.description},
+                                  {"gate", target.gate},
+                                  {"case_parameter", text_or_null(target.case_parameter)}});
   return target.triage_refs.empty() ? definition : definition.set("triage_refs", target.triage_refs);
 }
 

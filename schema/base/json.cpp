@@ -242,6 +242,14 @@ Json Json::parse(std::string_view text) {
                       builder.problem.empty() ? rapidjson::GetParseError_En(parsed.Code()) : builder.problem));
 }
 
+Json Json::parse_or_null(std::string_view text) {
+  try {
+    return parse(text);
+  } catch (const BadInput&) {
+    return {};
+  }
+}
+
 namespace {
 
 template <class Writer>

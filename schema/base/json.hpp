@@ -49,6 +49,8 @@ class Json {
 
   // Throws BadInput with the line and column. Refuses duplicate keys, invalid UTF-8 and nesting past 32.
   static Json parse(std::string_view text);
+  // Null where `parse` would throw.
+  static Json parse_or_null(std::string_view text);
 
   // Always valid JSON: broken UTF-8 is repaired, and a number that is not finite becomes null.
   std::string dump() const;
@@ -81,5 +83,9 @@ class Json {
  private:
   std::variant<std::nullptr_t, bool, int64_t, double, std::string, Array, Object> value_;
 };
+
+inline Json text_or_null(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
 
 }  // namespace grinder
