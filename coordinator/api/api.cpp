@@ -37,6 +37,11 @@ std::optional<std::string> ApiCall::text_parameter(const std::string& name) cons
   return request.parameter(name).empty() ? std::nullopt : std::optional(request.parameter(name));
 }
 
+std::string ApiCall::required_parameter(const std::string& name) const {
+  if (auto text = text_parameter(name)) return std::move(*text);
+  throw BadInput(name, "it is missing");
+}
+
 std::optional<int64_t> ApiCall::integer_parameter(const std::string& name, int64_t low, int64_t high) const {
   const auto text = text_parameter(name);
   if (!text) return std::nullopt;

@@ -67,6 +67,7 @@ struct ApiCall {
   Json body() const;
   std::optional<int64_t> integer_parameter(const std::string& name, int64_t low, int64_t high) const;
   std::optional<std::string> text_parameter(const std::string& name) const;
+  std::string required_parameter(const std::string& name) const;
   // The parameter "day", counted from 1970.
   std::optional<int64_t> day_parameter() const;
   // The parameter "outcome". Empty means any.

@@ -56,11 +56,6 @@ Build numbered_build(const ApiCall& call, BuildReader& reader) {
   throw NotFound(fmt::format("there is no build {}; it may have expired", call.numbers[0]));
 }
 
-std::string required_parameter(const ApiCall& call, const std::string& name) {
-  if (auto text = call.text_parameter(name)) return std::move(*text);
-  throw BadInput(name, "it is missing");
-}
-
 std::string full_case_name(BuildReader& reader, const std::string& project, const std::string& typed) {
   const Strings names = reader.case_names(project);
   if (names.empty()) {
@@ -156,8 +151,8 @@ Answer list_projects(const ApiCall& call) {
 }
 
 Answer get_case_history(const ApiCall& call) {
-  const std::string project = required_parameter(call, "project");
-  std::string name = required_parameter(call, "case");
+  const std::string project = call.required_parameter("project");
+  std::string name = call.required_parameter("case");
   BuildReader reader(call.api.readers);
   std::optional<CaseInBuilds> record = reader.case_record(project, name);
   if (!record) record = reader.case_record(project, name = full_case_name(reader, project, name));

@@ -12,11 +12,6 @@
 namespace grinder::routes {
 namespace {
 
-std::string test_name_in(const ApiCall& call) {
-  if (auto name = call.text_parameter("name")) return std::move(*name);
-  throw BadInput("name", "it is missing");
-}
-
 // "12.7" is run 7 of grind 12.
 HistoryPlace place_in(const ApiCall& call) {
   const auto cursor = call.text_parameter("cursor");
@@ -31,7 +26,7 @@ HistoryPlace place_in(const ApiCall& call) {
 }  // namespace
 
 Answer get_history(const ApiCall& call) {
-  const std::string name = test_name_in(call);
+  const std::string name = call.required_parameter("name");
   const auto test_case = call.text_parameter("case");
   const auto reader = call.api.readers.borrow();
   const std::optional<History> history = reader->history(name, test_case);
@@ -56,7 +51,7 @@ Answer list_history_runs(const ApiCall& call) {
                          .failed_case = call.text_parameter("case"),
                          .day = call.day_parameter()};
   const auto reader = call.api.readers.borrow();
-  std::vector<HistoryRun> runs = reader->history_runs(test_name_in(call), filter, place_in(call));
+  std::vector<HistoryRun> runs = reader->history_runs(call.required_parameter("name"), filter, place_in(call));
   Json cursor;
   if (std::ssize(runs) > limit) {
     runs.resize(limit);
