@@ -2,10 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <condition_variable>
 #include <memory>
-#include <mutex>
 
+#include "coordinator/io/pause.hpp"
 #include "coordinator/pools/kubernetes.hpp"
 #include "coordinator/pools/pool.hpp"
 #include "coordinator/pools/slurm.hpp"
@@ -20,12 +19,6 @@ std::unique_ptr<Engine> engine_for(const PoolConfig& config, const std::string& 
   return std::make_unique<KubernetesEngine>(config, coordinator_id, stop);
 }
 
-void rest(std::chrono::milliseconds time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
-}
-
 void run_pool(const PoolConfig& config, const std::string& coordinator_id, PoolHost& host,
               const std::stop_token& stop) {
   const std::unique_ptr<Engine> engine = engine_for(config, coordinator_id, stop);
@@ -36,10 +29,10 @@ void run_pool(const PoolConfig& config, const std::string& coordinator_id, PoolH
       pool.step();
       // A command that the stop cut short is no problem of the engine's.
       if (!stop.stop_requested()) pool.report();
-      rest(std::chrono::milliseconds(500), stop);
+      pause_for(0.5, stop);
     } catch (const std::runtime_error& error) {
       log::error(fmt::format("pool {}: {}", config.name, error.what()));
-      rest(std::chrono::seconds(5), stop);
+      pause_for(5, stop);
     }
   }
 }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "coordinator/serve/pause.hpp"
+#include "coordinator/io/pause.hpp"
 #include "schema/base/log.hpp"
 
 namespace grinder {

@@ -7,7 +7,7 @@
 #include "coordinator/api/event_json.hpp"
 #include "coordinator/application/event_cursor.hpp"
 #include "coordinator/io/http_client.hpp"
-#include "coordinator/serve/pause.hpp"
+#include "coordinator/io/pause.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/base/log.hpp"
 

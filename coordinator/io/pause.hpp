@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
+#include <mutex>
 #include <stop_token>
 
 #include "schema/base/clock.hpp"
