@@ -34,7 +34,7 @@ struct GrindHistory {
   Seconds started_at = 0;
   std::vector<Cell<Tally>> cells;
 
-  int64_t day() const { return static_cast<int64_t>(started_at / 86400); }
+  int64_t day() const { return day_of(started_at); }
 };
 
 struct History {

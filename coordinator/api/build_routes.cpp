@@ -163,7 +163,7 @@ Answer get_case_history(const ApiCall& call) {
 Answer list_red_cases(const ApiCall& call) {
   const int64_t days = call.integer_parameter("days", 1, 3650).value_or(14);
   const int64_t limit = call.integer_parameter("limit", 1, 100).value_or(10);
-  const auto today = static_cast<int64_t>(wall_now() / 86400);
+  const int64_t today = day_of(wall_now());
   const auto [cases, count] =
       BuildReader(call.api.readers).red_cases(call.text_parameter("project"), today - days, limit);
   Json items = Json::array();

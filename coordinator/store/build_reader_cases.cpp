@@ -144,7 +144,7 @@ std::vector<BuildFailure> BuildReader::failures_of_flakes(const std::string& pro
            "CROSS JOIN build_cases c ON part = p.id CROSS JOIN flakes f ON f.project = p.project AND f.name = c.name "
            "WHERE p.project = ? AND is_main AND day >= ? AND p.failed + p.retried BETWEEN 1 AND ? "
            "AND c.failed + c.retried > 0 ORDER BY p.id DESC LIMIT ?",
-           project, static_cast<int64_t>(since / 86400), most_in_part, limit);
+           project, day_of(since), most_in_part, limit);
        row.next();)
     found.push_back({row.integer(), row.integer(), row.integer() != 0, row.text(), row.text()});
   return found;

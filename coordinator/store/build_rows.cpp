@@ -39,7 +39,7 @@ void keep_build_text(Database& database, const PackedText& text) {
 StoredPart Catalog::save_build_part(const NewBuildPart& part) {
   const BuildOrigin& origin = part.origin;
   const CaseCounts& counts = part.counts;
-  const auto day = static_cast<int64_t>(part.at / 86400);
+  const int64_t day = day_of(part.at);
   Transaction transaction(database_, Database::Access::write);
   const BuildId build = add_to_build(database_, part);
   const MachineId machine = id_of(origin.machine);

@@ -12,7 +12,7 @@ class CaseWriter {
   CaseWriter(Database& database, CaseLists& lists) : database_(database), lists_(lists) {}
 
   void add(const FinishedRun& run, const CaseSheet& sheet) {
-    const Place place{run.grind, run.variant, run.machine.value_or(0), static_cast<int64_t>(run.ended_at / 86400)};
+    const Place place{run.grind, run.variant, run.machine.value_or(0), day_of(run.ended_at)};
     const PackedText failed = pack_places(sheet.troubled_places);
     for (const PackedText* text : {&sheet.list, &sheet.order, &failed})
       database_.run("INSERT OR IGNORE INTO case_texts VALUES (?, CAST(? AS BLOB))", text->id, text->bytes);

@@ -43,10 +43,6 @@ bool has_details(const FinishedRun& run) {
          !result.files_blob.empty() || result.profile || result.disturbances != 0 || !run.value.empty();
 }
 
-int64_t day_of(Seconds wall) {
-  return static_cast<int64_t>(wall / 86400);
-}
-
 const BulkInsert::Sql& plain_row_sql() {
   static const BulkInsert::Sql sql(
       "INSERT INTO runs (grind, run, variant, round, machine, outcome, exit_code, signal, seed, seconds, cpu_seconds, "

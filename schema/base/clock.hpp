@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace grinder {
@@ -27,6 +28,11 @@ class SystemClock final : public Clock {
 Seconds steady_now();
 Seconds wall_now();
 void sleep_for(Seconds duration);
+
+// Days count from 1970, in UTC.
+inline int64_t day_of(Seconds wall) {
+  return static_cast<int64_t>(wall / 86400);
+}
 
 // "2026-01-31T12:00:00.250Z"
 std::string iso_time(Seconds wall);
