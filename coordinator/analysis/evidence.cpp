@@ -17,10 +17,6 @@ TrialsByAgent all_trials(const GrindFacts& grind, int variant) {
   return agents;
 }
 
-double rate_of(const Trials& trials) {
-  return static_cast<double>(trials.failures) / static_cast<double>(trials.runs);
-}
-
 // An agent's runs ahead are kept if its unfinished ones could not move its rate by a tenth of the usual one, even if
 // all of them failed.
 std::vector<const RunsAhead*> cut_runs(const GrindFacts& grind, int variant, const TrialsByAgent& all) {

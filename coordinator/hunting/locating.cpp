@@ -45,9 +45,6 @@ class Location {
 
   // Those that fail at least a third as often as the worst, or all if nothing sets them apart.
   TrialsByAgent worst_agents() const {
-    const auto rate_of = [](const Trials& trials) {
-      return static_cast<double>(trials.failures) / static_cast<double>(trials.runs);
-    };
     double worst = 0;
     for (const auto& [agent, trials] : agents_) worst = std::max(worst, rate_of(trials));
     TrialsByAgent chosen = agents_;
@@ -90,7 +87,7 @@ void locate(Trail& trail) {
   const Trials worst = sum_of(location.worst_agents());
   if (worst.failures == 0) return;
   trail.focus_on(names_in(location.worst_agents()));
-  trail.rate = static_cast<double>(worst.failures) / static_cast<double>(worst.runs);
+  trail.rate = rate_of(worst);
 }
 
 }  // namespace grinder

@@ -92,7 +92,7 @@ Unevenness FailureSequence::unevenness() const {
   constexpr int quarters = 4;
   // With fewer, the statistic does not have its usual distribution.
   if (std::min(trials_.failures, trials_.runs - trials_.failures) < int64_t{2} * quarters) return {};
-  const double rate = static_cast<double>(trials_.failures) / static_cast<double>(trials_.runs);
+  const double rate = rate_of(trials_);
   const int64_t slices = (trials_.runs + slice_length_ - 1) / slice_length_;
   Unevenness found{.degrees = quarters - 1};
   for (int quarter = 0; quarter < quarters; ++quarter) {

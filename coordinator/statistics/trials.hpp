@@ -18,6 +18,10 @@ struct Trials {
   }
 };
 
+inline double rate_of(const Trials& trials) {
+  return static_cast<double>(trials.failures) / static_cast<double>(trials.runs);
+}
+
 using TrialsByAgent = std::map<std::string, Trials>;
 
 inline std::vector<std::string> names_in(const TrialsByAgent& agents) {
