@@ -11,13 +11,6 @@ namespace {
 
 constexpr int64_t failing_runs_read = 40;
 
-RunFilter failures_in(const GrindFacts& grind, std::optional<int> variant) {
-  RunFilter filter{.limit = failing_runs_read, .variant = variant};
-  if (grind.is_seen_by_case) filter.failed_case = grind.spec.test_case;
-  if (!grind.is_seen_by_case) filter.outcomes = {Outcome::fail, Outcome::crash, Outcome::timeout};
-  return filter;
-}
-
 SettingResult setting_result(const GrindFacts& grind, int variant) {
   SettingResult result;
   for (const Cell<Tally>& cell : grind.cells) {
@@ -51,7 +44,7 @@ Sightings sightings_in(const Step& step, const GrindFacts& grind, Reader& reader
     SettingResult& own_result = sightings.settings.emplace_back(setting_result(grind, variant));
     if (own_result.uncounted > 0) own_result.without_test = reader.runs_without_test(id, variant);
     if (grind.groups.empty() || !step.judged_cases.empty()) continue;
-    for (const RunRow& run : reader.runs(id, failures_in(grind, variant))) {
+    for (const RunRow& run : reader.runs(id, failures_in(grind, variant, failing_runs_read))) {
       // A run's own signature is that of its whole suite.
       sightings.failing_runs.push_back({setting, grind.is_seen_by_case ? grind.groups[0].signature : run.signature,
                                         run.seed, run.chaos.value_or(ChaosRecord())});

@@ -49,9 +49,7 @@ std::vector<int64_t> failing_seeds(const GrindFacts& baseline, const OldFailure&
   std::vector<int64_t> seeds;
   for (const auto& [grind, variant] : sources) {
     if (seeds.size() >= most_seeds_replayed) break;
-    RunFilter failures{.limit = 1000, .variant = variant};
-    if (grind->is_seen_by_case) failures.failed_case = grind->spec.test_case;
-    if (!grind->is_seen_by_case) failures.outcomes = {Outcome::fail, Outcome::crash, Outcome::timeout};
+    const RunFilter failures = failures_in(*grind, variant, 1000);
     for (const RunRow& run : reader.runs(grind->record.id, failures)) {
       const bool is_wanted =
           (failures.failed_case || old.titles.contains(run.signature)) && old.agents.contains(run.agent.value_or(""));

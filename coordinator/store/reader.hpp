@@ -63,6 +63,9 @@ struct RunFilter {
   int64_t outcome_bits() const;
 };
 
+// For the runs that failed: as a whole, or in the test case that the grind is seen by.
+RunFilter failures_in(const GrindFacts& grind, int variant, int64_t limit);
+
 // A place in a test's runs, which go from its newest grind to its oldest, and in order within each.
 struct HistoryPlace {
   GrindId grind = INT64_MAX;

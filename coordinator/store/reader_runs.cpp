@@ -69,6 +69,13 @@ int64_t RunFilter::outcome_bits() const {
   return bits;
 }
 
+RunFilter failures_in(const GrindFacts& grind, int variant, int64_t limit) {
+  RunFilter filter{.limit = limit, .variant = variant};
+  if (grind.is_seen_by_case) filter.failed_case = grind.spec.test_case;
+  if (!grind.is_seen_by_case) filter.outcomes = {Outcome::fail, Outcome::crash, Outcome::timeout};
+  return filter;
+}
+
 std::string Reader::machines_with_label(GrindId grind, const std::string& label) {
   Json ids = Json::array();
   for (Query row = database_.query(
