@@ -20,12 +20,13 @@ std::optional<int64_t> figure(std::string_view text, std::string_view key) {
   return std::nullopt;
 }
 
-}  // namespace
-
+// From the text of /proc/meminfo: less than 2% is available.
 bool is_memory_short(std::string_view meminfo) {
   const std::optional<int64_t> available = figure(meminfo, "MemAvailable:");
   return available && *available < figure(meminfo, "MemTotal:").value_or(0) / 50;
 }
+
+}  // namespace
 
 void WorkingConditions::look(Seconds now, bool thoroughly) {
   is_busy_ = !settings_.busy_file.empty() && path_exists(settings_.busy_file);

@@ -13,9 +13,6 @@ struct ConditionSettings {
   std::optional<int64_t> min_free;  // By default 100 MiB, or a twentieth of a small file system.
 };
 
-// From the text of /proc/meminfo: less than 2% is available.
-bool is_memory_short(std::string_view meminfo);
-
 // What else is going on on this machine: whether it is fit to start runs, and whether those that ran were disturbed.
 class WorkingConditions {
  public:

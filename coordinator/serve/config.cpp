@@ -166,15 +166,12 @@ std::string webhook_secret_in(const std::string& path) {
   return secret;
 }
 
-ServeConfig parse_config(std::string_view toml, const std::string& file_name) {
+ServeConfig read_config(const std::string& file_name) {
+  const std::string toml = config::read_config_file(file_name);
   ServeConfig settings;
   config::read_toml(toml, file_name,
                     [&](std::string_view key, const toml::node& value) { apply(settings, key, value, file_name); });
   return settings;
-}
-
-ServeConfig read_config(const std::string& path) {
-  return parse_config(config::read_config_file(path), path);
 }
 
 }  // namespace grinder

@@ -35,7 +35,6 @@ struct ServeConfig {
 };
 
 // Throws BadInput with the line.
-ServeConfig parse_config(std::string_view toml, const std::string& file_name);
-ServeConfig read_config(const std::string& path);
+ServeConfig read_config(const std::string& file_name);
 
 }  // namespace grinder
