@@ -45,8 +45,8 @@ class RunChaos {
     RunTool run_tool;
   };
 
-  // Changes the command to bring the conditions about. `one_core` is the core for the condition of that name.
-  RunChaos(Setting setting, Command& command, int one_core);
+  // Changes the command to bring the conditions about. `core` is the one for the condition one-core.
+  RunChaos(Setting setting, Command& command, int core);
 
   bool wants_noise() const { return is_acting(ChaosCondition::noise); }
   // Call just before the command starts.

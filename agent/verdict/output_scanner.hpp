@@ -30,7 +30,7 @@ struct OutputFindings {
 // Compiled once per grind. Threads may share it.
 class OutputPatterns {
  public:
-  // Throws BadInput for a pattern that pattern_problem refuses.
+  // Throws BadInput for a pattern that does not compile.
   OutputPatterns(const Strings& fail_on, const Strings& require);
 
  private:

@@ -9,7 +9,7 @@
 namespace grinder {
 
 // One consumer's place in the log of events. It outlasts a restart, so no event is missed. An event that was handled
-// but not yet marked comes again, so a consumer that starts a grind gives it a key made from the event's number.
+// but not yet marked comes again, so a consumer must bear a repeat.
 // Service::listen_for_events says when to look. Any one thread but the state thread may use it.
 class EventCursor {
  public:
