@@ -4,6 +4,7 @@
 
 #include "schema/base/error.hpp"
 #include "schema/base/files.hpp"
+#include "schema/base/text.hpp"
 
 namespace grinder::test {
 
@@ -12,9 +13,10 @@ inline std::string fixture(const std::string& name) {
   return "tests/fixtures/" + name;
 }
 
-// Real reports from other projects, kept beside the checkout. Tests that need them skip when they are absent.
+// Real reports from other projects, in the directory that GRINDER_CORPUS names. Tests that need them skip without it.
 inline std::string corpus(const std::string& name) {
-  return "../shared/corpus/" + name;
+  const std::string directory = from_environment("GRINDER_CORPUS");
+  return directory.empty() ? "" : directory + "/" + name;
 }
 
 // The message of the BadInput that `action` throws, or "accepted".

@@ -208,7 +208,7 @@ TEST(Runners, GoPackagesThatPrintAtOnceAreKeptApart) {
 class RunnerCorpus : public testing::Test {
  protected:
   void SetUp() override {
-    if (!path_exists(test::corpus("runners"))) GTEST_SKIP() << "no corpus beside the checkout";
+    if (!path_exists(test::corpus("runners"))) GTEST_SKIP() << "GRINDER_CORPUS names no such corpus";
   }
   static std::string file(const std::string& name) { return read_file(test::corpus("runners/" + name)); }
 };

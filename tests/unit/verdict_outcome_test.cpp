@@ -252,7 +252,7 @@ TEST(Cases, PastTheCapOnlyTotalsAreKept) {
 class OutcomeCorpus : public testing::Test {
  protected:
   void SetUp() override {
-    if (!path_exists(test::corpus("expected.json"))) GTEST_SKIP() << "no corpus beside the checkout";
+    if (!path_exists(test::corpus("expected.json"))) GTEST_SKIP() << "GRINDER_CORPUS names no such corpus";
   }
   static std::string file(const std::string& name) { return read_file(test::corpus(name)); }
 };

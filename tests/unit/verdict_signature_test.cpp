@@ -220,7 +220,7 @@ TEST(Signature, AHangWithoutFramesGoesByProgramAndTest) {
 }
 
 TEST(SignatureCorpus, EachDirectoryIsOneGroup) {
-  if (!path_exists(test::corpus("signatures"))) GTEST_SKIP() << "no corpus beside the checkout";
+  if (!path_exists(test::corpus("signatures"))) GTEST_SKIP() << "GRINDER_CORPUS names no such corpus";
   std::set<std::string> signatures;
   for (const std::string& name : list_directory(test::corpus("signatures"))) {
     const std::string directory = test::corpus("signatures/" + name);
