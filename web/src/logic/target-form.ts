@@ -2,7 +2,7 @@
 import type { Target } from "../api/types";
 import { changedValues } from "./form-values";
 import type { Values } from "./routes";
-import { jsonObject, textOf } from "./typed-text";
+import { jsonObject, listOf, textOf } from "./typed-text";
 
 export const defaultsOf = ({ form }: Target): Values =>
   Object.fromEntries(form.map((parameter) => [parameter.name, parameter.default]));
@@ -12,6 +12,9 @@ export function shownParameters(defaults: Values, values: Values): Values {
   const shown = Object.entries(defaults).map(([name, usual]): [string, string] => [name, values[name] || usual]);
   return Object.fromEntries(shown.filter(([, value]) => value !== ""));
 }
+
+export const TARGET_CHANGED =
+  "Someone changed this target while its form was open. Check the form, and start it again.";
 
 /** Whether these parameters still start what a form that was made from `shown` says. */
 export function runsAsShown(shown: Target, current: Target, parameters: Values): boolean {
@@ -33,6 +36,7 @@ export function definitionValues(target?: Target): Values {
     parameters: JSON.stringify(parameters, null, 2),
     gate: String(target?.gate ?? false),
     case_parameter: target?.case_parameter ?? "",
+    triage_refs: target?.triage_refs?.join("\n") ?? "",
   };
 }
 
@@ -43,6 +47,7 @@ export function definitionIn(values: Values): object {
     description: values.description,
     gate: values.gate === "true",
     case_parameter: textOf(values.case_parameter),
+    triage_refs: listOf(values.triage_refs),
   };
 }
 

@@ -105,6 +105,14 @@ function DefinitionFields({ form, isNew }: { form: Form; isNew: boolean }) {
         label="Parameter for a failed case"
         hint="Where grinder run --from-report puts its name."
       />
+      <Field
+        form={form}
+        name="triage_refs"
+        label="Refs for triage"
+        lines={2}
+        placeholder="refs/pull/*/head"
+        hint="One a line. A trigger token may triage their commits, besides those of the target’s own ref. One * stands for any text."
+      />
       <Tick form={form} name="gate" label="Gate" hint="Jenkins sees failures as FAILURE, not UNSTABLE." />
     </>
   );
