@@ -1,9 +1,8 @@
-import { join } from "node:path";
 import { expect, type Page } from "@playwright/test";
-import type { Hunt } from "../../web/src/api/hunts";
+import type { Hunt } from "../../web/src/api/inquiries";
 import type { Grind } from "../../web/src/api/types";
-import { loadAxe, overflowing, seriousFindings } from "./support/accessibility";
-import { button, expectNoMarkup, field, link, MARKUP, panel, shell, test, title } from "./support/fixtures";
+import { expectUsable, seriousFindings } from "./support/accessibility";
+import { button, field, link, MARKUP, panel, shell, test, title } from "./support/fixtures";
 
 // `sways` fails on the agent "bad", unless FIXED is set.
 const SUITE = shell(`exec > "$GRINDER_OUT/suite.tap"
@@ -11,18 +10,6 @@ const SUITE = shell(`exec > "$GRINDER_OUT/suite.tap"
   echo 1..2; echo "ok - sound"; echo "$not"ok - "sways $TEXT"`);
 
 const status = (page: Page) => panel(page, "Summary").getByRole("status");
-
-async function expectUsable(page: Page, name: string): Promise<void> {
-  const directory = process.env.GRINDER_SCREENSHOTS;
-  await expectNoMarkup(page);
-  await loadAxe(page);
-  expect.soft(await seriousFindings(page), name).toEqual([]);
-  for (const width of [320, 1280]) {
-    await page.setViewportSize({ width, height: 740 });
-    expect.soft(await overflowing(page), `${name} at ${width} pixels`).toEqual([]);
-    if (directory) await page.screenshot({ path: join(directory, `${name}-${width}.png`), fullPage: true });
-  }
-}
 
 test("a hunt is started, followed, cancelled, repeated and verified", async ({ farm, page, open, expectedErrors }) => {
   test.setTimeout(240_000);

@@ -1,7 +1,7 @@
 import { Link } from "./components/Link";
 import { Loaded, Loading } from "./components/Loaded";
 import { Notice } from "./components/Notice";
-import { caseHistoryPath, casePath, historyPath, parseRoute, type Route } from "./logic/routes";
+import { caseHistoryPath, casePath, historyPath, inquiriesPath, parseRoute, type Route } from "./logic/routes";
 import { AgentPage } from "./pages/agents/AgentPage";
 import { AgentsPage } from "./pages/agents/AgentsPage";
 import { BuildsPage } from "./pages/builds/BuildsPage";
@@ -12,8 +12,8 @@ import { HistoryPage } from "./pages/history/HistoryPage";
 import { TestsPage } from "./pages/history/TestsPage";
 import { HomePage } from "./pages/home/HomePage";
 import { HuntPage } from "./pages/hunt/HuntPage";
-import { HuntsPage } from "./pages/hunt/HuntsPage";
 import { VerifyHuntPage } from "./pages/hunt/VerifyHuntPage";
+import { InquiriesPage } from "./pages/inquiry/InquiriesPage";
 import { NewGrindPage } from "./pages/NewGrindPage";
 import { NotFoundPage } from "./pages/NotFoundPage";
 import { RerunPage } from "./pages/rerun/RerunPage";
@@ -24,6 +24,8 @@ import { EditTargetPage } from "./pages/targets/EditTargetPage";
 import { TargetPage } from "./pages/targets/TargetPage";
 import { TargetsPage } from "./pages/targets/TargetsPage";
 import { TokensPage } from "./pages/tokens/TokensPage";
+import { TriageFormPage } from "./pages/triage/TriageFormPage";
+import { TriagePage } from "./pages/triage/TriagePage";
 import { address } from "./state/address";
 import { CallerContext, identify, offerSignIn, session, type SigningIn, signOut, useCaller } from "./state/session";
 import { useAction } from "./state/use-action";
@@ -36,7 +38,7 @@ const SECTIONS: { name: string; path: string; pages: Route["page"][]; isForAdmin
     pages: ["home", "new", "grind", "run", "rerun", "verify", "search", "start-hunt", "hunts", "hunt", "verify-hunt"],
   },
   { name: "Tests", path: "/history", pages: ["tests", "history", "case-history"] },
-  { name: "Builds", path: "/builds", pages: ["builds", "ci-build"] },
+  { name: "Builds", path: "/builds", pages: ["builds", "ci-build", "start-triage", "triages", "triage"] },
   { name: "Targets", path: "/targets", pages: ["targets", "target", "edit-target"] },
   { name: "Agents", path: "/agents", pages: ["agents", "agent"] },
   { name: "Tokens", path: "/tokens", pages: ["tokens"], isForAdmins: true },
@@ -139,7 +141,7 @@ function CurrentPage({ route, visit }: { route: Route; visit: number }) {
     case "start-hunt":
       return <RerunPage key={visit} kind={route.page} id={route.id} linked={route.values} />;
     case "hunts":
-      return <HuntsPage key={route.cursor} cursor={route.cursor} />;
+      return <InquiriesPage key={inquiriesPath("hunt", route.cursor)} kind="hunt" cursor={route.cursor} />;
     case "hunt":
       return <HuntPage key={route.id} id={route.id} />;
     case "verify-hunt":
@@ -154,6 +156,12 @@ function CurrentPage({ route, visit }: { route: Route; visit: number }) {
       return <BuildsPage filter={route.filter} />;
     case "ci-build":
       return <CiBuildPage key={route.id} id={route.id} />;
+    case "start-triage":
+      return <TriageFormPage key={visit} id={route.id} linked={route.values} />;
+    case "triages":
+      return <InquiriesPage key={inquiriesPath("triage", route.cursor)} kind="triage" cursor={route.cursor} />;
+    case "triage":
+      return <TriagePage key={route.id} id={route.id} />;
     case "agents":
       return <AgentsPage on={route.on} state={route.state} />;
     case "agent":

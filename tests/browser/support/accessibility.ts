@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Page } from "@playwright/test";
+import { expect, type Page } from "@playwright/test";
 import type Axe from "../../../web/node_modules/axe-core";
+import { expectNoMarkup } from "./fixtures";
 
 const AXE_SOURCE = readFileSync(join(__dirname, "../../../web/node_modules/axe-core/axe.min.js"), "utf8");
 
@@ -32,4 +33,17 @@ export function overflowing(page: Page): Promise<string[]> {
       .map((part) => `${part.nodeName} ${part.classList.value}`);
     return scrollWidth > clientWidth ? ["the page", ...parts] : parts;
   });
+}
+
+/** Checks the page as it is now: users' text is only text, nothing serious bars its use, and it fits a phone. */
+export async function expectUsable(page: Page, name: string): Promise<void> {
+  const directory = process.env.GRINDER_SCREENSHOTS;
+  await expectNoMarkup(page);
+  await loadAxe(page);
+  expect.soft(await seriousFindings(page), name).toEqual([]);
+  for (const width of [320, 1280]) {
+    await page.setViewportSize({ width, height: 740 });
+    expect.soft(await overflowing(page), `${name} at ${width} pixels`).toEqual([]);
+    if (directory) await page.screenshot({ path: join(directory, `${name}-${width}.png`), fullPage: true });
+  }
 }

@@ -1,7 +1,7 @@
 // One function for each route that the dashboard uses.
 import { type CaseFilter, type GrindFilter, listsSteps, type RunFilter, type Values, withQuery } from "../logic/routes";
 import { getJson, request, upload, write } from "./http";
-import { huntUrl } from "./hunts";
+import { inquiryUrl } from "./inquiries";
 import type * as Api from "./types";
 
 const API = "/api/v1";
@@ -137,7 +137,7 @@ export type Submission =
 
 function urlOf(submission: Submission): string {
   if (submission.kind === "new") return `${API}/grinds`;
-  if (submission.kind === "verify-hunt") return `${huntUrl(submission.of)}/verify`;
+  if (submission.kind === "verify-hunt") return `${inquiryUrl("hunt", submission.of)}/verify`;
   return `${grindUrl(submission.of)}/${submission.kind}`;
 }
 

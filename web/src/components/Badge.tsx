@@ -1,13 +1,13 @@
 import type { Agent, Attempt, CaseClass, Outcome } from "../api/types";
 import { capitalise } from "../logic/format";
 import type { statusOf } from "../logic/grind";
-import type { statusOfHunt } from "../logic/hunt";
+import type { statusOfInquiry } from "../logic/inquiry";
 import type { TokenStatus } from "../logic/tokens";
 import { Icon, type IconName } from "./Icon";
 
 type Status =
   | ReturnType<typeof statusOf>
-  | ReturnType<typeof statusOfHunt>
+  | ReturnType<typeof statusOfInquiry>
   | Outcome
   | Attempt["kind"]
   | Agent["status"]
@@ -32,6 +32,10 @@ const LOOKS: Record<Status, [Tone, IconName]> = {
   explained: ["busy", "tick"],
   reproduced: ["warn", "zigzag"],
   always_fails: ["bad", "cross"],
+  flake: ["warn", "zigzag"],
+  broken_before: ["warn", "clock"],
+  new: ["bad", "cross"],
+  unknown: ["plain", "dash"],
   older: ["warn", "clock"],
   not_reproduced: ["plain", "dash"],
   undecided: ["plain", "dash"],

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { HuntInput } from "../api/hunts";
+import type { HuntInput } from "../api/inquiries";
 import { WHAT_A_HUNT_DOES } from "../logic/hunt";
 import { useAction } from "../state/use-action";
 import { NOT_STARTED, useStart } from "../state/use-start";

@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 import { previewGrind, type Submission } from "../api/client";
 import { type ApiError, asApiError } from "../api/http";
-import type { HuntSubmission } from "../api/hunts";
+import type { HuntSubmission } from "../api/inquiries";
 import type { Preview } from "../api/types";
 import { explainProblem } from "../logic/form-problems";
 import { WHAT_A_HUNT_DOES } from "../logic/hunt";

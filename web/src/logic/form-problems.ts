@@ -43,6 +43,7 @@ const ADVICE: [option: RegExp, box: string, advice: string][] = [
   [/; raise -n$/, "runs", "; raise %"],
   [/^-j (?=\d+ cannot be reached)/, "parallel", "% of "],
   [/; give --variant, with one of/, "variant", "; under %, choose one of"],
+  [/ with --triage-ref$/, "target", " to the target’s “Refs for triage”"],
   [/; add --no-control$/, "no_control", "; tick %"],
   [/^with --find fix, /, "find", "with this choice of %, "],
   [/, add --find fix$/, "find", ", change %"],
@@ -57,13 +58,17 @@ export function inFormWords(text: string, labels: Labels): string {
   }, text);
 }
 
-/** An error as a sentence that starts with the label of the box at fault, if the form has that box. */
+/**
+ * An error as a sentence that starts with the label of the box at fault, if the form has that box.
+ * `ownBoxes` has the fields that this form blames on another box than most forms do.
+ */
 export function explainProblem(
   { message, field = "" }: { message: string; field?: string },
   labels: Labels,
   values: Values,
+  ownBoxes?: ReadonlyMap<string, string>,
 ): { text: string; box?: string } {
-  const box = boxOf(field, labels, values);
+  const box = ownBoxes?.get(field) ?? boxOf(field, labels, values);
   const subject = box ? labels.get(box) : field.startsWith("variants") ? "Variants" : undefined;
   if (!subject) return { text: field ? inFormWords(message, labels) : capitalise(inFormWords(message, labels)) };
   const problem =

@@ -1,5 +1,5 @@
-// What a hunt's state means, and the request that its form stands for.
-import type { Hunt, HuntInput, StoryLine } from "../api/hunts";
+// How a hunt's story is laid out, and the request that its form stands for.
+import type { Hunt, HuntInput, StoryLine } from "../api/inquiries";
 import type { Spec } from "../api/types";
 import { blank } from "./form-values";
 import type { Values } from "./routes";
@@ -7,18 +7,10 @@ import { textOf } from "./typed-text";
 
 export const WHAT_A_HUNT_DOES = "A hunt makes the failure frequent and looks for its cause, for up to 10 minutes.";
 
-/** The one word for a hunt: its finding when it ran to the end, else its state. */
-export const statusOfHunt = ({ state, finding }: Hunt) => (state === "done" ? (finding ?? "no_verdict") : state);
-
 /** Lines with the same label stand under it together. */
 export function linesByLabel(story: StoryLine[]): [label: string, lines: StoryLine[]][] {
   const labels = new Set(story.map(({ label }) => label));
   return [...labels].map((label) => [label, story.filter((line) => line.label === label)]);
-}
-
-/** The question that one of a hunt's grinds was started to answer. */
-export function questionOfStep({ current, steps }: Hunt, grind: number): string | undefined {
-  return (current?.id === grind ? current : steps.find(({ id }) => id === grind))?.question;
 }
 
 /** A verification of a hunt changes some settings of the recipe, so its form starts from the changed ones. */

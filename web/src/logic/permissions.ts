@@ -1,5 +1,5 @@
 // Why the caller may not do something. The coordinator decides; this only says so before the button is pressed.
-import type { Hunt } from "../api/hunts";
+import type { Hunt } from "../api/inquiries";
 import type { Caller, GrindBrief } from "../api/types";
 
 const RANKS: Caller["role"][] = ["viewer", "trigger", "user", "admin"];
@@ -13,6 +13,7 @@ const NEEDS = {
   "rerun a target’s grind": "trigger",
   "start a hunt": "user",
   "hunt a target’s grind": "trigger",
+  "triage a build": "trigger",
   "cancel a grind": "trigger",
   "cancel someone else’s grind": "user",
   "change targets": "admin",
@@ -44,7 +45,10 @@ export function whyNotSearch(caller: Caller, grind: GrindBrief): string | undefi
   return whyNotRerun(caller, grind) ?? whyNot(caller, "start a search");
 }
 
-export function whyNotHunt(caller: Caller, { id, local, spec }: GrindBrief): string | undefined {
+export function whyNotHunt(
+  caller: Caller,
+  { id, local, spec }: Pick<GrindBrief, "id" | "local" | "spec">,
+): string | undefined {
   if (local) return `Only its terminal can hunt it: grinder hunt ${id} --local`;
   return whyNot(caller, spec.as_saved ? "hunt a target’s grind" : "start a hunt");
 }

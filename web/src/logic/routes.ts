@@ -1,4 +1,5 @@
 // The dashboard's addresses, read and written.
+import type { Inquiry, InquiryKind } from "../api/inquiries";
 import type { Grind } from "../api/types";
 import { viewBehind } from "./grind";
 
@@ -25,9 +26,9 @@ export type Route =
   | { page: "grind"; id: number; filter: RunFilter; caseFilter: CaseFilter; shownVariant?: string }
   | { page: "run"; id: number; run: number }
   | { page: "rerun" | "verify" | "search" | "start-hunt"; id: number; values: Values }
-  | { page: "hunts"; cursor?: string }
-  | { page: "hunt"; id: number }
-  | { page: "verify-hunt"; id: number; values: Values }
+  | { page: "hunts" | "triages"; cursor?: string }
+  | { page: "hunt" | "triage"; id: number }
+  | { page: "verify-hunt" | "start-triage"; id: number; values: Values }
   | { page: "tests" }
   | { page: "history"; name: string; testCase?: string; view: HistoryView }
   | { page: "builds"; filter: BuildFilter }
@@ -73,18 +74,20 @@ function grindRoute([first, part, last, ...more]: string[], values: Values): Rou
   return (part === "rerun" || part === "verify" || part === "search") && !last ? { page: part, id, values } : UNKNOWN;
 }
 
-function huntRoute([first, ...rest]: string[], values: Values): Route {
-  if (!first) return { page: "hunts", ...pick(values, ["cursor"]) };
+function inquiryRoute(kind: InquiryKind, [first, ...rest]: string[], values: Values): Route {
+  if (!first) return { page: `${kind}s`, ...pick(values, ["cursor"]) };
   const id = numberIn(first);
   if (!id) return UNKNOWN;
-  if (rest.length === 0) return { page: "hunt", id };
-  return rest.join("/") === "verify" ? { page: "verify-hunt", id, values } : UNKNOWN;
+  if (rest.length === 0) return { page: kind, id };
+  return kind === "hunt" && rest.join("/") === "verify" ? { page: "verify-hunt", id, values } : UNKNOWN;
 }
 
 function buildsRoute([first, ...more]: string[], values: Values): Route {
   if (!first) return { page: "builds", filter: pick(values, BUILD_FILTERS) };
   const id = numberIn(first);
-  return id && more.length === 0 ? { page: "ci-build", id } : UNKNOWN;
+  if (!id) return UNKNOWN;
+  if (more.length === 0) return { page: "ci-build", id };
+  return more.join("/") === "triage" ? { page: "start-triage", id, values } : UNKNOWN;
 }
 
 function targetRoute([name, ...rest]: string[], values: Values): Route {
@@ -133,7 +136,9 @@ export function parseRoute(url: URL): Route {
     case "grinds":
       return grindRoute(rest, values);
     case "hunts":
-      return huntRoute(rest, values);
+      return inquiryRoute("hunt", rest, values);
+    case "triages":
+      return inquiryRoute("triage", rest, values);
     case "tokens":
       return rest.length === 0 ? { page: "tokens" } : UNKNOWN;
     case "builds":
@@ -176,13 +181,14 @@ export const rerunPath = (id: number, values: Partial<Values> = {}) => withQuery
 export const verifyPath = (id: number, values: Partial<Values> = {}) => withQuery(`${grindPath(id)}/verify`, values);
 export const searchPath = (id: number, values: Partial<Values> = {}) => withQuery(`${grindPath(id)}/search`, values);
 export const huntFormPath = (id: number, values: Partial<Values> = {}) => withQuery(`${grindPath(id)}/hunt`, values);
-export const huntsPath = (cursor?: string) => withQuery("/hunts", { cursor });
-export const huntPath = (id: number) => `/hunts/${id}`;
-export const verifyHuntPath = (id: number, values: Partial<Values> = {}) => withQuery(`${huntPath(id)}/verify`, values);
+export const inquiriesPath = (kind: InquiryKind, cursor?: string) => withQuery(`/${kind}s`, { cursor });
+export const inquiryPath = ({ kind, id }: Pick<Inquiry, "kind" | "id">) => `/${kind}s/${id}`;
+export const verifyHuntPath = (id: number, values: Partial<Values> = {}) => withQuery(`/hunts/${id}/verify`, values);
 export const historyPath = (name: string, testCase?: string, view: HistoryView = {}) =>
   withQuery("/history", { name, case: testCase, ...view });
 export const buildsPath = (filter: BuildFilter) => withQuery("/builds", filter);
 export const ciBuildPath = (id: number) => `/builds/${id}`;
+export const triageFormPath = (build: number, values: Values = {}) => withQuery(`${ciBuildPath(build)}/triage`, values);
 export const caseHistoryPath = (project: string, testCase: string) =>
   withQuery("/history", { project, case: testCase });
 export const agentPath = (name: string) => `/agents/${encodeURIComponent(name)}`;
@@ -190,7 +196,7 @@ export const agentsPath = (filter: { on?: string; state?: string }) => withQuery
 export const targetPath = (name: string, values: Values = {}) =>
   withQuery(`/targets/${encodeURIComponent(name)}`, values);
 
-/** A hunt stands for its steps, except in a list of what is under way and in a search for one number. */
+/** A hunt or triage stands for its steps, except in a list of what is under way and in a search for one number. */
 export function listsSteps({ steps, state, q = "" }: GrindFilter): boolean {
   return steps ? steps === "true" : state !== undefined || /^#\d+$/.test(q.trim());
 }

@@ -4,6 +4,10 @@ import { buildsPath } from "../../logic/routes";
 
 const HASH_DIGITS = 12;
 
+export const ShortCommit = ({ commit }: { commit: string }) => (
+  <code title={commit}>{commit.slice(0, HASH_DIGITS)}</code>
+);
+
 /** What a build tested. Each part leads to the project's other builds of it. */
 export function BuildSource({ project, build }: { project: string; build: BuildMention }) {
   const { change, branch, commit, attempt } = build;
@@ -12,8 +16,8 @@ export function BuildSource({ project, build }: { project: string; build: BuildM
       {change !== null && <Link href={buildsPath({ project, change })}>change {change}</Link>}
       {change === null && branch !== null && <Link href={buildsPath({ project, branch })}>{branch}</Link>}{" "}
       {commit !== null && (
-        <Link href={buildsPath({ project, commit })} title={commit}>
-          <code>{commit.slice(0, HASH_DIGITS)}</code>
+        <Link href={buildsPath({ project, commit })}>
+          <ShortCommit commit={commit} />
         </Link>
       )}{" "}
       {attempt > 1 && <span class="chip">attempt {attempt}</span>}

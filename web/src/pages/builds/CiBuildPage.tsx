@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { type Build, type BuildFailure, findBuildCases, getBuild, listBuildFailures } from "../../api/builds";
 import { Badge, toneOf } from "../../components/Badge";
+import { Button, WhyNot } from "../../components/Button";
 import { Chips } from "../../components/Chips";
 import { Disclosure } from "../../components/Disclosure";
 import { Facts } from "../../components/Facts";
@@ -16,18 +17,22 @@ import { useShowAll } from "../../components/ShowAll";
 import { ListTable } from "../../components/Tables";
 import { formatCount, formatMoment, plural } from "../../logic/format";
 import { plainText } from "../../logic/log-text";
-import { buildsPath, caseHistoryPath, ciBuildPath } from "../../logic/routes";
+import { whyNot } from "../../logic/permissions";
+import { buildsPath, caseHistoryPath, ciBuildPath, triageFormPath } from "../../logic/routes";
+import { useCaller } from "../../state/session";
 import { useGrowingList } from "../../state/use-growing-list";
 import { POLL_RARE_MS, useResource } from "../../state/use-resource";
 import { useTitle } from "../../state/use-title";
 import { NotFoundPage } from "../NotFoundPage";
 import { BuildSource } from "./BuildSource";
+import { BuildTriages } from "./BuildTriages";
 
 const PARTS_AT_FIRST = 10;
 
 export function CiBuildPage({ id }: { id: number }) {
   useTitle(`Build ${id}`);
   const resource = useResource(() => getBuild(id), { pollMs: () => POLL_RARE_MS, rememberAs: ciBuildPath(id) });
+  const triageRefusal = whyNot(useCaller(), "triage a build");
   if (resource.error?.status === 404) return <NotFoundPage what={`build ${id}`} />;
   return (
     <Loaded resource={resource}>
@@ -43,8 +48,15 @@ export function CiBuildPage({ id }: { id: number }) {
                 Open in CI
               </a>
             )}
+            {build.result !== "passed" && (
+              <Button class="primary" whyNot={triageRefusal} href={triageFormPath(id)}>
+                Triage…
+              </Button>
+            )}
           </PageHeading>
+          <WhyNot reasons={[build.result !== "passed" && triageRefusal]} />
           <Summary build={build} />
+          <BuildTriages build={id} />
           {build.failures.length > 0 && <Failures build={build} />}
           <Parts build={build} />
           <CaseSearch build={build} />

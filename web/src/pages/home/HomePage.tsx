@@ -1,11 +1,11 @@
 import { listGrinds } from "../../api/client";
-import { type Hunt, listHunts } from "../../api/hunts";
+import { type Inquiry, type InquiryKind, listInquiries } from "../../api/inquiries";
 import type { GrindBrief, Page } from "../../api/types";
 import { Button } from "../../components/Button";
 import { JoinAnAgent, StartAGrind } from "../../components/FirstSteps";
 import { FlakyTests } from "../../components/FlakyTests";
 import { GrindTable } from "../../components/GrindTable";
-import { HuntTable } from "../../components/HuntTable";
+import { InquiryTable } from "../../components/InquiryTable";
 import { Link } from "../../components/Link";
 import { Loaded } from "../../components/Loaded";
 import { PageHeading } from "../../components/PageHeading";
@@ -14,7 +14,7 @@ import { SearchBox } from "../../components/SearchBox";
 import { Segments } from "../../components/Segments";
 import { isLive } from "../../logic/grind";
 import { whyNot } from "../../logic/permissions";
-import { type GrindFilter, homePath, huntsPath, listsSteps, newGrindPath } from "../../logic/routes";
+import { type GrindFilter, homePath, inquiriesPath, listsSteps, newGrindPath } from "../../logic/routes";
 import { replaceAddress } from "../../state/address";
 import { useCaller } from "../../state/session";
 import { POLL_IDLE_MS, POLL_LIVE_MS, useResource } from "../../state/use-resource";
@@ -22,7 +22,7 @@ import { useTitle } from "../../state/use-title";
 import { Fleet } from "./Fleet";
 
 const LIVE_LISTED = 10;
-const HUNTS_LISTED = 5;
+const INQUIRIES_LISTED = 5;
 const FLAKY_DAYS = 14;
 const FLAKY_LISTED = 5;
 
@@ -42,21 +42,26 @@ interface Lists {
   /** The running and the queued, which may be older than the whole first page. Only where nothing is filtered. */
   live?: Page<GrindBrief>[];
   /** The newest, where nothing is filtered. */
-  hunts?: Page<Hunt>;
+  inquiries?: Record<InquiryKind, Page<Inquiry>>;
 }
 
 async function loadLists(filter: GrindFilter): Promise<Lists> {
   if (Object.keys(filter).length > 0) return { filter, page: await listGrinds(filter) };
-  const [page, hunts, ...live] = await Promise.all([
+  const [page, hunt, triage, ...live] = await Promise.all([
     listGrinds(filter),
-    listHunts(HUNTS_LISTED),
+    listInquiries("hunt", { limit: INQUIRIES_LISTED }),
+    listInquiries("triage", { limit: INQUIRIES_LISTED }),
     ...["running", "queued"].map((state) => listGrinds({ state, steps: "false" }, LIVE_LISTED)),
   ]);
-  return { filter, page, live, hunts };
+  return { filter, page, live, inquiries: { hunt, triage } };
 }
 
-const isBusy = ({ page, live = [], hunts }: Lists) =>
-  [page, ...live].some(({ items }) => items.some(({ state }) => state === "running")) || !!hunts?.items.some(isLive);
+const inquiriesIn = (inquiries: Lists["inquiries"]) =>
+  inquiries ? [...inquiries.hunt.items, ...inquiries.triage.items] : [];
+
+const isBusy = ({ page, live = [], inquiries }: Lists) =>
+  [page, ...live].some(({ items }) => items.some(({ state }) => state === "running")) ||
+  inquiriesIn(inquiries).some(isLive);
 
 export function HomePage({ filter }: { filter: GrindFilter }) {
   useTitle("Grinds");
@@ -86,8 +91,8 @@ export function HomePage({ filter }: { filter: GrindFilter }) {
       </PageHeading>
       <Loaded resource={lists}>
         {(data) =>
-          data.live && data.hunts ? (
-            <Overview page={data.page} live={data.live} hunts={data.hunts} />
+          data.live && data.inquiries ? (
+            <Overview page={data.page} live={data.live} inquiries={data.inquiries} />
           ) : (
             <Results {...data} />
           )
@@ -97,11 +102,11 @@ export function HomePage({ filter }: { filter: GrindFilter }) {
   );
 }
 
-function Overview({ page, live, hunts }: Required<Omit<Lists, "filter">>) {
+function Overview({ page, live, inquiries }: Required<Omit<Lists, "filter">>) {
   // A grind that starts between the two requests is in both replies.
   const current = new Map(live.flatMap(({ items }) => items).map((grind) => [grind.id, grind]));
   const others = page.items.filter(({ id }) => !current.has(id));
-  if (page.items.length + hunts.items.length === 0) {
+  if (page.items.length + inquiriesIn(inquiries).length === 0) {
     return (
       <>
         <Panel title="No grinds yet" aside="A grind runs one test many times, and shows where it fails.">
@@ -123,11 +128,8 @@ function Overview({ page, live, hunts }: Required<Omit<Lists, "filter">>) {
           <GrindTable grinds={[...current.values()]} />
         </Panel>
       )}
-      {hunts.items.length > 0 && (
-        <Panel title="Latest hunts" aside={hunts.next_cursor !== null && <Link href={huntsPath()}>See all hunts</Link>}>
-          <HuntTable hunts={hunts.items} />
-        </Panel>
-      )}
+      <LatestInquiries kind="hunt" page={inquiries.hunt} />
+      <LatestInquiries kind="triage" page={inquiries.triage} />
       <div class="side-by-side">
         <Panel title="Flakiest tests" aside={<Link href="/history">Last {FLAKY_DAYS} days</Link>}>
           <FlakyTests
@@ -139,7 +141,7 @@ function Overview({ page, live, hunts }: Required<Omit<Lists, "filter">>) {
               .join()}
           />
         </Panel>
-        <Fleet isBusy={current.size > 0 || hunts.items.some(isLive)} />
+        <Fleet isBusy={current.size > 0 || inquiriesIn(inquiries).some(isLive)} />
       </div>
       {others.length > 0 && (
         <Panel title="Latest grinds">
@@ -148,6 +150,18 @@ function Overview({ page, live, hunts }: Required<Omit<Lists, "filter">>) {
       )}
       <Pager filter={{}} page={page} />
     </>
+  );
+}
+
+function LatestInquiries({ kind, page: { items, next_cursor } }: { kind: InquiryKind; page: Page<Inquiry> }) {
+  if (items.length === 0) return null;
+  return (
+    <Panel
+      title={`Latest ${kind}s`}
+      aside={next_cursor !== null && <Link href={inquiriesPath(kind)}>See all {kind}s</Link>}
+    >
+      <InquiryTable kind={kind} inquiries={items} />
+    </Panel>
   );
 }
 
@@ -167,7 +181,8 @@ function Results({ filter, page }: Lists) {
         )}
         {!listsSteps(filter) && (
           <p class="padded muted">
-            <Link href={huntsPath()}>Hunts</Link> and their steps are left out.{" "}
+            <Link href={inquiriesPath("hunt")}>Hunts</Link>, <Link href={inquiriesPath("triage")}>triages</Link> and
+            their steps are left out.{" "}
             <Link href={homePath({ ...filter, cursor: undefined, steps: "true" })}>List the steps too</Link>
           </p>
         )}

@@ -1,12 +1,12 @@
-import type { Hunt } from "../../api/hunts";
+import type { Hunt } from "../../api/inquiries";
 import { Loaded } from "../../components/Loaded";
 import { Notice } from "../../components/Notice";
 import { PageHeading } from "../../components/PageHeading";
 import { withMenusInLowerCase } from "../../logic/form-values";
 import { isLive } from "../../logic/grind";
-import { huntPath, type Values } from "../../logic/routes";
+import { inquiryPath, type Values } from "../../logic/routes";
 import { useGrind } from "../../state/use-grind";
-import { useHunt } from "../../state/use-hunt";
+import { useInquiry } from "../../state/use-inquiry";
 import { POLL_RARE_MS } from "../../state/use-resource";
 import { useTitle } from "../../state/use-title";
 import { NotFoundPage } from "../NotFoundPage";
@@ -17,13 +17,13 @@ const NEVER = "This hunt has no recipe that fails, so clean runs would prove not
 
 export function VerifyHuntPage({ id, linked }: { id: number; linked: Values }) {
   useTitle(`Verify a fix: hunt #${id}`);
-  const resource = useHunt(id);
+  const resource = useInquiry("hunt", id);
   if (resource.error?.status === 404) return <NotFoundPage what={`hunt #${id}`} />;
   return (
     <Loaded resource={resource}>
       {(hunt) => (
         <>
-          <PageHeading title="Verify a fix" parent={{ name: `Hunt #${id} ${hunt.name}`, path: huntPath(id) }} />
+          <PageHeading title="Verify a fix" parent={{ name: `Hunt #${id} ${hunt.name}`, path: inquiryPath(hunt) }} />
           {hunt.verify ? (
             <FromRecipe key={hunt.verify.grind} hunt={hunt} recipe={hunt.verify.grind} linked={linked} />
           ) : (

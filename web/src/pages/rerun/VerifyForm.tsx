@@ -1,4 +1,4 @@
-import type { Hunt } from "../../api/hunts";
+import type { Hunt } from "../../api/inquiries";
 import { CaseFields } from "../../components/CaseFields";
 import { ChaosFields } from "../../components/ChaosFields";
 import { Field, FieldGroup, Tick } from "../../components/Field";

@@ -1,18 +1,18 @@
 import { useState } from "preact/hooks";
 import { getTarget } from "../../api/client";
-import type { Parameter, Target } from "../../api/types";
+import type { Target } from "../../api/types";
 import { Button } from "../../components/Button";
-import { Field, FieldGroup, Tick } from "../../components/Field";
 import { LatestGrinds } from "../../components/LatestGrinds";
 import { Loaded } from "../../components/Loaded";
 import { PageHeading } from "../../components/PageHeading";
+import { ParameterGroups } from "../../components/ParameterGroups";
 import { StartForm } from "../../components/StartForm";
 import { whyNot } from "../../logic/permissions";
 import { targetPath, type Values } from "../../logic/routes";
-import { defaultsOf, runsAsShown, shownParameters } from "../../logic/target-form";
+import { defaultsOf, runsAsShown, shownParameters, TARGET_CHANGED } from "../../logic/target-form";
 import { BadEntry } from "../../logic/typed-text";
 import { useCaller } from "../../state/session";
-import { type Form, useForm } from "../../state/use-form";
+import { useForm } from "../../state/use-form";
 import { useResource } from "../../state/use-resource";
 import { useTitle } from "../../state/use-title";
 import { MissingTarget } from "./MissingTarget";
@@ -46,22 +46,9 @@ function TargetForm({ opened, linked }: { opened: Target; linked: Values }) {
     const current = await getTarget(target.name);
     if (runsAsShown(target, current, parameters)) return;
     setTarget(current);
-    throw new BadEntry("Someone changed this target while its form was open. Check the form, and start it again.");
+    throw new BadEntry(TARGET_CHANGED);
   }
 
-  // What a link sets comes first, to be checked before anything runs. Nothing moves once the typing starts.
-  const [fromLink] = useState(() => new Set(Object.keys(given)));
-  const rest = target.form.filter(({ name }) => !fromLink.has(name));
-  const own = rest.filter(({ standard }) => !standard);
-  const groups = [
-    { title: "Set by the link", fields: target.form.filter(({ name }) => fromLink.has(name)) },
-    { title: fromLink.size > 0 ? "Its other parameters" : "Parameters", fields: own },
-    {
-      title: "Parameters that every target takes",
-      fields: rest.filter(({ standard }) => standard),
-      isOpen: own.length === 0,
-    },
-  ].filter(({ fields }) => fields.length > 0);
   return (
     <StartForm
       form={form}
@@ -72,27 +59,7 @@ function TargetForm({ opened, linked }: { opened: Target; linked: Values }) {
       checkIsCurrent={checkIsCurrent}
       whyNot={whyNot(useCaller(), "start a target")}
     >
-      {groups.map(({ title, fields, isOpen }) => (
-        <FieldGroup key={title} title={title} isOpen={isOpen}>
-          {fields.map((parameter) => (
-            <ParameterField key={parameter.name} form={form} parameter={parameter} />
-          ))}
-        </FieldGroup>
-      ))}
+      <ParameterGroups form={form} target={target} linked={given} />
     </StartForm>
-  );
-}
-
-function ParameterField({
-  form,
-  parameter: { name, description, type, choices },
-}: {
-  form: Form;
-  parameter: Parameter;
-}) {
-  const shared = { form, name, label: name, hint: description };
-  if (type === "boolean") return <Tick {...shared} />;
-  return (
-    <Field {...shared} placeholder={form.original[name]} choices={type === "choice" ? [choices].flat() : undefined} />
   );
 }

@@ -1,16 +1,16 @@
-import type { Hunt } from "../../api/hunts";
+import type { Inquiry } from "../../api/inquiries";
 import { Link } from "../../components/Link";
 import { Panel } from "../../components/Panel";
 import { isLive } from "../../logic/grind";
 import { plainText } from "../../logic/log-text";
 import { grindPath } from "../../logic/routes";
 
-export function Steps({ hunt }: { hunt: Hunt }) {
+export function Steps({ inquiry }: { inquiry: Inquiry }) {
   return (
-    <Panel title={isLive(hunt) ? "Steps so far" : "Steps"} aside="Each is a grind, with its runs and logs">
-      {hunt.steps.length > 0 ? (
-        <ol class="rows hunt-steps">
-          {hunt.steps.map(({ id, question, answer }) => (
+    <Panel title={isLive(inquiry) ? "Steps so far" : "Steps"} aside="Each is a grind, with its runs and logs">
+      {inquiry.steps.length > 0 ? (
+        <ol class="rows inquiry-steps">
+          {inquiry.steps.map(({ id, question, answer }) => (
             <li key={id}>
               <Link href={grindPath(id)}>
                 <span class="muted">#{id}</span> {question}
