@@ -11,13 +11,14 @@ export function writeFiles(directory: string, files: Record<string, string>): vo
   }
 }
 
-/** Commits these files to the branch main, making the repository if need be. Returns the commit. */
+export const git = (directory: string, ...words: string[]) =>
+  execFileSync("git", ["-C", directory, ...IDENTITY, ...words], { encoding: "utf8" }).trim();
+
+/** Commits these files to what is checked out, which in a new repository is the branch main. Returns the commit. */
 export function commit(directory: string, message: string, files: Record<string, string>): string {
-  const git = (...words: string[]) =>
-    execFileSync("git", ["-C", directory, ...IDENTITY, ...words], { encoding: "utf8" }).trim();
   writeFiles(directory, files);
-  if (!existsSync(join(directory, ".git"))) git("init", "-q", "-b", "main");
-  git("add", ".");
-  git("commit", "-q", "-m", message);
-  return git("rev-parse", "HEAD");
+  if (!existsSync(join(directory, ".git"))) git(directory, "init", "-q", "-b", "main");
+  git(directory, "add", ".");
+  git(directory, "commit", "-q", "-m", message);
+  return git(directory, "rev-parse", "HEAD");
 }

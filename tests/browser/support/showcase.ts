@@ -1,8 +1,10 @@
 // A farm with something of everything on it: the pages that are checked for accessibility, and photographed.
+import type { Hunt } from "../../../web/src/api/inquiries";
 import type { Grind } from "../../../web/src/api/types";
 import { recordBuilds } from "./builds";
 import type { Farm } from "./farm";
 import { shell } from "./fixtures";
+import { Project } from "./triages";
 
 const MACHINES = {
   "ub16-390-1": ["ub16", "s390x", "z14"],
@@ -67,6 +69,13 @@ export async function stockFarm(farm: Farm): Promise<Record<string, string>> {
 
   await recordBuilds(farm);
 
+  const hunt = await farm.call<Hunt>("/hunts", { ...test, on: "s390x", chaos: ["time-zone"], runs: 150 });
+  await farm.call(`/hunts/${hunt.id}?wait=120`);
+  const project = new Project(farm);
+  await project.saveTarget("till");
+  const redBuild = await project.recordChange();
+  const triage = await project.triage(redBuild, "till", { on: "!power9" });
+
   const pathOf = ({ id }: Grind) => `/grinds/${id}`;
   return {
     home: "/",
@@ -82,10 +91,13 @@ export async function stockFarm(farm: Farm): Promise<Record<string, string>> {
     rerun: `${pathOf(flaky)}/rerun?on=ub16&vs=no-z15&vs_jit=-Xjit:disableZ15`,
     verify: `${pathOf(flaky)}/verify`,
     search: `${pathOf(flaky)}/search?among=range&range=0..200`,
+    hunt: `/hunts/${hunt.id}`,
     tests: "/history",
     history: "/history?name=JSR166TestCase",
     builds: "/builds?project=shop",
     "ci-build": "/builds/14",
+    "triage-form": `/builds/${redBuild.id}/triage`,
+    triage: `/triages/${triage.id}`,
     "case-history": "/history?project=shop&case=pays",
     agents: "/agents",
     agent: "/agents/ub18-ppcle-1",
