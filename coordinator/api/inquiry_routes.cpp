@@ -70,14 +70,14 @@ wire::Response submit_triage(ApiCall& call) {
   const bool has_reports = build.json().as<Json::Object>() != nullptr;
   if (!has_reports && build.json().as<int64_t>() == nullptr) build.expected("a build's number, or its results");
   if (has_reports && part) part.refuse("it goes with a build's number");
-  FailedJob job = has_reports
-                      ? job_of_reports(parse_build_request(build, Json::object(), call.caller), call.caller, api.builds,
-                                       api.readers)
-                      : job_of_build(build.integer(1, INT64_MAX),
-                                     part ? std::optional(part.integer(1, INT64_MAX)) : std::nullopt, api.readers);
+  const FailedJob job =
+      has_reports ? job_of_reports(parse_build_request(build, Json::object(), call.caller), call.caller, api.builds,
+                                   api.readers)
+                  : job_of_build(build.integer(1, INT64_MAX),
+                                 part ? std::optional(part.integer(1, INT64_MAX)) : std::nullopt, api.readers);
   for (const char* field : {"build", "part"}) draft.request.erase(field);
   const GrindId id =
-      start_triage(std::move(job), draft, call.requester(), key, api.grinds, api.inquiries, api.pinner, api.readers);
+      start_triage(job, draft, call.requester(), key, api.grinds, api.inquiries, api.pinner, api.readers);
   return inquiry_response(call, id, triage_kind, 201);
 }
 

@@ -15,6 +15,13 @@ namespace {
 
 constexpr size_t most_at_once = 200;
 
+const std::string& question_of_step(const Json& report, GrindId step) {
+  for (const Json& answered : report["steps"].items()) {
+    if (answered["id"].integer() == step) return answered["question"].text();
+  }
+  return report["question"].text();
+}
+
 }  // namespace
 
 Seconds budget_in(const Field& request) {
@@ -169,6 +176,9 @@ bool Inquiries::advance(Inquiry& inquiry, std::vector<StepResult>& results, cons
         {.problem = step.text(), .whole = {.settings = std::vector<SettingResult>(plan.next->settings.size())}});
     return true;
   }
+  // Its runs would be taken for the answer to another question.
+  if (question_of_step(inquiry.report, step.integer()) != plan.next->question)
+    throw std::runtime_error("another release began it, and chose other steps. Start it again");
   await_end(step.integer(), signals);
   const GrindFacts grind = grinds_.facts(step.integer());
   if (grind.record.state == GrindState::cancelled) return cancelled();

@@ -146,13 +146,12 @@ void pin_builds(TriageGoal& goal, const std::vector<Machine>& machines, Pinner& 
 }
 
 Json build_shown(const FailedJob& job) {
-  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   const BuildOrigin& origin = job.origin;
   return Json::object({{"id", job.build == 0 ? Json() : Json(job.build)},
                        {"project", origin.project},
-                       {"branch", or_null(origin.branch)},
-                       {"change", or_null(origin.change)},
-                       {"url", or_null(origin.url)},
+                       {"branch", text_or_null(origin.branch)},
+                       {"change", text_or_null(origin.change)},
+                       {"url", text_or_null(origin.url)},
                        {"machine", origin.machine.name},
                        {"labels", origin.machine.labels}});
 }
@@ -171,7 +170,7 @@ Json with_case_as_parameter(Json spec, const std::string& parameter) {
 
 }  // namespace
 
-GrindId start_triage(FailedJob job, const Draft& draft, const Requester& requester, const IdempotencyKey& key,
+GrindId start_triage(const FailedJob& job, const Draft& draft, const Requester& requester, const IdempotencyKey& key,
                      Grinds& grinds, Inquiries& inquiries, Pinner& pinner, ReaderPool& readers) {
   const Field request(draft.request);
   const Draft plain = without_triage_fields(draft);

@@ -139,7 +139,7 @@ void measure_recipe(Trail& trail, const std::vector<FailingRun>& failing, double
     step.run_seed = seed;
     // Whoever repeats it should get all its runs, unless they might overrun the budget.
     if (trail.has_time_for(4 * step.runs, 0.5)) step.stop = {};
-    const Answer answer = trail.ask(step);
+    Answer answer = trail.ask(step);
     if (answer.result().total.runs() > 0) trail.found.recipe = {answer.id(), answer.result().total, answer.trials()};
     return answer;
   };

@@ -48,6 +48,7 @@ struct Candidate {
 // In a suite, a flaky case comes before a broken one, and either before a failure of the run as a whole.
 std::optional<Candidate> wanted_failure(const Trail& trail, const StepResult& result, size_t setting) {
   std::vector<const Sightings*> views;
+  views.reserve(result.cases.size() + 1);
   for (const Sightings& view : result.cases) views.push_back(&view);
   views.push_back(&result.whole);
   for (const Sightings* view : views) {

@@ -72,7 +72,7 @@ std::string triage_text(const Json& triage, bool is_full, const std::string& con
     if (!test["message"].text().empty()) text += indent + style.dim(printable(test["message"].text())) + "\n";
     text += indent + printable(test["summary"].text()) + "\n";
     if (!test["hunt"].is_null())
-      text += indent + "To find its cause: " + printable(hunt_command(test["hunt"])) + connection + "\n";
+      text += fmt::format("{}To find its cause: {}{}\n", indent, printable(hunt_command(test["hunt"])), connection);
     is_cut = is_cut || line.others > 0;
   }
   if (const std::string compared = what_was_compared(triage); !compared.empty())

@@ -18,8 +18,13 @@ constexpr size_t most_tried_alone_first = 8;
 constexpr double share_of_check = 0.15;
 constexpr Seconds start_of_step = 1;
 
+// A suite may fail on both sides for other reasons, so its whole runs say nothing.
 std::string answer_of(const StepResult& result) {
-  const auto failed = [&](size_t side) { return k_of_n(sum_of(result.whole.settings.at(side).agents)); };
+  const auto failed = [&](size_t side) {
+    Trials trials = result.cases.empty() ? sum_of(result.whole.settings.at(side).agents) : Trials();
+    for (const Sightings& test : result.cases) trials += sum_of(test.settings.at(side).agents);
+    return k_of_n(trials);
+  };
   if (result.total.runs() == 0) return "No run gave a verdict" + (result.problem.empty() ? "." : ": " + result.problem);
   return fmt::format("{} failed with the change, and {} without it.", failed(change_side), failed(base_side));
 }
@@ -99,8 +104,11 @@ Step Triage::step_of(const Series& series, size_t wanting, size_t undecided) {
   Seconds time = time_left() * std::max(0.5 * static_cast<double>(wanting) / static_cast<double>(undecided), 0.02);
   Seconds limit = time_left();
   if (series.way == way_suite) {
-    step.question = "Does the whole command fail without the change too?";
     for (const size_t test : served_by(series)) step.judged_cases.push_back(goal_.cases[test].name);
+    step.question =
+        step.judged_cases.size() == 1
+            ? fmt::format("Does {} fail in its suite without the change too?", shortened(step.judged_cases[0], 120))
+            : fmt::format("Do {} cases fail in their suite without the change too?", step.judged_cases.size());
     step.reads_orders = series.rounds == 0;
     const auto only_checks = [&](size_t test) { return cases_[test].ruling.only_needs_check; };
     const std::vector<size_t> tests = served_by(series);

@@ -99,7 +99,8 @@ Json case_json(const Triage& triage, size_t index, std::optional<TriageFinding> 
   const WayRuns& runs = triage.cases()[index].runs[way];
   const auto tally_of = [](const SideCounts& side) { return tally_or_null({side.runs() - side.passes, side.runs()}); };
   const bool names_case = triage.goal().case_parameter.empty();
-  const Json hunt = Json::object({{"grind", runs.shown_in}, {"case", names_case ? Json(test.name) : Json()}});
+  Json hunt = Json::object({{"grind", runs.shown_in}});
+  if (names_case) hunt.set("case", test.name);
   return Json::object({{"name", test.name},
                        {"finding", name_of_finding(finding)},
                        {"summary", sentence_of_case(triage, index, finding, was_cancelled)},

@@ -50,7 +50,8 @@ class Triages : public ErrorRates {
   std::optional<size_t> failure_in(const Chances& chances) {
     double draw = std::uniform_real_distribution<double>()(random);
     for (size_t kind = 0; kind < chances.size(); ++kind) {
-      if ((draw -= chances[kind]) < 0) return kind;
+      draw -= chances[kind];
+      if (draw < 0) return kind;
     }
     return std::nullopt;
   }
