@@ -48,7 +48,7 @@ void add_history(RedBuildCase& test, const FailedJob& job, BuildReader& reader) 
   const BuildOrigin& origin = job.origin;
   std::set<PartId> alike;
   for (const auto& [build, failure] : reader.failures_of_case(origin.project, test.name, true, 500)) {
-    if (kind_of_message(failure.message) == kind_of_message(test.message)) alike.insert(failure.part);
+    if (are_reports_alike(test.message, test.failure, failure.message, failure.text)) alike.insert(failure.part);
   }
   const Seconds since = wall_now() - month;
   for (const CaseInPart& run :

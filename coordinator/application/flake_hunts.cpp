@@ -4,9 +4,9 @@
 
 #include "coordinator/application/hunts.hpp"
 #include "coordinator/builds/case_conclusion.hpp"
-#include "coordinator/failures/title_parts.hpp"
 #include "coordinator/hunting/resemblance.hpp"
 #include "coordinator/store/build_reader.hpp"
+#include "coordinator/targets/target.hpp"
 #include "coordinator/triage/reported_failure.hpp"
 #include "schema/base/bytes.hpp"
 
@@ -16,11 +16,11 @@ namespace {
 constexpr Seconds one_day = 86400;
 constexpr int64_t priority_of_unasked_hunts = -100;
 
-// Cases that fail with one telling message share a cause. "assert 1 == 2" tells nothing, so then each case counts.
+// Cases that fail with one telling message share a cause.
 std::string key_of_kind(const std::string& project, const BuildFailure& failure) {
-  const std::string message = kind_of_message(failure.message);
-  const bool is_telling = parts_of(": " + message).words.size() >= 3;
-  return "flake " + sha256_hex(Json(Strings{project, is_telling ? "" : failure.name, message}).dump());
+  return "flake " + sha256_hex(Json(Strings{project, is_telling(failure.message) ? "" : failure.name,
+                                            kind_of_message(failure.message)})
+                                   .dump());
 }
 
 // Nothing while one of its hunts is under way.
@@ -39,8 +39,11 @@ std::optional<GrindId> hunt_next_flake(const HuntedProject& project, Seconds now
                                        ReaderPool& readers) {
   std::vector<BuildFailure> failures =
       BuildReader(readers).failures_of_flakes(project.name, now - 7 * one_day, most_failures_of_flakes, 1000);
+  const std::vector<SavedTarget> saved = readers.borrow()->targets(project.target);
+  const std::string parameter =
+      saved.empty() ? "" : parameter_for_case(load_target(saved[0].name, saved[0].definition));
   const auto is_due = [&](const BuildFailure& failure) {
-    return failure.name.find_first_of("-+@") != 0 &&
+    return !could_be_option(failure.name, parameter) &&
            readers.borrow()->inquiries({.idempotency_key = key_of_kind(project.name, failure)}).empty();
   };
   const auto failure = std::find_if(failures.begin(), failures.end(), is_due);
@@ -51,8 +54,10 @@ std::optional<GrindId> hunt_next_flake(const HuntedProject& project, Seconds now
   const std::optional<Seconds> used = time_used(requester.name, now - one_day, *readers.borrow());
   if (!used || *used + budget > project.daily_budget) return std::nullopt;
 
-  Draft draft{.request = Json::object({{"target", project.target}, {"case", failure->name}, {"for", budget}}),
+  Draft draft{.request = Json::object({{"target", project.target}, {"for", budget}}),
               .defaults = Json::object({{"priority", priority_of_unasked_hunts}})};
+  parameter.empty() ? draft.request.set("case", failure->name)
+                    : draft.request.set("parameters", parameters_of_case(failure->name, parameter));
   for (const auto& [build, stored] : BuildReader(readers).failures_of_case(project.name, failure->name, true, 100)) {
     if (stored.id == failure->id && plain_words(stored.text).size() > 1)
       draft.request.set("like", printable(stored.text));

@@ -11,7 +11,14 @@ namespace {
 
 constexpr int64_t failing_runs_read = 40;
 
-SettingResult setting_result(const GrindFacts& grind, int variant) {
+// Each title is a group, with a signature of its own.
+std::vector<FailureGroup> groups_by_wording(const GrindFacts& grind, Reader& reader) {
+  std::vector<FailureGroup> groups = reader.wordings_of_case(grind.record.id, grind.spec.test_case);
+  for (FailureGroup& group : groups) group.signature += " " + group.title;
+  return groups.empty() ? grind.groups : groups;
+}
+
+SettingResult setting_result(const GrindFacts& grind, const std::vector<FailureGroup>& groups, int variant) {
   SettingResult result;
   for (const Cell<Tally>& cell : grind.cells) {
     if (cell.variant != variant) continue;
@@ -19,7 +26,7 @@ SettingResult setting_result(const GrindFacts& grind, int variant) {
     if (cell.counts.runs() > 0)
       result.agents[grind.machines.at(cell.machine).name] += {cell.counts.failures(), cell.counts.runs()};
   }
-  for (const FailureGroup& group : grind.groups) {
+  for (const FailureGroup& group : groups) {
     for (const Cell<int64_t>& cell : group.cells) {
       if (cell.variant == variant)
         result.by_signature[group.signature][grind.machines.at(cell.machine).name] += cell.counts;
@@ -31,7 +38,8 @@ SettingResult setting_result(const GrindFacts& grind, int variant) {
 Sightings sightings_in(const Step& step, const GrindFacts& grind, Reader& reader) {
   const GrindId id = grind.record.id;
   Sightings sightings{grind.is_seen_by_case ? grind.spec.test_case : ""};
-  for (const FailureGroup& group : grind.groups) {
+  const std::vector<FailureGroup> groups = step.goes_by_wording ? groups_by_wording(grind, reader) : grind.groups;
+  for (const FailureGroup& group : groups) {
     const std::optional<RunRow> example = grind.is_seen_by_case ? std::nullopt : reader.run(id, group.example);
     sightings.kinds.push_back(
         {group.signature, group.title, group.message, example && example->outcome == Outcome::timeout, group.example});
@@ -41,9 +49,9 @@ Sightings sightings_in(const Step& step, const GrindFacts& grind, Reader& reader
     const auto own = std::find_if(variants.begin(), variants.end(),
                                   [&](const Variant& variant) { return variant.name == variant_of(step, setting); });
     const int variant = own == variants.end() ? 0 : static_cast<int>(own - variants.begin());
-    SettingResult& own_result = sightings.settings.emplace_back(setting_result(grind, variant));
+    SettingResult& own_result = sightings.settings.emplace_back(setting_result(grind, groups, variant));
     if (own_result.uncounted > 0) own_result.without_test = reader.runs_without_test(id, variant);
-    if (grind.groups.empty() || !step.judged_cases.empty()) continue;
+    if (groups.empty() || step.goes_by_wording) continue;
     for (const RunRow& run : reader.runs(id, failures_in(grind, variant, failing_runs_read))) {
       // A run's own signature is that of its whole suite.
       sightings.failing_runs.push_back({setting, grind.is_seen_by_case ? grind.groups[0].signature : run.signature,

@@ -80,13 +80,8 @@ void choose_machines(TriageGoal& goal, const Machine& failed_on, const Preview& 
 }
 
 void take_command(TriageGoal& goal, const Spec& spec, const Target& target) {
-  const Parameters& parameters = spec.variants[0].parameters;
-  const auto names_case = [](const auto& parameter) {
-    return parameter.first == "CASE" || parameter.first == "CASE_NAME";
-  };
-  goal.case_parameter = !target.case_parameter.empty()                                  ? target.case_parameter
-                        : std::any_of(parameters.begin(), parameters.end(), names_case) ? "CASE"
-                                                                                        : "";
+  goal.case_parameter = parameter_for_case(target);
+  for (RedBuildCase& test : goal.cases) test.is_like_option = could_be_option(test.name, goal.case_parameter);
   goal.has_suite = goal.case_parameter.empty() && !selects_its_own_case(spec, spec.variants[0]);
 }
 
@@ -159,13 +154,8 @@ Json build_shown(const FailedJob& job) {
 // A target that takes its case as a parameter runs only that, so its runs are judged whole.
 Json with_case_as_parameter(Json spec, const std::string& parameter) {
   const std::string name = spec["case"].text();
-  const size_t dot = name.rfind('.', name.find_first_of("[( "));
-  const bool has_suite = dot != std::string::npos;
-  Json parameters = Json::object({{"CASE", name},
-                                  {"CASE_SUITE", has_suite ? name.substr(0, dot) : ""},
-                                  {"CASE_NAME", has_suite ? name.substr(dot + 1) : name}});
   for (const char* field : {"case", "alone"}) spec.erase(field);
-  return with_changes(spec, Json::object({{"parameters", parameters.set(parameter, name)}}));
+  return with_changes(spec, Json::object({{"parameters", parameters_of_case(name, parameter)}}));
 }
 
 }  // namespace

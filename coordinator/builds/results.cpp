@@ -6,6 +6,7 @@
 
 #include "schema/base/bytes.hpp"
 #include "schema/base/error.hpp"
+#include "schema/reports/pattern.hpp"
 #include "schema/reports/report.hpp"
 
 namespace grinder {
@@ -20,19 +21,24 @@ std::string bytes_of_report(const Field& item, size_t room) {
   }
 }
 
-// TAP's YAML names the message. Elsewhere it comes first, or after a line with only a place or a word.
+// TAP's YAML names the message. Elsewhere it comes first, or after a line with only a place, a word or an introduction.
 std::string message_in(std::string_view detail) {
-  const bool is_yaml = trimmed(detail).starts_with("---");
+  static const Pattern says_nothing{
+      R"(^(?:|---|\.\.\.|Failed|=== (?:RUN|PAUSE|CONT) .*|--- FAIL: .*|duration_ms: .*)$)"};
+  static const Pattern named{R"(^(?:message|error): (?:[|>][-+]?$)?(.*))"};
+  bool awaits_name = trimmed(detail).starts_with("---") && !trimmed(detail).starts_with("--- FAIL");
   std::string message;
   for (std::string_view line : split(detail.substr(0, 4096), '\n')) {
     line = trimmed(line);
     if (line.starts_with('#')) line = trimmed(line.substr(1));
-    if (line.empty() || line == "---" || line == "...") continue;
-    for (const std::string_view key : {"message: ", "error: "}) {
-      if (is_yaml && line.starts_with(key) && line.size() > key.size() + 2)
-        return shortened(printable(line.substr(key.size())), 240);
+    if (says_nothing.found_in(line)) continue;
+    if (const Match name = awaits_name ? named.first_in(line) : Match()) {
+      message = name.text(1);
+      if (!message.empty()) break;
+      awaits_name = false;
+    } else if (message.find(' ') == std::string::npos || message.ends_with(':')) {
+      message.append(message.empty() ? "" : " ").append(line);
     }
-    if (message.find(' ') == std::string::npos) message.append(message.empty() ? "" : " ").append(line);
   }
   return shortened(printable(message), 240);
 }

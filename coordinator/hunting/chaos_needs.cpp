@@ -18,7 +18,7 @@ ConditionSet acting_in(const FailingRun& run) {
 
 // The few that failing runs drew most often, for how seldom they are drawn.
 std::vector<size_t> likely_conditions(const std::vector<FailingRun>& failing, ConditionSet offered) {
-  constexpr size_t most = 4;
+  constexpr size_t most = 3;
   std::vector<std::pair<double, size_t>> scored;
   for (size_t condition = 0; condition < offered.size(); ++condition) {
     const auto drew = static_cast<double>(std::count_if(
@@ -55,7 +55,7 @@ std::optional<std::vector<FailingRun>> choose_one_condition(Trail& trail, const 
   }
   Step step =
       trail.step("Which condition does it need?", settings, runs_for(rate_without > 0 ? 12 : 4, trail.rate, 12), 0.3);
-  if (rate_without == 0) step.stop.failures = trail.found.quarry->kind.is_timeout ? 4 : 10;
+  if (rate_without == 0) step.stop.failures = trail.found.quarry->kind.is_timeout ? 4 : trail.has_slow_runs() ? 6 : 10;
   const Answer answer = trail.ask(step);
   size_t best = 0;
   double best_worth = 0;

@@ -238,7 +238,10 @@ std::vector<FailingRun> gather(Trail& trail, const Sighting& first) {
   std::vector<FailingRun> failing = seen.failing_runs(first.setting);
   trail.focus_on(agents_with_failures(seen.by_agent(first.setting)));
   // Provoked failures and hangs are costly, and a few show which conditions to try.
-  const int64_t enough = trail.found.quarry->kind.is_timeout ? 4 : trail.conditions.is_provoked() ? 6 : 10;
+  const int64_t enough = trail.found.quarry->kind.is_timeout ? 4
+                         : !trail.conditions.is_provoked()   ? 10
+                         : trail.has_slow_runs()             ? 4
+                                                             : 6;
   const int64_t wanted = enough - seen.failures(first.setting);
   // A plain failure may have been a stroke of luck, and chaos may bring the next ones much sooner.
   const int64_t most_runs = trail.conditions.is_provoked() ? INT64_MAX : 1000;

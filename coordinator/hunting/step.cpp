@@ -61,8 +61,12 @@ Json spec_of(const Step& step, const Json& base, int64_t width) {
   Json spec = with_changes(Json(base).set("parallel", 1), fields_beyond(baseline, {}, width));
   Json variants;
   for (size_t index = 0; index < step.settings.size(); ++index) {
-    if (const std::string name = variant_of(step, index); name != baseline_name)
-      variants.push(fields_beyond(step.settings[index].conditions, baseline, width).set("name", name));
+    const Conditions& own = step.settings[index].conditions;
+    Json variant = fields_beyond(own, baseline, width).set("name", variant_of(step, index));
+    // An inherited limit grows with a variant's slowdown. Pauses do not count towards it, so each hang would only cost
+    // more.
+    if (step.timeout && own.is_provoked()) variant.set("timeout", step.timeout);
+    if (variant["name"].text() != baseline_name) variants.push(std::move(variant));
   }
   if (!variants.is_null()) spec.set("variants", variants);
   spec.set("runs", step.runs);

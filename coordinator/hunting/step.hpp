@@ -45,6 +45,7 @@ struct Step {
   Strings items;         // What {{items}} holds, or the lines to narrow.
   Strings judged_cases;  // If there are any, its result has just these of a suite's cases, in this order.
   bool reads_orders = false;
+  bool goes_by_wording = false;  // Failures at one place are of two kinds if they say different things.
   Kind kind = Kind::runs;
   Json search;         // What a search's request adds.
   GrindId origin = 0;  // A search over cases or commits takes its failure from this grind.

@@ -55,6 +55,8 @@ class Trail {
   bool has_time_for(int64_t runs, double share) const { return runs_in(share, lanes()) >= runs; }
   Seconds time_left() const { return goal.budget - found.seconds; }
   Seconds pace() const { return pace_; }
+  // Such as those of a JVM, with which each further failure costs many seconds.
+  bool has_slow_runs() const { return pace_ > 0.2; }
 
   // Runs go only to these agents from now on.
   void focus_on(const Strings& agents);

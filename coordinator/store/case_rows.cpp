@@ -84,14 +84,24 @@ class CaseWriter {
     if (counts.signature.empty()) return;
     const auto& [grind, variant, machine, day] = place;
     database_.run(
-        "INSERT INTO case_groups VALUES (?, ?, ?, ?, ?, ?, 1, ?7) "
+        "INSERT INTO case_groups VALUES (?, ?, ?, ?, ?, ?, 1, ?7, ?) "
         "ON CONFLICT DO UPDATE SET runs = runs + 1, example = MIN(example, ?7)",
-        grind, counts.name, counts.signature, variant, machine, counts.title, run);
+        grind, counts.name, counts.signature, variant, machine, counts.title, run, is_step(grind) ? counts.title : "");
+  }
+
+  bool is_step(GrindId grind) {
+    const auto [known, is_new] = steps_.try_emplace(grind);
+    if (is_new)
+      known->second =
+          database_.query("SELECT 1 FROM grinds WHERE id = ? AND json_type(spec, '$.step_of') IS NOT NULL", grind)
+              .next();
+    return known->second;
   }
 
   Database& database_;
   CaseLists& lists_;
   std::map<std::pair<std::string, Place>, Row> rows_;
+  std::map<GrindId, bool> steps_;
 };
 
 }  // namespace

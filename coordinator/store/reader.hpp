@@ -200,6 +200,8 @@ class Reader {
   // (reader_cases.cpp) All of a grind's cases, and the details of those that `select` picks.
   CasePage cases(GrindId grind, std::optional<int> variant,
                  const std::function<CasePlaces(const std::vector<CaseSummary>&)>& select);
+  // Its failures by their titles, one cell in each. Only a step of an inquiry keeps them apart so finely.
+  std::vector<FailureGroup> wordings_of_case(GrindId step, const std::string& name);
   Strings case_names(GrindId grind);
   GrindFacts seen_by_case(GrindFacts grind, const std::string& name);
   // In the order in which they ran. Nothing if that was not recorded.

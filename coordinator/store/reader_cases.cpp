@@ -92,9 +92,10 @@ CaseFacts Reader::read_case(GrindId grind, const std::string& name) {
   if (Query row = database_.query("SELECT MIN(example) FROM case_rollups WHERE grind = ? AND name = ?", grind, name);
       row.next())
     test.example = row.integer_or_null();
-  for (Query row = database_.query("SELECT signature, title, example, variant, machine, runs FROM case_groups "
-                                   "WHERE grind = ? AND name = ? ORDER BY signature, example",
-                                   grind, name);
+  for (Query row =
+           database_.query("SELECT signature, title, MIN(example), variant, machine, SUM(runs) FROM case_groups "
+                           "WHERE grind = ? AND name = ? GROUP BY signature, variant, machine ORDER BY signature, 3",
+                           grind, name);
        row.next();) {
     FailureGroup group{row.text(), row.text(), 0, row.integer()};
     if (test.groups.empty() || test.groups.back().signature != group.signature) test.groups.push_back(std::move(group));
@@ -105,6 +106,18 @@ CaseFacts Reader::read_case(GrindId grind, const std::string& name) {
                    [](const FailureGroup& a, const FailureGroup& b) { return a.runs > b.runs; });
   test.groups.resize(std::min(test.groups.size(), most_groups));
   return test;
+}
+
+std::vector<FailureGroup> Reader::wordings_of_case(GrindId step, const std::string& name) {
+  std::vector<FailureGroup> wordings;
+  for (Query row = database_.query("SELECT signature, title, example, variant, machine, runs FROM case_groups "
+                                   "WHERE grind = ? AND name = ? ORDER BY runs DESC, example",
+                                   step, name);
+       row.next();) {
+    FailureGroup& wording = wordings.emplace_back(FailureGroup{row.text(), row.text(), 0, row.integer()});
+    wording.cells.push_back({row.small(), row.integer(), row.integer()});
+  }
+  return wordings;
 }
 
 // Each variant in which one of the worst cases failed has a row.

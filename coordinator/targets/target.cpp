@@ -265,6 +265,30 @@ Resolved resolve_again(const Target& target, const Json& old_spec, const Json& r
   return resolved;
 }
 
+std::string parameter_for_case(const Target& target) {
+  const std::string text = target.spec.dump();
+  const auto is_used = [&](const std::string& name) {
+    return target.defaults.contains(name) || text.find("{{" + name + "}}") != std::string::npos;
+  };
+  return !target.case_parameter.empty() ? target.case_parameter : is_used("CASE") || is_used("CASE_NAME") ? "CASE" : "";
+}
+
+Parameters parameters_of_case(const std::string& name, const std::string& parameter) {
+  const size_t dot = name.rfind('.', name.find_first_of("[( "));
+  const bool has_suite = dot != std::string::npos;
+  Parameters parameters = {{"CASE", name},
+                           {"CASE_SUITE", has_suite ? name.substr(0, dot) : ""},
+                           {"CASE_NAME", has_suite ? name.substr(dot + 1) : name}};
+  parameters[parameter] = name;
+  return parameters;
+}
+
+bool could_be_option(const std::string& name, const std::string& parameter) {
+  const auto starts_as_one = [](const std::string& text) { return text.find_first_of("-+@") == 0; };
+  return starts_as_one(name) ||
+         (!parameter.empty() && starts_as_one(parameters_of_case(name, parameter).at("CASE_NAME")));
+}
+
 std::string field_beyond_target(const Json& request) {
   for (const auto& [name, value] : request.members()) {
     // These are not fields of a spec. They choose among the runs of the grind that is repeated, or say how to verify

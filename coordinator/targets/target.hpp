@@ -50,6 +50,13 @@ Resolved resolve(const Target& target, const Json& request, const Platforms& pla
 // For a rerun: the old spec, with what follows from the parameters that the request changes.
 Resolved resolve_again(const Target& target, const Json& old_spec, const Json& request, const Platforms& platforms);
 
+// The parameter in which the target takes a test case, or "" if it runs a whole suite.
+std::string parameter_for_case(const Target& target);
+// What such a target is given for the case with this full name.
+Parameters parameters_of_case(const std::string& name, const std::string& parameter);
+// Whether a command that is handed the name, or a part of it, could take that for an option.
+bool could_be_option(const std::string& name, const std::string& parameter);
+
 // The first field of a request that changes what is run, rather than how often and where; or nothing.
 std::string field_beyond_target(const Json& request);
 

@@ -99,6 +99,12 @@ class CaseJudge {
 
 }  // namespace
 
+std::optional<TriageFinding> finding_on_command(const Contest& whole_runs) {
+  const double chance = whole_runs.chance_of_excess();
+  if (chance >= chance_that_is_a_sign) return std::nullopt;
+  return chance <= false_alarm_chance ? TriageFinding::is_new : TriageFinding::unknown;
+}
+
 Ruling ruling_on(const RedBuildCase& test, const CaseRuns& runs, const TriageGoal& goal, int64_t check_rounds) {
   return CaseJudge(test, runs, goal, check_rounds).ruling();
 }

@@ -33,6 +33,10 @@ struct Ruling {
   bool only_needs_check = false;  // Its runs alone excuse it, unless the suite's contradict them.
 };
 
+// The whole command may fail more often with the change though no reported case does: a runner that stops at its first
+// failure never reports the next. It is `unknown` while there is a sign of that, and nothing if there is none.
+std::optional<TriageFinding> finding_on_command(const Contest& whole_runs);
+
 // `check_rounds` is how many rounds of the suite such a check takes.
 Ruling ruling_on(const RedBuildCase& test, const CaseRuns& runs, const TriageGoal& goal, int64_t check_rounds);
 

@@ -31,7 +31,7 @@ std::set<std::string> Contest::signatures_of(const ReportedFailure& reported) co
       if (sides_[side].by_signature.contains(kind.signature)) seen.back().builds.insert(static_cast<int64_t>(side));
     }
   }
-  const std::vector<size_t> lineages = lineages_of(seen, Likeness::same_signature);
+  const std::vector<size_t> lineages = lineages_of(seen, Likeness::moved);
   // The change's own form of a failure has the report's lines, so it overrules the base's.
   std::map<size_t, bool> fits;
   for (size_t index = 0; index < seen.size(); ++index) {
@@ -48,8 +48,7 @@ std::set<std::string> Contest::signatures_of(const ReportedFailure& reported) co
 
 void Contest::add(const Sightings& sightings, const ReportedFailure& reported) {
   for (const FailureKind& kind : sightings.kinds) {
-    const auto is_it = [&](const FailureKind& known) { return known.signature == kind.signature; };
-    if (std::none_of(kinds_.begin(), kinds_.end(), is_it)) kinds_.push_back(kind);
+    if (known_.insert(kind.signature).second) kinds_.push_back(kind);
   }
   for (const size_t side : {base_side, change_side}) {
     for (const auto& [agent, trials] : sightings.settings.at(side).agents) sides_[side].agents[agent] += trials;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <set>
 
 #include "coordinator/triage/reported_failure.hpp"
 
@@ -42,6 +43,7 @@ class Contest {
 
   std::array<SettingResult, 2> sides_;
   std::vector<FailureKind> kinds_;
+  std::set<std::string> known_;  // Their signatures.
   std::array<SideCounts, 2> counts_;
   double of_alike_ = 1;
   double of_others_ = 1;

@@ -12,7 +12,7 @@ namespace {
 
 // The stretches of a title that the test itself must have said, as plain words.
 Strings quoted_stretches(const TitleParts& title) {
-  static const Pattern gap{R"(: |<agent>|<path>|\S*\.\.\.$)"};
+  static const Pattern gap{R"((?:^|: )expected |: | == |<agent>|<path>|\S*\.\.\.$)"};
   static const Pattern own_words{R"(^ (?:(?:failure|error|assertionerror|exit|exit n) )?$)"};
   static const Pattern exception{R"((\w+(?:Error|Exception))$)"};
   std::string text = gap.replaced(title.message, "\n");
@@ -54,6 +54,17 @@ bool fits_report(const FailureKind& kind, const ReportedFailure& report, bool is
 
 std::string kind_of_message(std::string_view message) {
   return plain_words(masked(message));
+}
+
+bool is_telling(std::string_view message) {
+  return parts_of(": " + kind_of_message(message)).words.size() >= 3;
+}
+
+bool are_reports_alike(std::string_view message, const ReportedFailure& report, std::string_view other_message,
+                       std::string_view other_text) {
+  if (kind_of_message(message) != kind_of_message(other_message)) return false;
+  const auto first_of = [](const Strings& places) { return places.empty() ? "" : places[0]; };
+  return is_telling(message) || first_of(report.places) == first_of(reported_failure(other_text).places);
 }
 
 bool is_build_error(std::string_view text) {

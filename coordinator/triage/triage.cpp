@@ -19,9 +19,10 @@ constexpr double share_of_check = 0.15;
 constexpr Seconds start_of_step = 1;
 
 // A suite may fail on both sides for other reasons, so its whole runs say nothing.
-std::string answer_of(const StepResult& result) {
+std::string answer_of(const Step& step, const StepResult& result) {
   const auto failed = [&](size_t side) {
-    Trials trials = result.cases.empty() ? sum_of(result.whole.settings.at(side).agents) : Trials();
+    if (step.judged_cases.empty()) return k_of_n(sum_of(result.whole.settings.at(side).agents));
+    Trials trials;
     for (const Sightings& test : result.cases) trials += sum_of(test.settings.at(side).agents);
     return k_of_n(trials);
   };
@@ -35,10 +36,8 @@ Triage::Triage(const TriageGoal& goal) : goal_(goal), cases_(goal.cases.size()),
   for (size_t test = 0; test < cases_.size(); ++test) {
     const RedBuildCase& red = goal.cases[test];
     WayRuns& alone = cases_[test].runs[way_alone];
-    // A command that is handed such a name would take it for an option.
-    const bool is_like_option = red.name.find_first_of("-+@") == 0;
-    if (is_like_option) alone.problem = "its name would be taken for an option";
-    alone.is_open = !red.is_build_error && !is_like_option;
+    if (red.is_like_option) alone.problem = "its name would be taken for an option";
+    alone.is_open = !red.is_build_error && !red.is_like_option;
     cases_[test].runs[way_suite].is_open = !red.is_build_error && goal.has_suite;
     series_.push_back({way_alone, test});
   }
@@ -47,6 +46,11 @@ Triage::Triage(const TriageGoal& goal) : goal_(goal), cases_(goal.cases.size()),
 
 int64_t Triage::rounds_in(Seconds time, const Series& series) const {
   return static_cast<int64_t>(time * static_cast<double>(goal_.lanes) / (2 * std::max(series.pace, 1e-3)));
+}
+
+std::optional<TriageFinding> Triage::finding_on_build() const {
+  const auto is_new = [](const TriagedCase& test) { return test.ruling.finding == TriageFinding::is_new; };
+  return std::any_of(cases_.begin(), cases_.end(), is_new) ? std::nullopt : finding_on_command(whole_runs_);
 }
 
 bool Triage::can_go_on(const Series& series) const {
@@ -80,6 +84,10 @@ void Triage::plan() {
     undecided += ruling.finding ? 0 : 1;
     wanting_suite += is_wanted_by(test, way_suite) ? 1 : 0;
   }
+  if (is_suite_open_ && wanting_suite == 0 && finding_on_build() == TriageFinding::unknown) {
+    ++undecided;
+    ++wanting_suite;
+  }
   next_.reset();
   double least = INFINITY;
   for (size_t index = 0; index < series_.size() && steps_.size() < most_steps; ++index) {
@@ -100,7 +108,7 @@ void Triage::plan() {
 
 Step Triage::step_of(const Series& series, size_t wanting, size_t undecided) {
   const Conditions conditions{.company = true, .alone = series.way == way_alone, .preceded_by = series.preceded_by};
-  Step step{.settings = {{"base", conditions}, {"change", conditions}}};
+  Step step{.settings = {{"base", conditions}, {"change", conditions}}, .goes_by_wording = true};
   Seconds time = time_left() * std::max(0.5 * static_cast<double>(wanting) / static_cast<double>(undecided), 0.02);
   Seconds limit = time_left();
   if (series.way == way_suite) {
@@ -109,10 +117,11 @@ Step Triage::step_of(const Series& series, size_t wanting, size_t undecided) {
         step.judged_cases.size() == 1
             ? fmt::format("Does {} fail in its suite without the change too?", shortened(step.judged_cases[0], 120))
             : fmt::format("Do {} cases fail in their suite without the change too?", step.judged_cases.size());
+    if (step.judged_cases.empty()) step.question = "Does the whole command fail without the change too?";
     step.reads_orders = series.rounds == 0;
     const auto only_checks = [&](size_t test) { return cases_[test].ruling.only_needs_check; };
     const std::vector<size_t> tests = served_by(series);
-    if (std::all_of(tests.begin(), tests.end(), only_checks)) {
+    if (!tests.empty() && std::all_of(tests.begin(), tests.end(), only_checks)) {
       time = std::min(time, share_of_check * goal_.budget);
       if (series.rounds == 0) limit = std::min(limit, goal_.budget / 4);
     }
@@ -190,12 +199,14 @@ void Triage::compare_orders(const std::vector<Strings>& orders) {
 
 void Triage::take(const StepResult& result) {
   Series& series = series_[next_series_];
-  steps_.push_back({result.id, next_->question, answer_of(result)});
+  steps_.push_back({result.id, next_->question, answer_of(*next_, result)});
   seconds_ += result.seconds;
   runs_ += result.runs;
   series.spent += result.seconds + start_of_step;
   const std::vector<size_t> tests = served_by(series);
-  if (limit_is_the_budget_ && result.total[Outcome::timeout] > 0) {
+  const bool is_cut = limit_is_the_budget_ && result.total[Outcome::timeout] > 0;
+  if (series.way == way_suite && (is_cut || result.total.runs() == 0)) is_suite_open_ = false;
+  if (is_cut) {
     for (const size_t test : tests) {
       cases_[test].runs[series.way].is_open = false;
       cases_[test].runs[series.way].problem = "a run took longer than the budget allowed";
@@ -207,6 +218,7 @@ void Triage::take(const StepResult& result) {
     cases_[series.test].runs[series.way].is_open = false;
     return plan();
   }
+  if (series.way == way_suite) whole_runs_.add(result.whole, {});
   series.rounds += result.total.runs() / 2;
   if (result.total.runs() > 0) series.pace = result.pace;
   if (series.way == way_alone) pace_alone_ = series.pace;

@@ -22,6 +22,9 @@ class Triage {
 
   const TriageGoal& goal() const { return goal_; }
   const std::vector<TriagedCase>& cases() const { return cases_; }
+  const Contest& whole_runs() const { return whole_runs_; }
+  // What those say against the change, unless a case says it already.
+  std::optional<TriageFinding> finding_on_build() const;
   const std::vector<AnsweredStep>& steps() const { return steps_; }
   Seconds seconds() const { return seconds_; }
   int64_t runs() const { return runs_; }
@@ -51,6 +54,8 @@ class Triage {
 
   const TriageGoal& goal_;
   std::vector<TriagedCase> cases_;
+  Contest whole_runs_;  // Of the suite.
+  bool is_suite_open_ = true;
   std::vector<Series> series_;  // The suite's is the first.
   std::vector<AnsweredStep> steps_;
   Seconds seconds_ = 0;

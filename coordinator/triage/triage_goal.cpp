@@ -14,7 +14,8 @@ Json to_json(const TriageGoal& goal) {
                              {"failures_on_main", test.on_main.failures},
                              {"runs_on_main", test.on_main.runs},
                              {"is_flaky_on_main", test.is_flaky_on_main},
-                             {"is_broken_on_main", test.is_broken_on_main}}));
+                             {"is_broken_on_main", test.is_broken_on_main},
+                             {"is_like_option", test.is_like_option}}));
   }
   return Json::object({{"base", goal.base},
                        {"change", goal.change},
@@ -48,7 +49,8 @@ TriageGoal load_triage_goal(const Json& stored) {
                           test["earlier"].texts(),
                           {test["failures_on_main"].integer(), test["runs_on_main"].integer()},
                           test["is_flaky_on_main"].flag(),
-                          test["is_broken_on_main"].flag()});
+                          test["is_broken_on_main"].flag(),
+                          test["is_like_option"].flag()});
   }
   return goal;
 }

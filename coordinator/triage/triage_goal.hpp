@@ -19,6 +19,7 @@ struct RedBuildCase {
   Trials on_main;
   bool is_flaky_on_main = false;
   bool is_broken_on_main = false;  // The latest of them failed.
+  bool is_like_option = false;     // So no command is handed its name.
 };
 
 // What a triage is asked, and the farm as it was then. It is stored, and never changes.

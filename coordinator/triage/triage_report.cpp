@@ -12,12 +12,12 @@ namespace {
 
 using enum TriageFinding;
 
-std::string why_not_excused(const TriageGoal& goal, TriageFinding finding) {
+std::string why_not_excused(const RedBuildCase& test, const TriageGoal& goal, TriageFinding finding) {
   if (finding == is_new) return "";
   if (!goal.lacking_machine.empty())
     return "no agent has the label " + goal.lacking_machine + " of the build's machine";
-  return finding == broken_before && goal.base_has_change ? "the base already has the change, so give an older one"
-                                                          : "";
+  const bool is_known_flake = finding == flake && test.is_flaky_on_main;
+  return goal.base_has_change && !is_known_flake ? "the base already has the change, so give an older one" : "";
 }
 
 std::string counts_in_words(const Contest& contest, Way way, bool of_others) {
@@ -76,7 +76,7 @@ std::string sentence_of_case(const Triage& triage, size_t index, std::optional<T
   if (!ruling.finding) return sentence_of_unknown(test, triage.cases()[index], was_cancelled);
   if (finding == is_new) return sentence_of_new(runs[ruling.way], ruling.way);
   if (finding == unknown)
-    return counts + " That is no excuse, since " + why_not_excused(triage.goal(), *ruling.finding) + ".";
+    return counts + " That is no excuse, since " + why_not_excused(test, triage.goal(), *ruling.finding) + ".";
   std::string text = (finding == flake ? "It is a flake. " : "It was broken before the change. ") + counts;
   if (contest.base().passes == 0 && finding == flake) text += " In its suite it passes, so it depends on the order.";
   if (test.on_main.failures > 0) text += " On the main branch it did so in " + k_of_n(test.on_main) + " builds.";
@@ -114,10 +114,23 @@ Json case_json(const Triage& triage, size_t index, std::optional<TriageFinding> 
                        {"hunt", finding == flake ? hunt : Json()}});
 }
 
-Json problems_json(const Strings& problems) {
+std::string sentence_of_build(const Triage& triage, std::optional<TriageFinding> finding) {
+  const Strings& problems = triage.goal().problems;
+  const auto failed = [](const SideCounts& side) { return k_of_n({side.runs() - side.passes, side.runs()}); };
+  Strings sentences;
+  if (!problems.empty()) sentences.push_back("This is never excused: " + list_some(problems, 5) + ".");
+  if (finding)
+    sentences.push_back(fmt::format(
+        "The whole command failed {} runs with the change, and {} without it. A case that the report does not show {} "
+        "failing.",
+        failed(triage.whole_runs().change()), failed(triage.whole_runs().base()), finding == is_new ? "is" : "may be"));
+  return join(sentences, " ");
+}
+
+Json build_entry(const std::string& summary, TriageFinding finding) {
   Json json = Json::object({{"name", "(the build)"},
-                            {"finding", name_of_finding(unknown)},
-                            {"summary", "This is never excused: " + list_some(problems, 5) + "."},
+                            {"finding", name_of_finding(finding)},
+                            {"summary", summary},
                             {"is_case", false},
                             {"message", ""}});
   for (const char* name : {"way", "change", "base", "history", "grind", "hunt"}) json.set(name, nullptr);
@@ -126,21 +139,24 @@ Json problems_json(const Strings& problems) {
 
 using FindingCounts = std::array<int64_t, triage_finding_names.size()>;
 
-std::string headline_of(const FindingCounts& counts, const TriageGoal& goal, bool has_ended) {
+std::string headline_of(const FindingCounts& counts, std::optional<TriageFinding> on_build, const TriageGoal& goal,
+                        bool has_ended) {
   const int64_t total = std::ssize(goal.cases);
   if (!has_ended) return "Running " + count_of(total, "failed case") + " with and without the change.";
-  if (total == 0 && goal.problems.empty()) return "No case failed in the reports, so there was nothing to excuse.";
+  if (total == 0 && !on_build) return "No case failed in the reports, so there was nothing to excuse.";
   constexpr std::array nouns = {"new", "unknown", "flaky", "broken before"};
   Strings parts;
   for (size_t finding = 0; finding < counts.size(); ++finding) {
     if (counts[finding] > 0) parts.push_back(with_commas(counts[finding]) + " " + nouns.at(finding));
   }
-  const auto has = [&](TriageFinding finding) { return counts[static_cast<size_t>(finding)] > 0; };
-  return std::string(has(is_new)                              ? "The change is at fault."
-                     : has(unknown) || !goal.problems.empty() ? "The build is not excused."
-                                                              : "The change is not at fault.") +
+  const auto has = [&](TriageFinding finding) {
+    return on_build == finding || counts[static_cast<size_t>(finding)] > 0;
+  };
+  return std::string(has(is_new)    ? "The change is at fault."
+                     : has(unknown) ? "The build is not excused."
+                                    : "The change is not at fault.") +
          (total == 0 ? "" : fmt::format(" {} failed: {}.", count_of(total, "case"), join(parts, ", "))) +
-         (goal.problems.empty() ? "" : " Something went wrong outside the cases.");
+         (on_build ? " Something went wrong outside the reported cases." : "");
 }
 
 }  // namespace
@@ -148,7 +164,7 @@ std::string headline_of(const FindingCounts& counts, const TriageGoal& goal, boo
 std::optional<TriageFinding> finding_of_case(const Triage& triage, size_t test, bool has_ended) {
   const std::optional<TriageFinding> finding = triage.cases()[test].ruling.finding;
   if (!finding) return has_ended ? std::optional(unknown) : std::nullopt;
-  return why_not_excused(triage.goal(), *finding).empty() ? *finding : unknown;
+  return why_not_excused(triage.goal().cases[test], triage.goal(), *finding).empty() ? *finding : unknown;
 }
 
 Json triage_report(const Triage& triage, bool was_cancelled) {
@@ -162,7 +178,9 @@ Json triage_report(const Triage& triage, bool was_cancelled) {
     by_kind[{finding, kind_of_message(goal.cases[test].message)}].push_back(
         case_json(triage, test, finding, was_cancelled));
   }
-  if (!goal.problems.empty()) by_kind[{unknown, ""}].push_back(problems_json(goal.problems));
+  const std::optional<TriageFinding> on_runs = has_ended ? triage.finding_on_build() : std::nullopt;
+  const std::optional<TriageFinding> on_build = on_runs || goal.problems.empty() ? on_runs : unknown;
+  if (on_build) by_kind[{on_build, ""}].push_back(build_entry(sentence_of_build(triage, on_runs), *on_build));
   Json cases = Json::array();
   Json groups = Json::array();
   for (auto& [kind, members] : by_kind) {
@@ -178,7 +196,7 @@ Json triage_report(const Triage& triage, bool was_cancelled) {
   return Json::object({{"finding", !has_ended        ? Json()
                                    : by_kind.empty() ? Json("passed")
                                                      : groups.items()[0]["finding"]},
-                       {"summary", headline_of(counts, goal, has_ended)},
+                       {"summary", headline_of(counts, on_build, goal, has_ended)},
                        {"build", goal.build},
                        {"base", goal.base["commit"]},
                        {"commit", goal.change["commit"]},

@@ -49,6 +49,8 @@ CREATE TABLE case_list_rollups (
 ALTER TABLE case_rollups ADD COLUMN fingerprint INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE case_rollups ADD COLUMN example INTEGER;
 
+-- Failures at one place share a signature, whatever they say. `wording` tells them apart in the steps of an inquiry, and is
+-- empty elsewhere, since a long grind could have a row for each run.
 CREATE TABLE case_groups (
   grind INTEGER NOT NULL,
   name TEXT NOT NULL,
@@ -58,7 +60,8 @@ CREATE TABLE case_groups (
   title TEXT NOT NULL,
   runs INTEGER NOT NULL,
   example INTEGER NOT NULL,
-  PRIMARY KEY (grind, name, signature, variant, machine)
+  wording TEXT NOT NULL,
+  PRIMARY KEY (grind, name, signature, wording, variant, machine)
 ) WITHOUT ROWID;
 
 -- What --chaos and --pause-at did to a run, as JSON.

@@ -126,7 +126,10 @@ class Triages : public ErrorRates {
       return runs_of(failed.at(*to_integer(name)), rounds, is_alone, now < farm.outage_until);
     };
     for (const std::string& name : step.judged_cases) result.cases.push_back(sightings_for(name));
-    result.whole = is_alone ? sightings_for(step.test_case) : result.cases.at(0);
+    // The first case stands for the whole command.
+    result.whole = is_alone                                                    ? sightings_for(step.test_case)
+                   : !step.judged_cases.empty() && step.judged_cases[0] == "0" ? result.cases[0]
+                                                                               : sightings_for("0");
     return result;
   }
 
@@ -147,8 +150,8 @@ class Triages : public ErrorRates {
         runs_of_suite += triage.next()->test_case.empty() ? result.runs : 0;
         triage.take(result);
       }
-      bool is_excused = true;
-      bool is_blamed = false;
+      bool is_excused = only_first || !triage.finding_on_build();
+      bool is_blamed = triage.finding_on_build() == TriageFinding::is_new;
       bool all_pass_a_retry = true;
       bool all_are_known = true;
       for (size_t index = 0; index < (only_first ? 1 : failed.size()); ++index) {

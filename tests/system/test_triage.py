@@ -1,6 +1,7 @@
 """grinder triage, with real pytest and git. tests/error_rates measures how often it excuses the wrong thing."""
 
 import re
+import subprocess
 import textwrap
 
 import pytest
@@ -150,6 +151,48 @@ def test_it_excuses_a_failure_and_never_a_test(shop, base, change, reported, fin
     assert findings(shop.triage(*QUICK, *budget, "--", *SCRIPT, expect=code)) == {"pays": finding}
 
 
+def at_one_line(message, one_in=3):
+    """As one `t.Fatal(err)` does."""
+    trace = 'Traceback (most recent call last):\\n#   File "shop.py", line 7, in pay\\n# RuntimeError: '
+    return prints(trace + message, one_in)
+
+
+def test_failures_at_one_line_are_told_apart_by_what_they_say(shop):
+    alpha, beta = at_one_line("no answer from alpha"), at_one_line("no answer from beta")
+    both = f"if [ $((GRINDER_SEED % 7)) -lt 3 ]; then {alpha}; else {beta}; fi"
+    shop.script(both, both.replace("line 7", "line 8"), "")
+
+    def finding_of(message):
+        report = shop.farm.spawn(
+            "sh",
+            "-c",
+            at_one_line(message, 1).replace("line 7", "line 8"),
+            env={"GRINDER_SEED": "1"},
+            stdout=subprocess.PIPE,
+        )
+        (shop.directory / "report.xml").write_bytes(report.communicate()[0])
+        return findings(shop.triage(*QUICK, "--", *SCRIPT, expect=None))["pays"]
+
+    assert [finding_of(f"no answer from {name}") for name in ("alpha", "beta")] == ["flake", "flake"]
+    shop.commit("cases.sh", at_one_line("it was charged twice").replace("line 7", "line 8"))
+    assert finding_of("it was charged twice") == "new"
+
+
+def test_a_runner_that_stops_at_a_flake_hides_no_regression(shop):
+    def stopping(result):
+        rest = f"printf '1..2\\nok 1 - pays\\n{result} 2 - ships\\n'"
+        return f"if [ $((GRINDER_SEED % 4)) = 0 ]; then printf '{tap('timed out')}'; else {rest}; fi"
+
+    shop.script(stopping("ok"), stopping("not ok"), tap("timed out"))
+    assert findings(shop.triage(*QUICK, "--", *SCRIPT, expect=1)) == {"pays": "flake", "(the build)": "new"}
+
+
+def test_a_change_is_not_its_own_base(shop):
+    shop.script(prints(), prints("timed out", 2), tap("timed out"))
+    triage = shop.farm.json("triage", "report.xml", "--base", "change", *QUICK, "--", *SCRIPT, expect=3)
+    assert "the base already has the change" in triage["cases"][0]["summary"]
+
+
 def test_what_goes_wrong_outside_the_cases_is_never_excused(shop):
     shop.script(prints("timed out"), prints("timed out"), tap("timed out").replace("1..1", "1..2"))
     triage = shop.triage(*QUICK, "--", *SCRIPT, expect=3)
@@ -275,6 +318,12 @@ def test_a_name_that_the_command_is_given_stays_text(shop, selector):
     assert findings(triage) == {names[0]: "new", names[1]: "unknown"}
     assert "would be taken for an option" in triage["cases"][1]["summary"]
     assert f"not ok 1 - {names[0]}".encode() in b"".join(shop.farm.log(triage["steps"][0], run) for run in (1, 2))
+
+
+def test_no_part_of_a_name_becomes_an_option(shop):
+    shop.script("exit 0", "exit 1", junit({"--version": "wrong sum"}).decode())
+    shop.farm.cli("target", "put", "one", "--git", shop.directory, "--", "sh", "cases.sh", "{{CASE_NAME}}")
+    assert shop.triage("--target", "one", expect=3)["runs"] == 0
 
 
 def test_it_outlasts_a_restart_and_can_be_cancelled(shop, gate):
