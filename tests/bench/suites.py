@@ -20,14 +20,14 @@ def large_suite(rounds):
         assert sum(grind["case_counts"].values()) == CASES and grind["total"]["runs"] == 200
         path = f"/grinds/{grind['id']}"
         for page, paths in {
-            "The cases": ["/cases"],
-            "A search of them": ["/cases?q=4999"],
-            "The page": ["", "/cases"],
+            "The cases of 200 runs of 50,000 cases": ["/cases"],
+            "A search among them": ["/cases?q=4999"],
+            "Their grind's page": ["", "/cases"],
         }.items():
             times = interleaved(
                 rounds, own=lambda paths=paths: 1000 * sum(timed(farm.api, "GET", path + end) for end in paths)
             )
-            show(f"{page} of 200 runs of 50,000 cases, in ms", times["own"], most=200)
+            show(f"{page}, in ms", times["own"], most=200)
 
         simulated_agents(farm, 10)
 
