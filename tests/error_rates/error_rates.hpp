@@ -9,6 +9,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "coordinator/statistics/exact_tests.hpp"
 #include "tests/error_rates/bench.hpp"
 #include "tests/error_rates/weather.hpp"
 
@@ -26,6 +27,13 @@ class ErrorRates : public testing::Test {
                         fmt::format("cpu={}", host * 4 / size)}});
     }
     return hosts;
+  }
+
+  static double chance_of_at_least(double count, double tries, double chance) {
+    double sum = 0;
+    for (int64_t all = std::llround(tries), some = std::llround(count); some <= all; ++some)
+      sum += std::exp(log_choose(all, some)) * std::pow(chance, some) * std::pow(1 - chance, all - some);
+    return sum;
   }
 
   struct Trial {
@@ -47,8 +55,10 @@ class ErrorRates : public testing::Test {
     const double variance = std::inner_product(lengths.begin(), lengths.end(), lengths.begin(), 0.0) / n - mean * mean;
     if (trials >= 1000) fmt::print("{}: {:.1f}%, {:.0f} runs\n", name, 100 * hits / n, mean);
     const double errors = trials >= 1000 ? 0 : 3;
-    const double slack = errors * std::sqrt(std::abs(share) * (1 - std::abs(share)) / n);
-    EXPECT_TRUE(share > 0 ? hits / n >= share - slack : hits / n <= -share + slack)
+    const double misses = share > 0 ? n - hits : hits;
+    const double allowed = share > 0 ? 1 - share : -share;
+    // The normal curve is no guide to a few trials, so they get the exact chance of three standard errors.
+    EXPECT_TRUE(misses / n <= allowed + 1e-9 || (errors > 0 && chance_of_at_least(misses, n, allowed) > 0.00135))
         << name << ": " << hits << " of " << n;
     EXPECT_TRUE(runs == 0 || mean <= 1.15 * runs + errors * std::sqrt(variance / n)) << name << ": " << mean << " runs";
   }

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import re
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
@@ -13,6 +14,7 @@ from ci_builds import record
 from farm import ROOT, sh
 from scripted_agent import ScriptedAgent, hello
 from targets import bearer, request, save, start
+from test_hunts import git
 
 OPENAPI = json.loads((ROOT / "schema/openapi.json").read_text())
 OPERATIONS = [
@@ -91,6 +93,24 @@ def test_the_description_has_every_route_of_the_router():
     assert routes == {(method, re.sub("{.*?}", "*", path)) for method, path in OPERATIONS if method != "HEAD"}
 
 
+def red_build(fleet):
+    """A triage of a case that fails at both commits of a repository."""
+    repository = tempfile.mkdtemp(dir=fleet.directory)
+    git(repository, "init", "-q")
+    for _ in range(2):
+        git(repository, "commit", "-q", "--allow-empty", "-m", "work")
+    report = "1..1\nnot ok 1 - a\n"
+    build = {"project": "red", "commit": git(repository, "rev-parse", "HEAD"), "reports": [{"text": report}]}
+    return {
+        "build": build,
+        "base": "HEAD~1",
+        "git": repository,
+        "command": ["printf", report],
+        "reports": ["-"],
+        "on": "a",
+    }
+
+
 def example(fleet, rich, method, template):
     """The path and body of a request that succeeds."""
     fleet.http("PUT", f"/api/v1/blobs/{BLOB_HASH}", BLOB)
@@ -113,7 +133,11 @@ def example(fleet, rich, method, template):
         "/api/v1/targets/{name}": {"spec": SPEC, "parameters": {"A": "1"}, "gate": True, "case_parameter": "A"},
         "/api/v1/tokens": {"name": "new", "role": "agent", "agent": "b", "expires_in": "1h"},
     }
-    if template.startswith(("/api/v1/builds", "/api/v1/projects")):
+    if template.startswith("/api/v1/triages"):
+        bodies["/api/v1/triages"] = triage = red_build(fleet)
+        values["id"] = fleet.api("POST", "/triages", triage, 201)["id"]
+        assert fleet.api("GET", f"/triages/{values['id']}?wait=100")["cases"][0]["finding"] == "broken_before"
+    elif template.startswith(("/api/v1/builds", "/api/v1/projects")):
         values["id"] = record(fleet, {"a": "broke", "b": "pass"}, build=method + template, label="x")["id"]
         query = "?project=shop&case=a" if "/history" in template else ""
     elif "/history" in template:

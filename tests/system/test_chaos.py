@@ -61,10 +61,14 @@ def test_a_failing_run_gives_a_place_that_outlasts_a_rebuild(farm):
     assert pause["place"].split(",")[0].endswith(("in_stock+3", "take+1"))
     place = re.sub(r"\d+ms$", "400ms", pause["place"])
     moved = farm.grind(WIDE, "--pause-at", place, "-n", 6, *sample.arguments(), expect=1)
-    assert moved["total"]["failures"] >= 4
-    assert failures_of(farm, moved)[0]["chaos_details"]["pauses"][0]["line"] == pause["line"] + 3
-    assert moved["chaos"]["least_stall_seconds"] >= 0.4
-    assert "sold more" in farm.cli("replay", moved["id"], moved["first_failure"], expect=1).stdout
+    failures = failures_of(farm, moved)
+    paused = [run for run in failures if run["chaos_details"]["pauses"]]
+    assert len(paused) >= 4
+    assert {run["chaos_details"]["pauses"][0]["line"] for run in paused} == {pause["line"] + 3}
+    # On a busy machine the race can also strike unaided, and then no stall was needed.
+    stall = moved["chaos"]["least_stall_seconds"]
+    assert stall >= 0.4 if paused == failures else stall is None
+    assert "sold more" in farm.cli("replay", moved["id"], paused[0]["run"], expect=1).stdout
 
 
 def test_a_pass_that_missed_its_place_is_empty_unless_pauses_are_drawn_too(farm):

@@ -29,6 +29,7 @@ READ = SIGN_IN | {"anonymous reader"}
 AGENT = {"agent"}
 ANYONE = READ | AGENT | {"nobody", "stranger", "recorder"}
 
+GREEN_TRIAGE = {"target": "smoke", "base": "main", "build": {"project": "shop", "reports": [{"text": "1..1\nok 1\n"}]}}
 WHO_MAY = {
     "GET /healthz": ANYONE,
     "GET /api/v1/openapi.json": ANYONE,
@@ -66,6 +67,11 @@ WHO_MAY = {
     "GET /api/v1/hunts/{id}/report": READ,
     "POST /api/v1/hunts/{id}/cancel": TRIGGER,
     "POST /api/v1/hunts/{id}/verify": TRIGGER,
+    "GET /api/v1/triages": READ,
+    "POST /api/v1/triages": TRIGGER,
+    "GET /api/v1/triages/{id}": READ,
+    "GET /api/v1/triages/{id}/report": READ,
+    "POST /api/v1/triages/{id}/cancel": TRIGGER,
     "GET /api/v1/history": READ,
     "GET /api/v1/history/runs": READ,
     "GET /api/v1/tests": READ,
@@ -138,6 +144,8 @@ class World:
         )
         started = ask(farm.url, self.tokens["trigger"], "POST", "/api/v1/hunts", {"target": "smoke"}).json
         self.hunt = farm.finish_hunt(started)
+        self.triage = ask(farm.url, self.tokens["trigger"], "POST", "/api/v1/triages", GREEN_TRIAGE).json
+        farm.api("GET", f"/triages/{self.triage['id']}?wait=100")
         stop(agent)
         farm.wait_for_agent("a", "offline")
         holder.join("holder")
@@ -151,6 +159,8 @@ class World:
     def path(self, method, template):
         if template.startswith(("/api/v1/builds/", "/api/v1/projects/history")):
             return template.format(id=1) + ("?project=shop&case=a" if "history" in template else "")
+        if "/triages/" in template:
+            return template.format(id=self.triage["id"])
         grind = (
             self.bisection if template.endswith("/candidate") else self.hunt if "/hunts/" in template else self.grind
         )
@@ -166,6 +176,7 @@ class World:
             "POST /api/v1/grinds": {"target": "smoke"},
             "POST /api/v1/grinds/{id}/verify": {"same_build": True},
             "POST /api/v1/hunts": {"target": "smoke"},
+            "POST /api/v1/triages": GREEN_TRIAGE,
             "POST /api/v1/hunts/{id}/verify": {"same_build": True},
             "POST /api/v1/grinds/{id}/bisect": {"search": {"range": [1, 2]}},
             "POST /api/v1/grinds/{id}/narrow": {"search": {"items": ["a", "b"]}},
