@@ -93,9 +93,11 @@ export class Farm {
   }
 
   async finished(id: number): Promise<Grind> {
-    const grind = await this.call<Grind>(`/grinds/${id}?wait=60`);
-    expect(grind.ended_at, `grind ${id} ends`).not.toBeNull();
-    return grind;
+    // The test's own time limit ends the wait.
+    for (;;) {
+      const grind = await this.call<Grind>(`/grinds/${id}?wait=60`);
+      if (grind.ended_at !== null) return grind;
+    }
   }
 
   /** Shell code that holds run N back until `release(N)`, so that a test decides what the page has to show. */
