@@ -60,10 +60,10 @@ def test_a_failing_run_gives_a_place_that_outlasts_a_rebuild(farm):
     # The other buyer must come within the pause, however slow this machine is.
     assert pause["place"].split(",")[0].endswith(("in_stock+3", "take+1"))
     place = re.sub(r"\d+ms$", "400ms", pause["place"])
-    moved = farm.grind(WIDE, "--pause-at", place, "-n", 6, *sample.arguments(), expect=1)
+    moved = farm.grind(WIDE, "--pause-at", place, "-n", 12, *sample.arguments(), expect=1)
     failures = failures_of(farm, moved)
     paused = [run for run in failures if run["chaos_details"]["pauses"]]
-    assert len(paused) >= 4
+    assert len(failures) >= 8 and len(paused) >= 4
     assert {run["chaos_details"]["pauses"][0]["line"] for run in paused} == {pause["line"] + 3}
     # On a busy machine the race can also strike unaided, and then no stall was needed.
     stall = moved["chaos"]["least_stall_seconds"]
