@@ -109,8 +109,8 @@ test("a flaky case is found among broken ones, and is rerun and verified", async
 });
 
 test("50,000 cases make a small page, for the grind and for a run", async ({ farm, page, open }) => {
-  // With sanitizers, reading so many cases takes the agent a minute on a busy machine.
-  test.slow();
+  // With sanitizers, reading so many cases takes minutes on a busy machine.
+  test.setTimeout(600_000);
   await farm.startAgents({ bad: [] });
   const env = { BROKEN: "1", SOUND: "49996", TURNS: farm.directory };
   await farm.grind({ command: SUITE, env, runs: 2, seed: 1, variants: [{ name: "mended", env: { FIXED: "1" } }] });
