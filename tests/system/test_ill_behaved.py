@@ -179,7 +179,9 @@ def test_what_cannot_be_removed_is_moved_aside_and_goes_later(host):
 def test_a_frozen_agent_does_not_hold_its_stall_against_the_test(host):
     host.join(user=[])
     started, resumed = host.directory / "started", host.directory / "resumed"
-    script = f"touch {started}; until [ -e {resumed} ]; do sleep 0.02; done; head -c 200000 /dev/zero"
+    # This is more than a pipe holds, so the agent is reading by the time that the test says it has started.
+    flood = "head -c 200000 /dev/zero"
+    script = f"{flood}; touch {started}; until [ -e {resumed} ]; do sleep 0.02; done; {flood}"
     grind = host.farm.submit(sh(script), runs=1, timeout=4, silence=4)
     wait_until(started.exists)
     host.agent.send_signal(signal.SIGSTOP)
