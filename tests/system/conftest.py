@@ -1,7 +1,18 @@
+import os
+import re
 import subprocess
 
 import pytest
 from farm import Farm, Gate
+
+# Test runners print differently in a CI job, and grinder itself reads the job's variables. So the tests hide the job
+# that runs them, and the options of their own pytest.
+SURROUNDINGS = re.compile(
+    r"CI|CONTINUOUS_INTEGRATION|BUILD_(ID|NUMBER|URL)|BUILDKITE|(CI|GITHUB|GITLAB|JENKINS|BUILDKITE|TEAMCITY)_.*"
+    r"|PYTEST_ADDOPTS|FORCE_COLOR|NO_COLOR"
+)
+for variable in list(filter(SURROUNDINGS.fullmatch, os.environ)):
+    del os.environ[variable]
 
 
 @pytest.fixture

@@ -128,7 +128,7 @@ class Farm:
         self.data = directory / "data"
         self.cwd = directory / "cwd"
         self.cwd.mkdir()
-        self.env = {k: v for k, v in os.environ.items() if not k.startswith("GRINDER_") and k != "NO_COLOR"}
+        self.env = {k: v for k, v in os.environ.items() if not k.startswith("GRINDER_")}
         self.env["GRINDER_DATA"] = str(self.data)
         self.url = self.token = self.server = None
         self.processes = []
