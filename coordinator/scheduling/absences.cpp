@@ -126,7 +126,7 @@ void Absences::review_common_runs(int variant, Now now) {
 }
 
 std::string Absences::why_waiting() const {
-  const std::map<AgentId, Seat>& seats = roster_.seats();
+  const Seats& seats = roster_.seats();
   const bool anyone_present = roster_.present().agents > 0;
   const bool shares_dealt = journal_.record().shares_dealt;
   const auto is_at_work = [](const auto& entry) {

@@ -64,7 +64,7 @@ void AgentHealth::note_result(Seat& seat, const OpenRun& run, const RunResult& r
 }
 
 bool AgentHealth::is_at_fault(const Seat& seat) const {
-  const std::map<AgentId, Seat>& seats = roster_.seats();
+  const Seats& seats = roster_.seats();
   for (int variant = 0; variant < journal_.variants(); ++variant) {
     const auto runs_it = [variant](const auto& other) {
       return other.second.shares[variant].counted > 0 && other.second.shares[variant].uncounted_streak == 0;
@@ -84,7 +84,7 @@ std::vector<const Seat*> AgentHealth::seats_at_fault() const {
 }
 
 bool AgentHealth::has_untried_agent(const OpenRun& run) const {
-  const std::map<AgentId, Seat>& seats = roster_.seats();
+  const Seats& seats = roster_.seats();
   return !journal_.spec().each && std::any_of(seats.begin(), seats.end(), [&](const auto& entry) {
     const Seat& seat = entry.second;
     return seat.agent->is_available() && roster_.takes_runs_of(seat, run.variant) && !run.has_erred_on(entry.first);

@@ -22,7 +22,7 @@ bool Allocator::deal_shares() {
 // With an even spread, agents that join later get their half share too, from what is not set aside yet.
 // Returns how many agents are there to run the variant.
 int64_t Allocator::deal_shares_of(int variant) {
-  std::map<AgentId, Seat>& seats = roster_.seats();
+  Seats& seats = roster_.seats();
   const auto is_there = [&](const auto& entry) {
     const Agent& agent = *entry.second.agent;
     return (spec_.each ? agent.will_take_runs() : agent.is_available()) && roster_.can_run(entry.second, variant);

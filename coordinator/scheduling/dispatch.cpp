@@ -15,6 +15,14 @@ struct Vacancy {
   std::vector<std::pair<GrindId, std::vector<AssignedRun>>> taken;  // In the order in which they are to start.
 };
 
+// A hand-out costs a row and a message however few runs it has. So an agent with plenty in hand gets its next runs
+// together, rather than one for each that it reports.
+int64_t room_to_fill(int slots, const GrindQueue::Held& held) {
+  const int64_t room = slots * whole_slot - held.load;
+  const bool has_plenty = held.runs > int64_t{4} * slots && room < whole_slot / 3;
+  return has_plenty ? 0 : room;
+}
+
 // False if the grind has nothing for the agent.
 bool take_round(Vacancy& vacancy, const GrindQueue::Entry& entry, Seconds lease, Now now) {
   Agent& agent = *vacancy.agent;
@@ -55,7 +63,7 @@ void Scheduler::dispatch(Now now) {
   std::vector<Vacancy> vacancies;
   for (auto& [name, agent] : agents_) {
     if (!agent.online || agent.is_resting() || agent.grinds.empty()) continue;
-    const int64_t room = agent.slots * whole_slot - agent.queue.refresh(now.steady);
+    const int64_t room = room_to_fill(agent.slots, agent.queue.refresh(now.steady));
     if (room > 0) vacancies.push_back({&agent, room});
   }
   // A little for each in turn, the longest unserved first, so that a few runs still reach many machines.

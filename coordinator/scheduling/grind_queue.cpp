@@ -56,19 +56,20 @@ void GrindQueue::update(const Entry& entry) {
   if (claim < entry.seat->queued_claim || claim >= entry.seat->queued_claim + turn) move(entry, claim);
 }
 
-int64_t GrindQueue::refresh(Seconds now) {
-  int64_t load = 0;
+GrindQueue::Held GrindQueue::refresh(Seconds now) {
+  Held all;
   std::erase_if(holding_, [&](const auto& held) {
     const Entry& entry = held.second;
     entry.seat->charge_until(now);
     update(entry);
     entry.seat->shrink_if_idle();
     if (entry.seat->runs->held.empty()) return true;
+    all.runs += std::ssize(entry.seat->runs->held);
     // A block has the agent to itself.
-    load += entry.active->spec().runs_in_blocks() ? entry.seat->agent->slots * whole_slot : entry.seat->load;
+    all.load += entry.active->spec().runs_in_blocks() ? entry.seat->agent->slots * whole_slot : entry.seat->load;
     return false;
   });
-  return load;
+  return all;
 }
 
 }  // namespace grinder

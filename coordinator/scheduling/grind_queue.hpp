@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/container/flat_map.hpp>
 #include <map>
 #include <optional>
 
@@ -11,7 +12,7 @@ class ActiveGrind;
 struct Seat;
 
 // The order in which one agent serves its grinds: by priority, and among equals by the slot time that each has had on
-// it. Only a grind that the agent holds runs of can change its place, so nothing costs more as the queue grows long.
+// it. Only a grind that the agent holds runs of can change its place, so the others are never looked at.
 class GrindQueue {
  public:
   // A grind keeps its place until it has had this much more slot time, or another grind joins. Each grind in a commit
@@ -33,6 +34,12 @@ class GrindQueue {
     Rank rank() const;
   };
 
+  // What the agent has in hand, of all its grinds.
+  struct Held {
+    int64_t runs = 0;
+    int64_t load = 0;
+  };
+
   GrindQueue() = default;
   GrindQueue(const GrindQueue&) = delete;
   GrindQueue& operator=(const GrindQueue&) = delete;
@@ -47,14 +54,14 @@ class GrindQueue {
   void note_holding(const Entry& entry);
   // Moves the grind to where its claim now puts it, unless its turn goes on.
   void update(const Entry& entry);
-  // Updates the grinds that could have moved, and gives the load of the runs that the agent holds.
-  int64_t refresh(Seconds now);
+  // Updates the grinds that could have moved.
+  Held refresh(Seconds now);
 
  private:
   void move(const Entry& entry, Seconds claim);
 
-  std::map<Rank, Entry> order_;
-  std::map<GrindId, Entry> holding_;  // Includes every grind that the agent holds runs of.
+  boost::container::flat_map<Rank, Entry> order_;  // A tree would take twice the memory, for each seat of the farm.
+  std::map<GrindId, Entry> holding_;               // Includes every grind that the agent holds runs of.
 };
 
 }  // namespace grinder

@@ -19,8 +19,8 @@ class Roster {
   Roster(Journal& journal, const StrategyFeed& strategy, const std::map<ShareKey, Share>& shares,
          const std::map<AgentId, Agent>& agents, Now now);
 
-  std::map<AgentId, Seat>& seats() { return seats_; }
-  const std::map<AgentId, Seat>& seats() const { return seats_; }
+  Seats& seats() { return seats_; }
+  const Seats& seats() const { return seats_; }
   Seat& add_seat(const Agent& agent, Now now);
   // Gives the agent a seat if it may serve this grind, or updates the one that it has. Null if it has none.
   Seat* admit(const Agent& agent, Now now);
@@ -54,7 +54,7 @@ class Roster {
   Strings needed_abilities_;
   std::map<std::string, Strings> unable_;  // By the agent's name, the abilities that it lacks.
   bool unable_changed_ = false;
-  std::map<AgentId, Seat> seats_;
+  Seats seats_;
   std::vector<int64_t> owed_;
   Presence present_;
   Seconds opened_at_;

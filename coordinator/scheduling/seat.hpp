@@ -1,6 +1,8 @@
 #pragma once
 
 #include <bitset>
+#include <boost/container/small_vector.hpp>
+#include <functional>
 #include <map>
 #include <set>
 #include <vector>
@@ -39,6 +41,10 @@ struct SeatTrouble {
   std::optional<Probe> probe;                // Set once it has been benched in this grind.
 };
 
+// Most grinds have one variant.
+template <class Value>
+using ByVariant = boost::container::small_vector<Value, 1>;
+
 // One agent's part in one grind. A large farm has agents times grinds of these, and nearly all are idle, so size
 // matters.
 struct Seat {
@@ -48,8 +54,8 @@ struct Seat {
   bool knows_spec = false;  // The agent was sent it on this connection.
   bool is_queued = false;   // The grind is in the agent's queue.
   int held_after_loss = 0;
-  std::vector<Share> shares;  // By variant.
-  std::vector<Pace> paces;    // By variant.
+  ByVariant<Share> shares;
+  ByVariant<Pace> paces;
   Sparse<SeatRuns> runs;
   Sparse<SeatTrouble> trouble;
   int64_t load = 0;
@@ -66,6 +72,9 @@ struct Seat {
   // What it will have used when the runs that it holds are done.
   Seconds claim() const;
 };
+
+// Each key refers to the id in the seat's agent, to save a copy.
+using Seats = std::map<std::reference_wrapper<const AgentId>, Seat, std::less<AgentId>>;
 
 // An agent whose runs of a variant say nothing about the test is benched for that variant, and gets no more of them.
 bool is_benched(const Share& share);

@@ -70,6 +70,25 @@ TEST(Spread, ALongTestIsNeverHoarded) {
   EXPECT_EQ(world.facts(id).record.last_run, 2);
 }
 
+TEST(Spread, QuickRunsAreHandedOutSeveralAtOnceAndTheSlotIsNeverIdle) {
+  World world;
+  world.audited = false;
+  world.script = [](const std::string&, const Task&) { return Behaviour{Outcome::fail, 0.1}; };
+  world.step_length = 0.01;
+  world.add_agent("agent");
+  const GrindId id = world.submit(R"({"runs": 100000})");
+  world.run_for(5);
+  const GrindFacts before = world.facts(id);
+  int64_t hand_outs = 0;
+  for (RunNumber last = before.record.last_run; world.time() < 15; world.step()) {
+    const RunNumber previous = std::exchange(last, world.facts(id).record.last_run);
+    hand_outs += last > previous ? 1 : 0;
+    ASSERT_EQ(world.agents.at("agent").running(), 1) << world.time();
+  }
+  EXPECT_GE(world.facts(id).record.last_run - before.record.last_run, 3 * hand_outs);
+  EXPECT_GT(hand_outs, 10);
+}
+
 TEST(Spread, RunsStuckBehindAHangGoToAnotherAgent) {
   World world;
   world.script = [](const std::string&, const Task& task) {
