@@ -1,10 +1,9 @@
-// The only file of `grinder` that includes CLI11, which is slow to compile.
 #include "coordinator/cli/invocation.hpp"
 
 #include <CLI/CLI.hpp>
 
 #include "coordinator/cli/grind_options.hpp"
-#include "coordinator/cli/help_order.hpp"
+#include "coordinator/cli/help.hpp"
 #include "schema/base/error.hpp"
 #include "schema/base/startup.hpp"
 #include "schema/base/version.hpp"
@@ -12,43 +11,12 @@
 namespace grinder {
 namespace {
 
-// What most people need comes first. CLI11's own order is that in which things were declared, with options before
-// commands.
-class HelpFormatter : public CLI::Formatter {
- public:
-  std::string make_help(const CLI::App* app, std::string name, CLI::AppFormatMode mode) const override {
-    std::string text = make_description(app) + make_usage(app, std::move(name));
-    if (app->get_option_no_throw("--setup") != nullptr) text.insert(text.size() - 1, " [-- COMMAND [ARG...]]");
-    const auto add = [&](const std::string& heading, const std::string& body) {
-      if (!body.empty()) text += "\n" + heading + ":\n" + body;
-    };
-    for (const std::string& heading : command_headings()) {
-      std::string lines;
-      for (const CLI::App* command : app->get_subcommands({}))
-        lines += command->get_group() == heading ? make_subcommand(command) : "";
-      add(heading, lines);
-    }
-    text += make_positionals(app);
-    Strings headings = app->get_groups();
-    std::stable_partition(headings.begin(), headings.end(),
-                          [](const std::string& heading) { return heading == common_options; });
-    for (const std::string& heading : headings) {
-      std::string lines;
-      for (const CLI::Option* option : app->get_options())
-        lines += option->get_group() == heading && option->nonpositional() ? make_option(option, false) : "";
-      if (!heading.empty()) add(heading, lines);
-    }
-    return mode == CLI::AppFormatMode::Sub ? text : text + "\n" + make_footer(app);
-  }
-};
-
 class Parser {
  public:
   Parser() {
     app_.set_version_flag("--version", std::string("grinder ") + version());
     app_.require_subcommand(0, 1);
-    app_.formatter(std::make_shared<HelpFormatter>());
-    app_.get_formatter()->column_width(28);
+    set_help_format(app_);
     app_.footer(
         "Examples:\n"
         "  grinder hunt -- ./test                       why does it fail now and then?\n"
@@ -66,7 +34,7 @@ class Parser {
     add_farm_commands();
     add_target_commands();
     add_token_commands();
-    arrange_help();
+    group_help(app_);
   }
 
   std::variant<Invocation, int> parse(Strings arguments) {
@@ -105,16 +73,6 @@ class Parser {
   }
 
  private:
-  void arrange_help() {
-    for (CLI::App* command : app_.get_subcommands({})) {
-      command->group(heading_of_command(command->get_name()));
-      for (CLI::Option* option : command->get_options()) {
-        if (!option->get_lnames().empty() && is_common_option(command->get_name(), option->get_lnames()[0]))
-          option->group(std::string(common_options));
-      }
-    }
-  }
-
   const CLI::App& chosen() const {
     const CLI::App* command = &app_;
     while (!command->get_subcommands().empty()) command = command->get_subcommands()[0];
