@@ -11,6 +11,16 @@
 namespace grinder {
 namespace {
 
+// The arguments that many commands have, as bits.
+enum Takes : uint8_t {
+  takes_none = 0,
+  takes_json = 1,
+  takes_id = 2,
+  takes_optional_id = 4,
+  takes_id_or_command = 8,  // A test's command may take the place of the number.
+  takes_run = 16,
+};
+
 class Parser {
  public:
   Parser() {
@@ -103,14 +113,12 @@ class Parser {
     return command.add_option(names, result_.settings[name], help)->type_name(value_name);
   }
 
-  // `takes` has I for a grind's number, i if that is optional, R for a run's, and J for --json. With N, no
-  // test's command may take the place of an optional number.
-  CLI::App& add_command(const std::string& name, std::string_view takes, const std::string& help,
-                        const std::string& examples, CLI::App* parent = nullptr) {
+  CLI::App& add_command(const std::string& name, unsigned takes, const std::string& help, const std::string& examples,
+                        CLI::App* parent = nullptr) {
     CLI::App& command = *(parent != nullptr ? *parent : app_).add_subcommand(name, help);
     command.footer("Examples:\n" + examples);
-    const bool is_optional = takes.find('i') != std::string_view::npos;
-    const bool takes_command = is_optional && takes.find('N') == std::string_view::npos;
+    const bool takes_command = (takes & takes_id_or_command) != 0;
+    const bool is_optional = takes_command || (takes & takes_optional_id) != 0;
     const auto number = [&](const char* title, int64_t& place) {
       const auto read = [this, title, takes_command, &place](const std::string& text) {
         place = to_integer(text).value_or(-1);
@@ -121,10 +129,10 @@ class Parser {
       };
       return command.add_option_function<std::string>(title, read)->required(!is_optional)->type_name("");
     };
-    if (takes.find('I') != std::string_view::npos) number("ID", result_.grind)->description("The grind's number");
+    if ((takes & takes_id) != 0) number("ID", result_.grind)->description("The grind's number");
     if (is_optional) number("ID", result_.grind)->description("A grind to take the command, agents and failure from");
-    if (takes.find('R') != std::string_view::npos) number("RUN", result_.run)->description("The run's number");
-    if (takes.find('J') != std::string_view::npos) command.add_flag("--json", result_.json, "Print one JSON document");
+    if ((takes & takes_run) != 0) number("RUN", result_.run)->description("The run's number");
+    if ((takes & takes_json) != 0) command.add_flag("--json", result_.json, "Print one JSON document");
     return command;
   }
 
@@ -157,12 +165,13 @@ class Parser {
   }
 
   void add_hunt_command() {
-    CLI::App& hunt = add_command("hunt", "iJ", "Make a rare failure frequent, and name its cause",
-                                 "  grinder hunt -- ./test\n"
-                                 "  grinder hunt --good v1.4 --setup make -- ./test\n"
-                                 "  grinder hunt --for 1h --like build.log -- pytest\n"
-                                 "  grinder hunt 12 --case test_total\n"
-                                 "\n--chaos=A,B keeps it to those conditions.");
+    CLI::App& hunt =
+        add_command("hunt", takes_id_or_command | takes_json, "Make a rare failure frequent, and name its cause",
+                    "  grinder hunt -- ./test\n"
+                    "  grinder hunt --good v1.4 --setup make -- ./test\n"
+                    "  grinder hunt --for 1h --like build.log -- pytest\n"
+                    "  grinder hunt 12 --case test_total\n"
+                    "\n--chaos=A,B keeps it to those conditions.");
     setting(hunt, "good", "REF", "Also find the commit: this one does not fail");
     setting(hunt, "items", "FILE", "Also narrow these lines, which each run gets in the file {{items}}");
     setting(hunt, "like", "FILE", "Hunt only the failure in this log or report");
@@ -173,7 +182,7 @@ class Parser {
   }
 
   void add_starting_commands() {
-    CLI::App& run = add_command("run", "J", "Run a test many times, and say how often it fails",
+    CLI::App& run = add_command("run", takes_json, "Run a test many times, and say how often it fails",
                                 "  grinder run -n 200 -- ./test\n"
                                 "  grinder run --until-failures 1 --timeout 30s -- ./test --seed={{seed}}\n"
                                 "  grinder run -n 100 --vs small-heap --env HEAP=64m -- ./test\n"
@@ -186,11 +195,12 @@ class Parser {
     setting(run, "case-parameter", "KEY", "The parameter that takes the case (the target's choice, or CASE)");
     add_grind_options(run, {"same_build"});
 
-    CLI::App& rerun = add_command("rerun", "IJ", "Run a grind again, placement included, with any changes",
-                                  "  grinder rerun 12\n"
-                                  "  grinder rerun 12 --where-failed -n 500 --vs fixed --ref my-fix\n"
-                                  "  grinder rerun 12 --run 17 -n 10      is it that run's seed?\n"
-                                  "  grinder rerun 12 --unset on --unset env.DEBUG");
+    CLI::App& rerun =
+        add_command("rerun", takes_id | takes_json, "Run a grind again, placement included, with any changes",
+                    "  grinder rerun 12\n"
+                    "  grinder rerun 12 --where-failed -n 500 --vs fixed --ref my-fix\n"
+                    "  grinder rerun 12 --run 17 -n 10      is it that run's seed?\n"
+                    "  grinder rerun 12 --unset on --unset env.DEBUG");
     setting(rerun, "where-failed", "", "Only on the agents where it failed");
     setting(rerun, "run", "N", "Give every run the seed of run N, on that run's agent");
     setting(rerun, "fresh-setup", "", "Set up again, even where an agent has kept the earlier set-up");
@@ -202,12 +212,12 @@ class Parser {
 
   void add_searching_commands() {
     CLI::App& verify =
-        add_command("verify", "IJ", "Is it fixed? As many runs as that takes, where it failed",
+        add_command("verify", takes_id | takes_json, "Is it fixed? As many runs as that takes, where it failed",
                     "  grinder verify 12 --ref my-fix\n  grinder verify 12 --group 3fa9 -- ./test --safe-mode");
     setting(verify, "below", "RATE", "Go on until the rate is shown to be below this, such as 1% or 0.001");
     setting(verify, "no-control", "", "Do not run the old build beside the new one");
     CLI::App& bisect = add_command(
-        "bisect", "iJ", "Find the commit, number or build where a flaky failure begins",
+        "bisect", takes_id_or_command | takes_json, "Find the commit, number or build where a flaky failure begins",
         "  grinder bisect 12 --good v1.2\n"
         "  grinder bisect 12 --find fix --good main\n"
         "  grinder bisect --good v1.2 --bad main --setup make -- ./test\n"
@@ -218,11 +228,11 @@ class Parser {
     setting(bisect, "find", "WHAT", "fix: the older end fails; find the first candidate that does not");
     setting(bisect, "range", "A..B", "Whole numbers; B fails");
     setting(bisect, "values", "FILE", "One candidate a line; the last fails");
-    CLI::App& narrow =
-        add_command("narrow", "iJ", "Find the earlier test cases, or the lines of a file, that a failure needs",
-                    "  grinder narrow 12 --case test_total\n"
-                    "  grinder narrow 12 --items flags.txt --jit=@{{items}}\n"
-                    "  grinder narrow --items flags.txt -- java @{{items}} Test");
+    CLI::App& narrow = add_command("narrow", takes_id_or_command | takes_json,
+                                   "Find the earlier test cases, or the lines of a file, that a failure needs",
+                                   "  grinder narrow 12 --case test_total\n"
+                                   "  grinder narrow 12 --items flags.txt --jit=@{{items}}\n"
+                                   "  grinder narrow --items flags.txt -- java @{{items}} Test");
     setting(narrow, "items", "FILE", "The lines; each run gets some of them, in the file {{items}}");
     setting(narrow, "run", "N",
             "With --case: take the order of this run (the failing one with fewest cases before it)");
@@ -245,10 +255,11 @@ class Parser {
   }
 
   void add_reading_commands() {
-    CLI::App& history = add_command("history", "J", "Show where a test fails and since when, over all its grinds",
-                                    "  grinder history ./test\n  grinder history nightly --case Queue.Drains\n"
-                                    "  grinder history --project shop --case Queue.Drains\n"
-                                    "  grinder history nightly --runs --label s390x --outcome fail,crash,timeout");
+    CLI::App& history =
+        add_command("history", takes_json, "Show where a test fails and since when, over all its grinds",
+                    "  grinder history ./test\n  grinder history nightly --case Queue.Drains\n"
+                    "  grinder history --project shop --case Queue.Drains\n"
+                    "  grinder history nightly --runs --label s390x --outcome fail,crash,timeout");
     history.add_option("NAME", result_.name, "As given to --name, or else the command");
     setting(history, "project", "NAME", "In place of NAME, with --case: over the CI builds of this project");
     setting(history, "case", "CASE", "One test case of its reports");
@@ -257,15 +268,16 @@ class Parser {
     setting(history, "day", "DATE", "Only those of this day in UTC, such as 2026-01-31");
     setting(history, "cursor", "PLACE", "Go on after an earlier page");
     add_connection_options(history);
-    CLI::App& cases = add_command("cases", "IJ", "List a grind's test cases: flaky, broken, passed and skipped",
-                                  "  grinder cases 12 --class flaky\n  grinder cases 12 --run 3");
+    CLI::App& cases =
+        add_command("cases", takes_id | takes_json, "List a grind's test cases: flaky, broken, passed and skipped",
+                    "  grinder cases 12 --class flaky\n  grinder cases 12 --run 3");
     setting(cases, "class", "CLASS", "Only flaky, broken, passed or skipped ones");
     setting(cases, "search", "TEXT", "Only those with this in their name");
     setting(cases, "variant", "NAME", "As they fared in this variant (each in its worst)");
     setting(cases, "run", "N", "Those of one run, in the order in which they ran");
     setting(cases, "limit", "N", "How many, up to 10,000 (all)");
     setting(cases, "cursor", "N", "How many to pass over");
-    CLI::App& list = add_command("list", "J", "List grinds, newest first", "  grinder list --state running");
+    CLI::App& list = add_command("list", takes_json, "List grinds, newest first", "  grinder list --state running");
     setting(list, "limit", "N", "How many, up to 200 (20)");
     setting(list, "state", "STATE", "queued, running, done or cancelled");
     setting(list, "verdict", "VERDICT", "passed, flaky, failed or no_verdict");
@@ -274,28 +286,29 @@ class Parser {
     setting(list, "steps", "", "List the grinds that hunts ran, in place of the hunts");
     setting(list, "cursor", "ID", "Only those before this one");
     CLI::App& show =
-        add_command("show", "IJ", "Show a grind's answer, rates and failures, or a hunt's story",
+        add_command("show", takes_id | takes_json, "Show a grind's answer, rates and failures, or a hunt's story",
                     "  grinder show 12\n  grinder show 12 --markdown\n  grinder show 12 --spec > spec.json");
     setting(show, "case", "NAME", "Judge its runs by this test case alone");
     setting(show, "full", "", "Print every conclusion and table, however long that is");
     setting(show, "markdown", "", "Print a report to paste into a bug");
     setting(show, "spec", "", "Print its spec, for run --spec");
-    CLI::App& wait =
-        add_command("wait", "IJ", "Wait for a grind or hunt to end, and exit as run would", "  grinder wait 12");
-    CLI::App& cancel =
-        add_command("cancel", "IJ", "Kill the runs of a grind or hunt, and start no more", "  grinder cancel 12");
-    CLI::App& runs = add_command("runs", "IJ", "List a grind's runs",
+    CLI::App& wait = add_command("wait", takes_id | takes_json,
+                                 "Wait for a grind or hunt to end, and exit as run would", "  grinder wait 12");
+    CLI::App& cancel = add_command("cancel", takes_id | takes_json,
+                                   "Kill the runs of a grind or hunt, and start no more", "  grinder cancel 12");
+    CLI::App& runs = add_command("runs", takes_id | takes_json, "List a grind's runs",
                                  "  grinder runs 12 --outcome fail,crash,timeout\n  grinder runs 12 --format csv");
     setting(runs, "format", "FORMAT", "table, jsonl, csv or junit (table)");
     add_run_filters(runs);
     setting(runs, "case", "CASE", "Only those in which this test case failed");
     setting(runs, "variant", "NAME", "Only this variant's");
-    CLI::App& log = add_command("log", "IR", "Print a run's output, byte for byte", "  grinder log 12 17");
+    CLI::App& log =
+        add_command("log", takes_id | takes_run, "Print a run's output, byte for byte", "  grinder log 12 17");
     setting(log, "setup", "", "Print the set-up log of that run's agent instead");
-    CLI::App& fetch =
-        add_command("fetch", "IRJ", "Get the files kept from a failing run", "  grinder fetch 12 17 -o crash");
+    CLI::App& fetch = add_command("fetch", takes_id | takes_run | takes_json, "Get the files kept from a failing run",
+                                  "  grinder fetch 12 17 -o crash");
     setting(fetch, "output", "DIR", "Where to put them (grind-ID-run-RUN)", "-o");
-    CLI::App& replay = add_command("replay", "IR", "Run one run again in this terminal",
+    CLI::App& replay = add_command("replay", takes_id | takes_run, "Run one run again in this terminal",
                                    "  grinder replay 12 17\n  grinder replay 12 17 --shell");
     setting(replay, "shell", "", "Open a shell in its directory and environment instead");
 
@@ -324,7 +337,7 @@ class Parser {
   }
 
   void add_triage_command() {
-    CLI::App& triage = add_command("triage", "J", "Is a red CI build a flake, or did the change break it?",
+    CLI::App& triage = add_command("triage", takes_json, "Is a red CI build a flake, or did the change break it?",
                                    "  grinder triage reports --base main -- pytest\n"
                                    "  grinder triage reports --base main --target unit --markdown\n"
                                    "\nExit codes: 0 all excused, 1 a failure is new, 3 unknown.");
@@ -338,13 +351,13 @@ class Parser {
 
   void add_build_commands() {
     CLI::App& record =
-        add_command("record", "J", "Store a CI build's results; options default to the CI system's variables",
+        add_command("record", takes_json, "Store a CI build's results; options default to the CI system's variables",
                     "  grinder record target/surefire-reports\n"
                     "  grinder record --project shop --branch main --label s390x results.tap");
     add_build_options(record);
     setting(record, "partial", "", "Store what there is of broken or missing reports, and mark the build incomplete");
     CLI::App& builds =
-        add_command("builds", "iNJ", "List CI builds, newest first, or show one",
+        add_command("builds", takes_optional_id | takes_json, "List CI builds, newest first, or show one",
                     "  grinder builds --project shop --red\n  grinder builds 31\n  grinder builds --cases");
     builds.get_option("ID")->description("A build's number");
     setting(builds, "project", "NAME", "Only this project's");
@@ -361,27 +374,28 @@ class Parser {
 
   CLI::App& add_action(CLI::App& parent, const std::string& name, const std::string& help, const std::string& example,
                        bool is_named = true) {
-    CLI::App& action = add_command(name, "J", help, "  grinder " + parent.get_name() + " " + example, &parent);
+    CLI::App& action = add_command(name, takes_json, help, "  grinder " + parent.get_name() + " " + example, &parent);
     if (is_named) action.add_option("NAME", result_.name)->required();
     return action;
   }
 
   void add_farm_commands() {
-    CLI::App& agents = add_command("agents", "J", "List the agents and their labels; drain or resume one",
+    CLI::App& agents = add_command("agents", takes_json, "List the agents and their labels; drain or resume one",
                                    "  grinder agents --on s390x\n  grinder agents drain ub18-390-1 --wait");
     setting(agents, "on", "EXPR", "Only those that match");
     CLI::App& drain =
         add_action(agents, "drain", "Let an agent finish its runs, and give it no more", "drain ub18-390-1 --wait");
     setting(drain, "wait", "", "Return once its runs have ended");
     CLI::App& resume = add_action(agents, "resume", "Give it runs again, also if it is benched", "resume ub18-390-1");
-    CLI::App& backup = add_command("backup", "J", "Copy the database, logs and files into one new file, while serving",
-                                   "  grinder backup grinder.backup");
+    CLI::App& backup =
+        add_command("backup", takes_json, "Copy the database, logs and files into one new file, while serving",
+                    "  grinder backup grinder.backup");
     for (CLI::App* command : {&agents, &drain, &resume, &backup}) add_connection_options(*command);
 
-    CLI::App& restore = add_command("restore", "", "Make a new data directory from a backup",
+    CLI::App& restore = add_command("restore", takes_none, "Make a new data directory from a backup",
                                     "  grinder restore grinder.backup --data /var/lib/grinder");
     for (CLI::App* command : {&backup, &restore}) command->add_option("FILE", result_.name)->required();
-    CLI::App& serve = add_command("serve", "", "Run a coordinator, with its REST API and dashboard",
+    CLI::App& serve = add_command("serve", takes_none, "Run a coordinator, with its REST API and dashboard",
                                   "  grinder serve --data /var/lib/grinder");
     for (CLI::App* command : {&serve, &restore})
       command->add_option("--data", result_.connection.data, "Its data ($XDG_DATA_HOME/grinder)")->type_name("DIR");
@@ -398,7 +412,7 @@ class Parser {
   }
 
   void add_target_commands() {
-    CLI::App& target = add_command("target", "J", "List, show, save and delete saved targets",
+    CLI::App& target = add_command("target", takes_json, "List, show, save and delete saved targets",
                                    "  grinder target put nightly -n 50 -p SUITE=all --git URL -- ./test "
                                    "--suite={{SUITE}}\n  grinder run --target nightly -p SUITE=net");
     CLI::App& put = add_action(target, "put",
@@ -424,7 +438,7 @@ class Parser {
 
   void add_token_commands() {
     CLI::App& token =
-        add_command("token", "J", "List, create and revoke tokens",
+        add_command("token", takes_json, "List, create and revoke tokens",
                     "  grinder token create jenkins --role trigger > jenkins.token\n  grinder token revoke jenkins");
     CLI::App& create = add_action(token, "create", "Make a token and print it, this once",
                                   "create ub18-390-1 --role agent --agent ub18-390-1");
