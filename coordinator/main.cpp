@@ -72,7 +72,11 @@ int dispatch(const Invocation& invocation) {
                                                                       {"token list", list_tokens},
                                                                       {"token create", create_token},
                                                                       {"token revoke", revoke_token}};
-  return commands.at(invocation.command)(invocation);
+  try {
+    return commands.at(invocation.command)(invocation);
+  } catch (const BadInput& error) {
+    throw invocation.typed.reworded(error);
+  }
 }
 
 }  // namespace

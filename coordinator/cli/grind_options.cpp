@@ -92,10 +92,6 @@ Json value_of(const GrindOption& option, const std::string& typed) {
   return typed;
 }
 
-std::string long_name(const GrindOption& option) {
-  return std::string(split(option.names, ',').back());
-}
-
 bool replaces_a_value(const Json& fields, const Json& field) {
   const auto& [name, value] = field.members()[0];
   if (value.as<Json::Object>() != nullptr) return replaces_a_value(fields[name], value);
@@ -112,9 +108,7 @@ Json field_from(const GivenOption& given) {
     // A target ignores parameters that it does not know, whatever their names.
     return given.option->field == "ship" || given.option->field == "parameters" ? field : checked_fields(field);
   } catch (const BadInput& error) {
-    const std::string_view problem =
-        std::string_view(error.what()).substr(error.field().empty() ? 0 : error.field().size() + 2);
-    throw BadInput(long_name(*given.option), std::string(problem));
+    throw BadInput(given.option->long_name(), error.problem());
   }
 }
 
@@ -126,6 +120,10 @@ void add(Json& fields, const Json& field) {
 }
 
 }  // namespace
+
+std::string GrindOption::long_name() const {
+  return std::string(split(names, ',').back());
+}
 
 // A variant's name is given by --vs, so --name is always the grind's.
 bool GrindOption::is_per_variant() const {
@@ -145,7 +143,7 @@ Json fields_from(const std::vector<GivenOption>& options) {
     if (given.option->kind == next_variant) {
       variants.push_back(field["variants"].items()[0]);
     } else if (!given.option->is_per_variant() && !variants.empty() && replaces_a_value(fields, field)) {
-      throw BadInput(long_name(*given.option), "it sets the whole grind, not one variant, and is given already");
+      throw BadInput(given.option->long_name(), "it sets the whole grind, not one variant, and is given already");
     } else {
       add(given.option->is_per_variant() && !variants.empty() ? variants.back() : fields, field);
     }

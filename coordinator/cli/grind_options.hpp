@@ -19,6 +19,8 @@ struct GrindOption {
   std::string_view field;  // "stop.failures" is a member of "stop".
   std::string_view help;
 
+  // With its dashes.
+  std::string long_name() const;
   // Whether it describes the variant when it follows --vs.
   bool is_per_variant() const;
 };

@@ -79,6 +79,7 @@ class Parser {
     } else if (!test_command.empty()) {
       throw BadInput("", result_.command + " takes no command after --");
     }
+    note_typed_options(command, test_command);
     return result_;
   }
 
@@ -468,6 +469,18 @@ class Parser {
     if (result_.has("where-failed")) changes.set("where_failed", true);
     const std::string run = result_.setting("run");
     if (!run.empty()) changes.set("run", to_integer(run) ? Json(to_integer(run)) : Json(run));
+  }
+
+  void note_typed_options(const CLI::App& command, const Strings& test_command) {
+    for (const CLI::Option* option : command.parse_order()) {
+      if (grind_options_.contains(option)) {
+        result_.typed.add(*grind_options_.at(option));
+      } else if (!option->get_lnames().empty()) {
+        result_.typed.add_setting(option->get_lnames()[0]);
+      }
+    }
+    if (!result_.name.empty()) result_.typed.add_argument("name", "NAME");
+    if (!test_command.empty()) result_.typed.add_argument("command", "the test's command");
   }
 
   CLI::App app_{"Runs a flaky test many times, on many machines, and says how often it fails where.", "grinder"};

@@ -5,6 +5,7 @@
 #include <string>
 #include <variant>
 
+#include "coordinator/cli/typed_options.hpp"
 #include "schema/base/json.hpp"
 #include "schema/base/text.hpp"
 
@@ -39,6 +40,7 @@ struct Invocation {
 
   // The other options by their long names, such as "format". A flag's value is "true".
   std::map<std::string, std::string> settings;
+  TypedOptions typed;
   std::string setting(const std::string& name) const { return settings.contains(name) ? settings.at(name) : ""; }
   bool has(const std::string& name) const { return !setting(name).empty(); }
 };

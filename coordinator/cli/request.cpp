@@ -24,6 +24,15 @@ int slots_for(const Json& spec, Json& request) {
   return static_cast<int>(slots);
 }
 
+// A mistake in the file must not be blamed on an option that sets the same field.
+Json checked_spec_file(const Json& fields) {
+  try {
+    return checked_fields(fields);
+  } catch (const BadInput& error) {
+    throw BadInput("--spec", error.what());
+  }
+}
+
 }  // namespace
 
 Json read_json(const std::string& file, const std::string& option) {
@@ -74,7 +83,7 @@ Json first_request(const Json& file, const Json& changes, Session& session) {
   Json others = changes;
   others.erase("parameters");
   checked_fields(others);
-  Json request = with_changes(checked_fields(without_local_paths(file, session)), changes);
+  Json request = with_changes(checked_spec_file(without_local_paths(file, session)), changes);
   // Only the coordinator knows the rest of a target.
   if (request["target"].is_null()) parse_spec(request);
   return request;

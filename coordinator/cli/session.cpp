@@ -21,12 +21,19 @@ Json json_in(const HttpReply& reply) {
   }
 }
 
+// The API's detail starts with the field, where there is one.
+BadInput refusal_in(const Json& answer) {
+  const std::string& field = answer["field"].text();
+  const std::string& detail = answer["detail"].text();
+  return detail.starts_with(field + ": ") ? BadInput(field, detail.substr(field.size() + 2)) : BadInput("", detail);
+}
+
 HttpReply accepted(HttpReply reply) {
   if (reply.status < 300) return reply;
-  const std::string detail = json_in(reply)["detail"].text();
+  const Json answer = json_in(reply);
   if (reply.status == 400 || reply.status == 404 || reply.status == 409 || reply.status == 412 || reply.status == 413)
-    throw BadInput("", detail);
-  throw std::runtime_error(detail);
+    throw refusal_in(answer);
+  throw std::runtime_error(answer["detail"].text());
 }
 
 Strings with_revision(Strings headers, const std::string& revision) {

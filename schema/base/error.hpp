@@ -15,6 +15,8 @@ class BadInput : public std::runtime_error {
       : std::runtime_error(field.empty() ? problem : field + ": " + problem), field_(std::move(field)) {}
 
   const std::string& field() const { return field_; }
+  // The message without the field.
+  std::string problem() const { return std::string(what()).substr(field_.empty() ? 0 : field_.size() + 2); }
 
  private:
   std::string field_;

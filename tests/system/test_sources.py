@@ -177,7 +177,7 @@ def test_a_bisection_tells_a_missing_repository_from_a_missing_commit(fleet, tmp
     for repository, field in ("absent", "git"), ("app", "good"):
         options = ["--git", tmp_path / repository, "--good", "v0", "--bad", "main"]
         said = fleet.cli("bisect", *options, "--", "true", expect=2).stderr
-        assert said.startswith(f"grinder: {field}: ") and "git: git" not in said
+        assert said.startswith(f"grinder: --{field}: ") and "git: git" not in said
 
 
 def test_on_a_server_origin_means_its_own_branches(fleet, forge):
