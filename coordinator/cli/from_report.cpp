@@ -18,16 +18,6 @@
 namespace grinder {
 namespace {
 
-std::string report_in(const std::string& path) {
-  try {
-    std::string bytes = read_file(path, max_report_bytes + 1);
-    if (bytes.size() > max_report_bytes) throw BadInput("--from-report", "the limit for a report is 256 MiB");
-    return bytes;
-  } catch (const std::system_error& error) {
-    throw BadInput("--from-report", error.what());
-  }
-}
-
 std::string case_parameter(const Invocation& invocation, const Json& target) {
   std::string key =
       invocation.has("case-parameter") ? invocation.setting("case-parameter") : target["case_parameter"].text();
@@ -68,7 +58,7 @@ int start_from_report(const Invocation& invocation) {
   if (invocation.detach && is_local(invocation.connection))
     throw BadInput("--detach", "with --from-report it needs a server");
   const std::string path = invocation.setting("from-report");
-  const std::string report = report_in(path);
+  const std::string report = read_option_file(invocation, "from-report", max_report_bytes);
 
   Session session(invocation.connection);
   Json request = without_local_paths(invocation.changes, session);

@@ -35,6 +35,16 @@ Json checked_spec_file(const Json& fields) {
 
 }  // namespace
 
+std::string read_option_file(const Invocation& invocation, const std::string& option, size_t limit) {
+  try {
+    std::string bytes = read_file(invocation.setting(option), limit + 1);
+    if (bytes.size() > limit) throw BadInput("--" + option, "the limit is " + std::to_string(limit >> 20) + " MiB");
+    return bytes;
+  } catch (const std::system_error& error) {
+    throw BadInput("--" + option, error.what());
+  }
+}
+
 Json read_json(const std::string& file, const std::string& option) {
   const std::string name = file == "-" ? "standard input" : file;
   try {

@@ -5,6 +5,9 @@
 // From files and options to a request for the coordinator.
 namespace grinder {
 
+// The bytes of the file that an option names. Throws BadInput. `limit` is a whole number of MiB.
+std::string read_option_file(const Invocation& invocation, const std::string& option, size_t limit);
+
 // A JSON object from a file, or for "-" from stdin. Throws BadInput.
 Json read_json(const std::string& file, const std::string& option);
 // Paths mean something only here, so they are turned into what means the same to the coordinator.

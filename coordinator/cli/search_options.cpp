@@ -1,4 +1,5 @@
 #include "coordinator/cli/commands.hpp"
+#include "coordinator/cli/request.hpp"
 #include "schema/base/error.hpp"
 #include "schema/model/spec_changes.hpp"
 #include "schema/model/spec_fields.hpp"
@@ -9,13 +10,7 @@ namespace {
 
 // Whatever the line ends; empty lines are left out.
 Strings lines_of(const Invocation& invocation, const std::string& option, bool trim) {
-  std::string text;
-  try {
-    text = read_file(invocation.setting(option), max_spec_bytes + 1);
-  } catch (const std::system_error& error) {
-    throw BadInput("--" + option, error.what());
-  }
-  if (text.size() > max_spec_bytes) throw BadInput("--" + option, "the limit is 1 MiB");
+  const std::string text = read_option_file(invocation, option, max_spec_bytes);
   if (text.find('\0') != std::string::npos || valid_utf8(text) != text)
     throw BadInput("--" + option, "the file is not UTF-8 text");
   Strings lines;
@@ -66,15 +61,9 @@ void add_verification(Json& request, const Invocation& invocation, const Json& o
 }
 
 // A failure is at the end of a log, and a report must be whole.
-std::string example_in(const std::string& path) {
+std::string example_in(const Invocation& invocation) {
   constexpr size_t most_sent = 300 << 10;
-  std::string text;
-  try {
-    text = valid_utf8(read_file(path, max_report_bytes + 1));
-  } catch (const std::system_error& error) {
-    throw BadInput("--like", error.what());
-  }
-  if (text.size() > max_report_bytes) throw BadInput("--like", "the limit is 256 MiB");
+  std::string text = valid_utf8(read_option_file(invocation, "like", max_report_bytes));
   if (text.find('\0') != std::string::npos &&
       text.size() < 2 * static_cast<size_t>(std::count(text.begin(), text.end(), '\0')) + 16)
     throw BadInput("--like", "the file is not UTF-8 text");
@@ -99,7 +88,7 @@ void add_hunt(Json& request, const Invocation& invocation, const Json& spec) {
   if (invocation.has("good")) request.set("good", invocation.setting("good"));
   if (invocation.has("items")) request.set("items", lines_of(invocation, "items", false));
   if (invocation.has("items") && request["items"].items().empty()) throw BadInput("--items", "the file has no lines");
-  if (invocation.has("like")) request.set("like", example_in(invocation.setting("like")));
+  if (invocation.has("like")) request.set("like", example_in(invocation));
   if (invocation.has_grind) request.set("grind", invocation.grind);
   for (const char* name : {"variant", "group"}) {
     if (invocation.has(name) && !invocation.has_grind)
