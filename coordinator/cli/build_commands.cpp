@@ -69,11 +69,12 @@ int show_builds(const Invocation& invocation) {
   if (invocation.has_grind)
     return print_as(invocation, session.get("/builds/" + std::to_string(invocation.grind)), build_text);
   if (invocation.has("cases")) {
-    const std::string query = query_from(invocation, {"project", "days", "limit"});
-    return print_as(invocation, session.get("/projects/cases?" + query.substr(query.empty() ? 0 : 1)), red_cases_text);
+    const std::string query = whole_query_from(invocation, {"project", "days", "limit"});
+    return print_as(invocation, session.get("/projects/cases" + query), red_cases_text);
   }
-  const std::string query = query_from(invocation, {"project", "branch", "change", "commit", "red", "limit", "cursor"});
-  return print_as(invocation, session.get("/builds?" + query.substr(query.empty() ? 0 : 1)), build_list_text);
+  const std::string query =
+      whole_query_from(invocation, {"project", "branch", "change", "commit", "red", "limit", "cursor"});
+  return print_as(invocation, session.get("/builds" + query), build_list_text);
 }
 
 int show_case_history(const Invocation& invocation) {
@@ -81,8 +82,8 @@ int show_case_history(const Invocation& invocation) {
   if (!invocation.has("case")) throw BadInput("--project", "it needs --case; grinder builds --cases lists some");
   if (!query_from(invocation, {"runs", "outcome", "agent", "label", "signature", "day", "cursor"}).empty())
     throw BadInput("--project", "it takes neither --runs nor its filters");
-  const std::string query = query_from(invocation, {"project", "case"}).substr(1);
-  return print_as(invocation, Session(invocation.connection).get("/projects/history?" + query), case_history_text);
+  const std::string query = whole_query_from(invocation, {"project", "case"});
+  return print_as(invocation, Session(invocation.connection).get("/projects/history" + query), case_history_text);
 }
 
 }  // namespace grinder

@@ -8,14 +8,14 @@
 namespace grinder {
 
 // start_commands.cpp
-int start_grind(const Invocation& invocation);  // run, rerun, verify, bisect and narrow
+int start_grind(const Invocation& invocation);  // run, rerun, verify, bisect, narrow and hunt
 
 // from_report.cpp
 int start_from_report(const Invocation& invocation);
 
-// search_options.cpp. Adds what those last three need to the request; `old_spec` is that of grind ID.
+// search_options.cpp. Adds what verify, bisect or narrow needs to the request; `old_spec` is that of grind ID.
 void add_search(Json& request, const Invocation& invocation, const Json& old_spec);
-// The one around the current directory. Throws BadInput.
+// The git repository around the current directory. Throws BadInput.
 std::string enclosing_repository();
 // `spec` is that of the grind that the hunt goes on from, or else its own.
 void add_hunt(Json& request, const Invocation& invocation, const Json& spec);
@@ -48,6 +48,8 @@ int list_cases(const Invocation& invocation);
 // read_commands.cpp
 // "&NAME=VALUE" for each of these options that is given.
 std::string query_from(const Invocation& invocation, std::initializer_list<const char*> settings);
+// The same as a whole query: it starts with "?", or is empty.
+std::string whole_query_from(const Invocation& invocation, std::initializer_list<const char*> settings);
 int list_grinds(const Invocation& invocation);
 int show_grind(const Invocation& invocation);
 int wait_for_grind(const Invocation& invocation);

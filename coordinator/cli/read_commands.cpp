@@ -82,6 +82,11 @@ std::string query_from(const Invocation& invocation, std::initializer_list<const
   return query;
 }
 
+std::string whole_query_from(const Invocation& invocation, std::initializer_list<const char*> settings) {
+  const std::string query = query_from(invocation, settings);
+  return query.empty() ? "" : "?" + query.substr(1);
+}
+
 int list_grinds(const Invocation& invocation) {
   Session session(invocation.connection);
   const std::string filters = query_from(invocation, {"state", "verdict", "target"});
@@ -126,7 +131,7 @@ int show_grind(const Invocation& invocation) {
   if (invocation.has("markdown") && (invocation.json || invocation.has("spec")))
     throw BadInput("--markdown", "it goes with neither --json nor --spec");
   Session session(invocation.connection);
-  const std::string by_case = invocation.has("case") ? "?" + query_from(invocation, {"case"}).substr(1) : "";
+  const std::string by_case = whole_query_from(invocation, {"case"});
   const Json grind = get_numbered(session, invocation.grind, by_case);
   if (invocation.has("markdown")) {
     session.stream(path_of(grind) + "/report" + by_case, print);

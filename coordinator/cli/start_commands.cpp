@@ -96,10 +96,10 @@ int start_grind(const Invocation& invocation) {
   if (invocation.has("from-report")) return start_from_report(invocation);
   if (invocation.has("max-cases") || invocation.has("case-parameter"))
     throw BadInput("", "--max-cases and --case-parameter go with --from-report");
-  const bool is_rerun = invocation.has_grind;
+  const bool has_origin = invocation.has_grind;
   const bool is_hunt = invocation.command == "hunt";
   const Json file = invocation.spec_file.empty() ? Json::object() : read_json(invocation.spec_file, "--spec");
-  if (!is_rerun && invocation.spec_file.empty() && invocation.changes["command"].is_null() &&
+  if (!has_origin && invocation.spec_file.empty() && invocation.changes["command"].is_null() &&
       invocation.changes["target"].is_null()) {
     throw BadInput("", std::string("give the test's command after --, as in: grinder ") +
                            (is_hunt ? "hunt" : "run -n 200") + " -- ./test");
@@ -110,24 +110,24 @@ int start_grind(const Invocation& invocation) {
   if (session.local() != nullptr && has_full_disk(session.local()->directory()))
     throw std::runtime_error(full_disk_text(session.local()->directory()) +
                              ". Make room, or give another directory with --data");
-  const Json origin = is_rerun ? origin_of_command(session, invocation) : Json();
+  const Json origin = has_origin ? origin_of_command(session, invocation) : Json();
   const Json& old_spec = origin["spec"];
   Json request = invocation.changes;
   if (!is_hunt) add_search(request, invocation, old_spec);
   const Json& unset = request["unset"];
   const bool forgets_exclusions = std::count(unset.items().begin(), unset.items().end(), Json("exclude")) > 0;
-  request = without_local_paths(request, session, forgets_exclusions ? Json() : is_rerun ? old_spec : file);
-  if (!is_rerun) request = first_request(file, request, session);
+  request = without_local_paths(request, session, forgets_exclusions ? Json() : has_origin ? old_spec : file);
+  if (!has_origin) request = first_request(file, request, session);
 
-  std::string path = is_hunt ? "/hunts" : is_rerun ? path_of(origin) + "/" + invocation.command : "/grinds";
+  std::string path = is_hunt ? "/hunts" : has_origin ? path_of(origin) + "/" + invocation.command : "/grinds";
   std::optional<PrivateAgent> agent;
   if (session.local() != nullptr) {
     Json changes = request;
     for (const char* field : {"variant", "group", "parameters", "search", "below", "no_control"}) changes.erase(field);
-    const Json spec = is_rerun ? rerun_of(old_spec, changes) : request;
+    const Json spec = has_origin ? rerun_of(old_spec, changes) : request;
     path += start_private_agent(agent, session, spec, request, invocation.detach);
   }
-  if (is_hunt) add_hunt(request, invocation, is_rerun ? old_spec : request);
+  if (is_hunt) add_hunt(request, invocation, has_origin ? old_spec : request);
   catch_interrupts();
   const Json grind = session.post(path, request);
   announce(session, grind, invocation);
