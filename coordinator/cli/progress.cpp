@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "schema/model/duration.hpp"
+#include "schema/model/spec.hpp"
 
 namespace grinder {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 bool is_open_ended(const Json& spec) {
   const bool is_search = !spec["search"].is_null() && spec["search"]["kind"].text() != "verify";
   return is_search || !spec["control"].is_null() ||
-         (!spec["stop"].members().empty() && spec["runs"].integer() == 1'000'000);
+         (!spec["stop"].members().empty() && spec["runs"].integer() == default_runs_with_stop_rule);
 }
 
 double fraction_done(const Json& grind) {

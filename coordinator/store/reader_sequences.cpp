@@ -1,4 +1,5 @@
 #include "coordinator/store/reader.hpp"
+#include "coordinator/store/sequence_rows.hpp"
 
 namespace grinder {
 
@@ -8,7 +9,7 @@ Strips Reader::strips(GrindId grind, int variant, int64_t skipped, int64_t limit
   if (Query row = database_.query("SELECT strip_width, last_run FROM grinds WHERE id = ?", grind); row.next()) {
     strips.width = row.integer();
     // Runs that are handed out widen it only once one of them has finished.
-    strips.positions = std::min<int64_t>(256, (row.integer() + strips.width - 1) / strips.width);
+    strips.positions = std::min(strip_positions, (row.integer() + strips.width - 1) / strips.width);
   }
   for (Query agent = database_.query(
            "SELECT name, json_group_array(DISTINCT machine) FROM rollups JOIN machines m ON m.id = machine "

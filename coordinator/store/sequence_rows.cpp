@@ -9,8 +9,6 @@
 namespace grinder {
 namespace {
 
-constexpr int64_t strip_positions = 256;
-
 struct Stretch {
   RunNumber first = INT64_MAX;
   RunNumber last = 0;

@@ -7,6 +7,9 @@
 
 namespace grinder {
 
+// The most columns that a strip has.
+inline constexpr int64_t strip_positions = 256;
+
 // Writes what shows a grind's runs in their order: its strips, and the lines of its console. Rollups come first.
 void write_sequences(Database& database, const FinishedRuns& runs);
 

@@ -202,7 +202,6 @@ Platforms aqavit_platforms() {
 }
 
 void apply_grinder_parameters(Json& spec, const Parameters& parameters, const Platforms& platforms, Strings& warnings) {
-  constexpr int64_t usual_runs = 100;
   const Given given(parameters, warnings);
   const int64_t platform_count = apply_placement(spec, given, platforms);
   const int64_t inner_loop = spec["harness"].text() == aqavit_harness ? apply_aqavit_parameters(spec, given) : 1;
@@ -212,7 +211,8 @@ void apply_grinder_parameters(Json& spec, const Parameters& parameters, const Pl
   // These stop rules only cut a grind short. They do not make it open-ended, as a spec's own do.
   const bool is_open_ended = spec["runs"].is_null() && !spec["stop"].members().empty();
   if (iterations || (!is_open_ended && (multiplier > 1 || !stop.members().empty()))) {
-    const int64_t runs = iterations.value_or(spec["runs"].is_null() ? usual_runs : spec["runs"].integer()) * multiplier;
+    const int64_t runs =
+        iterations.value_or(spec["runs"].is_null() ? default_runs : spec["runs"].integer()) * multiplier;
     if (runs > max_runs)
       throw BadInput("ITERATIONS", "the limit is " + with_commas(max_runs) + " runs on all machines together");
     spec.set("runs", runs);

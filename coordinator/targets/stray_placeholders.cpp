@@ -65,7 +65,8 @@ Strings stray_placeholder_warnings(const Json& fields, const Strings& parameters
   std::set<std::string> used;
   Strings known = parameters;
   collect_placeholders(fields, used, known);
-  known.insert(known.end(), {"run", "seed", "out", "tmp", "port", "slot", "jit", "value", "items", "case"});
+  for (const std::string_view name : split(own_placeholders, ' ')) known.emplace_back(name);
+  known.emplace_back("case");
   for (const std::string& name : known) used.erase(name);
   Strings warnings;
   size_t examined = 0;

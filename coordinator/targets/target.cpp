@@ -7,6 +7,7 @@
 #include "coordinator/targets/aqavit.hpp"
 #include "coordinator/targets/stray_placeholders.hpp"
 #include "schema/base/error.hpp"
+#include "schema/model/placeholders.hpp"
 #include "schema/model/scheduling_parameters.hpp"
 #include "schema/model/spec.hpp"
 #include "schema/model/spec_changes.hpp"
@@ -284,9 +285,8 @@ Parameters parameters_of_case(const std::string& name, const std::string& parame
 }
 
 bool could_be_option(const std::string& name, const std::string& parameter) {
-  const auto starts_as_one = [](const std::string& text) { return text.find_first_of("-+@") == 0; };
-  return starts_as_one(name) ||
-         (!parameter.empty() && starts_as_one(parameters_of_case(name, parameter).at("CASE_NAME")));
+  return starts_like_option(name) ||
+         (!parameter.empty() && starts_like_option(parameters_of_case(name, parameter).at("CASE_NAME")));
 }
 
 std::string field_beyond_target(const Json& request) {

@@ -50,8 +50,7 @@ bool is_variable_name(std::string_view name) {
 
 std::string problem_with_parameter(std::string_view name) {
   if (!is_variable_name(name)) return "a name has letters, digits and _, and does not start with a digit";
-  const bool is_taken = name.starts_with("GRINDER_") || is_any_of(name, {"run", "seed", "out", "tmp", "port", "slot",
-                                                                         "jit", "value", "items", "TMPDIR"});
+  const bool is_taken = name.starts_with("GRINDER_") || name == "TMPDIR" || is_among(name, own_placeholders);
   return is_taken ? "grinder sets this itself" : "";
 }
 

@@ -10,9 +10,6 @@
 namespace grinder {
 namespace {
 
-constexpr int64_t default_runs = 100;
-constexpr int64_t default_runs_with_stop_rule = 1'000'000;
-
 // Reads the fields of one scope. Only the variant is changed by those of a variant.
 void read_fields(const Json& fields, SpecField::Scope scope, Spec& spec, Variant& variant) {
   for (const auto& [name, value] : fields.members()) {

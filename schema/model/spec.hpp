@@ -14,6 +14,8 @@
 
 namespace grinder {
 
+inline constexpr int64_t default_runs = 100;
+inline constexpr int64_t default_runs_with_stop_rule = 1'000'000;
 inline constexpr int64_t default_timeout = 600;
 inline constexpr int64_t default_agent_wait = 600;
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "schema/base/error.hpp"
+#include "schema/model/placeholders.hpp"
 
 namespace grinder {
 namespace {
@@ -172,7 +173,7 @@ void check_case_placeholder(const Spec& spec, const Variant& variant) {
     throw BadInput("command", "a case's name cannot be the program to run");
   const bool starts_word = std::any_of(words.begin(), words.end(),
                                        [](const std::string& word) { return word.starts_with(case_placeholder); });
-  if (starts_word && std::string_view("-+@").find(spec.test_case.front()) != std::string_view::npos)
+  if (starts_word && starts_like_option(spec.test_case))
     throw BadInput("case", "it cannot start with " + spec.test_case.substr(0, 1) + ", or {{case}} would be an option");
 }
 
