@@ -4,18 +4,13 @@
 
 #include <set>
 
+#include "coordinator/targets/target.hpp"
 #include "schema/base/error.hpp"
 #include "schema/reports/report.hpp"
 #include "schema/reports/tkg_tap.hpp"
 
 namespace grinder {
 namespace {
-
-FailedTest with_case(const std::string& full_name, const TestCase& test, const std::string& key) {
-  FailedTest failed{full_name, {{"CASE", full_name}, {"CASE_SUITE", test.suite}, {"CASE_NAME", test.name}}};
-  if (key != "CASE_SUITE" && key != "CASE_NAME") failed.parameters[key] = full_name;
-  return failed;
-}
 
 // A custom target runs what it is told to, so each test that failed in it gets a grind. Any other target stays whole,
 // since its variation's flags may be what the failure needs.
@@ -57,7 +52,8 @@ RedBuild read_red_build(std::string_view bytes, const std::string& file_name, co
   for (const TestCase& test : report.cases) {
     // A case that passed only on a retry is the flakiest kind.
     if (test.result != CaseResult::failed && test.result != CaseResult::retried) continue;
-    const FailedTest failed = with_case(qualified_name(report, test), test, key);
+    const std::string name = qualified_name(report, test);
+    const FailedTest failed{name, parameters_of_case(name, test.suite, test.name, key)};
     if (!seen.insert(failed.name).second) continue;
     const bool is_jtreg = runs_tkg && (test.suite.find(".java") != std::string::npos || test.suite.ends_with(".sh"));
     for (FailedTest& one : tap        ? in_tkg_target(failed, *tap, given)

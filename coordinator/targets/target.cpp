@@ -274,14 +274,17 @@ std::string parameter_for_case(const Target& target) {
   return !target.case_parameter.empty() ? target.case_parameter : is_used("CASE") || is_used("CASE_NAME") ? "CASE" : "";
 }
 
+Parameters parameters_of_case(const std::string& name, const std::string& suite, const std::string& short_name,
+                              const std::string& parameter) {
+  Parameters parameters = {{"CASE", name}, {"CASE_SUITE", suite}, {"CASE_NAME", short_name}};
+  parameters.try_emplace(parameter, name);
+  return parameters;
+}
+
 Parameters parameters_of_case(const std::string& name, const std::string& parameter) {
   const size_t dot = name.rfind('.', name.find_first_of("[( "));
-  const bool has_suite = dot != std::string::npos;
-  Parameters parameters = {{"CASE", name},
-                           {"CASE_SUITE", has_suite ? name.substr(0, dot) : ""},
-                           {"CASE_NAME", has_suite ? name.substr(dot + 1) : name}};
-  parameters[parameter] = name;
-  return parameters;
+  if (dot == std::string::npos) return parameters_of_case(name, "", name, parameter);
+  return parameters_of_case(name, name.substr(0, dot), name.substr(dot + 1), parameter);
 }
 
 bool could_be_option(const std::string& name, const std::string& parameter) {

@@ -52,7 +52,10 @@ Resolved resolve_again(const Target& target, const Json& old_spec, const Json& r
 
 // The parameter in which the target takes a test case, or "" if it runs a whole suite.
 std::string parameter_for_case(const Target& target);
-// What such a target is given for the case with this full name.
+// What such a target is given for the case with this full name. CASE_SUITE and CASE_NAME always hold the parts.
+Parameters parameters_of_case(const std::string& name, const std::string& suite, const std::string& short_name,
+                              const std::string& parameter);
+// The same where only the full name is known.
 Parameters parameters_of_case(const std::string& name, const std::string& parameter);
 // Whether a command that is handed the name, or a part of it, could take that for an option.
 bool could_be_option(const std::string& name, const std::string& parameter);
