@@ -47,7 +47,7 @@ std::vector<Build> BuildReader::builds(const BuildFilter& filter) {
   return builds_in(database_.query(
       std::string(select_builds) + (filter.project ? "project = ?1" : "?1 IS NULL") +
           " AND id < ?2 AND IFNULL(branch = ?3, 1) AND IFNULL(change = ?4, 1) AND IFNULL(instr(commit_id, ?5) = 1, 1) "
-          "AND (NOT ?6 OR failed + problems > 0) ORDER BY id DESC LIMIT ?7",
+          "AND (NOT ?6 OR failed + problems > 0 OR passed = 0) ORDER BY id DESC LIMIT ?7",
       filter.project, filter.before, filter.branch, filter.change, filter.commit, filter.only_red, filter.limit));
 }
 

@@ -192,6 +192,13 @@ def test_a_bad_report_or_option_stores_nothing(ci):
     assert set(rows_in(ci, "builds", "build_parts", "build_cases", "case_texts").values()) == {0}
 
 
+def test_a_build_in_which_no_case_ran_is_listed_as_red(ci):
+    skipped = post(ci, junit({"a": "skip"}), project="p").json
+    post(ci, junit({"a": "pass"}), project="p")
+    red = ci.json("builds", "--red")["items"]
+    assert [(build["id"], build["result"]) for build in red] == [(skipped["id"], "incomplete")]
+
+
 def test_tests_that_broke_off_make_a_build_incomplete(ci):
     bailed = post(ci, b"1..3\nok 1 - a\nBail out! no database\n", project="p").json
     assert (bailed["result"], bailed["parts"][0]["problems"]) == ("incomplete", ["the report bailed out: no database"])
