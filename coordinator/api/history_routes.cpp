@@ -1,12 +1,13 @@
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <map>
 
 #include "coordinator/api/grind_json.hpp"
 #include "coordinator/api/history_json.hpp"
 #include "coordinator/api/routes.hpp"
 #include "coordinator/api/run_formats.hpp"
 #include "coordinator/statistics/rates.hpp"
+#include "coordinator/store/history_reader.hpp"
 #include "schema/base/error.hpp"
 
 namespace grinder::routes {
@@ -23,13 +24,24 @@ HistoryPlace place_in(const ApiCall& call) {
   return {*grind, *run};
 }
 
+// By the low end of the interval, so that one failure in two runs does not outrank a hundred in a thousand.
+template <class Test>
+std::vector<const Test*> flakiest(const std::vector<Test>& tests, int64_t limit) {
+  std::multimap<double, const Test*, std::greater<>> ranked;
+  for (const Test& test : tests) ranked.emplace(rate_interval(test.tally.failures(), test.tally.runs()).low, &test);
+  std::vector<const Test*> first;
+  for (auto entry = ranked.begin(); entry != ranked.end() && std::ssize(first) < limit; ++entry)
+    first.push_back(entry->second);
+  return first;
+}
+
 }  // namespace
 
 Answer get_history(const ApiCall& call) {
   const std::string name = call.required_parameter("name");
   const auto test_case = call.text_parameter("case");
   const auto reader = call.api.readers.borrow();
-  const std::optional<History> history = reader->history(name, test_case);
+  const std::optional<History> history = HistoryReader(*reader).history(name, test_case);
   if (!history) {
     throw HttpError(404, fmt::format("no run is stored under the name \"{}\"{}; grinder list shows the names", name,
                                      test_case ? " with that test case" : ""));
@@ -51,7 +63,8 @@ Answer list_history_runs(const ApiCall& call) {
                          .failed_case = call.text_parameter("case"),
                          .day = call.day_parameter()};
   const auto reader = call.api.readers.borrow();
-  std::vector<HistoryRun> runs = reader->history_runs(call.required_parameter("name"), filter, place_in(call));
+  std::vector<HistoryRun> runs =
+      HistoryReader(*reader).history_runs(call.required_parameter("name"), filter, place_in(call));
   Json cursor;
   if (std::ssize(runs) > limit) {
     runs.resize(limit);
@@ -68,57 +81,35 @@ Answer list_history_runs(const ApiCall& call) {
   return json_response(Json::object({{"items", items}, {"next_cursor", cursor}}));
 }
 
-// By the low end of the interval, so that one failure in two runs does not outrank a hundred in a thousand.
-namespace {
-
-Json flakiest(std::vector<FlakyCase> cases, int64_t limit) {
-  std::vector<std::pair<double, FlakyCase>> ranked;
-  ranked.reserve(cases.size());
-  for (FlakyCase& test : cases) {
-    const double low = rate_interval(test.tally.failures(), test.tally.runs()).low;
-    ranked.emplace_back(low, std::move(test));
-  }
-  std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
-  ranked.resize(std::min(std::ssize(ranked), limit));
-  Json items = Json::array();
-  for (const auto& [low, test] : ranked)
-    items.push(Json::object({{"name", test.name},
-                             {"test", test.test},
-                             {"total", tally_json(test.tally)},
-                             {"last_grind", test.last_grind}}));
-  return items;
-}
-
-}  // namespace
-
 Answer list_flaky_tests(const ApiCall& call) {
   const int64_t days = call.integer_parameter("days", 1, 3650).value_or(14);
   const int64_t limit = call.integer_parameter("limit", 1, 100).value_or(10);
-  std::vector<std::pair<double, TestRecord>> ranked;
-  for (TestRecord& test :
-       call.api.readers.borrow()->tests_with_failures(wall_now() - static_cast<Seconds>(days) * 86400)) {
-    const Tally tally = test.tally;
-    if (tally[Outcome::pass] > 0)
-      ranked.emplace_back(rate_interval(tally.failures(), tally.runs()).low, std::move(test));
+  const Seconds since = wall_now() - static_cast<Seconds>(days) * 86400;
+  const auto reader = call.api.readers.borrow();
+
+  std::vector<TestRecord> tests = HistoryReader(*reader).tests_with_failures(since);
+  std::erase_if(tests, [](const TestRecord& test) { return test.tally[Outcome::pass] == 0; });
+  Json test_items = Json::array();
+  for (const TestRecord* test : flakiest(tests, limit)) {
+    test_items.push(Json::object({{"name", test->name},
+                                  {"total", tally_json(test->tally)},
+                                  {"grinds", test->grinds},
+                                  {"last_grind", test->last_grind}}));
   }
-  std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
-  const size_t count = ranked.size();
-  ranked.resize(std::min(std::ssize(ranked), limit));
-  Json items = Json::array();
-  for (const auto& [low, test] : ranked) {
-    items.push(Json::object({{"name", test.name},
-                             {"total", tally_json(test.tally)},
-                             {"grinds", test.grinds},
-                             {"last_grind", test.last_grind}}));
+
+  const std::vector<FlakyCase> cases = HistoryReader(*reader).flaky_cases(since);
+  Json case_items = Json::array();
+  for (const FlakyCase* test : flakiest(cases, limit)) {
+    case_items.push(Json::object({{"name", test->name},
+                                  {"test", test->test},
+                                  {"total", tally_json(test->tally)},
+                                  {"last_grind", test->last_grind}}));
   }
-  std::vector<FlakyCase> cases =
-      call.api.readers.borrow()->flaky_cases(wall_now() - static_cast<Seconds>(days) * 86400);
-  const size_t case_count = cases.size();
   return json_response(Json::object({{"days", days},
-                                     {"count", count},
-                                     {"items", items},
-                                     {"case_count", case_count},
-                                     {"cases", flakiest(std::move(cases), limit)}}));
+                                     {"count", tests.size()},
+                                     {"items", test_items},
+                                     {"case_count", cases.size()},
+                                     {"cases", case_items}}));
 }
 
 }  // namespace grinder::routes

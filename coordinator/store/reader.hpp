@@ -66,17 +66,6 @@ struct RunFilter {
 // For the runs that failed: as a whole, or in the test case that the grind is seen by.
 RunFilter failures_in(const GrindFacts& grind, int variant, int64_t limit);
 
-// A place in a test's runs, which go from its newest grind to its oldest, and in order within each.
-struct HistoryPlace {
-  GrindId grind = INT64_MAX;
-  RunNumber run = 0;
-};
-
-struct HistoryRun {
-  GrindId grind = 0;
-  RunRow run;
-};
-
 struct GrindFilter {
   GrindId before = INT64_MAX;
   int64_t limit = 50;
@@ -103,13 +92,6 @@ struct Strips {
   std::vector<std::pair<std::string, std::vector<StripCell>>> agents;
 };
 
-struct TestRecord {
-  std::string name;
-  Tally tally;
-  int64_t grinds = 0;
-  GrindId last_grind = 0;
-};
-
 struct DayOfCase {
   int64_t day = 0;
   Cell<CaseCounts> cell;
@@ -127,13 +109,6 @@ struct CasePage {
   std::vector<CaseSummary> ranked;
   std::vector<std::pair<size_t, CaseFacts>> shown;
   std::map<MachineId, Machine> machines;
-};
-
-struct FlakyCase {
-  std::string test;
-  std::string name;
-  Tally tally;
-  GrindId last_grind = 0;  // In which it both passed and failed.
 };
 
 struct SavedTarget {
@@ -189,14 +164,6 @@ class Reader {
   std::vector<Machine> fleet();
   std::optional<Spec> spec(GrindId id);
 
-  // (reader_history.cpp) Of the baselines of the plain grinds with this name, or of one test case in them. Nothing if
-  // no grind at all has the name and the case.
-  std::optional<History> history(const std::string& name, const std::optional<std::string>& test_case);
-  // The runs behind it, after `place`. A signature stands for its whole group.
-  std::vector<HistoryRun> history_runs(const std::string& name, const RunFilter& filter, HistoryPlace place);
-  // Those that failed in a grind submitted since then, with all their grinds of that time.
-  std::vector<TestRecord> tests_with_failures(Seconds since);
-
   // (reader_cases.cpp) All of a grind's cases, and the details of those that `select` picks.
   CasePage cases(GrindId grind, std::optional<int> variant,
                  const std::function<CasePlaces(const std::vector<CaseSummary>&)>& select);
@@ -206,8 +173,6 @@ class Reader {
   GrindFacts seen_by_case(GrindFacts grind, const std::string& name);
   // In the order in which they ran. Nothing if that was not recorded.
   std::optional<std::vector<CaseOfRun>> cases_of_run(GrindId grind, RunNumber run);
-  // Those that both passed and failed in one grind submitted since then.
-  std::vector<FlakyCase> flaky_cases(Seconds since);
 
   std::vector<Inquiry> inquiries(const InquiryFilter& filter) { return read_inquiries(database_, filter); }
 
@@ -249,17 +214,16 @@ class Reader {
 
  private:
   friend class BuildReader;
+  friend class HistoryReader;
 
   GrindFacts read_grind(Query& row);
   std::string machines_with_label(GrindId grind, const std::string& label);
-  std::vector<RunRow> runs_with_signatures(GrindId grind, RunFilter filter, const std::set<std::string>& signatures);
   void read_evidence(GrindFacts& grind);
   void read_details(GrindFacts& grind);
   std::vector<CaseSummary> read_cases(GrindId grind, std::optional<int> only_variant);
   std::vector<DayOfCase> days_of_case(GrindId grind, const std::string& name);
   CaseFacts read_case(GrindId grind, const std::string& name);
   void read_worst_cases(GrindFacts& grind);
-  void add_to_history(History& history, GrindHistory grind, int64_t day, const Cell<Tally>& cell);
 
   std::string directory_;
   Database database_;

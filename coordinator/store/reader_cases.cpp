@@ -189,44 +189,4 @@ std::optional<std::vector<CaseOfRun>> Reader::cases_of_run(GrindId grind, RunNum
   return cases;
 }
 
-// A case that failed in one build and passed in another is not flaky, so each grind is asked by itself.
-std::vector<FlakyCase> Reader::flaky_cases(Seconds since) {
-  const Transaction view(database_, Database::Access::read);
-  std::map<std::pair<std::string, std::string>, FlakyCase> found;
-  for (Query row = database_.query("SELECT g.id, g.name, c.name, SUM(passed) FROM grinds g INDEXED BY history_by_name "
-                                   "CROSS JOIN case_rollups c "
-                                   "ON c.grind = g.id WHERE in_history AND created_at >= ? AND variant = 0 "
-                                   "AND EXISTS (SELECT 1 FROM case_rollups t INDEXED BY troubled_cases WHERE t.grind = "
-                                   "g.id AND failed + retried > 0) "
-                                   "GROUP BY g.name, g.id, c.name HAVING SUM(failed + retried) > 0",
-                                   since);
-       row.next();) {
-    const GrindId grind = row.integer();
-    FlakyCase test{row.text(), row.text()};
-    int64_t passed = row.integer();
-    for (Query lists = database_.query(
-             "SELECT list, SUM(runs) FROM case_list_rollups WHERE grind = ? AND variant = 0 GROUP BY 1", grind);
-         lists.next();) {
-      const auto list = case_lists_.get(database_, lists.integer());
-      if (const CaseList::Entry* entry = list->find(test.name)) passed += entry->ran * lists.integer();
-    }
-    if (passed == 0) continue;
-    FlakyCase& known = found.try_emplace({test.test, test.name}, test).first->second;
-    known.last_grind = std::max(known.last_grind, grind);
-  }
-  std::vector<FlakyCase> cases;
-  for (auto& [key, test] : found) {
-    for (Query row = database_.query(
-             "SELECT id FROM grinds INDEXED BY history_by_name WHERE name = ? AND in_history AND created_at >= ?",
-             test.test, since);
-         row.next();) {
-      for (const DayOfCase& day : days_of_case(row.integer(), test.name)) {
-        if (day.cell.variant == 0) test.tally += tally_of(day.cell.counts);
-      }
-    }
-    cases.push_back(std::move(test));
-  }
-  return cases;
-}
-
 }  // namespace grinder

@@ -1,7 +1,9 @@
+#include "coordinator/store/history_reader.hpp"
+
 #include <algorithm>
+#include <map>
 
 #include "coordinator/analysis/cases.hpp"
-#include "coordinator/store/reader.hpp"
 
 namespace grinder {
 namespace {
@@ -76,14 +78,14 @@ Query places_of_runs(Database& database, const std::string& name, const RunFilte
 
 }  // namespace
 
-void Reader::add_to_history(History& history, GrindHistory grind, int64_t day, const Cell<Tally>& cell) {
+void HistoryReader::add_to_history(History& history, GrindHistory grind, int64_t day, const Cell<Tally>& cell) {
   if (history.grinds.empty() || history.grinds.back().id != grind.id) history.grinds.push_back(std::move(grind));
-  if (!history.machines.contains(cell.machine)) history.machines[cell.machine] = machine(cell.machine);
+  if (!history.machines.contains(cell.machine)) history.machines[cell.machine] = reader_.machine(cell.machine);
   history.cells[day].push_back(cell);
   history.grinds.back().cells.push_back(cell);
 }
 
-std::optional<History> Reader::history(const std::string& name, const std::optional<std::string>& test_case) {
+std::optional<History> HistoryReader::history(const std::string& name, const std::optional<std::string>& test_case) {
   const Transaction view(database_, Database::Access::read);
   History history;
   bool is_known = false;
@@ -92,7 +94,8 @@ std::optional<History> Reader::history(const std::string& name, const std::optio
        (test_case || !is_known) && row.next();) {
     const GrindHistory grind{row.integer(), row.real()};
     const bool counts = row.integer() != 0;
-    const std::vector<DayOfCase> days = test_case ? days_of_case(grind.id, *test_case) : std::vector<DayOfCase>();
+    const std::vector<DayOfCase> days =
+        test_case ? reader_.days_of_case(grind.id, *test_case) : std::vector<DayOfCase>();
     is_known = is_known || !test_case || !days.empty();
     for (const auto& [day, cell] : days) {
       if (counts && cell.variant == 0) add_to_history(history, grind, day, {0, cell.machine, tally_of(cell.counts)});
@@ -114,19 +117,20 @@ std::optional<History> Reader::history(const std::string& name, const std::optio
   return history;
 }
 
-std::vector<RunRow> Reader::runs_with_signatures(GrindId grind, RunFilter filter,
-                                                 const std::set<std::string>& signatures) {
+std::vector<RunRow> HistoryReader::runs_with_signatures(GrindId grind, RunFilter filter,
+                                                        const std::set<std::string>& signatures) {
   std::vector<RunRow> found;
   for (const std::string& signature : signatures) {
     filter.signature = signature;
-    for (RunRow& run : runs(grind, filter)) found.push_back(std::move(run));
+    for (RunRow& run : reader_.runs(grind, filter)) found.push_back(std::move(run));
   }
   std::sort(found.begin(), found.end(), [](const RunRow& a, const RunRow& b) { return a.run < b.run; });
   found.resize(std::min(std::ssize(found), filter.limit));
   return found;
 }
 
-std::vector<HistoryRun> Reader::history_runs(const std::string& name, const RunFilter& filter, HistoryPlace place) {
+std::vector<HistoryRun> HistoryReader::history_runs(const std::string& name, const RunFilter& filter,
+                                                    HistoryPlace place) {
   const Transaction view(database_, Database::Access::read);
   const auto signatures =
       filter.signature ? signatures_of_group(database_, name, *filter.signature) : std::set<std::string>();
@@ -134,7 +138,7 @@ std::vector<HistoryRun> Reader::history_runs(const std::string& name, const RunF
   const auto is_wanted = [&](MachineId id) {
     const auto [entry, is_new] = wanted_machines.try_emplace(id);
     if (!is_new) return entry->second;
-    const Machine known = machine(id);
+    const Machine known = reader_.machine(id);
     return entry->second =
                known.name == filter.agent.value_or(known.name) && (!filter.label || known.answers_to(*filter.label));
   };
@@ -150,14 +154,14 @@ std::vector<HistoryRun> Reader::history_runs(const std::string& name, const RunF
     within.variant = 0;
     within.after = grind == place.grind ? place.run : 0;
     within.limit -= std::ssize(found);
-    for (RunRow& run : filter.signature ? runs_with_signatures(grind, within, signatures) : runs(grind, within))
+    for (RunRow& run : filter.signature ? runs_with_signatures(grind, within, signatures) : reader_.runs(grind, within))
       found.push_back({grind, std::move(run)});
   }
   return found;
 }
 
 // Most tests never fail, and their sums are not read at all.
-std::vector<TestRecord> Reader::tests_with_failures(Seconds since) {
+std::vector<TestRecord> HistoryReader::tests_with_failures(Seconds since) {
   const Transaction view(database_, Database::Access::read);
   const std::string sums = of_plain_grinds("g.id, outcome, runs", "rollups", "AND created_at >= ?2 ORDER BY g.id");
   std::vector<TestRecord> tests;
@@ -176,6 +180,46 @@ std::vector<TestRecord> Reader::tests_with_failures(Seconds since) {
     }
   }
   return tests;
+}
+
+// A case that failed in one build and passed in another is not flaky, so each grind is asked by itself.
+std::vector<FlakyCase> HistoryReader::flaky_cases(Seconds since) {
+  const Transaction view(database_, Database::Access::read);
+  std::map<std::pair<std::string, std::string>, FlakyCase> found;
+  for (Query row = database_.query("SELECT g.id, g.name, c.name, SUM(passed) FROM grinds g INDEXED BY history_by_name "
+                                   "CROSS JOIN case_rollups c "
+                                   "ON c.grind = g.id WHERE in_history AND created_at >= ? AND variant = 0 "
+                                   "AND EXISTS (SELECT 1 FROM case_rollups t INDEXED BY troubled_cases WHERE t.grind = "
+                                   "g.id AND failed + retried > 0) "
+                                   "GROUP BY g.name, g.id, c.name HAVING SUM(failed + retried) > 0",
+                                   since);
+       row.next();) {
+    const GrindId grind = row.integer();
+    FlakyCase test{row.text(), row.text()};
+    int64_t passed = row.integer();
+    for (Query lists = database_.query(
+             "SELECT list, SUM(runs) FROM case_list_rollups WHERE grind = ? AND variant = 0 GROUP BY 1", grind);
+         lists.next();) {
+      const auto list = reader_.case_lists_.get(database_, lists.integer());
+      if (const CaseList::Entry* entry = list->find(test.name)) passed += entry->ran * lists.integer();
+    }
+    if (passed == 0) continue;
+    FlakyCase& known = found.try_emplace({test.test, test.name}, test).first->second;
+    known.last_grind = std::max(known.last_grind, grind);
+  }
+  std::vector<FlakyCase> cases;
+  for (auto& [key, test] : found) {
+    for (Query row = database_.query(
+             "SELECT id FROM grinds INDEXED BY history_by_name WHERE name = ? AND in_history AND created_at >= ?",
+             test.test, since);
+         row.next();) {
+      for (const DayOfCase& day : reader_.days_of_case(row.integer(), test.name)) {
+        if (day.cell.variant == 0) test.tally += tally_of(day.cell.counts);
+      }
+    }
+    cases.push_back(std::move(test));
+  }
+  return cases;
 }
 
 }  // namespace grinder
