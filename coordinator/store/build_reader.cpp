@@ -13,8 +13,7 @@ std::vector<Build> builds_in(Query row) {
   std::vector<Build> builds;
   while (row.next()) {
     builds.push_back({row.integer(), row.integer(), row.text(), row.text(), row.text(), row.text(), row.text(),
-                      row.integer() != 0, row.text(), row.text(), row.real(),
-                      CaseCounts{"", row.integer(), row.integer(), row.integer(), row.integer()}, row.integer()});
+                      row.integer() != 0, row.text(), row.text(), row.real(), read_case_counts(row), row.integer()});
   }
   return builds;
 }
@@ -72,8 +71,7 @@ std::vector<BuildPart> BuildReader::parts(BuildId id) {
                                    "FROM build_parts WHERE build = ? ORDER BY id",
                                    id);
        row.next();) {
-    parts.push_back({row.integer(), row.text(), row.text(), machine(row.integer()),
-                     CaseCounts{"", row.integer(), row.integer(), row.integer(), row.integer()},
+    parts.push_back({row.integer(), row.text(), row.text(), machine(row.integer()), read_case_counts(row),
                      Json::parse(row.text()).texts()});
   }
   return parts;
@@ -103,12 +101,12 @@ std::vector<CaseCounts> BuildReader::cases_of(PartId part) {
            database_.query("SELECT name, ran - failed, failed, skipped, retried FROM build_cases WHERE part = ?", part);
        row.next();) {
     CaseCounts& counts = by_name[row.text()];
-    counts += {"", row.integer(), row.integer(), row.integer(), row.integer()};
+    counts += read_case_counts(row);
   }
   std::vector<CaseCounts> cases;
   for (auto& [name, counts] : by_name) {
     counts.name = name;
-    if (counts.passed + counts.failed + counts.skipped > 0) cases.push_back(std::move(counts));
+    if (has_appeared(counts)) cases.push_back(std::move(counts));
   }
   const std::optional<int64_t> order = head.integer_or_null();
   if (!order) return cases;

@@ -14,10 +14,6 @@ CaseCounts listed_counts(BuildReader& reader, int64_t list, const std::string& n
   return {.passed = one.passed * parts, .skipped = one.skipped * parts};
 }
 
-bool has_appeared(const CaseCounts& counts) {
-  return counts.passed + counts.failed + counts.skipped > 0;
-}
-
 }  // namespace
 
 std::optional<CaseInBuilds> BuildReader::case_record(const std::string& project, const std::string& name) {
@@ -43,7 +39,7 @@ std::optional<CaseInBuilds> BuildReader::case_record(const std::string& project,
                                    key_of_case(project, name));
        row.next();) {
     CaseCounts& sum = sum_for(row);
-    const CaseCounts counts{"", row.integer(), row.integer(), row.integer(), row.integer()};
+    const CaseCounts counts = read_case_counts(row);
     sum += counts;
     if (!first && &sum != &record.elsewhere && counts.failed + counts.retried > 0)
       first = StoredPart{row.integer(), row.integer()};
@@ -77,13 +73,8 @@ std::vector<CaseInPart> BuildReader::runs_of_case(const std::string& project, co
            "ORDER BY p.id DESC LIMIT 2000",
            key_of_case(project, name), project, filter.before, filter.only_main, labels);
        runs.size() < filter.limit && row.next();) {
-    CaseInPart run{row.integer(),
-                   row.integer(),
-                   row.real(),
-                   row.text(),
-                   row.integer(),
-                   row.integer(),
-                   CaseCounts{"", row.integer(), row.integer(), row.integer(), row.integer()}};
+    CaseInPart run{row.integer(), row.integer(), row.real(),           row.text(),
+                   row.integer(), row.integer(), read_case_counts(row)};
     run.counts += listed_counts(*this, row.integer(), name, 1);
     if (has_appeared(run.counts)) runs.push_back(std::move(run));
   }

@@ -106,6 +106,10 @@ class CaseWriter {
 
 }  // namespace
 
+CaseCounts read_case_counts(Query& row) {
+  return {"", row.integer(), row.integer(), row.integer(), row.integer()};
+}
+
 std::string read_case_text(Database& database, int64_t id) {
   Query row = database.query("SELECT bytes FROM case_texts WHERE id = ?", id);
   if (!row.next()) throw std::runtime_error("the database has lost a list of test cases");

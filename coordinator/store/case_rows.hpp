@@ -23,6 +23,14 @@ class CaseLists {
 
 void write_cases(Database& database, CaseLists& lists, const FinishedRuns& runs);
 
+// The next four columns: passed, failed, skipped and retried.
+CaseCounts read_case_counts(Query& row);
+
+// Whether the case was there at all, if only to be skipped.
+inline bool has_appeared(const CaseCounts& counts) {
+  return counts.passed + counts.failed + counts.skipped > 0;
+}
+
 // The bytes of a list or an order.
 std::string read_case_text(Database& database, int64_t id);
 

@@ -7,10 +7,6 @@
 namespace grinder {
 namespace {
 
-CaseCounts counts_in(Query& row) {
-  return {"", row.integer(), row.integer(), row.integer(), row.integer()};
-}
-
 CaseCounts counts_over(const CaseList::Entry& entry, int64_t runs) {
   return {.passed = entry.ran * runs, .skipped = entry.skipped * runs};
 }
@@ -42,7 +38,7 @@ std::vector<CaseSummary> Reader::read_cases(GrindId grind, std::optional<int> on
            "GROUP BY name, variant ORDER BY name, variant",
            grind, only_variant);
        row.next();) {
-    cases.push_back({counts_in(row), row.small(), row.integer()});
+    cases.push_back({read_case_counts(row), row.small(), row.integer()});
     cases.back().counts.name = row.text();
   }
   std::inplace_merge(cases.begin(), cases.begin() + listed, cases.end(), is_before);
@@ -73,12 +69,11 @@ std::vector<DayOfCase> Reader::days_of_case(GrindId grind, const std::string& na
                                    grind, name);
        row.next();) {
     const std::tuple<int64_t, int, MachineId> key{row.integer(), row.small(), row.integer()};
-    sums[key] += counts_in(row);
+    sums[key] += read_case_counts(row);
   }
   std::vector<DayOfCase> days;
   for (const auto& [key, counts] : sums) {
-    if (counts.passed + counts.failed + counts.skipped > 0)
-      days.push_back({std::get<0>(key), {std::get<1>(key), std::get<2>(key), counts}});
+    if (has_appeared(counts)) days.push_back({std::get<0>(key), {std::get<1>(key), std::get<2>(key), counts}});
   }
   return days;
 }
