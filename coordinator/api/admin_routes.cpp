@@ -41,9 +41,7 @@ void allow_recording(Token& token, const Field& request) {
 
 Token token_from(const Field& request, Seconds now) {
   for (const auto& [name, field] : request.members()) {
-    if (name != "name" && name != "role" && name != "agent" && name != "expires_in" && name != "project" &&
-        name != "main_branch")
-      field.refuse("unknown field");
+    if (!is_among(name, "name role agent expires_in project main_branch")) field.refuse("unknown field");
   }
   Token token{.name = parse_name(request["name"]), .created_at = now};
   if (token.name == "admin" || token.name == "agent" || token.name.starts_with("pool:") ||

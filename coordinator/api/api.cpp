@@ -72,6 +72,16 @@ std::vector<Outcome> ApiCall::outcomes_parameter() const {
   return outcomes;
 }
 
+std::optional<size_t> ApiCall::index_parameter(const std::string& name,
+                                               std::span<const std::string_view> choices) const {
+  const auto word = text_parameter(name);
+  if (!word) return std::nullopt;
+  const auto found = std::find(choices.begin(), choices.end(), lower_case(*word));
+  if (found != choices.end()) return static_cast<size_t>(found - choices.begin());
+  const Strings others(choices.begin(), choices.end() - 1);
+  throw BadInput(name, fmt::format("expected {} or {}", join(others, ", "), choices.back()));
+}
+
 bool ApiCall::flag_parameter(const std::string& name) const {
   const std::string word = lower_case(request.parameter(name));
   if (!word.empty() && word != "true" && word != "false" && word != "1" && word != "0")

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -74,6 +75,14 @@ struct ApiCall {
   std::vector<Outcome> outcomes_parameter() const;
   // The parameter "wait". It is 0 if that is not given.
   Seconds wait_parameter() const;
+  // The names are in the order of the enumeration.
+  template <class Enumeration>
+  std::optional<Enumeration> choice_parameter(const std::string& name,
+                                              std::span<const std::string_view> choices) const {
+    const std::optional<size_t> index = index_parameter(name, choices);
+    return index ? std::optional(static_cast<Enumeration>(*index)) : std::nullopt;
+  }
+  std::optional<size_t> index_parameter(const std::string& name, std::span<const std::string_view> choices) const;
   bool flag_parameter(const std::string& name) const;
   std::string base_url() const;
   Requester requester() const { return {caller.name, caller.role}; }

@@ -10,15 +10,7 @@
 namespace grinder::routes {
 namespace {
 
-std::optional<CaseClass> class_parameter(const ApiCall& call) {
-  const auto word = call.text_parameter("class");
-  if (!word) return std::nullopt;
-  const auto* found = std::find(case_class_names.begin(), case_class_names.end(), lower_case(*word));
-  if (found == case_class_names.end()) throw BadInput("class", "expected flaky, broken, passed or skipped");
-  return static_cast<CaseClass>(found - case_class_names.begin());
-}
-
-// They are its neighbours, so a large cluster costs little.
+// The cases that fail with one are its neighbours in the ranking, so a large cluster costs little.
 Json companions_of(size_t index, const std::vector<CaseSummary>& ranked) {
   constexpr size_t most_named = 20;
   const auto is_companion = [&](const CaseSummary& other) { return fail_together(ranked[index], other); };
@@ -68,7 +60,7 @@ Answer list_cases(const ApiCall& call) {
   const Spec spec = call.spec_of_grind(*reader);
   const auto limit = static_cast<size_t>(call.integer_parameter("limit", 1, 10'000).value_or(100));
   const auto start = static_cast<size_t>(call.integer_parameter("cursor", 0, INT64_MAX).value_or(0));
-  const std::optional<CaseClass> wanted = class_parameter(call);
+  const auto wanted = call.choice_parameter<CaseClass>("class", case_class_names);
   const std::string text = lower_case(trimmed(call.request.parameter("q")));
   size_t matches = 0;
   const CasePage page =

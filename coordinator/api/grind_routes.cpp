@@ -68,12 +68,7 @@ Answer get_report(const ApiCall& call) {
 
 Answer list_grinds(const ApiCall& call) {
   const int64_t limit = call.integer_parameter("limit", 1, 200).value_or(50);
-  std::optional<GrindState> state;
-  if (const auto name = call.text_parameter("state")) {
-    const auto* found = std::find(state_names.begin(), state_names.end(), lower_case(*name));
-    if (found == state_names.end()) throw BadInput("state", "expected queued, running, done or cancelled");
-    state = static_cast<GrindState>(found - state_names.begin());
-  }
+  const auto state = call.choice_parameter<GrindState>("state", state_names);
   Json::Array items;
   GrindFilter filter{call.integer_parameter("cursor", 0, INT64_MAX).value_or(INT64_MAX),
                      limit + 1,
@@ -83,12 +78,7 @@ Answer list_grinds(const ApiCall& call) {
                      call.text_parameter("target")};
   if (const std::string text(trimmed(call.request.parameter("q"))); !text.empty()) filter.text = text;
   filter.day = call.day_parameter();
-  std::optional<Verdict> verdict;
-  if (const auto name = call.text_parameter("verdict")) {
-    const auto* found = std::find(verdict_names.begin(), verdict_names.end(), lower_case(*name));
-    if (found == verdict_names.end()) throw BadInput("verdict", "expected passed, flaky, failed or no_verdict");
-    verdict = static_cast<Verdict>(found - verdict_names.begin());
-  }
+  const auto verdict = call.choice_parameter<Verdict>("verdict", verdict_names);
   const bool lists_steps = !call.text_parameter("steps") || call.flag_parameter("steps");
   filter.condition = [=](const GrindFacts& grind) {
     return (lists_steps || grind.spec.step_of == 0) && (!verdict || listed_verdict_of(grind) == verdict);
