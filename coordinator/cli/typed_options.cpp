@@ -34,7 +34,7 @@ void TypedOptions::add_setting(const std::string& name) {
 BadInput TypedOptions::reworded(const BadInput& error) const {
   std::string field = without_indexes(error.field());
   // Each member of these objects has an option of its own.
-  for (const std::string_view object : {"variants.", "search.", "build."}) {
+  for (const std::string_view object : {"variants.", "search."}) {
     if (field.starts_with(object) && !by_field_.contains(field)) field.erase(0, object.size());
   }
   if (by_field_.contains(field)) return {by_field_.at(field), error.problem()};

@@ -21,7 +21,7 @@ TEST(TypedOptions, TakeThePlaceOfTheirFields) {
   EXPECT_EQ(said_of("variants[0].git", {"run", "--vs", "new", "--git", "/app"}), "--git: no");
   EXPECT_EQ(said_of("variants[1].name", {"run", "--name", "x", "--vs", "a", "--vs", "a"}), "--vs: no");
   EXPECT_EQ(said_of("search.values[3]", {"bisect", "--values", "dates"}), "--values: no");
-  EXPECT_EQ(said_of("build.main_branch", {"triage", "reports", "--main-branch", "x"}), "--main-branch: no");
+  EXPECT_EQ(said_of("main_branch", {"triage", "reports", "--main-branch", "x"}), "--main-branch: no");
   EXPECT_EQ(said_of("name", {"target", "put", "a b", "--name", "x"}), "NAME: no");
 }
 
