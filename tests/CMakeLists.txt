@@ -12,7 +12,7 @@ target_link_libraries(grinder-tests PRIVATE grinder_cli grinder_daemon GTest::gt
 add_executable(grinder-error-rates EXCLUDE_FROM_ALL)
 file(GLOB sources CONFIGURE_DEPENDS error_rates/*.cpp)
 grinder_compile_together(grinder-error-rates error_rates ${sources})
-target_link_libraries(grinder-error-rates PRIVATE grinder_triage grinder_search GTest::gtest_main)
+target_link_libraries(grinder-error-rates PRIVATE grinder_hunting grinder_triage grinder_search GTest::gtest_main)
 
 # `./dev fuzz` builds these with clang. They are here so that they keep compiling, and so that the linter sees them.
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)

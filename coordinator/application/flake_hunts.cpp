@@ -4,7 +4,7 @@
 
 #include "coordinator/application/hunts.hpp"
 #include "coordinator/builds/case_conclusion.hpp"
-#include "coordinator/hunting/resemblance.hpp"
+#include "coordinator/steps/resemblance.hpp"
 #include "coordinator/store/build_reader.hpp"
 #include "coordinator/targets/target.hpp"
 #include "coordinator/triage/reported_failure.hpp"

@@ -8,7 +8,7 @@
 #include "coordinator/application/old_failure.hpp"
 #include "coordinator/application/spec_review.hpp"
 #include "coordinator/hunting/hunt_report.hpp"
-#include "coordinator/hunting/resemblance.hpp"
+#include "coordinator/steps/resemblance.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/base/error.hpp"
 #include "schema/model/spec_changes.hpp"

@@ -9,8 +9,8 @@
 
 #include "coordinator/application/catalog_writer.hpp"
 #include "coordinator/application/grinds.hpp"
-#include "coordinator/hunting/step.hpp"
-#include "coordinator/hunting/step_result.hpp"
+#include "coordinator/steps/step.hpp"
+#include "coordinator/steps/step_result.hpp"
 
 namespace grinder {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "coordinator/hunting/step.hpp"
-#include "coordinator/hunting/step_result.hpp"
+#include "coordinator/steps/step.hpp"
+#include "coordinator/steps/step_result.hpp"
 #include "coordinator/store/reader.hpp"
 
 namespace grinder {

@@ -3,8 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include "coordinator/hunting/step.hpp"
-#include "coordinator/hunting/step_result.hpp"
+#include "coordinator/steps/answered_step.hpp"
+#include "coordinator/steps/step.hpp"
+#include "coordinator/steps/step_result.hpp"
 
 // What a hunt has found so far. Nothing enters `needs` before fresh runs have confirmed it.
 namespace grinder {
@@ -56,16 +57,6 @@ struct Lead {
   std::string text;
   GrindId grind = 0;
 };
-
-struct AnsweredStep {
-  GrindId grind = 0;
-  std::string question;
-  std::string answer;
-};
-
-inline Json to_json(const AnsweredStep& step) {
-  return Json::object({{"id", step.grind}, {"question", step.question}, {"answer", step.answer}});
-}
 
 struct HuntFindings {
   std::optional<HuntFinding> finding;  // Once it has ended.

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "coordinator/hunting/step.hpp"
-#include "coordinator/hunting/step_result.hpp"
+#include "coordinator/steps/step.hpp"
+#include "coordinator/steps/step_result.hpp"
 #include "schema/model/machine.hpp"
 
 namespace grinder {

@@ -57,10 +57,6 @@ Json hunt_report(const HuntFindings& found, GrindId hunt, bool was_cancelled) {
                              {"text", line.text},
                              {"grind", id_or_null(line.grind)},
                              {"command", text_or_null(line.command)}}));
-  Json steps = Json::array();
-  for (const AnsweredStep& step : found.steps) {
-    if (step.grind != 0) steps.push(to_json(step));
-  }
   Json others = Json::array();
   for (size_t index = 0; index < std::min(found.others.size(), most_others); ++index)
     others.push(failure_json(found.others[index]));
@@ -88,7 +84,7 @@ Json hunt_report(const HuntFindings& found, GrindId hunt, bool was_cancelled) {
        {"seconds", found.seconds},
        {"runs", found.runs},
        {"story", story},
-       {"steps", steps}});
+       {"steps", steps_json(found.steps)}});
 }
 
 }  // namespace grinder

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <set>
 
-#include "coordinator/hunting/resemblance.hpp"
 #include "coordinator/hunting/stages.hpp"
+#include "coordinator/steps/resemblance.hpp"
 
 namespace grinder {
 namespace {

@@ -20,7 +20,7 @@ std::string answer_text(const Step& step, const Answer& answer) {
   constexpr size_t most_listed = 5;
   const StepResult& result = answer.result();
   if (result.search) return result.search->sentence;
-  if (result.total.runs() == 0) return "No run gave a verdict" + (result.problem.empty() ? "." : ": " + result.problem);
+  if (result.total.runs() == 0) return answer_without_verdict(result);
   std::vector<std::pair<int64_t, std::string>> parts;
   if (step.settings.size() > 1) {
     for (size_t index = 0; index < step.settings.size(); ++index)

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "coordinator/failures/title_parts.hpp"
-#include "coordinator/hunting/resemblance.hpp"
+#include "coordinator/steps/resemblance.hpp"
 #include "schema/reports/log_lines.hpp"
 #include "schema/reports/pattern.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "coordinator/hunting/step_result.hpp"
+#include "coordinator/steps/step_result.hpp"
 
 // Whether two failures are of one kind, when one of them is known only from a CI build's report.
 namespace grinder {

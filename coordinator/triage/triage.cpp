@@ -26,7 +26,7 @@ std::string answer_of(const Step& step, const StepResult& result) {
     for (const Sightings& test : result.cases) trials += sum_of(test.settings.at(side).agents);
     return k_of_n(trials);
   };
-  if (result.total.runs() == 0) return "No run gave a verdict" + (result.problem.empty() ? "." : ": " + result.problem);
+  if (result.total.runs() == 0) return answer_without_verdict(result);
   return fmt::format("{} failed with the change, and {} without it.", failed(change_side), failed(base_side));
 }
 

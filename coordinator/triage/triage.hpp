@@ -1,7 +1,7 @@
 #pragma once
 
-#include "coordinator/hunting/findings.hpp"
-#include "coordinator/hunting/step.hpp"
+#include "coordinator/steps/answered_step.hpp"
+#include "coordinator/steps/step.hpp"
 #include "coordinator/triage/case_ruling.hpp"
 
 namespace grinder {

@@ -189,10 +189,6 @@ Json triage_report(const Triage& triage, bool was_cancelled) {
         {{"finding", name_of_finding(kind.first)}, {"message", members[0]["message"]}, {"count", members.size()}}));
     for (Json& member : members) cases.push(std::move(member.set("group", group)));
   }
-  Json steps = Json::array();
-  for (const AnsweredStep& step : triage.steps()) {
-    if (step.grind != 0) steps.push(to_json(step));
-  }
   return Json::object({{"finding", !has_ended        ? Json()
                                    : by_kind.empty() ? Json("passed")
                                                      : groups.items()[0]["finding"]},
@@ -204,7 +200,7 @@ Json triage_report(const Triage& triage, bool was_cancelled) {
                        {"groups", groups},
                        {"seconds", triage.seconds()},
                        {"runs", triage.runs()},
-                       {"steps", steps}});
+                       {"steps", steps_json(triage.steps())}});
 }
 
 }  // namespace grinder

@@ -1,4 +1,4 @@
-#include "coordinator/hunting/step.hpp"
+#include "coordinator/steps/step.hpp"
 
 #include <fmt/core.h>
 

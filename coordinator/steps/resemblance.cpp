@@ -1,4 +1,4 @@
-#include "coordinator/hunting/resemblance.hpp"
+#include "coordinator/steps/resemblance.hpp"
 
 #include <algorithm>
 #include <cctype>

@@ -8,7 +8,7 @@
 // A grind that the coordinator runs in order to answer a question of its own.
 namespace grinder {
 
-// All that a hunt varies about how the test is run.
+// All that a hunt or a triage varies about how the test is run.
 struct Conditions {
   Strings chaos;
   Strings pause_at;

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "coordinator/hunting/step_result.hpp"
+#include "coordinator/steps/step_result.hpp"
 
 namespace grinder {
 
