@@ -33,7 +33,9 @@ bool explain(Trail& trail, const TestTraits& test, const Sighting& first) {
   if (has_order && !tries_alone_first) try_alone(trail, claims);
   if (!came_unprovoked) locate(trail);
   narrow_items(trail);
-  confirm(trail, claims);
+  // The latest first, since the earlier ones were chosen without it.
+  std::for_each(claims.rbegin(), claims.rend(), [&](const Claim& claim) { confirm(trail, claim); });
+  question_company(trail);
   measure_recipe(trail, failing, broad_rate);
   return true;
 }

@@ -59,14 +59,23 @@ std::vector<ListedPause> narrow_pauses(Trail& trail, const std::vector<FailingRu
 // (jit_needs.cpp)
 void climb_ladder(Trail& trail, Claims& claims);
 
-// (proving.cpp)
+// (company_needs.cpp)
 void try_company(Trail& trail);
-void narrow_items(Trail& trail);
+void question_company(Trail& trail);
+
+// (proving.cpp) Records the claim as a need if it holds, and drops its condition if it clearly does not.
+void confirm(Trail& trail, const Claim& claim);
 // False if the runs that seemed to hang end when they are given longer.
 bool really_hangs(Trail& trail);
-void confirm(Trail& trail, const Claims& claims);
+
+// (recipe.cpp)
 void measure_recipe(Trail& trail, const std::vector<FailingRun>& failing, double broad_rate);
-void ask_valgrind(Trail& trail);
+
+// (searching.cpp)
+void narrow_items(Trail& trail);
 void find_commit(Trail& trail);
+
+// (valgrind_leads.cpp)
+void ask_valgrind(Trail& trail);
 
 }  // namespace grinder
