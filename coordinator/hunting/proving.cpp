@@ -36,10 +36,7 @@ void confirm(Trail& trail, const Claim& claim) {
       trail.rate = answer.yield(0);
       return;
     }
-    if (is_quick) continue;
-    trail.found.ran_out_of_time = true;
-    trail.found.left_undone.push_back(purpose);
-    return;
+    if (!is_quick) return trail.note_lack_of_time(purpose);
   }
 }
 

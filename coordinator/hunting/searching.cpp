@@ -14,8 +14,10 @@ void narrow_items(Trail& trail) {
 void find_commit(Trail& trail) {
   if (trail.goal.bisection.is_null()) return;
   const std::optional<Recipe>& recipe = trail.found.recipe;
-  if (!recipe || recipe->quarry.failures == 0) trail.rate = 0;
-  if (!trail.affords(runs_for(10, trail.rate, 10), 1, "find the commit")) return;
+  const std::string purpose = "find the commit";
+  // The search takes its failure from the recipe's grind.
+  if (!recipe || recipe->quarry.failures == 0) return trail.note_lack_of_time(purpose);
+  if (!trail.affords(runs_for(10, trail.rate, 10), 1, purpose)) return;
   Step step = trail.step("Since which commit does it fail?", {{"", trail.conditions}}, default_search_runs, 1);
   step.kind = Step::Kind::bisect;
   step.origin = recipe->grind;

@@ -111,10 +111,14 @@ int64_t Trail::runs_in(double share, double lanes) const {
 
 bool Trail::affords(int64_t runs, double share, const std::string& purpose) {
   if (has_time_for(runs, share)) return true;
+  note_lack_of_time(purpose);
+  return false;
+}
+
+void Trail::note_lack_of_time(const std::string& purpose) {
   found.ran_out_of_time = true;
   if (std::count(found.left_undone.begin(), found.left_undone.end(), purpose) == 0)
     found.left_undone.push_back(purpose);
-  return false;
 }
 
 Step Trail::sized(std::string question, std::vector<Setting> settings, int64_t runs, double share) const {

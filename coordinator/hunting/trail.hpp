@@ -52,6 +52,7 @@ class Trail {
 
   // If not, it notes what more time would be spent on.
   bool affords(int64_t runs, double share, const std::string& purpose);
+  void note_lack_of_time(const std::string& purpose);
   bool has_time_for(int64_t runs, double share) const { return runs_in(share, lanes()) >= runs; }
   Seconds time_left() const { return goal.budget - found.seconds; }
   Seconds pace() const { return pace_; }
