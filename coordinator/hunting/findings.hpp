@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -58,6 +59,9 @@ struct Lead {
   GrindId grind = 0;
 };
 
+// The ways in which a hunt tries to bring a failure for the first time.
+enum class Approach : uint8_t { plainly, in_company, shuffled, under_chaos, eager_compilation };
+
 struct HuntFindings {
   std::optional<HuntFinding> finding;  // Once it has ended.
   std::string problem;                 // Why it has no verdict.
@@ -80,8 +84,8 @@ struct HuntFindings {
   std::optional<Baseline> baseline;
   std::vector<Lead> leads;
   std::vector<Quarry> others;
-  std::vector<std::pair<std::string, int64_t>> tried;  // Ways that never brought the failure, with their runs.
-  Strings left_undone;                                 // For want of time, or since it cannot be done here.
+  std::map<Approach, int64_t> tried;  // Approaches that never brought the failure, with their runs.
+  Strings left_undone;                // For want of time, or since it cannot be done here.
   bool ran_out_of_time = false;
   std::optional<Seconds> hang_limit;  // The hunt's own time limit, if the failure is that a run exceeds it.
   std::vector<AnsweredStep> steps;

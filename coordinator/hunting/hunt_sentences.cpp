@@ -70,8 +70,9 @@ void add_failure(std::vector<StoryLine>& lines, const HuntFindings& found) {
              (found.has_failed_plainly && found.plainly->failures == 0 ? ", though other plain runs did fail" : ""),
          found.evidence.plainly});
   }
-  for (const auto& [way, runs] : found.tried) {
-    if (!found.quarry && way != "plainly") lines.push_back({"Tried", way + ", " + rate_text(0, runs)});
+  for (const auto& [approach, runs] : found.tried) {
+    if (!found.quarry && approach != Approach::plainly)
+      lines.push_back({"Tried", approach_text(approach) + ", " + rate_text(0, runs)});
   }
 }
 
@@ -94,6 +95,12 @@ void add_next_steps(std::vector<StoryLine>& lines, const HuntFindings& found, Gr
 std::string place_text(const ListedPause& pause) {
   const std::string source = pause.file.empty() ? "" : fmt::format(" ({}:{})", pause.file, pause.line);
   return fmt::format("{} {} in {}{}", pause.after ? "after" : "before", pause.call, pause.function, source);
+}
+
+std::string approach_text(Approach approach) {
+  constexpr std::array texts = {"plainly", "beside copies of itself", "shuffled", "under chaos",
+                                "with eager compilation"};
+  return texts.at(static_cast<size_t>(approach));
 }
 
 std::string headline_of(const HuntFindings& found, bool was_cancelled) {

@@ -8,6 +8,9 @@ namespace grinder {
 // "after pthread_mutex_unlock in in_stock (shop.c:11)"
 std::string place_text(const ListedPause& pause);
 
+// It completes "run it ...", as in "under chaos".
+std::string approach_text(Approach approach);
+
 // "Explained in 48s and 1,310 runs."
 std::string headline_of(const HuntFindings& found, bool was_cancelled);
 

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <set>
 
+#include "coordinator/hunting/hunt_sentences.hpp"
 #include "coordinator/hunting/stages.hpp"
 #include "coordinator/steps/resemblance.hpp"
 
@@ -71,7 +72,7 @@ Sighting take_up(Trail& trail, const Candidate& candidate, const Step& step, con
 
 struct Attempt {
   std::string question;
-  std::string name;  // For the list of what was tried.
+  Approach approach = Approach::plainly;
   Conditions conditions;
   int64_t runs = 0;
   Seconds seconds = 0;  // Unless a dozen runs take longer.
@@ -90,37 +91,37 @@ class Reproduction {
     const auto shuffled = [&] {
       Conditions conditions = mild;
       conditions.shuffle = true;
-      return attempt({"Does it fail with its cases shuffled?", "shuffled", conditions, 40, 10, 0.25}, scale);
+      return attempt({"Does it fail with its cases shuffled?", Approach::shuffled, conditions, 40, 10, 0.25}, scale);
     };
     const bool shuffles_first = test_.is_suite && trail_.goal.failed_shuffled;
     if (auto seen = shuffles_first ? shuffled() : std::nullopt) return seen;
-    if (auto seen = attempt({"Does it fail by itself?", "plainly", mild, 400, 10, 0.2}, scale)) return seen;
+    if (auto seen = attempt({"Does it fail by itself?", Approach::plainly, mild, 400, 10, 0.2}, scale)) return seen;
     if (trail_.goal.width > 1) {
       mild.company = true;
       if (auto seen =
-              attempt({"Does it fail beside copies of itself?", "beside copies of itself", mild, 100, 3, 0.1}, scale))
+              attempt({"Does it fail beside copies of itself?", Approach::in_company, mild, 100, 3, 0.1}, scale))
         return seen;
     }
     if (auto seen = test_.is_suite && !shuffles_first ? shuffled() : std::nullopt) return seen;
     Conditions chaotic = mild;
     chaotic.chaos = trail_.goal.chaos;
-    if (auto seen = attempt({"Does it fail under chaos?", "under chaos", chaotic, 600, 40, 0.5}, scale)) return seen;
+    if (auto seen = attempt({"Does it fail under chaos?", Approach::under_chaos, chaotic, 600, 40, 0.5}, scale))
+      return seen;
     if (!test_.is_java) return std::nullopt;
     // Each of the two JVMs ignores the other's -XX flags, and both take these.
     mild.jit = {"-Xbatch", "-XX:-TieredCompilation"};
-    return attempt({"Does it fail when the JVM compiles eagerly?", "with eager compilation", mild, 40, 10, 0.2}, scale);
+    return attempt({"Does it fail when the JVM compiles eagerly?", Approach::eager_compilation, mild, 40, 10, 0.2},
+                   scale);
   }
 
-  bool can_go_on() const { return impossible_.size() < 2 || !impossible_.contains("plainly"); }
+  bool can_go_on() const { return impossible_.size() < 2 || !impossible_.contains(Approach::plainly); }
 
  private:
   std::optional<Sighting> attempt(const Attempt& way, double scale) {
-    const auto& tried = trail_.found.tried;
-    const bool is_new =
-        std::none_of(tried.begin(), tried.end(), [&](const auto& own) { return own.first == way.name; });
-    if (impossible_.contains(way.name)) return std::nullopt;
-    if (!(is_new ? trail_.affords(1, way.share, "run it " + way.name) : trail_.has_time_for(1, way.share)))
-      return std::nullopt;
+    if (impossible_.contains(way.approach)) return std::nullopt;
+    const std::string purpose = "run it " + approach_text(way.approach);
+    const bool is_new = !trail_.found.tried.contains(way.approach);
+    if (!(is_new ? trail_.affords(1, way.share, purpose) : trail_.has_time_for(1, way.share))) return std::nullopt;
     const auto agents = static_cast<double>(std::max<size_t>(1, trail_.goal.agents));
     const double runs = std::min(static_cast<double>(way.runs) * scale / std::sqrt(agents), 1e6);
     Step step = trail_.step_everywhere(way.question, way.conditions, std::llround(runs), way.share);
@@ -129,27 +130,21 @@ class Reproduction {
     const StepResult& result = trail_.ask(step).result();
     if (const auto candidate = wanted_failure(trail_, result, 0)) return take_up(trail_, *candidate, step, result, 0);
     if (result.total.runs() == 0) {
-      impossible_.insert(way.name);
-      trail_.found.left_undone.push_back("run it " + way.name + ", which gave no verdict" +
+      impossible_.insert(way.approach);
+      trail_.found.left_undone.push_back(purpose + ", which gave no verdict" +
                                          (result.problem.empty() ? "" : " (" + result.problem + ")"));
       return std::nullopt;
     }
-    note_tried(way.name, result.total.runs());
+    trail_.found.tried[way.approach] += result.total.runs();
     // A failure of another kind has cut it short.
     if (result.total.failures() > 0 && std::exchange(may_stop_early_, false)) return attempt(way, scale);
     return std::nullopt;
   }
 
-  void note_tried(const std::string& name, int64_t runs) {
-    auto& tried = trail_.found.tried;
-    const auto known = std::find_if(tried.begin(), tried.end(), [&](const auto& way) { return way.first == name; });
-    (known == tried.end() ? tried.emplace_back(name, 0) : *known).second += runs;
-  }
-
   Trail& trail_;
   TestTraits test_;
   bool may_stop_early_;
-  std::set<std::string> impossible_;
+  std::set<Approach> impossible_;
 };
 
 Strings agents_with_failures(const TrialsByAgent& agents) {
@@ -226,7 +221,7 @@ std::optional<Sighting> other_plain_failure(Trail& trail) {
 void try_plainly_again(Trail& trail) {
   constexpr int64_t enough = 300;
   const auto& tried = trail.found.tried;
-  const auto plain = std::find_if(tried.begin(), tried.end(), [](const auto& way) { return way.first == "plainly"; });
+  const auto plain = tried.find(Approach::plainly);
   if (plain == tried.end() || plain->second >= enough || !trail.has_time_for(1, 0.2)) return;
   Step step = trail.step("Does it fail by itself, given more runs?", {{"", {}}}, enough - plain->second, 0.2);
   step.stop = {.failures = 1, .seconds = std::min(*step.stop.seconds, std::ceil(std::max(15.0, 12 * trail.pace())))};
