@@ -56,7 +56,8 @@ Json hunt_report(const HuntFindings& found, GrindId hunt, bool was_cancelled) {
     story.push(Json::object({{"label", line.label},
                              {"text", line.text},
                              {"grind", id_or_null(line.grind)},
-                             {"command", text_or_null(line.command)}}));
+                             {"command", text_or_null(line.command)},
+                             {"is_advice", line.is_advice}}));
   Json others = Json::array();
   for (size_t index = 0; index < std::min(found.others.size(), most_others); ++index)
     others.push(failure_json(found.others[index]));

@@ -82,9 +82,9 @@ void add_next_steps(std::vector<StoryLine>& lines, const HuntFindings& found, Gr
     lines.push_back(
         {"Repeat",
          quarry.failures > 0 ? "fails " + k_of_n(quarry) : "did not fail in " + count_of(quarry.runs, "fresh run"),
-         found.recipe->grind, command_for(RerunStep{found.recipe->grind})});
+         found.recipe->grind, command_for(RerunStep{found.recipe->grind}), true});
   }
-  if (found.baseline) lines.push_back({"Then", "once you have a fix", 0, fmt::format("grinder verify {}", hunt)});
+  if (found.baseline) lines.push_back({"Then", "once you have a fix", 0, fmt::format("grinder verify {}", hunt), true});
   if (!found.finding || found.left_undone.empty()) return;
   lines.push_back({"Not done", "it did not " + join(found.left_undone, "; nor ") +
                                    (found.ran_out_of_time ? ". A larger budget would allow more" : "")});

@@ -19,6 +19,7 @@ struct StoryLine {
   std::string text;
   GrindId grind = 0;  // Its evidence, if one grind is.
   std::string command;
+  bool is_advice = false;  // The command is the point, and the text is a remark on it.
 };
 
 std::vector<StoryLine> story_of(const HuntFindings& found, GrindId hunt);

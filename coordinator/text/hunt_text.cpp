@@ -29,7 +29,7 @@ std::string hunt_text(const Json& hunt, bool with_steps, const std::string& conn
     const std::string& label = line["label"].text();
     const std::string words = printable(line["text"].text());
     const std::string command = line["command"].is_null() ? "" : printable(line["command"].text()) + connection;
-    const bool is_advice = label == "Repeat" || label == "Then";
+    const bool is_advice = line["is_advice"].flag();
     text += "  " + style.dim(fmt::format("{:<9}", label)) + (is_advice ? command : words);
     if (!command.empty()) text += style.dim(fmt::format("   ({})", is_advice ? words : command));
     text += "\n";

@@ -62,8 +62,8 @@ std::string triage_text(const Json& triage, bool is_full, const std::string& con
   bool is_cut = false;
   for (const TriageLine& line : lines_of_triage(triage, is_full)) {
     const Json& test = line.test;
-    const std::string finding = finding_in_words(test);
-    const std::string label = fmt::format("  {:<15}", finding);
+    const std::string& finding = test["finding"].text();
+    const std::string label = fmt::format("  {:<15}", finding_in_words(test));
     text += "\n" +
             (finding == "new"       ? style.bad(label)
              : finding == "unknown" ? style.doubtful(label)

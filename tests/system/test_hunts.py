@@ -40,6 +40,7 @@ def test_a_race_is_narrowed_to_its_place_and_only_a_real_fix_is_verified(farm):
 
     report = farm.cli("show", found["id"], "--markdown").stdout
     assert place["function"] in report and '"pause_at"' in report and "step_of" not in report
+    assert f"Then     grinder verify {found['id']}" in farm.cli("show", found["id"]).stdout
 
     source = race.directory / "t.c"
     original = source.read_text()
