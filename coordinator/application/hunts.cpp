@@ -7,6 +7,7 @@
 #include "coordinator/application/case_choice.hpp"
 #include "coordinator/application/old_failure.hpp"
 #include "coordinator/application/spec_review.hpp"
+#include "coordinator/application/step_results.hpp"
 #include "coordinator/hunting/hunt_report.hpp"
 #include "coordinator/steps/resemblance.hpp"
 #include "schema/base/bytes.hpp"
@@ -32,31 +33,13 @@ void check_hunt_request(const Field& request, const Requester& requester) {
 
 // The baseline if that failed, and otherwise the variant that failed most.
 int variant_to_hunt(const GrindFacts& grind, const Field& name) {
+  if (name) return variant_named(grind, name);
   int chosen = 0;
   for (int variant = 0; variant < std::ssize(grind.spec.variants); ++variant) {
-    if (name && grind.spec.variants[variant].name == name.text()) return variant;
     if (grind.total_of(0).failures() == 0 && grind.total_of(variant).failures() > grind.total_of(chosen).failures())
       chosen = variant;
   }
-  if (name) name.refuse("the grind has no such variant");
   return chosen;
-}
-
-void take_failure(HuntGoal& goal, const GrindFacts& grind, int variant, const Field& group, Reader& reader) {
-  const std::string start = group ? lower_case(group.text()) : "";
-  for (const FailureGroup& failure : grind.groups) {
-    const auto is_of_variant = [&](const Cell<int64_t>& cell) { return cell.variant == variant; };
-    if (!failure.signature.starts_with(start) ||
-        std::none_of(failure.cells.begin(), failure.cells.end(), is_of_variant))
-      continue;
-    const std::optional<RunRow> example =
-        grind.is_seen_by_case ? std::nullopt : reader.run(grind.record.id, failure.example);
-    goal.failure = {.signature = failure.signature,
-                    .title = failure.title,
-                    .is_timeout = example && example->outcome == Outcome::timeout};
-    return;
-  }
-  if (group) group.refuse("no group's signature starts with this");
 }
 
 // Gives the variant that is hunted.
@@ -75,7 +58,9 @@ int go_on_from(HuntGoal& goal, GrindFacts grind, const Field& request, Reader& r
   // Another command or build words its failures in its own way.
   const bool is_same_test =
       !request["command"] && !request["ref"] && !request["ship"] && !request["git"] && !request["like"];
-  if (is_same_test) take_failure(goal, grind, variant, request["group"], reader);
+  if (!is_same_test) return variant;
+  const std::vector<FailureGroup> groups = groups_named(grind, variant, request["group"]);
+  if (!groups.empty()) goal.failure = kind_of_group(grind, groups[0], reader);
   return variant;
 }
 

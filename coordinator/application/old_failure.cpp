@@ -10,12 +10,11 @@ namespace grinder {
 namespace {
 
 int chosen_variant(const GrindFacts& baseline, const Field& name) {
+  if (name) return variant_named(baseline, name);
   Strings failed;
   for (int variant = 0; variant < std::ssize(baseline.spec.variants); ++variant) {
-    if (name && baseline.spec.variants[variant].name == name.text()) return variant;
     if (baseline.total_of(variant).failures() > 0) failed.push_back(baseline.spec.variants[variant].name);
   }
-  if (name) name.refuse("the grind has no such variant");
   // A case that only --shuffle breaks, say, leaves no choice to make.
   for (int variant = 1;
        failed.size() == 1 && !baseline.spec.test_case.empty() && variant < std::ssize(baseline.spec.variants);
@@ -27,11 +26,13 @@ int chosen_variant(const GrindFacts& baseline, const Field& name) {
   return 0;
 }
 
-std::vector<FailureGroup> groups_in_variant(const GrindFacts& grind, int variant) {
+std::vector<FailureGroup> groups_in_variant(const GrindFacts& grind, int variant,
+                                            const std::optional<FailureName>& wanted = std::nullopt) {
   std::vector<FailureGroup> groups = grind.groups;
   const auto in_variant = [variant](const Cell<int64_t>& cell) { return cell.variant == variant; };
   std::erase_if(groups, [&](const FailureGroup& group) {
-    return std::none_of(group.cells.begin(), group.cells.end(), in_variant);
+    return std::none_of(group.cells.begin(), group.cells.end(), in_variant) ||
+           (wanted && !same_failure(*wanted, group.name()));
   });
   return groups;
 }
@@ -47,8 +48,10 @@ TrialsByAgent trials_in_groups(const GrindFacts& grind, int variant, const std::
   return agents;
 }
 
-// The failure that `--group` names. The signature of an old group may now be the alias of several, and then names all.
-FailureName named_failure(const Sources& sources, const Field& field) {
+// The failure that `--group` names, if it is given. The signature of an old group may now be the alias of several, and
+// then names all.
+std::optional<FailureName> named_failure(const Sources& sources, const Field& field) {
+  if (!field || field.text().empty()) return std::nullopt;
   const std::string wanted = lower_case(field.text());
   std::map<std::string, Strings> by_signature;
   std::set<std::string> aliases;
@@ -62,26 +65,35 @@ FailureName named_failure(const Sources& sources, const Field& field) {
       its_aliases.insert(its_aliases.end(), group.aliases.begin(), group.aliases.end());
     }
   }
-  if (by_signature.size() == 1) return {by_signature.begin()->first, by_signature.begin()->second};
-  if (by_signature.empty() && aliases.size() == 1) return {*aliases.begin()};
+  if (by_signature.size() == 1) return FailureName{by_signature.begin()->first, by_signature.begin()->second};
+  if (by_signature.empty() && aliases.size() == 1) return FailureName{*aliases.begin()};
   field.refuse(by_signature.empty() && aliases.empty() ? "no group's signature starts with this"
                                                        : "several groups' signatures start with this");
 }
 
 }  // namespace
 
+int variant_named(const GrindFacts& grind, const Field& name) {
+  for (int variant = 0; variant < std::ssize(grind.spec.variants); ++variant) {
+    if (grind.spec.variants[variant].name == name.text()) return variant;
+  }
+  name.refuse("the grind has no such variant");
+}
+
+std::vector<FailureGroup> groups_named(const GrindFacts& grind, int variant, const Field& group) {
+  return groups_in_variant(grind, variant, named_failure({{&grind, variant}}, group));
+}
+
 OldFailure old_failure_of(const GrindFacts& grind, const std::vector<GrindFacts>& investigation, const Field& request) {
   OldFailure old{chosen_variant(grind, request["variant"])};
   const Investigation pooled = investigation_of(investigation);
   const Arm* arm = pooled.arm_of(grind.record.id, old.variant);
   old.sources = arm != nullptr ? arm->sources : Sources{{&grind, old.variant}};
-  const bool has_group = request["group"] && !request["group"].text().empty();
-  const auto wanted = has_group ? std::optional(named_failure(old.sources, request["group"])) : std::nullopt;
+  const std::optional<FailureName> wanted = named_failure(old.sources, request["group"]);
   const LabelExpression placement = request["on"] ? LabelExpression::parse(request["on"].text()) : LabelExpression();
   std::set<std::string> in_reach;
   for (const auto& [source, variant] : old.sources) {
-    std::vector<FailureGroup> groups = groups_in_variant(*source, variant);
-    std::erase_if(groups, [&](const FailureGroup& group) { return wanted && !same_failure(*wanted, group.name()); });
+    const std::vector<FailureGroup> groups = groups_in_variant(*source, variant, wanted);
     for (const FailureGroup& group : groups) old.titles.emplace(group.signature, group.title);
     const TrialsByAgent agents =
         wanted ? trials_in_groups(*source, variant, groups) : trials_by_agent(*source, variant);

@@ -5,7 +5,7 @@
 
 #include "coordinator/analysis/investigation.hpp"
 
-// What a verification or a search takes over from the grind in which the test failed. No I/O.
+// What a verification, a search or a hunt takes over from the grind in which the test failed. No I/O.
 namespace grinder {
 
 struct OldFailure {
@@ -14,6 +14,12 @@ struct OldFailure {
   TrialsByAgent agents;                       // Those that showed it.
   std::map<std::string, std::string> titles;  // By signature.
 };
+
+// What `--variant` names. Throws BadInput.
+int variant_named(const GrindFacts& grind, const Field& name);
+
+// The variant's groups that `--group` names, or all of them if it is not given, the largest first. Throws BadInput.
+std::vector<FailureGroup> groups_named(const GrindFacts& grind, int variant, const Field& group);
 
 // `request` may hold "variant", "group" and "on". The grinds must outlive the result. Throws BadInput.
 OldFailure old_failure_of(const GrindFacts& grind, const std::vector<GrindFacts>& investigation, const Field& request);

@@ -39,11 +39,7 @@ Sightings sightings_in(const Step& step, const GrindFacts& grind, Reader& reader
   const GrindId id = grind.record.id;
   Sightings sightings{grind.is_seen_by_case ? grind.spec.test_case : ""};
   const std::vector<FailureGroup> groups = step.goes_by_wording ? groups_by_wording(grind, reader) : grind.groups;
-  for (const FailureGroup& group : groups) {
-    const std::optional<RunRow> example = grind.is_seen_by_case ? std::nullopt : reader.run(id, group.example);
-    sightings.kinds.push_back(
-        {group.signature, group.title, group.message, example && example->outcome == Outcome::timeout, group.example});
-  }
+  for (const FailureGroup& group : groups) sightings.kinds.push_back(kind_of_group(grind, group, reader));
   const std::vector<Variant>& variants = grind.spec.variants;
   for (size_t setting = 0; setting < step.settings.size(); ++setting) {
     const auto own = std::find_if(variants.begin(), variants.end(),
@@ -129,6 +125,12 @@ SearchResult search_result(const SearchConclusion& search) {
 }
 
 }  // namespace
+
+FailureKind kind_of_group(const GrindFacts& grind, const FailureGroup& group, Reader& reader) {
+  const std::optional<RunRow> example =
+      grind.is_seen_by_case ? std::nullopt : reader.run(grind.record.id, group.example);
+  return {group.signature, group.title, group.message, example && example->outcome == Outcome::timeout, group.example};
+}
 
 StepResult result_of_step(const Step& step, const GrindFacts& grind, const Strings& wanted_cases, Reader& reader) {
   StepResult result{.id = grind.record.id,

@@ -6,6 +6,8 @@
 
 namespace grinder {
 
+FailureKind kind_of_group(const GrindFacts& grind, const FailureGroup& group, Reader& reader);
+
 // What the step's grind shows. In a suite, `wanted_cases` are looked at beside the worst ones.
 StepResult result_of_step(const Step& step, const GrindFacts& grind, const Strings& wanted_cases, Reader& reader);
 

@@ -55,6 +55,12 @@ def test_an_old_group_is_recognised_by_verify_and_history_once_the_agent_is_upgr
     assert groups(farm.api("GET", "/history?name=elect")) == [("a_test.go:8: no leader", 3)]
 
 
+def test_a_hunt_takes_a_group_by_its_old_signature(farm):
+    grind = farm.grind("-n", 2, "--", *sh(BUG.format(8)), expect=1)
+    found = farm.json("hunt", grind["id"], "--group", OLD[:6], "--chaos=heap", "--seed", 1)
+    assert found["failure"]["signature"] == grind["groups"][0]["signature"]
+
+
 def test_a_search_holds_to_a_group_that_is_given_by_its_old_signature(farm, tmp_path):
     (tmp_path / "items").write_text("a\nb\nc\nd\n")
     script = f'grep -q c "$GRINDER_ITEMS" || exit 0; {BUG.format(8)}'
