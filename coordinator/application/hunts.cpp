@@ -170,10 +170,14 @@ GrindId start_hunt(const Draft& draft, const Requester& requester, const Idempot
   return inquiries.start(std::move(hunt));
 }
 
-InquiryPlan plan_of_hunt(const Inquiry& hunt, std::span<const StepResult> results, bool was_cancelled) {
+InquiryPlan plan_of_hunt(const Inquiry& hunt, std::span<const StepResult> results, const Cancellation& cancelled) {
   const HuntGoal goal = load_hunt_goal(hunt.goal);
   HuntPlan plan = plan_hunt(goal, results);
-  InquiryPlan next{hunt_report(plan.found, hunt.id, was_cancelled), std::move(plan.next), {}, goal.like_cases};
+  if (cancelled) {
+    plan.found.seconds += cancelled->seconds;
+    plan.found.runs += cancelled->runs;
+  }
+  InquiryPlan next{hunt_report(plan.found, hunt.id, cancelled.has_value()), std::move(plan.next), {}, goal.like_cases};
   if (!next.next) return next;
   if (const Step& step = *next.next; step.origin != 0) {
     next.draft = {step.kind == Step::Kind::bisect ? Draft::Kind::bisect : Draft::Kind::narrow, step.origin,

@@ -11,7 +11,7 @@ inline constexpr const char* hunt_kind = "hunt";
 GrindId start_hunt(const Draft& draft, const Requester& requester, const IdempotencyKey& key, Grinds& grinds,
                    Inquiries& inquiries, ReaderPool& readers);
 
-InquiryPlan plan_of_hunt(const Inquiry& hunt, std::span<const StepResult> results, bool was_cancelled);
+InquiryPlan plan_of_hunt(const Inquiry& hunt, std::span<const StepResult> results, const Cancellation& cancelled);
 
 // Makes a draft of a verification one of this hunt. Throws BadInput.
 Draft verification_of_hunt(Draft draft, const Inquiry& hunt);

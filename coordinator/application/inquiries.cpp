@@ -65,7 +65,7 @@ GrindId Inquiries::start(Inquiry inquiry) {
     throw Conflict(
         fmt::format("the limit is {} hunts and triages at once; wait for one to end, or cancel it", most_at_once));
   inquiry.created_at = wall_now();
-  inquiry.report = planners_.at(inquiry.kind)(inquiry, {}, false).report;
+  inquiry.report = planners_.at(inquiry.kind)(inquiry, {}, std::nullopt).report;
   catalog_.change([&](Catalog& catalog, Service& service) {
     inquiry.id = service.take_number();
     catalog.add(inquiry);
@@ -153,9 +153,9 @@ void Inquiries::drive(Inquiry inquiry, const std::shared_ptr<Signals>& signals) 
 
 bool Inquiries::advance(Inquiry& inquiry, std::vector<StepResult>& results, const std::shared_ptr<Signals>& signals) {
   const Planner& planner = planners_.at(inquiry.kind);
-  InquiryPlan plan = planner(inquiry, results, false);
-  const auto cancelled = [&] {
-    finish(inquiry, planner(inquiry, results, true).report, GrindState::cancelled);
+  InquiryPlan plan = planner(inquiry, results, std::nullopt);
+  const auto cancelled = [&](const Spending& unfinished) {
+    finish(inquiry, planner(inquiry, results, unfinished).report, GrindState::cancelled);
     return false;
   };
   if (!plan.next) {
@@ -163,7 +163,7 @@ bool Inquiries::advance(Inquiry& inquiry, std::vector<StepResult>& results, cons
     return false;
   }
   if (results.size() == inquiry.steps.items().size()) {
-    if (signals->has(&Signals::cancelling)) return cancelled();
+    if (signals->has(&Signals::cancelling)) return cancelled({});
     Inquiry next = inquiry;
     next.steps.push(start_step(inquiry, std::move(plan.draft), *signals));
     next.report = plan.report.set("question", plan.next->question);
@@ -181,7 +181,7 @@ bool Inquiries::advance(Inquiry& inquiry, std::vector<StepResult>& results, cons
     throw std::runtime_error("another release began it, and chose other steps. Start it again");
   await_end(step.integer(), signals);
   const GrindFacts grind = grinds_.facts(step.integer());
-  if (grind.record.state == GrindState::cancelled) return cancelled();
+  if (grind.record.state == GrindState::cancelled) return cancelled(spending_of(grind));
   if (grind.record.ended_at)
     results.push_back(result_of_step(*plan.next, grind, plan.wanted_cases, *readers_.borrow()));
   return true;

@@ -21,7 +21,9 @@ struct InquiryPlan {
   Draft draft;               // That starts that step.
   Strings wanted_cases;      // Their results are read even if they are not among a suite's worst.
 };
-using Planner = std::function<InquiryPlan(const Inquiry&, std::span<const StepResult>, bool was_cancelled)>;
+// Set if the inquiry was cancelled, to what its unfinished step had taken by then.
+using Cancellation = std::optional<Spending>;
+using Planner = std::function<InquiryPlan(const Inquiry&, std::span<const StepResult>, const Cancellation& cancelled)>;
 
 // From "for", or from the stop rule that --for stands for elsewhere. Throws BadInput for any other stop rule.
 Seconds budget_in(const Field& request);

@@ -96,8 +96,6 @@ void add_times(StepResult& result, const GrindFacts& grind) {
   const Seconds sum = (ended.runs() > 0 ? ended.mean() * static_cast<double>(ended.runs()) : 0) +
                       static_cast<double>(timeouts) * grind.spec.variants[0].timeout;
   result.pace = sum / static_cast<double>(std::max<int64_t>(1, ended.runs() + timeouts));
-  if (grind.record.started_at && grind.record.ended_at)
-    result.seconds = std::max(0.0, *grind.record.ended_at - *grind.record.started_at);
 }
 
 void add_jvm_signs(StepResult& result, const GrindFacts& grind, Reader& reader) {
@@ -126,6 +124,13 @@ SearchResult search_result(const SearchConclusion& search) {
 
 }  // namespace
 
+Spending spending_of(const GrindFacts& grind) {
+  const GrindRecord& record = grind.record;
+  const Tally total = grind.total();
+  return {record.started_at && record.ended_at ? std::max(0.0, *record.ended_at - *record.started_at) : 0,
+          total.runs() + total.uncounted()};
+}
+
 FailureKind kind_of_group(const GrindFacts& grind, const FailureGroup& group, Reader& reader) {
   const std::optional<RunRow> example =
       grind.is_seen_by_case ? std::nullopt : reader.run(grind.record.id, group.example);
@@ -133,12 +138,14 @@ FailureKind kind_of_group(const GrindFacts& grind, const FailureGroup& group, Re
 }
 
 StepResult result_of_step(const Step& step, const GrindFacts& grind, const Strings& wanted_cases, Reader& reader) {
+  const Spending spent = spending_of(grind);
   StepResult result{.id = grind.record.id,
                     .problem = grind.first_uncounted_reason,
+                    .seconds = spent.seconds,
+                    .runs = spent.runs,
                     .total = grind.total(),
                     .whole = sightings_in(step, grind, reader),
                     .case_count = grind.case_overview.total()};
-  result.runs = result.total.runs() + result.total.uncounted();
   add_times(result, grind);
   if (const std::optional<SearchConclusion> search = conclude_search(grind)) {
     result.search = search_result(*search);

@@ -6,6 +6,9 @@
 
 namespace grinder {
 
+// Of a grind that has ended.
+Spending spending_of(const GrindFacts& grind);
+
 FailureKind kind_of_group(const GrindFacts& grind, const FailureGroup& group, Reader& reader);
 
 // What the step's grind shows. In a suite, `wanted_cases` are looked at beside the worst ones.

@@ -207,11 +207,13 @@ GrindId start_triage(const FailedJob& job, const Draft& draft, const Requester& 
   return inquiries.start(std::move(triage));
 }
 
-InquiryPlan plan_of_triage(const Inquiry& inquiry, std::span<const StepResult> results, bool was_cancelled) {
+InquiryPlan plan_of_triage(const Inquiry& inquiry, std::span<const StepResult> results, const Cancellation& cancelled) {
   const TriageGoal goal = load_triage_goal(inquiry.goal);
   Triage triage(goal);
   for (const StepResult& result : results) triage.take(result);
-  InquiryPlan plan{triage_report(triage, was_cancelled), triage.next()};
+  InquiryPlan plan{triage_report(triage, cancelled.has_value()), triage.next()};
+  if (cancelled)
+    plan.report.set("seconds", triage.seconds() + cancelled->seconds).set("runs", triage.runs() + cancelled->runs);
   if (!plan.next) return plan;
   Json spec = spec_of(*plan.next, goal.base, goal.base["parallel"].integer());
   if (goal.base["parallel"].is_null()) spec.erase("parallel");

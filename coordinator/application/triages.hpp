@@ -13,6 +13,6 @@ inline constexpr const char* triage_kind = "triage";
 GrindId start_triage(const FailedJob& job, const Draft& draft, const Requester& requester, const IdempotencyKey& key,
                      Grinds& grinds, Inquiries& inquiries, Pinner& pinner, ReaderPool& readers);
 
-InquiryPlan plan_of_triage(const Inquiry& inquiry, std::span<const StepResult> results, bool was_cancelled);
+InquiryPlan plan_of_triage(const Inquiry& inquiry, std::span<const StepResult> results, const Cancellation& cancelled);
 
 }  // namespace grinder

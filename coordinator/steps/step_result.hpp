@@ -54,6 +54,11 @@ struct SearchResult {
   std::string sentence;
 };
 
+struct Spending {
+  Seconds seconds = 0;
+  int64_t runs = 0;
+};
+
 struct StepResult {
   GrindId id = 0;       // 0 if it could not be started.
   std::string problem;  // Why not, or why its first run without a verdict had none.

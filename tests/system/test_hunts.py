@@ -154,6 +154,7 @@ def test_a_restart_repeats_no_step_and_a_cancel_ends_it(farm, gate):
     assert gate.held() == held
     cancelled = farm.json("cancel", started["id"])
     assert (cancelled["state"], cancelled["steps"]) == ("cancelled", asking["steps"])
+    assert cancelled["seconds"] > asking["seconds"]
     grinds = farm.api("GET", "/grinds")["items"]
     assert [(grind["id"] - started["id"], grind["state"]) for grind in grinds] == [(2, "cancelled"), (1, "done")]
     assert {grind["spec"]["priority"] for grind in grinds} == {7}
