@@ -41,7 +41,7 @@ Json inquiry_announcement(Api& api, GrindId id, const std::string& base_url) {
   const std::vector<Inquiry> found = api.readers.borrow()->inquiries({.id = id});
   if (found.empty()) return {};
   const Inquiry& inquiry = found[0];
-  const std::string& kind = inquiry.kind;
+  const std::string kind = name_of(inquiry.kind);
   const Json& report = inquiry.report;
   const std::string text =
       fmt::format("The {} {} ({}) has ended. {}", kind, id, shortened(inquiry.name, 100), report["summary"].text());

@@ -12,10 +12,9 @@
 namespace grinder::routes {
 namespace {
 
-// "hunt", from /api/v1/hunts/...
-std::string kind_in_path(const ApiCall& call) {
-  const std::string& plural = call.request.path.at(2);
-  return plural.substr(0, plural.size() - 1);
+// From /api/v1/hunts/... or /api/v1/triages/...
+InquiryKind kind_in_path(const ApiCall& call) {
+  return call.request.path.at(2) == "hunts" ? InquiryKind::hunt : InquiryKind::triage;
 }
 
 Json current_step(const ApiCall& call, const Inquiry& inquiry) {
@@ -30,8 +29,8 @@ Json current_step(const ApiCall& call, const Inquiry& inquiry) {
 
 Json inquiry_json(const ApiCall& call, const Inquiry& inquiry) {
   Json json = Json::object({{"id", inquiry.id},
-                            {"kind", inquiry.kind},
-                            {"url", fmt::format("{}/{}s/{}", call.base_url(), inquiry.kind, inquiry.id)},
+                            {"kind", name_of(inquiry.kind)},
+                            {"url", fmt::format("{}/{}s/{}", call.base_url(), name_of(inquiry.kind), inquiry.id)},
                             {"name", inquiry.name},
                             {"state", state_names.at(static_cast<size_t>(inquiry.state))},
                             {"cancelling", inquiry.cancelling && !inquiry.ended_at},
@@ -49,10 +48,10 @@ Json inquiry_json(const ApiCall& call, const Inquiry& inquiry) {
   return json;
 }
 
-wire::Response inquiry_response(const ApiCall& call, GrindId id, const std::string& kind, int status = 200) {
+wire::Response inquiry_response(const ApiCall& call, GrindId id, InquiryKind kind, int status = 200) {
   wire::Response response = json_response(inquiry_json(call, call.api.inquiries.find(id, kind)), status);
   if (status == 201)
-    response.headers.emplace_back("Location", fmt::format("{}/api/v1/{}s/{}", call.base_url(), kind, id));
+    response.headers.emplace_back("Location", fmt::format("{}/api/v1/{}s/{}", call.base_url(), name_of(kind), id));
   return response;
 }
 
@@ -78,7 +77,7 @@ wire::Response submit_triage(ApiCall& call) {
   for (const char* field : {"build", "part"}) draft.request.erase(field);
   const GrindId id =
       start_triage(job, draft, call.requester(), key, api.grinds, api.inquiries, api.pinner, api.readers);
-  return inquiry_response(call, id, triage_kind, 201);
+  return inquiry_response(call, id, InquiryKind::triage, 201);
 }
 
 }  // namespace
@@ -88,8 +87,9 @@ wire::Admission post_triage(Api& api, const wire::Request& /*head*/, const Calle
 }
 
 Answer get_triage_report(const ApiCall& call) {
-  return response_of(200, "text/markdown; charset=utf-8",
-                     triage_markdown(inquiry_json(call, call.api.inquiries.find(call.numbers[0], triage_kind))));
+  return response_of(
+      200, "text/markdown; charset=utf-8",
+      triage_markdown(inquiry_json(call, call.api.inquiries.find(call.numbers[0], InquiryKind::triage))));
 }
 
 Answer submit_hunt(const ApiCall& call) {
@@ -102,7 +102,7 @@ Answer submit_hunt(const ApiCall& call) {
   Api& api = call.api;
   return inquiry_response(
       call, start_hunt(draft, call.requester(), {call.idempotency_key()}, api.grinds, api.inquiries, api.readers),
-      hunt_kind, 201);
+      InquiryKind::hunt, 201);
 }
 
 Answer get_inquiry(const ApiCall& call) {
@@ -128,14 +128,14 @@ Answer list_inquiries(const ApiCall& call) {
 }
 
 Answer get_hunt_report(const ApiCall& call) {
-  const Json hunt = inquiry_json(call, call.api.inquiries.find(call.numbers[0], hunt_kind));
+  const Json hunt = inquiry_json(call, call.api.inquiries.find(call.numbers[0], InquiryKind::hunt));
   const Json& recipe = hunt["recipe"];
   return response_of(200, "text/markdown; charset=utf-8",
                      hunt_markdown(hunt, recipe.is_null() ? Json() : full_json(call, recipe["id"].integer())));
 }
 
 Answer verify_hunt(const ApiCall& call) {
-  const Inquiry hunt = call.api.inquiries.find(call.numbers[0], hunt_kind);
+  const Inquiry hunt = call.api.inquiries.find(call.numbers[0], InquiryKind::hunt);
   return start_or_preview(call, verification_of_hunt(call.draft(Draft::Kind::verify, 0, call.body()), hunt));
 }
 

@@ -143,7 +143,7 @@ GrindId start_hunt(const Draft& draft, const Requester& requester, const Idempot
                    Inquiries& inquiries, ReaderPool& readers) {
   const Field request(draft.request);
   check_hunt_request(request, requester);
-  Inquiry hunt{.kind = hunt_kind,
+  Inquiry hunt{.kind = InquiryKind::hunt,
                .started_by = requester.name,
                .idempotency_key = key.text,
                .request_hash = sha256_hex(fmt::format("hunt {} {}", draft.origin, draft.request.dump()))};

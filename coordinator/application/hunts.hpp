@@ -4,8 +4,6 @@
 
 namespace grinder {
 
-inline constexpr const char* hunt_kind = "hunt";
-
 // The draft is that of a first grind or a rerun, and its request may also have "for", "good", "repository" and "like".
 // Returns once the hunt is on disk. It throws what Grinds::start does.
 GrindId start_hunt(const Draft& draft, const Requester& requester, const IdempotencyKey& key, Grinds& grinds,

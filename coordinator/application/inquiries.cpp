@@ -55,7 +55,7 @@ std::optional<GrindId> Inquiries::repeat_of(const Inquiry& inquiry) {
   if (earlier.empty()) return std::nullopt;
   if (earlier[0].request_hash == inquiry.request_hash) return earlier[0].id;
   throw Conflict(
-      fmt::format("this Idempotency-Key started {} {} with another request", earlier[0].kind, earlier[0].id));
+      fmt::format("this Idempotency-Key started {} {} with another request", name_of(earlier[0].kind), earlier[0].id));
 }
 
 GrindId Inquiries::start(Inquiry inquiry) {
@@ -75,9 +75,9 @@ GrindId Inquiries::start(Inquiry inquiry) {
   return inquiry.id;
 }
 
-Inquiry Inquiries::find(GrindId id, const std::string& kind) {
+Inquiry Inquiries::find(GrindId id, InquiryKind kind) {
   std::vector<Inquiry> found = readers_.borrow()->inquiries({.kind = kind, .id = id});
-  if (found.empty()) throw NotFound(fmt::format("there is no {} {}", kind, id));
+  if (found.empty()) throw NotFound(fmt::format("there is no {} {}", name_of(kind), id));
   return std::move(found[0]);
 }
 
@@ -136,7 +136,7 @@ void Inquiries::drive(Inquiry inquiry, const std::shared_ptr<Signals>& signals) 
       }
       Json report = inquiry.report;
       finish(inquiry,
-             report.set("finding", inquiry.kind == "hunt" ? "no_verdict" : "unknown")
+             report.set("finding", inquiry.kind == InquiryKind::hunt ? "no_verdict" : "unknown")
                  .set("summary", "No verdict: grinder itself failed: " + problem),
              GrindState::done);
       goes_on = false;
@@ -145,7 +145,7 @@ void Inquiries::drive(Inquiry inquiry, const std::shared_ptr<Signals>& signals) 
     } catch (const std::exception& error) {
       problem = error.what();
       if (!signals->has(&Signals::stopping))
-        log::warn(fmt::format("{} {} cannot go on: {}", inquiry.kind, inquiry.id, problem));
+        log::warn(fmt::format("{} {} cannot go on: {}", name_of(inquiry.kind), inquiry.id, problem));
     }
   }
   signals->raise(&Signals::is_done);

@@ -36,7 +36,7 @@ uint64_t seed_of_step(const Json& base, size_t step);
 class Inquiries {
  public:
   Inquiries(Grinds& grinds, StateThread& state, CatalogWriter& catalog, ReaderPool& readers,
-            std::map<std::string, Planner> planners)
+            std::map<InquiryKind, Planner> planners)
       : grinds_(grinds), state_(state), catalog_(catalog), readers_(readers), planners_(std::move(planners)) {}
   ~Inquiries() { join(); }
 
@@ -45,7 +45,7 @@ class Inquiries {
   // Gives it its number. Throws Conflict or Unavailable.
   GrindId start(Inquiry inquiry);
   // Throws NotFound.
-  Inquiry find(GrindId id, const std::string& kind);
+  Inquiry find(GrindId id, InquiryKind kind);
   // Throws Forbidden.
   void cancel(const Inquiry& inquiry, const Requester& requester);
 
@@ -85,7 +85,7 @@ class Inquiries {
   StateThread& state_;
   CatalogWriter& catalog_;
   ReaderPool& readers_;
-  std::map<std::string, Planner> planners_;  // By kind.
+  std::map<InquiryKind, Planner> planners_;
   std::mutex starting_;
   std::mutex mutex_;
   std::map<GrindId, Driver> drivers_;

@@ -164,7 +164,7 @@ GrindId start_triage(const FailedJob& job, const Draft& draft, const Requester& 
                      Grinds& grinds, Inquiries& inquiries, Pinner& pinner, ReaderPool& readers) {
   const Field request(draft.request);
   const Draft plain = without_triage_fields(draft);
-  Inquiry triage{.kind = triage_kind,
+  Inquiry triage{.kind = InquiryKind::triage,
                  .started_by = requester.name,
                  .idempotency_key = key.text,
                  .request_hash = sha256_hex("triage " + key.way)};

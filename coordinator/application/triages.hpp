@@ -5,8 +5,6 @@
 
 namespace grinder {
 
-inline constexpr const char* triage_kind = "triage";
-
 // The draft is that of a first grind, and its request also has "base", and may have "for", "repository" and
 // "exit_code". Returns once the triage is on disk. It throws what Grinds::start does, except that a lack of agents is
 // an answer.

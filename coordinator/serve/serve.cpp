@@ -256,7 +256,8 @@ class Coordinator {
   CatalogWriter catalog_{state_, storage_.catalog()};
   Grinds grinds_{state_, readers_, pinner_, config_.platforms};
   Builds builds_{readers_, catalog_};
-  Inquiries inquiries_{grinds_, state_, catalog_, readers_, {{hunt_kind, plan_of_hunt}, {triage_kind, plan_of_triage}}};
+  Inquiries inquiries_{
+      grinds_, state_, catalog_, readers_, {{InquiryKind::hunt, plan_of_hunt}, {InquiryKind::triage, plan_of_triage}}};
   Api api_{api_settings(config_, address_),
            authenticator_,
            grinds_,

@@ -15,13 +15,14 @@ std::vector<Inquiry> read_inquiries(Database& database, const InquiryFilter& fil
            "SELECT id, kind, name, started_by, owner, idempotency_key, request_hash, created_at, goal, warnings, "
            "build, state, cancelling, steps, report, ended_at FROM inquiries WHERE " +
                conditions + "id < ?6 ORDER BY id DESC LIMIT ?7",
-           filter.kind, filter.id, filter.idempotency_key, filter.build, filter.started_by, filter.before,
-           filter.limit);
+           filter.kind ? name_of(*filter.kind) : "", filter.id, filter.idempotency_key, filter.build, filter.started_by,
+           filter.before, filter.limit);
        row.next();) {
-    inquiries.push_back({row.integer(), row.text(), row.text(), row.text(), row.text(), row.text(), row.text(),
-                         row.real(), Json::parse(row.text()), Json::parse(row.text()).texts(), row.integer(),
-                         static_cast<GrindState>(row.integer()), row.integer() != 0, Json::parse(row.text()),
-                         Json::parse(row.text()), row.real_or_null()});
+    inquiries.push_back({row.integer(),
+                         row.text() == name_of(InquiryKind::hunt) ? InquiryKind::hunt : InquiryKind::triage, row.text(),
+                         row.text(), row.text(), row.text(), row.text(), row.real(), Json::parse(row.text()),
+                         Json::parse(row.text()).texts(), row.integer(), static_cast<GrindState>(row.integer()),
+                         row.integer() != 0, Json::parse(row.text()), Json::parse(row.text()), row.real_or_null()});
   }
   return inquiries;
 }
@@ -30,9 +31,9 @@ void insert_inquiry(Database& database, const Inquiry& inquiry) {
   database.run(
       "INSERT INTO inquiries (id, kind, name, started_by, owner, idempotency_key, request_hash, created_at, goal, "
       "warnings, build, state, steps, report) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      inquiry.id, inquiry.kind, inquiry.name, inquiry.started_by, inquiry.owner, unless_empty(inquiry.idempotency_key),
-      inquiry.request_hash, inquiry.created_at, inquiry.goal.dump(), Json(inquiry.warnings).dump(), inquiry.build,
-      inquiry.state, inquiry.steps.dump(), inquiry.report.dump());
+      inquiry.id, name_of(inquiry.kind), inquiry.name, inquiry.started_by, inquiry.owner,
+      unless_empty(inquiry.idempotency_key), inquiry.request_hash, inquiry.created_at, inquiry.goal.dump(),
+      Json(inquiry.warnings).dump(), inquiry.build, inquiry.state, inquiry.steps.dump(), inquiry.report.dump());
 }
 
 void update_inquiry(Database& database, const Inquiry& inquiry) {

@@ -9,9 +9,16 @@
 // An inquiry is a series of grinds that the coordinator chooses itself, one by one. It is numbered among the grinds.
 namespace grinder {
 
+// The names are stored.
+enum class InquiryKind : uint8_t { hunt, triage };
+
+inline std::string name_of(InquiryKind kind) {
+  return kind == InquiryKind::hunt ? "hunt" : "triage";
+}
+
 struct Inquiry {
   GrindId id = 0;
-  std::string kind;  // "hunt" or "triage"
+  InquiryKind kind = InquiryKind::hunt;
   std::string name;
   std::string started_by;
   AgentId owner;  // The private agent that alone serves it, if any.
@@ -30,7 +37,7 @@ struct Inquiry {
 };
 
 struct InquiryFilter {
-  std::optional<std::string> kind;
+  std::optional<InquiryKind> kind;
   std::optional<GrindId> id;
   std::optional<std::string> idempotency_key;
   std::optional<int64_t> build;
