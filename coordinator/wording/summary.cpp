@@ -94,6 +94,8 @@ std::string summary_of(const GrindFacts& grind) {
   if (verdict == Verdict::passed)
     opening += grind.retried_errors.attempts == 0 ? "Passed."
                                                   : "Passed, but " + retried_errors_text(grind.retried_errors) + ".";
+  // The rate of a lone variant says this by itself.
+  if (verdict == Verdict::failed && grind.spec.variants.size() == 1) return opening + rates_of(grind);
   if (verdict == Verdict::failed) opening += "Always failed.";
   if (verdict == Verdict::flaky)
     opening += grind.total().failures() > 0 ? "Flaky." : "Flaky: an attempt that came too late to count failed.";

@@ -1,0 +1,30 @@
+// What users read where a count is one, or where two parts of a result would say the same.
+#include <gmock/gmock.h>
+
+#include "coordinator/text/grind_text.hpp"
+#include "coordinator/wording/sentences.hpp"
+#include "coordinator/wording/summary.hpp"
+
+namespace grinder {
+namespace {
+
+GrindFacts grind_on_two_slots(const Json& spec, int64_t passes, int64_t failures) {
+  GrindFacts grind{.spec = load_spec(spec)};
+  grind.record.state = GrindState::done;
+  grind.record.ended_at = 1;
+  grind.machines[1].name = "a";
+  grind.machines[1].facts["slots"] = "2";
+  Tally tally;
+  tally[Outcome::pass] = passes;
+  tally[Outcome::fail] = failures;
+  grind.cells.push_back({0, 1, tally});
+  return grind;
+}
+
+TEST(Wording, AGrindThatAlwaysFailedSaysSoOnce) {
+  const GrindFacts grind = grind_on_two_slots(Json::parse(R"({"command": ["t"]})"), 0, 2);
+  EXPECT_EQ(summary_of(grind), "Failed 2 of 2: 100% (16% to 100%).");
+}
+
+}  // namespace
+}  // namespace grinder
