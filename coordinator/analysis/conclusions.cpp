@@ -196,6 +196,8 @@ int64_t widest(const GrindFacts& grind, int variant, bool where_it_failed) {
 }
 
 std::optional<SharedDirectory> shared_directory_of(const GrindFacts& grind, const std::vector<GrindFacts>& members) {
+  // Each run had its own order of cases, which is the likelier reason why only some failed.
+  if (grind.spec.variants[0].shuffle) return std::nullopt;
   const Tally tally = grind.total_of(0);
   const int64_t slots = widest(grind, 0, true);
   if (!grind.spec.variants[0].workspace.shared || tally[Outcome::pass] == 0 || slots < 2) return std::nullopt;

@@ -26,5 +26,11 @@ TEST(Wording, AGrindThatAlwaysFailedSaysSoOnce) {
   EXPECT_EQ(summary_of(grind), "Failed 2 of 2: 100% (16% to 100%).");
 }
 
+TEST(Wording, ASharedDirectoryIsNotBlamedForShuffledRuns) {
+  Json spec = Json::parse(R"({"command": ["t"], "dir": "/src"})");
+  EXPECT_TRUE(conclude(grind_on_two_slots(spec, 3, 3), {}, {}).shared_directory);
+  EXPECT_FALSE(conclude(grind_on_two_slots(spec.set("shuffle", true), 3, 3), {}, {}).shared_directory);
+}
+
 }  // namespace
 }  // namespace grinder
