@@ -98,6 +98,10 @@ std::string result_text(const SearchConclusion& search, const BisectResult& resu
 std::string cases_text(const SearchConclusion& search, const NarrowResult& result) {
   const std::string runs = count_of(search.total.runs(), "run");
   const char* ending = result.finds_pass ? "pass" : "fail";
+  if (search.finding != SearchFinding::found && result.lines == 1) {
+    return fmt::format("Undecided after {}: {} may need the one case before it in order to {}.", runs, result.test_case,
+                       ending);
+  }
   if (search.finding != SearchFinding::found) {
     return fmt::format("Undecided after {}: the cases that {} needs in order to {} are among {} of the {} before it.",
                        runs, result.test_case, ending, result.items.size(), result.lines);
@@ -105,10 +109,11 @@ std::string cases_text(const SearchConclusion& search, const NarrowResult& resul
   if (result.items.empty())
     return fmt::format("{} can {} with no case before it, so none of them makes it {} ({}).", result.test_case, ending,
                        ending, runs);
-  return fmt::format("{} {} after {}: {} of the {} before it ({}).", result.test_case,
-                     result.finds_pass ? "passes only" : "fails", list_some(result.items, 20), result.items.size(),
-                     count_of(static_cast<int64_t>(result.lines), "case"),
-                     chance_text(result.confidence, search.total));
+  const std::string share = result.lines == 1 ? ", the only case"
+                                              : fmt::format(": {} of the {}", result.items.size(),
+                                                            count_of(static_cast<int64_t>(result.lines), "case"));
+  return fmt::format("{} {} after {}{} before it ({}).", result.test_case, result.finds_pass ? "passes only" : "fails",
+                     list_some(result.items, 20), share, chance_text(result.confidence, search.total));
 }
 
 std::string result_text(const SearchConclusion& search, const NarrowResult& result) {
@@ -121,6 +126,8 @@ std::string result_text(const SearchConclusion& search, const NarrowResult& resu
         "matter, or an empty file means everything. Add a line that has no effect to tell which.{}",
         runs, asides);
   }
+  if (search.finding != SearchFinding::found && result.lines == 1)
+    return fmt::format("Undecided after {}: the failure may need the file's one line.{}", runs, asides);
   if (search.finding != SearchFinding::found && result.needed_lines == 0) {
     return fmt::format(
         "Undecided after {}: no line is settled yet; any that the failure needs are among the first {} of the {}.{}",
@@ -132,8 +139,10 @@ std::string result_text(const SearchConclusion& search, const NarrowResult& resu
   }
   if (result.items.empty())
     return fmt::format("It fails with none of the lines, so the file is not what matters ({}).{}", runs, asides);
-  return fmt::format("The failure needs {} of the {} lines ({}): {}.{}", result.items.size(), result.lines,
-                     chance_text(result.confidence, search.total), list_some(result.items, 20), asides);
+  const std::string needed =
+      result.lines == 1 ? "the file's one line" : fmt::format("{} of the {} lines", result.items.size(), result.lines);
+  return fmt::format("The failure needs {} ({}): {}.{}", needed, chance_text(result.confidence, search.total),
+                     list_some(result.items, 20), asides);
 }
 
 std::string result_text(const SearchConclusion& search, const Unreproduced& result) {

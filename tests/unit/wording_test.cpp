@@ -32,5 +32,16 @@ TEST(Wording, ASharedDirectoryIsNotBlamedForShuffledRuns) {
   EXPECT_FALSE(conclude(grind_on_two_slots(spec.set("shuffle", true), 3, 3), {}, {}).shared_directory);
 }
 
+TEST(Wording, TheOnlyCaseOrLineIsNotCounted) {
+  const auto sentence = [](const NarrowResult& result) {
+    return sentence_for(SearchConclusion{.finding = SearchFinding::found, .result = result});
+  };
+  EXPECT_THAT(sentence({.items = {"a"}, .lines = 1, .test_case = "b"}),
+              testing::StartsWith("b fails after a, the only case before it ("));
+  EXPECT_THAT(sentence({.items = {"a"}, .lines = 3, .test_case = "b"}),
+              testing::StartsWith("b fails after a: 1 of the 3 cases before it ("));
+  EXPECT_THAT(sentence({.items = {"a"}, .lines = 1}), testing::StartsWith("The failure needs the file's one line ("));
+}
+
 }  // namespace
 }  // namespace grinder
