@@ -131,20 +131,23 @@ std::string words_in_log(const Json& run) {
 std::string trouble_text(const Json& grind, const GrindView& view, const Room& room, const Style& style) {
   const Json& run = view.trouble;
   if (run.is_null()) return "";
+  // A run that could not be started has no output, and its agent writes the reason as its log.
+  const std::string& reason = run["reason"].text();
+  const bool is_log_the_reason = trimmed(view.log_of_trouble) == "[grinder: " + reason + "]";
+  if (is_log_the_reason && grind["answer"]["text"].text().find(reason) != std::string::npos) return "";
   const int64_t number = run["run"].integer();
   const std::string variant = grind["by_variant"].items().size() > 1 ? ", variant " + run["variant"].text() : "";
   const std::string agent = run["agent"].is_null() ? "" : " on " + run["agent"].text();
   const char* kind = grind["first_failure"].is_null() ? "run without a result" : "failure";
-  std::string text = "\n" +
-                     style.bold(printable(
-                         fmt::format("First {}: run {}{}{}: {}", kind, number, agent, variant, run["reason"].text()))) +
-                     "\n";
+  std::string text =
+      "\n" + style.bold(printable(fmt::format("First {}: run {}{}{}: {}", kind, number, agent, variant, reason))) +
+      "\n";
   if (!run["message"].is_null()) text += "  " + text_of(run["message"]) + "\n";
   if (const Json& chaos = run["chaos_details"]; !chaos.is_null()) {
     for (const std::string& line : lines_of(parse_chaos_record(Field(chaos)), room.lines_of_the_log))
       text += "  " + printable(line) + "\n";
   }
-  if (!run["has_log"].flag()) return text;
+  if (!run["has_log"].flag() || is_log_the_reason) return text;
   const std::string_view own = test_output_in(view.log_of_trouble);
   text += trimmed(view.log_of_trouble).empty()
               ? style.dim("  (it printed nothing)") + "\n"

@@ -128,5 +128,5 @@ def test_a_rerun_keeps_the_directory_and_inherited_values_are_not_stored(farm):
 
 def test_a_missing_program_exits_3(farm):
     text = farm.cli("run", "-j", 1, "--", "./absent", expect=3).stdout
-    assert "No verdict" in text and "./absent: No such file" in text
+    assert "No verdict" in text and "./absent: No such file" in text and "First run" not in text
     wait_for_quiet(farm)
