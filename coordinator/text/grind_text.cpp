@@ -10,6 +10,7 @@
 #include "coordinator/wording/numbers.hpp"
 #include "schema/base/field.hpp"
 #include "schema/model/result.hpp"
+#include "schema/reports/pattern.hpp"
 
 namespace grinder {
 namespace {
@@ -162,6 +163,13 @@ std::string evidence_text(const Json& grind, const Room& room, const Style& styl
          cases_text(grind, room, style) + measures_text(grind, room, style) + notes_text(grind, style);
 }
 
+std::string changed_value_text(const std::string& field, const Json& value) {
+  static const Pattern hash{R"(\b([0-9a-f]{12})[0-9a-f]{28,52}\b)"};
+  if (value.is_null()) return "(unset)";
+  const std::string text = printable(value.dump());
+  return shortened(is_among(field, "commit ship tree pins sources") ? hash.replaced(text, R"(\1)") : text, 200);
+}
+
 std::string links_text(const Json& grind, const GrindView& view, bool is_cut) {
   std::string text;
   if (is_cut) text += fmt::format("More:      grinder show {} --full{}\n", grind["id"].integer(), view.connection);
@@ -220,11 +228,9 @@ std::string grind_text(const Json& grind, const GrindView& view, const Style& st
 
 std::string changes_text(const Json& grind) {
   std::string text;
-  const auto shown = [](const Json& value) {
-    return value.is_null() ? "(unset)" : shortened(printable(value.dump()), 200);
-  };
   for (const Json& change : grind["changes"].items()) {
     const std::string& field = change["field"].text();
+    const auto shown = [&](const Json& value) { return changed_value_text(field, value); };
     const Json& from = change["from"];
     const Json& to = change["to"];
     if (from.members().empty() || to.members().empty()) {

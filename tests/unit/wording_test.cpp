@@ -43,5 +43,16 @@ TEST(Wording, TheOnlyCaseOrLineIsNotCounted) {
   EXPECT_THAT(sentence({.items = {"a"}, .lines = 1}), testing::StartsWith("The failure needs the file's one line ("));
 }
 
+TEST(Wording, ChangesShortenTheHashesOfBuildsAndNoOtherValue) {
+  const std::string hash(64, 'a');
+  const auto text = [](const char* field, const std::string& to) {
+    const Json change = Json::object({{"field", field}, {"to", to}});
+    return changes_text(Json::object({{"changes", Json::array().push(change)}}));
+  };
+  EXPECT_EQ(text("commit", hash.substr(0, 40)), "  commit: (unset) -> \"aaaaaaaaaaaa\"\n");
+  EXPECT_EQ(text("ship", "sha256:" + hash), "  ship: (unset) -> \"sha256:aaaaaaaaaaaa\"\n");
+  EXPECT_THAT(text("name", hash), testing::HasSubstr(hash));
+}
+
 }  // namespace
 }  // namespace grinder
