@@ -14,14 +14,6 @@ constexpr double false_change_chance = 0.05;
 // A place stays possible unless it is twenty times less likely than the best.
 constexpr double log_of_twenty = 3;
 
-double best_log_likelihood(const Trials& trials) {
-  const auto term = [&](int64_t count) {
-    const auto part = static_cast<double>(count);
-    return count == 0 ? 0 : part * std::log(part / static_cast<double>(trials.runs));
-  };
-  return term(trials.failures) + term(trials.runs - trials.failures);
-}
-
 // For each grind: how much likelier the runs are if every agent's rate changed just before it than if none did.
 std::vector<double> log_gains_of_splits(GrindTrials grinds) {
   const TrialsByAgent totals = sum_by_agent(grinds);

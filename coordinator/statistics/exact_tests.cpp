@@ -45,6 +45,20 @@ Distribution convolved(const Distribution& one, const Distribution& other) {
 
 }  // namespace
 
+double log_beta(double a, double b) {
+  // Plain lgamma writes a global.
+  int sign = 0;
+  return lgamma_r(a, &sign) + lgamma_r(b, &sign) - lgamma_r(a + b, &sign);
+}
+
+double best_log_likelihood(const Trials& trials) {
+  const auto term = [&](int64_t count) {
+    const auto part = static_cast<double>(count);
+    return count == 0 ? 0 : part * std::log(part / static_cast<double>(trials.runs));
+  };
+  return term(trials.failures) + term(trials.runs - trials.failures);
+}
+
 double log_choose(int64_t n, int64_t k) {
   return -std::log(static_cast<double>(n + 1)) - log_beta(static_cast<double>(k + 1), static_cast<double>(n - k + 1));
 }

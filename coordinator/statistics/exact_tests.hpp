@@ -3,12 +3,16 @@
 #include <optional>
 #include <vector>
 
-#include "coordinator/statistics/suspects.hpp"
+#include "coordinator/statistics/trials.hpp"
 
 // The tests behind comparisons and `verify`. docs/methods.md says when each is valid.
 namespace grinder {
 
+double log_beta(double a, double b);
 double log_choose(int64_t n, int64_t k);
+
+// The log of the chance of these results, in their order, at the one rate that fits them best.
+double best_log_likelihood(const Trials& trials);
 
 struct HostComparison {
   Trials baseline;

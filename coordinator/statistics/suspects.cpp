@@ -7,6 +7,7 @@
 #include <numeric>
 #include <set>
 
+#include "coordinator/statistics/exact_tests.hpp"
 #include "schema/model/label_expression.hpp"
 
 namespace grinder {
@@ -29,15 +30,6 @@ double log_good(const Trials& trials) {
   const double low =
       log_beta(static_cast<double>(trials.failures) + 0.5, static_cast<double>(trials.runs - trials.failures + 2));
   return std::log(0.5) + log_sum(trials.failures == 0 ? 0 : impossible, low - std::log(4.0 / 3));
-}
-
-double log_alike(const Trials& all) {
-  const auto term = [&](int64_t count) {
-    return count == 0
-               ? 0
-               : static_cast<double>(count) * std::log(static_cast<double>(count) / static_cast<double>(all.runs));
-  };
-  return term(all.failures) + term(all.runs - all.failures);
 }
 
 double log_likelihood(const Trials& inside, const Trials& all) {
@@ -63,12 +55,6 @@ std::vector<uint64_t> in_both(std::vector<uint64_t> hosts, const std::vector<uin
 }
 
 }  // namespace
-
-double log_beta(double a, double b) {
-  // Plain lgamma writes a global.
-  int sign = 0;
-  return lgamma_r(a, &sign) + lgamma_r(b, &sign) - lgamma_r(a + b, &sign);
-}
 
 Explanations::Explanations(const std::vector<Machine>& hosts) {
   const Hosts nobody((hosts.size() + 63) / 64);
@@ -148,7 +134,7 @@ class Weighing {
   Suspects run() {
     score_explanations();
     score_no_label();
-    Suspects suspects{.log_evidence = total_ - log_alike(all_)};
+    Suspects suspects{.log_evidence = total_ - best_log_likelihood(all_)};
     if (total_ == impossible) return suspects;
     suspects.next_run_values = next_run_values();
     std::vector<const Group*> ranked = {&no_label_};

@@ -66,6 +66,4 @@ class Explanations {
   std::vector<Explanation> all_;
 };
 
-double log_beta(double a, double b);
-
 }  // namespace grinder
