@@ -104,8 +104,7 @@ HistoryConclusion conclude_history(const History& history, const std::function<s
   if (!could_show_suspects(agents)) return found;
 
   const auto hosts = latest_hosts(history, std::span(timeline.grinds).subspan(begin, end - begin), fleet());
-  found.suspects = SuspectFinder(0, hosts).find(agents, {dilution, dilution},
-                                                [](const std::string& /*agent*/) { return HashedEnvironment(); });
+  found.suspects = SuspectFinder(0, hosts).find(agents, {dilution, dilution});
   // No one grind is there to rerun.
   found.suspects.step.reset();
   if (found.suspects.finding == Suspects::Finding::named) {

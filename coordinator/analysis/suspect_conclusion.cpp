@@ -105,7 +105,7 @@ SuspectConclusion SuspectFinder::find(const TrialsByAgent& agents, const Depende
   found.runner_up_is_the_host = top.explanations.size() > 1 && !top.hosts.empty() &&
                                 top.explanations[1] == quote_label(hosts_[top.hosts[0]].name);
   found.facts = differing_facts(results);
-  found.variables = telling_variables(results, top, environments);
+  if (environments) found.variables = telling_variables(results, top, environments);
   if (suspects.next) {
     found.next_agent = hosts_[*suspects.next].name;
     found.step = {.grind = grind_, .on = quote_label(*found.next_agent)};

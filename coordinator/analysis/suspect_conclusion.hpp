@@ -59,9 +59,9 @@ class SuspectFinder {
   // `grind` is the one to rerun for more evidence. The hosts are those that ran, as they were then, and the idle ones.
   SuspectFinder(GrindId grind, std::vector<Machine> hosts);
 
-  // Only for agents that could show suspects.
+  // Only for agents that could show suspects. Without `environments`, it names no variables.
   SuspectConclusion find(const TrialsByAgent& agents, const Dependence& dependence,
-                         const EnvironmentSource& environments) const;
+                         const EnvironmentSource& environments = {}) const;
 
  private:
   std::vector<DifferingFact> differing_facts(const std::vector<Trials>& results) const;

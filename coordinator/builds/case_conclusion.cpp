@@ -67,8 +67,7 @@ SuspectConclusion suspects_in(const CaseInBuilds& record) {
     if (tally.runs() > 0) agents[found.names.at(day.machine)] += {tally.failures(), tally.runs()};
   }
   if (!could_show_suspects(agents)) return {.agents = agents};
-  SuspectConclusion suspects =
-      SuspectFinder(0, found.hosts).find(agents, {}, [](const std::string& /*agent*/) { return HashedEnvironment(); });
+  SuspectConclusion suspects = SuspectFinder(0, found.hosts).find(agents, {});
   // Nothing can be sent to a CI system's machines.
   suspects.step.reset();
   suspects.next_agent.reset();

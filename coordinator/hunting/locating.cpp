@@ -32,9 +32,7 @@ class Location {
     dependence_ = {std::max(dependence_.failures_per_episode, own.failures_per_episode),
                    std::max(dependence_.overdispersion, own.overdispersion)};
     if (!could_show_suspects(agents_)) return;
-    suspects_ = SuspectFinder(answer.id(), trail_.machines()).find(agents_, dependence_, [](const std::string&) {
-      return HashedEnvironment();
-    });
+    suspects_ = SuspectFinder(answer.id(), trail_.machines()).find(agents_, dependence_);
   }
 
   bool agents_differ() const { return suspects_.finding != Suspects::Finding::no_evidence; }
