@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "coordinator/wording/numbers.hpp"
 #include "schema/base/field.hpp"
@@ -70,38 +71,41 @@ Section cost_section(const Json& grind) {
   return section;
 }
 
-// The events of one variant and agent follow each other, instructions first.
 void note_unlisted(Section& section, const Json& count) {
   const int64_t unlisted = count.integer() - (std::ssize(section.rows) - 1);
   if (unlisted > 0)
     section.notes.insert(section.notes.begin(), "Not listed: " + count_of(unlisted, "more function") + ".");
 }
 
+// The events of one variant and agent follow each other, instructions first.
 std::vector<Section> count_sections(const Json& grind) {
   std::vector<Section> sections;
+  bool has_other_events = false;  // In the last section.
   for (const Json& count : grind["counts"].items()) {
     if (count["loader_share"].is_null()) {
       if (count["max"].integer() == 0) continue;
       const std::string range = count["min"] == count["max"] ? "" : " to " + number(count["max"]);
-      std::string& others = sections.back().notes.back();
-      others += (others.ends_with(':') ? " " : "; ") + count["event"].text() + " " + number(count["min"]) + range;
+      Strings& notes = sections.back().notes;
+      if (std::exchange(has_other_events, true)) {
+        notes.back() += "; ";
+      } else {
+        notes.emplace_back("Data reads and writes (Dr, Dw), and misses in the first and last cache (1m, Lm): ");
+      }
+      notes.back() += count["event"].text() + " " + number(count["min"]) + range;
       continue;
     }
     Section section{
         fmt::format("Counts of {} on {}: {}", count["variant"].text(), count["agent"].text(), count["text"].text()),
         {{"Function that varies", "From", "To"}},
         "lrr",
-        {"The dynamic loader's share is " + percent(count["loader_share"].number()) + ". Ir counts instructions.",
-         "Data reads and writes (Dr, Dw), and misses in the first and last cache (1m, Lm):"}};
+        {"The dynamic loader's share is " + percent(count["loader_share"].number()) + ". Ir counts instructions."}};
     for (const Json& function : count["varying"].items()) {
       if (section.rows.size() <= functions_shown)
         section.rows.push_back({function_name(function), number(function["min"]), number(function["max"])});
     }
     note_unlisted(section, count["varying_count"]);
     sections.push_back(std::move(section));
-  }
-  for (Section& section : sections) {
-    if (section.notes.back().ends_with(':')) section.notes.pop_back();
+    has_other_events = false;
   }
   const size_t hidden = sections.size() - std::min(sections.size(), count_sections_shown);
   std::stable_partition(sections.begin(), sections.end(),
