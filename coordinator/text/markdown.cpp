@@ -113,8 +113,7 @@ std::string markdown_groups(const Json& grind) {
 }  // namespace
 
 Json standalone_spec(Json spec) {
-  spec.erase("step_of");
-  for (const char* field : {"same_build", "target", "as_saved", "control", "setup_family", "fetching"})
+  for (const char* field : {"step_of", "same_build", "target", "as_saved", "control", "setup_family", "fetching"})
     spec.erase(field);
   if (spec["search"]["kind"].text() == "verify") spec.erase("search");
   return spec;

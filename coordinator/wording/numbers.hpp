@@ -21,7 +21,7 @@ inline std::string short_hash(const std::string& commit) {
   return commit.substr(0, 12);
 }
 
-// " 3 runs are left out, since ...", or "".
+// " This leaves out 3 runs that ...", or "".
 std::string left_out_text(int64_t runs);
 
 // A rate in parts that can line up in columns.
