@@ -5,7 +5,7 @@
 #include "coordinator/analysis/grind_facts.hpp"
 #include "coordinator/analysis/next_step.hpp"
 
-// Which of the conditions that --chaos draws the failures follow. docs/methods.md gives the method.
+// Which of the conditions that --chaos draws the failures follow. docs/chaos.md gives the method.
 namespace grinder {
 
 // For each condition that was offered, the runs that drew it and in which it could act. Of one variant, or of all.
