@@ -47,7 +47,7 @@ TEST(Wording, ChangesShortenTheHashesOfBuildsAndNoOtherValue) {
   const std::string hash(64, 'a');
   const auto text = [](const char* field, const std::string& to) {
     const Json change = Json::object({{"field", field}, {"to", to}});
-    return changes_text(Json::object({{"changes", Json::array().push(change)}}));
+    return changes_text(Json::object({{"changes", Json::Array{change}}}));
   };
   EXPECT_EQ(text("commit", hash.substr(0, 40)), "  commit: (unset) -> \"aaaaaaaaaaaa\"\n");
   EXPECT_EQ(text("ship", "sha256:" + hash), "  ship: (unset) -> \"sha256:aaaaaaaaaaaa\"\n");
