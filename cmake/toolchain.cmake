@@ -10,7 +10,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 # -O3 costs build time and buys nothing here: the time goes to system calls.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
-set(CMAKE_CXX_FLAGS_DEBUG "-g1")
+# With sanitizers, -Og compiles as quickly as -O0, and the tests run much faster.
+set(CMAKE_CXX_FLAGS_DEBUG "-Og -g1")
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
@@ -22,6 +23,9 @@ endif()
 if(GRINDER_SANITIZE)
   add_compile_options(-fsanitize=${GRINDER_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${GRINDER_SANITIZE})
+  # The sanitizers' tables hold millions of pointers, which every start of a program would have to relocate and scan.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-pie> -ffunction-sections -fdata-sections)
+  add_link_options($<$<LINK_LANGUAGE:CXX>:-no-pie> -Wl,--gc-sections)
 endif()
 
 find_program(CCACHE ccache)

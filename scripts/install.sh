@@ -20,8 +20,8 @@ test_packages=(
   python3-jenkins prometheus nginx-light iproute2 faketime curl jq openssl libnss3-tools git-lfs tinyproxy-bin
 )
 bench_packages=(python3 golang-golang-x-tools parallel)
-# Versions of clang-format disagree, so there is one. Clang 19 cannot read Debian 12's RapidJSON.
-lint_packages=(clang-format-19 'clang-tidy-16|clang-tidy-19' shellcheck)
+# Versions disagree, so each tool has one. clang-tidy 22 is twice as quick as 16, since it skips the system's headers.
+lint_packages=(clang-format-19 clang-tidy-22 shellcheck)
 
 # Outside the checkout, so that a fresh clone finds it.
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/grinder

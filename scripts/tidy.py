@@ -10,7 +10,6 @@ import json
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-CLANG_TIDY = shutil.which("clang-tidy-16") or "clang-tidy-19"
+CLANG_TIDY = "clang-tidy-22"
 ROOT = Path.cwd()
 
 
