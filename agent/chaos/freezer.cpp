@@ -16,20 +16,13 @@
 namespace grinder {
 namespace {
 
-std::vector<pid_t> threads_of(pid_t process) {
-  std::vector<pid_t> threads;
-  for (const std::string& name : try_list_directory(fmt::format("/proc/{}/task", process)).value_or(Strings()))
-    threads.push_back(static_cast<pid_t>(to_integer(name).value_or(process)));
-  return threads;
-}
-
 std::string about_thread(pid_t process, pid_t thread, std::string_view file) {
-  return try_read_file(fmt::format("/proc/{}/task/{}/{}", process, thread, file), 4096).value_or("");
+  return try_read_file(proc_path(process, thread, file), 4096).value_or("");
 }
 
 // A short test is over before all of /proc has been read, so the kernel's lists of children are used where it has them.
 std::vector<pid_t> processes_under(pid_t supervisor) {
-  static const bool lists_children = path_exists(fmt::format("/proc/{0}/task/{0}/children", getpid()));
+  static const bool lists_children = path_exists(proc_path(getpid(), getpid(), "children"));
   std::vector<pid_t> found = {supervisor};
   for (size_t next = 0; lists_children && next < found.size() && next < 1000; ++next) {
     for (const pid_t thread : threads_of(found[next])) {
@@ -45,12 +38,6 @@ std::vector<pid_t> processes_under(pid_t supervisor) {
   }
   found.erase(found.begin());
   return found;
-}
-
-char state_of(pid_t process, pid_t thread) {
-  const std::string stat = about_thread(process, thread, "stat");
-  const size_t name_end = stat.rfind(") ");
-  return name_end == std::string::npos ? 'X' : stat[name_end + 2];
 }
 
 // A stop makes some calls fail with EINTR, such as epoll_wait, though the program handles no signal. These resume.
@@ -81,16 +68,14 @@ bool is_epoll_wait(int64_t call) {
 
 // Faults are left out, and the two signals that glibc keeps for itself.
 bool handles_signals(pid_t process) {
-  const std::string status = about_thread(process, process, "status");
-  const size_t line = status.find("SigCgt:");
-  uint64_t handled = line == std::string::npos ? 0 : std::strtoull(&status[line + 7], nullptr, 16);
+  uint64_t handled = caught_signals(process);
   for (const int signal : {SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGSYS, 32, 33})
     handled &= ~(uint64_t{1} << (signal - 1));
   return handled != 0;
 }
 
 bool can_be_held(pid_t process, pid_t thread) {
-  const char state = state_of(process, thread);
+  const char state = thread_state(process, thread);
   if (state != 'S') return state == 'R' || state == 'D';
   const std::string call = about_thread(process, thread, "syscall");
   const int64_t number = to_integer(call.substr(0, call.find(' '))).value_or(-1);
@@ -200,7 +185,7 @@ void Freezer::freeze(const std::vector<pid_t>& processes, Seconds length) {
     for (const pid_t thread : threads_of(process)) {
       // A runtime has many idle threads, and the one that is at work matters more.
       if (can_be_held(process, thread))
-        candidates.insert(candidates.end(), state_of(process, thread) == 'S' ? 1 : 8, {process, thread});
+        candidates.insert(candidates.end(), thread_state(process, thread) == 'S' ? 1 : 8, {process, thread});
     }
   }
   if (candidates.empty()) return;

@@ -3,8 +3,10 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
+#include <cstdint>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 // Processes as /proc shows them. It needs nothing newer than Linux 3.4.
@@ -16,6 +18,17 @@ struct ProcessInfo {
   char state = '?';
   std::string name;
 };
+
+// The path of a file about a process, or about one of its threads.
+std::string proc_path(pid_t pid, std::string_view name);
+std::string proc_path(pid_t pid, pid_t thread, std::string_view name);
+
+// None if the process is gone.
+std::vector<pid_t> threads_of(pid_t pid);
+// The letter that ps shows, or '?' if the thread is gone. A process's state is that of the thread with its id.
+char thread_state(pid_t pid, pid_t thread);
+// The signals that the process has handlers for. Signal 1 is the lowest bit.
+uint64_t caught_signals(pid_t pid);
 
 std::vector<ProcessInfo> all_processes();
 

@@ -26,26 +26,13 @@ struct DumpRequest {
   int signal = 0;
 };
 
-std::string proc_path(pid_t pid, std::string_view name) {
-  return fmt::format("/proc/{}/{}", pid, name);
-}
-
 bool catches(pid_t pid, int signal) {
-  const std::string status = try_read_file(proc_path(pid, "status")).value_or("");
-  const size_t at = status.find("\nSigCgt:");
-  return at != std::string::npos && (std::strtoull(status.c_str() + at + 8, nullptr, 16) >> (signal - 1) & 1) != 0;
-}
-
-// '?' if it is gone.
-char state_in(const std::string& stat_path) {
-  const std::string stat = try_read_file(stat_path, 512).value_or("");
-  const size_t name_end = stat.rfind(") ");
-  return name_end == std::string::npos || name_end + 2 >= stat.size() ? '?' : stat[name_end + 2];
+  return (caught_signals(pid) >> (signal - 1) & 1) != 0;
 }
 
 std::optional<pid_t> running_thread_of(pid_t pid) {
-  for (const std::string& thread : try_list_directory(proc_path(pid, "task")).value_or(Strings())) {
-    if (state_in(proc_path(pid, "task/" + thread + "/stat")) == 'R') return to_integer(thread);
+  for (const pid_t thread : threads_of(pid)) {
+    if (thread_state(pid, thread) == 'R') return thread;
   }
   return std::nullopt;
 }
@@ -118,7 +105,7 @@ bool is_script_shell(pid_t pid) {
 
 void await_exit(pid_t pid, Seconds deadline, const Interrupt* interrupt) {
   while (steady_now() < deadline && (interrupt == nullptr || !interrupt->raised())) {
-    const char state = state_in(proc_path(pid, "stat"));
+    const char state = thread_state(pid, pid);
     if (state == '?' || state == 'Z') return;
     sleep_for(0.005);
   }

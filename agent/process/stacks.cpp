@@ -67,15 +67,13 @@ std::vector<Debugger> debuggers_for(const std::string& pid, const Debugging& deb
   return debuggers;
 }
 
-std::string threads_from_proc(const std::string& pid) {
+std::string threads_from_proc(pid_t pid) {
   std::string text;
-  for (const std::string& thread : try_list_directory("/proc/" + pid + "/task").value_or(Strings())) {
-    const std::string directory = fmt::format("/proc/{}/task/{}/", pid, thread);
-    const std::string stat = try_read_file(directory + "stat").value_or("");
-    const size_t name_end = stat.rfind(") ");
-    if (name_end == std::string::npos) continue;
-    text += fmt::format("thread {}: state {}, waiting in {}\n", thread, stat.substr(name_end + 2, 1),
-                        try_read_file(directory + "wchan").value_or("0"));
+  for (const pid_t thread : threads_of(pid)) {
+    const char state = thread_state(pid, thread);
+    if (state == '?') continue;
+    text += fmt::format("thread {}: state {}, waiting in {}\n", thread, state,
+                        try_read_file(proc_path(pid, thread, "wchan")).value_or("0"));
   }
   return text;
 }
@@ -88,7 +86,7 @@ std::string stacks_under(const Supervisor& supervisor, const Debugging& debuggin
   std::string text;
   for (const ProcessInfo& process : descendants_of(supervisor.pid())) {
     const std::string pid = std::to_string(process.pid);
-    std::string command = try_read_file("/proc/" + pid + "/cmdline", 1000).value_or("");
+    std::string command = try_read_file(proc_path(process.pid, "cmdline"), 1000).value_or("");
     // Half an argument could be half a secret, which masking would not know.
     if (command.size() == 1000) command.resize(command.rfind('\0') + 1);
     std::replace(command.begin(), command.end(), '\0', ' ');
@@ -100,7 +98,7 @@ std::string stacks_under(const Supervisor& supervisor, const Debugging& debuggin
       if (stack.empty() && sample > 0) break;
       text += fmt::format("== process {} (parent {}): {}\n{}\n", pid, process.parent,
                           printable(command.empty() ? process.name : trimmed(command)),
-                          trimmed(stack.empty() ? threads_from_proc(pid) : stack));
+                          trimmed(stack.empty() ? threads_from_proc(process.pid) : stack));
     }
     if (text.size() > max_stack_bytes) return shortened(text, max_stack_bytes) + "\n";
   }
