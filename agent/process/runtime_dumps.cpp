@@ -99,8 +99,8 @@ std::optional<DumpRequest> request_for(pid_t pid, std::string_view stacks, const
 }
 
 bool is_script_shell(pid_t pid) {
-  static const std::set<std::string> shells{"sh", "bash", "dash", "zsh", "ksh", "busybox"};
-  return shells.contains(program_name(pid));
+  const std::string program = program_name(pid);
+  return is_posix_shell(program) || program == "busybox";
 }
 
 void await_exit(pid_t pid, Seconds deadline, const Interrupt* interrupt) {

@@ -113,6 +113,10 @@ std::optional<int64_t> to_integer(std::string_view text) {
   return value;
 }
 
+bool is_posix_shell(std::string_view program) {
+  return is_any_of(program, {"sh", "bash", "dash", "ash", "ksh", "mksh", "zsh"});
+}
+
 std::string shell_words(const Strings& words) {
   const auto plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || std::string_view("_-+=/.,:@%").find(static_cast<char>(c)) != std::string_view::npos;

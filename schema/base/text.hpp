@@ -43,6 +43,9 @@ std::string with_commas(int64_t number);
 // The whole of `text` as a decimal integer.
 std::optional<int64_t> to_integer(std::string_view text);
 
+// `program` is a name without a directory.
+bool is_posix_shell(std::string_view program);
+
 // Words as a POSIX shell would need them typed.
 std::string shell_words(const Strings& words);
 

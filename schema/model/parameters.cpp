@@ -35,8 +35,8 @@ void check_words(const Strings& words, const Parameters& parameters) {
       continue;
     }
     if (std::exchange(has_script, false)) check_script("command", word, parameters);
-    in_shell = is_any_of(word.substr(word.rfind('/') + 1),
-                         {"sh", "bash", "dash", "ash", "ksh", "mksh", "zsh", "csh", "tcsh", "fish"});
+    const std::string program = word.substr(word.rfind('/') + 1);
+    in_shell = is_posix_shell(program) || is_any_of(program, {"csh", "tcsh", "fish"});
   }
 }
 

@@ -16,10 +16,6 @@ std::string_view program_name(std::string_view word) {
   return word.substr(word.rfind('/') + 1);
 }
 
-bool is_shell(std::string_view program) {
-  return is_any_of(program, {"sh", "bash", "dash", "ash", "ksh", "mksh", "zsh"});
-}
-
 // These run what follows them, in the same file system and with the same environment.
 bool is_plain_wrapper(std::string_view program) {
   return program.starts_with("python") || program.starts_with("pypy") ||
@@ -156,7 +152,7 @@ std::optional<size_t> script_in(const Strings& words) {
     } else if (has_script) {
       return at;
     } else {
-      in_shell = is_shell(program_name(word));
+      in_shell = is_posix_shell(program_name(word));
     }
   }
   return std::nullopt;
