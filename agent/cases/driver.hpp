@@ -46,14 +46,16 @@ class RunnerArguments {
   std::vector<ShellWord> words;
 };
 
+// Turns a runner's output back into what it would have been without the edits. It gets whole lines, and then nothing.
+using OutputRestorer = std::function<std::string(std::optional<std::string_view> line)>;
+
 struct Steering {
   std::string variable(const std::string& name) const { return variables.contains(name) ? variables.at(name) : ""; }
 
   RunnerArguments arguments;
   std::map<std::string, std::string> variables;  // The run's environment.
   std::map<std::string, std::string> files;      // To be written, by their paths in the request's directory.
-  // Turns the output back into what it would have been without the edits. It gets whole lines, and then nothing.
-  std::function<std::string(std::optional<std::string_view> line)> restore_output;
+  OutputRestorer restore_output;
 };
 
 class ConsoleReader {

@@ -26,8 +26,7 @@ const Driver* driver_of(const RunnerCalls& found) {
   return found.calls.size() == 1 && found.calls[0].first_argument > 0 ? driver_for(found.calls[0].kind) : nullptr;
 }
 
-decltype(Steering::restore_output) steer_arguments(const CaseRequest& request, const RunnerCalls& found,
-                                                   SteeredCommand& command) {
+OutputRestorer steer_arguments(const CaseRequest& request, const RunnerCalls& found, SteeredCommand& command) {
   const Driver* driver = driver_of(found);
   if (driver == nullptr) return nullptr;
   const RunnerCall& call = found.calls.front();

@@ -13,10 +13,9 @@ namespace grinder {
 // The driver that edits the command's arguments. Null unless the command shows exactly one runner, and that has one.
 const Driver* driver_of(const RunnerCalls& found);
 
-// Makes a command list, select, shuffle or just show its cases. Returns Steering::restore_output.
+// Makes a command list, select, shuffle or just show its cases. The result is null if its output stays the same.
 // Throws std::runtime_error if its runner cannot be told that.
-decltype(Steering::restore_output) steer_arguments(const CaseRequest& request, const RunnerCalls& found,
-                                                   SteeredCommand& command);
+OutputRestorer steer_arguments(const CaseRequest& request, const RunnerCalls& found, SteeredCommand& command);
 
 struct CaseSelection {
   std::vector<ListedCase> cases;

@@ -70,7 +70,7 @@ class CaseWatch {
   Fd turn_;
   int64_t began_at_ = 0;
   std::optional<ConsoleCases> console_;
-  decltype(Steering::restore_output) restore_output_;
+  OutputRestorer restore_output_;
   LineSplitter restored_lines_;
   std::string listing_;
   Strings warnings_;

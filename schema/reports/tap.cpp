@@ -129,9 +129,7 @@ class TapReader {
 }  // namespace
 
 std::optional<Report> read_tap(std::string_view bytes) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (bytes.starts_with(byte_order_mark)) bytes.remove_prefix(byte_order_mark.size());
-  const std::string text = plain_text(bytes);
+  const std::string text = plain_text(without_bom(bytes));
   TapReader reader;
   for (std::string_view rest = text; !rest.empty();) {
     if (!reader.read(take_line(rest))) break;
