@@ -218,6 +218,7 @@ void select_go_tests(const CaseRequest& request, RunnerArguments& arguments) {
 }
 
 void steer_go(const CaseRequest& request, Steering& steering) {
+  static const Pattern verbose_flag{R"((?:\A|\s)--?(?:v|test\.v|json)\b)"};
   RunnerArguments& arguments = steering.arguments;
   if (request.mode == CaseRequest::Mode::list) {
     arguments.remove_flag({"-json", "--json"});
@@ -229,9 +230,7 @@ void steer_go(const CaseRequest& request, Steering& steering) {
     arguments.insert(0, {"-shuffle=" + std::to_string(*request.seed)});
   }
   if (arguments.has({"-v", "--v", "-test.v", "-json", "--json", "-c", "-n", "-list", "-bench", "-fuzz", "-C"})) return;
-  if (steering.variable("GOFLAGS").find("-v") != std::string::npos ||
-      steering.variable("GOFLAGS").find("-json") != std::string::npos)
-    return;
+  if (verbose_flag.found_in(steering.variable("GOFLAGS"))) return;
   steering.restore_output = QuietGoOutput(!go_packages_in(arguments).empty());
   arguments.insert(0, {"-v"});
 }

@@ -271,6 +271,17 @@ TEST(Steering, LeavesOutputThatAnotherProgramReads) {
   EXPECT_EQ(steered(words, {}).words, words);
 }
 
+TEST(Steering, MakesGoVerboseUnlessItsFlagsDo) {
+  const auto command_under = [](const std::string& flags) {
+    SteeredCommand command{{"go", "test"}, {{"GOFLAGS", flags}}};
+    steer_arguments({}, find_runner_calls(command.words), command);
+    return join(command.words, " ");
+  };
+  EXPECT_EQ(command_under("-vet=off"), "go test -v");
+  EXPECT_EQ(command_under("-vet=off -v"), "go test");
+  EXPECT_EQ(command_under("-json"), "go test");
+}
+
 TEST(Steering, GivesGradleItsFilterAfterTheTask) {
   CaseRequest request{.mode = CaseRequest::Mode::select};
   request.selected = select_cases({"shop.CartTest.adds()"}, {}, &drivers::gradle()).cases;
