@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "schema/reports/case_matching.hpp"
+#include "schema/reports/pattern.hpp"
 
 namespace grinder {
 namespace {
@@ -72,6 +73,13 @@ class CaseJudge {
     return {whole_.outcome, whole_.reason, whole_.signature, whole_.title, whole_.alias, whole_.message};
   }
 
+  // Without -test.v, a compiled Go test names only the cases that fail, and ends with one word.
+  bool may_be_quiet_go_program() const {
+    static const Pattern passed{R"(^PASS\n(?:coverage: .*\n)?\z)"};
+    static const Pattern failed{R"(^--- FAIL: (?s:.*)^FAIL\n(?:coverage: .*\n)?\z)"};
+    return whole_.outcome == Outcome::pass ? passed.found_in(evidence_.log) : failed.found_in(evidence_.log);
+  }
+
   Judgement not_reached() const {
     if (whole_.outcome == Outcome::error || !evidence_.output.runners.why_cached().empty())
       return no_verdict(whole_.outcome == Outcome::error ? Outcome::error : Outcome::empty,
@@ -82,6 +90,11 @@ class CaseJudge {
     if (ran_alone && is_failure(whole_.outcome) && (has_ended_early() || evidence_.output.runners.tests_failed()))
       return whole_verdict();
 
+    if (names_.empty() && may_be_quiet_go_program()) {
+      return no_verdict(
+          Outcome::empty,
+          "the run showed no test cases; add -test.v if it is a compiled Go test, and otherwise --report");
+    }
     const std::string never = "the run never reached " + match_.name.value_or(question_.name);
     const std::string why = is_failure(whole_.outcome) ? whole_.title : whole_.reason;
     if (match_.name || (names_.empty() && !why.empty()))

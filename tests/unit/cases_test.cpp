@@ -200,6 +200,15 @@ TEST(CaseVerdict, IgnoresOtherCasesAndNeverPassesOneThatWasNotReached) {
   EXPECT_EQ(later.cases.size(), 3U);
 }
 
+TEST(CaseVerdict, AsksACompiledGoTestForItsVerboseFlag) {
+  const auto judged = [](int status, std::string_view log) {
+    return judge(run_with_cases(status, log, {.name = "TestA"}));
+  };
+  EXPECT_THAT(judged(0, "PASS\n").reason, HasSubstr("add -test.v"));
+  EXPECT_THAT(judged(1, "--- FAIL: TestA (0.00s)\n    a_test.go:5: no\nFAIL\n").reason, HasSubstr("add -test.v"));
+  EXPECT_EQ(judged(0, "=== RUN   TestA\n--- PASS: TestA (0.00s)\nPASS\n").outcome, Outcome::pass);
+}
+
 TEST(CaseVerdict, ChecksWhatRanAndInWhichOrder) {
   const auto reason_for = [](const Strings& selected) {
     return judge(run_with_cases(-SIGSEGV, three_cases, {.name = selected.back(), .selected = selected})).reason;
