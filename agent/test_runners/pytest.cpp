@@ -45,6 +45,8 @@ MaybeCause traceback(std::string_view text) {
   static const Pattern explanation{R"(^E   +(?:([\w.]+(?:Error|Exception|Exit|Warning)|Failed)(?:: |$))?(.*))"};
   static const Pattern explanations{R"(^(?:E(?:   .*)?\n?)+)"};
   static const Pattern margin{R"(^E *)"};
+  // Which of these follows a comparison depends on -v, and on whether CI is set.
+  static const Pattern diff{R"(^(?:Full diff:|Use -v to get |\.\.\.Full output truncated))"};
   static const Pattern place{R"(^(\S+\.py):(\d+):(?: in (\S+)| (\w+))? *$)"};
   static const Pattern definition{R"(^[ >]*(?:async )?def (\w+)\()"};
   const Match error = explanation.first_in(text);
@@ -59,7 +61,8 @@ MaybeCause traceback(std::string_view text) {
   }
   if (stack.empty()) return std::nullopt;
   Cause cause = exception_at(type, stack, error[2]);
-  cause.full_message = opening_words(margin.replaced(explanations.first_in(error.onwards()).text(0), ""));
+  const std::string explained = margin.replaced(explanations.first_in(error.onwards()).text(0), "");
+  cause.full_message = opening_words(text_before(diff, explained));
   return cause;
 }
 

@@ -66,6 +66,21 @@ TEST(RecordedRuns, AreNamedByTheirTestOrPlaceAndKeepTheirMessage) {
   }
 }
 
+TEST(Pytest, AFailureIsTheSameWithAndWithoutTheFullDiffOfCi) {
+  const auto judged = [](const std::string& ending) {
+    const std::string log =
+        "=== FAILURES ===\n___ test_x ___\n\n    def test_x():\n>       assert left == []\n"
+        "E       assert [7] == []\nE         Left contains one more item: 7\n" +
+        ending + "\ntest_x.py:5: AssertionError\n=== 1 failed in 0.05s ===\n";
+    return judge(test::run_of(1, log));
+  };
+  const Judgement plain = judged("E         Use -v to get more diff\n");
+  const Judgement in_ci = judged("E         Full diff:\nE         - []\nE         + [7]\n");
+  EXPECT_EQ(plain.message, "assert [7] == [] Left contains one more item: 7");
+  EXPECT_EQ(in_ci.message, plain.message);
+  EXPECT_EQ(in_ci.signature, plain.signature);
+}
+
 TEST(RecordedRuns, EachBugIsOneGroup) {
   std::map<std::string, const Judgement*> first_of_bug;
   std::map<std::string, std::string> bug_of_signature;
