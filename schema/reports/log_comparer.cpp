@@ -4,6 +4,7 @@
 #include <array>
 
 #include "schema/reports/log_lines.hpp"
+#include "schema/reports/pattern.hpp"
 
 namespace grinder {
 namespace {
@@ -52,6 +53,25 @@ std::string without_cut(std::string_view log) {
   return std::string(log);
 }
 
+// The lines of a log, without those that a runner prints around any failure: banners, rows of progress marks, and the
+// arguments and source that pytest lists under a case's banner.
+std::vector<std::string_view> lines_without_framing(std::string_view text) {
+  static const Pattern banner{R"(\A(?:={3,} .* ={3,}|-{3,} .* -{3,}|_+ .* _+)\z)"};
+  static const Pattern progress{R"(\A(?:\S+ )?[.FEsxXR]+ +\[ *\d+%\]\z)"};
+  static const Pattern listing{R"(\A(?:    |\w+ = ))"};
+  std::vector<std::string_view> lines;
+  bool is_under_case = false;
+  while (!text.empty()) {
+    const std::string_view line = take_line(text);
+    if (banner.found_in(line)) {
+      is_under_case = line.starts_with('_');
+    } else if (!(is_under_case && listing.found_in(line)) && !(line.ends_with("%]") && progress.found_in(line))) {
+      lines.push_back(line);
+    }
+  }
+  return lines;
+}
+
 }  // namespace
 
 uint64_t LogComparer::shape_of(std::string_view line) {
@@ -80,8 +100,7 @@ Strings LogComparer::distinctive_lines(const Strings& failing_logs, const Shapes
   const std::string text = plain_text(without_cut(failing_logs.front()));
   std::vector<std::pair<uint64_t, std::string_view>> candidates;
   Shapes seen;
-  for (std::string_view rest = text; !rest.empty();) {
-    const std::string_view line = take_line(rest);
+  for (const std::string_view line : lines_without_framing(text)) {
     if (is_unusual(line, usual) && seen.insert(shape_of(line)).second) candidates.emplace_back(shape_of(line), line);
   }
   for (size_t other = 1; other < failing_logs.size() && !candidates.empty(); ++other) {

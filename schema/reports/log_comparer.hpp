@@ -19,7 +19,7 @@ class LogComparer {
   Shapes shapes_in(const Strings& logs);
 
   // Lines that every failing log prints and that are not usual; as printed in the first, in its order, and safe for a
-  // terminal.
+  // terminal. A runner's banners and listings of source are left out.
   Strings distinctive_lines(const Strings& failing_logs, const Shapes& usual, size_t most);
 
   // The numbers, from 1 and by line feeds, of the lines of a log that are not usual.

@@ -242,6 +242,24 @@ TEST(LogLines, FindsWhatOnlyFailuresPrint) {
   EXPECT_EQ(distinctive_lines({}, passing, 10), Strings{});
 }
 
+TEST(LogLines, ARunnersBannersAndSourceSetNoFailureApart) {
+  const std::string log = R"(test_x.py .F     [100%]
+====== FAILURES ======
+______ test_x ______
+
+left = [7]
+
+    def test_x(left):
+>       assert not left
+E       assert not [7]
+------ Captured stdout call ------
+    lost lease
+====== 1 failed, 1 passed in 0.05s ======
+)";
+  EXPECT_EQ(distinctive_lines({log}, {"test_x.py ..     [100%]\n"}, 10),
+            (Strings{">       assert not left", "E       assert not [7]", "    lost lease"}));
+}
+
 TEST(Patterns, NamesWhatIsWrong) {
   EXPECT_EQ(problem_with_patterns({"^ERROR (disk|net)", R"(\pL{200})"}), "");
   EXPECT_EQ(problem_with_patterns({"(disk"}), "not a regular expression: missing ): (disk");
