@@ -29,8 +29,8 @@ Budget ActiveGrind::budget() const {
   return budget;
 }
 
-bool ActiveGrind::admit(const Agent& agent, Now now) {
-  const Seat* seat = roster_.admit(agent, now);
+bool ActiveGrind::admit(const Agent& agent) {
+  const Seat* seat = roster_.admit(agent);
   pools_.drop_pool_unless_suited(agent, seat);
   return seat != nullptr;
 }

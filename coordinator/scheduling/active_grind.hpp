@@ -33,7 +33,7 @@ class ActiveGrind {
   Seat& seat_of(const Agent& agent) { return roster_.seats().at(agent.id); }
 
   // Gives the agent a seat if it may serve this grind, or updates the one that it has. True if it has one.
-  bool admit(const Agent& agent, Now now);
+  bool admit(const Agent& agent);
   // The agent's next round of runs, now held by it; none if it may have none.
   std::vector<AssignedRun> take(Seat& seat, Now now);
   // Whether nobody but a benched agent could take its runs, so that such an agent's errors would cost nothing.

@@ -68,7 +68,7 @@ bool Allocator::has_room(const Seat& seat) const {
   // Under max_parallel an agent runs a round's runs one after another, so each round counts as one.
   if (spec_.max_parallel && ledger_.held_rounds() >= *spec_.max_parallel) return false;
   if (spec_.runs_in_blocks() || seat.on_trial) return seat.runs->held.empty();
-  return seat.load < roster_.width(seat) * whole_slot;
+  return seat.runs->load < roster_.width(seat) * whole_slot;
 }
 
 bool Allocator::within_share(const Seat& seat, int variant) const {

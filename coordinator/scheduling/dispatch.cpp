@@ -29,12 +29,12 @@ bool take_round(Vacancy& vacancy, const GrindQueue::Entry& entry, Seconds lease,
   ActiveGrind& active = *entry.active;
   const bool is_probe = agent.is_benched() && !active.depends_on_benched();
   if (is_probe && now.steady < agent.probe.due) return false;
-  const int64_t load_before = entry.seat->load;
+  const int64_t load_before = entry.seat->runs->load;
   std::vector<AssignedRun> runs = active.take(*entry.seat, now);
   if (runs.empty()) return false;
   if (is_probe) agent.probe.put_off(lease, now.steady);
   // A block has the agent to itself.
-  vacancy.room -= active.spec().runs_in_blocks() ? vacancy.room : entry.seat->load - load_before;
+  vacancy.room -= active.spec().runs_in_blocks() ? vacancy.room : entry.seat->runs->load - load_before;
   if (vacancy.taken.empty() || vacancy.taken.back().first != active.record().id)
     vacancy.taken.push_back({active.record().id, {}});
   std::move(runs.begin(), runs.end(), std::back_inserter(vacancy.taken.back().second));

@@ -66,7 +66,7 @@ GrindQueue::Held GrindQueue::refresh(Seconds now) {
     if (entry.seat->runs->held.empty()) return true;
     all.runs += std::ssize(entry.seat->runs->held);
     // A block has the agent to itself.
-    all.load += entry.active->spec().runs_in_blocks() ? entry.seat->agent->slots * whole_slot : entry.seat->load;
+    all.load += entry.active->spec().runs_in_blocks() ? entry.seat->agent->slots * whole_slot : entry.seat->runs->load;
     return false;
   });
   return all;

@@ -9,7 +9,7 @@ Ledger::Ledger(Journal& journal, Roster& roster, StrategyFeed& strategy, SavedGr
     : journal_(journal), roster_(roster), strategy_(strategy), tally_(saved.tally), returned_(journal.variants()) {
   for (OpenRun& saved_run : saved.open_runs) {
     OpenRun& run = open_[saved_run.number] = std::move(saved_run);
-    Seat& seat = roster_.add_seat(agents.at(run.agent), now);
+    Seat& seat = roster_.add_seat(agents.at(run.agent));
     if (run.state == RunState::held) {
       hold(run, seat, now);
     } else {
@@ -77,7 +77,7 @@ void Ledger::hold(OpenRun& run, Seat& seat, Now now) {
   run.weight = weight_of(seat, run);
   run.held_since = now.steady;
   seat.charge_until(now.steady);
-  seat.load += run.weight;
+  seat.runs.change().load += run.weight;
   seat.runs.change().held.insert(seat.runs.change().held.end(), run.number);
   if (journal_.variants() == 1 || seat.runs.change().held_in_round[run.round]++ == 0) ++held_rounds_;
   if (run.losses > 0) ++seat.held_after_loss;
@@ -95,7 +95,7 @@ AssignedRun Ledger::hand_out(OpenRun& run, Seat& seat, Now now) {
 
 void Ledger::release(OpenRun& run, Seat& seat, Now now) {
   seat.charge_until(now.steady);
-  seat.load -= run.weight;
+  seat.runs.change().load -= run.weight;
   seat.used -= static_cast<double>(run.weight) / whole_slot * (now.steady - run.held_since);
   seat.runs.change().held.erase(run.number);
   if (journal_.variants() == 1 || --seat.runs.change().held_in_round[run.round] == 0) {

@@ -29,22 +29,21 @@ Roster::Roster(Journal& journal, const StrategyFeed& strategy, const std::map<Sh
       opened_at_(now.steady) {
   for (const auto& [key, share] : shares) {
     const auto& [grind, agent, variant] = key;
-    add_seat(agents.at(agent), now).shares[variant] = share;
+    add_seat(agents.at(agent)).shares[variant] = share;
     owed_[variant] += owed(share);
   }
 }
 
-Seat& Roster::add_seat(const Agent& agent, Now now) {
+Seat& Roster::add_seat(const Agent& agent) {
   Seat& seat = seats_[agent.id];
   if (seat.agent != nullptr) return seat;
   seat.agent = &agent;
   seat.shares.resize(journal_.variants());
   seat.paces.resize(journal_.variants());
-  seat.used_as_of = now.steady;
   return seat;
 }
 
-Seat* Roster::admit(const Agent& agent, Now now) {
+Seat* Roster::admit(const Agent& agent) {
   const bool is_wanted = agent.is_wanted_by(spec_, journal_.record().owner);
   const Strings lacking = is_wanted ? abilities_lacking(needed_abilities_, agent.machine) : Strings();
   if (unable_.erase(agent.machine.name) > 0 || !lacking.empty()) unable_changed_ = true;
@@ -52,7 +51,7 @@ Seat* Roster::admit(const Agent& agent, Now now) {
 
   const bool matches = is_wanted && lacking.empty();
   if (!matches && !seats_.contains(agent.id)) return nullptr;
-  Seat& seat = add_seat(agent, now);
+  Seat& seat = add_seat(agent);
   seat.matches = matches;
   return &seat;
 }

@@ -21,9 +21,9 @@ class Roster {
 
   Seats& seats() { return seats_; }
   const Seats& seats() const { return seats_; }
-  Seat& add_seat(const Agent& agent, Now now);
+  Seat& add_seat(const Agent& agent);
   // Gives the agent a seat if it may serve this grind, or updates the one that it has. Null if it has none.
-  Seat* admit(const Agent& agent, Now now);
+  Seat* admit(const Agent& agent);
   // Whether an agent would match, but lacks an ability that the grind needs.
   bool has_unable_agents() const { return !unable_.empty(); }
   void warn_of_unable_agents();

@@ -55,7 +55,7 @@ ActiveGrind& Scheduler::activate(SavedGrind saved, Now now) {
 
 bool Scheduler::seat(Agent& agent, ActiveGrind& active, Now now) {
   const bool had_unable = active.roster().has_unable_agents();
-  const bool has_seat = active.admit(agent, now);
+  const bool has_seat = active.admit(agent);
   // An agent without a seat may still change the warning about abilities.
   if (has_seat || had_unable || active.roster().has_unable_agents()) touched_.insert(active.record().id);
   if (!has_seat || std::exchange(active.seat_of(agent).is_queued, true)) return has_seat;

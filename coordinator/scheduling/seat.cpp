@@ -27,8 +27,8 @@ void Seat::shrink_if_idle() {
 }
 
 void Seat::charge_until(Seconds now) {
-  used += static_cast<double>(load) / whole_slot * (now - used_as_of);
-  used_as_of = now;
+  used += static_cast<double>(runs->load) / whole_slot * (now - runs->charged_until);
+  runs.change().charged_until = now;
 }
 
 Seconds Seat::claim() const {

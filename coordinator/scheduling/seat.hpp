@@ -31,6 +31,8 @@ struct SeatRuns {
   std::set<RunNumber> waiting;           // Runs that are pinned to the agent.
   std::map<int64_t, int> held_in_round;  // Used only if a round has more than one run.
   std::vector<Batch::Run> unwritten;     // Handed out since the last commit.
+  int64_t load = 0;                      // The weight of those that are held.
+  Seconds charged_until = 0;
 };
 
 struct SeatTrouble {
@@ -58,13 +60,11 @@ struct Seat {
   ByVariant<Pace> paces;
   Sparse<SeatRuns> runs;
   Sparse<SeatTrouble> trouble;
-  int64_t load = 0;
   std::bitset<max_variants> changed_shares;  // Since the last commit.
 
   // Slot-seconds used on this agent, by which equal grinds take turns. A run is charged by its weight while it is
   // held, and for the time that it really took once that is known.
   Seconds used = 0;
-  Seconds used_as_of = 0;
   Seconds queued_claim = 0;  // Its claim when it took its place in the agent's queue.
 
   void shrink_if_idle();

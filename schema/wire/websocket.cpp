@@ -1,7 +1,6 @@
 #include "schema/wire/stream.hpp"
 
 #include <boost/asio/co_spawn.hpp>
-#include <boost/asio/detached.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/beast/websocket/stream.hpp>
 #include <deque>
@@ -53,22 +52,24 @@ class WebSocket final : public Socket, public std::enable_shared_from_this<WebSo
  private:
   // Beast allows one write at a time.
   void start_writing() {
-    if (!std::exchange(writing_, true))
-      asio::co_spawn(stream.get_executor(), write_queue(shared_from_this()), asio::detached);
+    if (!std::exchange(writing_, true)) write_next();
   }
 
-  static awaitable<void> write_queue(std::shared_ptr<WebSocket> self) {
-    try {
-      while (!self->queue_.empty()) {
-        co_await self->stream.async_write(asio::buffer(self->queue_.front()), use_awaitable);
-        self->queued_bytes_ -= self->queue_.front().size();
-        self->queue_.pop_front();
-      }
-      if (self->closing_) co_await self->stream.async_close(websocket::close_code::normal, use_awaitable);
-    } catch (const boost::system::system_error&) {
-      self->cut();
+  // This is no coroutine, since starting one for each message would cost more than the write.
+  void write_next() {
+    if (queue_.empty() && closing_) {
+      return stream.async_close(websocket::close_code::normal, [self = shared_from_this()](beast::error_code error) {
+        if (error) self->cut();
+      });
     }
-    self->writing_ = false;
+    writing_ = !queue_.empty();
+    if (!writing_) return;
+    stream.async_write(asio::buffer(queue_.front()), [self = shared_from_this()](beast::error_code error, size_t size) {
+      if (error) return self->cut();
+      self->queued_bytes_ -= size;
+      self->queue_.pop_front();
+      self->write_next();
+    });
   }
 
   std::deque<std::string> queue_;
