@@ -22,7 +22,7 @@ interface Props {
 
 export function GrindTable({ grinds, areOfOneTest }: Props) {
   return (
-    <ListTable label="Grinds" columns={COLUMNS}>
+    <ListTable class="grinds" label="Grinds" columns={COLUMNS}>
       {grinds.map((grind) => (
         <tr key={grind.id}>
           <td>

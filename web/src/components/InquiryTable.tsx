@@ -8,10 +8,11 @@ import { Badge } from "./Badge";
 import { Link } from "./Link";
 import { ListTable } from "./Tables";
 
+/** Its columns line up with those of a table of grinds. */
 export function InquiryTable({ kind, inquiries }: { kind: InquiryKind; inquiries: Inquiry[] }) {
   const noun = capitalise(kind);
   return (
-    <ListTable label={`${noun}s`} columns={["Status", noun, "Found", "Progress", "Created"]}>
+    <ListTable class="grinds" label={`${noun}s`} columns={["Status", noun, "Found", "Progress", "Created"]}>
       {inquiries.map((inquiry) => (
         <tr key={inquiry.id}>
           <td>

@@ -23,8 +23,8 @@ function Table({ label, columns, class: look, children }: Props) {
 }
 
 /** A table whose rows become cards on a narrow screen, so each cell must read well without its heading. */
-export function ListTable(props: Omit<Props, "class">) {
-  return <Table {...props} class={`list ${props.label.toLowerCase().replaceAll(" ", "-")}`} />;
+export function ListTable({ class: look = "", ...props }: Props) {
+  return <Table {...props} class={`list ${look}`} />;
 }
 
 /** A table of numbers, which makes no sense without its headings, and so scrolls sideways on a narrow screen. */

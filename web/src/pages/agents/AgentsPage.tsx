@@ -79,7 +79,7 @@ function AgentList({ agents, onChange }: { agents: Agent[]; onChange: () => void
   if (agents.length === 0) return <p class="panel placeholder">No agent matches.</p>;
   return (
     <Panel title={plural(agents.length, "agent")} aside={`${formatCount(busy)} of ${plural(slots, "slot")} busy`}>
-      <ListTable label="Agents" columns={COLUMNS}>
+      <ListTable class="agents" label="Agents" columns={COLUMNS}>
         {agents.slice(0, most).map((agent) => (
           <tr key={agent.name}>
             <td>
@@ -113,7 +113,7 @@ function Pools({ pools }: { pools: Pool[] }) {
   if (pools.length === 0) return null;
   return (
     <Panel title="Pools" aside="They start agents when grinds need them">
-      <ListTable label="Pools" columns={["Pool", "Agents", "Labels"]}>
+      <ListTable class="pools" label="Pools" columns={["Pool", "Agents", "Labels"]}>
         {pools.map(({ name, engine, labels, problem, ...load }) => (
           <tr key={name}>
             <th scope="row">

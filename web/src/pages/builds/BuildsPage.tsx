@@ -100,7 +100,7 @@ function HowToRecord() {
 
 function BuildTable({ builds }: { builds: BuildBrief[] }) {
   return (
-    <ListTable label="Builds" columns={["Result", "Build", "Cases", "Recorded"]}>
+    <ListTable class="builds" label="Builds" columns={["Result", "Build", "Cases", "Recorded"]}>
       {builds.map((build) => (
         <tr key={build.id}>
           <td>

@@ -90,7 +90,7 @@ function Rates({ history }: PartProps) {
 function Failures({ history: { failures, project } }: PartProps) {
   return (
     <Panel title="Latest failures">
-      <ListTable label="Latest failures" columns={["Build", "Failure"]}>
+      <ListTable class="latest-failures" label="Latest failures" columns={["Build", "Failure"]}>
         {failures.map(({ build, message }) => (
           <tr>
             <th scope="row">

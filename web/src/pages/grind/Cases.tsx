@@ -59,7 +59,7 @@ export function Cases({ grind, filter }: Props) {
             {page.items.length === 0 ? (
               <p class="placeholder">No test case matches.</p>
             ) : (
-              <ListTable label="Test cases" columns={COLUMNS}>
+              <ListTable class="test-cases" label="Test cases" columns={COLUMNS}>
                 {clustersOf(page.items).map((cluster) => (
                   <ClusterRows key={cluster.cases[0]?.name} grind={grind} cluster={cluster} />
                 ))}

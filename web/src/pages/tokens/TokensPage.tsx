@@ -38,7 +38,7 @@ function Tokens() {
       <Loaded resource={tokens}>
         {(items) => (
           <Panel title={plural(items.length, "token")}>
-            <ListTable label="Tokens" columns={COLUMNS}>
+            <ListTable class="tokens" label="Tokens" columns={COLUMNS}>
               {items.map((token) => (
                 <TokenRow key={`${token.name} ${token.created_at}`} token={token} onRevoked={tokens.reload} />
               ))}
