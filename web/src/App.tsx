@@ -19,8 +19,8 @@ import { NotFoundPage } from "./pages/NotFoundPage";
 import { RerunPage } from "./pages/rerun/RerunPage";
 import { RunPage } from "./pages/run/RunPage";
 import { SignInPage } from "./pages/SignInPage";
-import { BuildPage } from "./pages/targets/BuildPage";
 import { EditTargetPage } from "./pages/targets/EditTargetPage";
+import { JenkinsBuildPage } from "./pages/targets/JenkinsBuildPage";
 import { TargetPage } from "./pages/targets/TargetPage";
 import { TargetsPage } from "./pages/targets/TargetsPage";
 import { TokensPage } from "./pages/tokens/TokensPage";
@@ -147,7 +147,7 @@ function CurrentPage({ route, visit }: { route: Route; visit: number }) {
     case "verify-hunt":
       return <VerifyHuntPage key={visit} id={route.id} linked={route.values} />;
     case "tests":
-      return <TestsPage />;
+      return <TestsPage days={route.days} />;
     case "history":
       return <HistoryPage key={historyPath(route.name, route.testCase)} {...route} />;
     case "case-history":
@@ -174,8 +174,8 @@ function CurrentPage({ route, visit }: { route: Route; visit: number }) {
       return <TargetPage key={visit} name={route.name} linked={route.values} />;
     case "edit-target":
       return <EditTargetPage key={visit} name={route.name} />;
-    case "build":
-      return <BuildPage key={visit} {...route} />;
+    case "jenkins-build":
+      return <JenkinsBuildPage key={visit} {...route} />;
     case "unknown":
       return <NotFoundPage what="page at this address" />;
   }

@@ -90,8 +90,8 @@ test("Jenkins links are understood as people paste them", () => {
     values: { A: "x y", B: "", C: "1+1" },
   });
   expect(pasted("/job/J/")).toEqual({ page: "target", name: "J", values: {} });
-  expect(pasted("/job/J/7/console")).toEqual({ page: "build", job: "J", build: "7", ending: "" });
-  expect(pasted("/job/J/lastBuild/")).toEqual({ page: "build", job: "J", build: "lastBuild", ending: "" });
+  expect(pasted("/job/J/7/console")).toEqual({ page: "jenkins-build", job: "J", build: "7", ending: "" });
+  expect(pasted("/job/J/lastBuild/")).toEqual({ page: "jenkins-build", job: "J", build: "lastBuild", ending: "" });
   expect(pasted("/view/Test/job/J/7/testReport/junit/a.b/C/")).toMatchObject({
     job: "J",
     build: "7",

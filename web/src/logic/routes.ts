@@ -29,7 +29,7 @@ export type Route =
   | { page: "hunts" | "triages"; cursor?: string }
   | { page: "hunt" | "triage"; id: number }
   | { page: "verify-hunt" | "start-triage"; id: number; values: Values }
-  | { page: "tests" }
+  | { page: "tests"; days?: string }
   | { page: "history"; name: string; testCase?: string; view: HistoryView }
   | { page: "builds"; filter: BuildFilter }
   | { page: "ci-build"; id: number }
@@ -40,7 +40,7 @@ export type Route =
   | { page: "targets" }
   | { page: "target"; name: string; values: Values }
   | { page: "edit-target"; name?: string }
-  | { page: "build"; job: string; build: string; ending: string }
+  | { page: "jenkins-build"; job: string; build: string; ending: string }
   | { page: "unknown" };
 
 export const RUNS_ANCHOR = "runs";
@@ -114,7 +114,7 @@ function jenkinsRoute([name, part = "", page = ""]: string[], values: Values): R
   if (part === "configure") return { page: "edit-target", name };
   const ending = BUILD_PAGES.find(([pages]) => pages.test(page))?.[1];
   const isBuild = /^(\d+|(first|last)[A-Za-z]*Build)$/.test(part) && ending !== undefined;
-  return isBuild ? { page: "build", job: name, build: part, ending } : UNKNOWN;
+  return isBuild ? { page: "jenkins-build", job: name, build: part, ending } : UNKNOWN;
 }
 
 function segmentsOf(path: string): string[] | null {
@@ -149,7 +149,7 @@ export function parseRoute(url: URL): Route {
         return { page: "case-history", project: values.project, testCase: values.case };
       return values.name
         ? { page: "history", name: values.name, testCase: values.case || undefined, view: pick(values, HISTORY_KEYS) }
-        : { page: "tests" };
+        : { page: "tests", ...pick(values, ["days"]) };
     case "agents":
       return rest[0] ? { page: "agent", name: rest.join("/") } : { page: "agents", ...pick(values, ["on", "state"]) };
     case "targets":

@@ -4,7 +4,7 @@ import { PageHeading } from "../../components/PageHeading";
 import { Panel } from "../../components/Panel";
 import { Segments } from "../../components/Segments";
 import { homePath, withQuery } from "../../logic/routes";
-import { address, navigate } from "../../state/address";
+import { navigate } from "../../state/address";
 import { useTitle } from "../../state/use-title";
 import { RedCases } from "../builds/RedCases";
 
@@ -13,10 +13,10 @@ const USUAL_SPAN = 14;
 const LISTED = 100;
 const RED_CASES = 25;
 
-export function TestsPage() {
+export function TestsPage({ days: asked }: { days?: string }) {
   useTitle("Tests");
   const [name, setName] = useState("");
-  const days = SPANS.find((span) => String(span) === address.use().url.searchParams.get("days")) ?? USUAL_SPAN;
+  const days = SPANS.find((span) => String(span) === asked) ?? USUAL_SPAN;
   const choices = SPANS.map((span) => ({
     name: `${span} days`,
     path: withQuery("/history", { days: span }),

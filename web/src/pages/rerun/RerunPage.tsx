@@ -37,7 +37,7 @@ export function RerunPage({ kind, id, linked }: { kind: keyof typeof FORMS; id: 
   const choices = Object.values(FORMS).map((form) => ({
     name: form.title,
     path: form.pathOf(id, { case: linked.case }),
-    isCurrent: form.title === title,
+    isCurrent: form === FORMS[kind],
   }));
   return (
     <Loaded resource={resource}>

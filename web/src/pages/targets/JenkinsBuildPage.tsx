@@ -7,7 +7,7 @@ import { useResource } from "../../state/use-resource";
 import { NotFoundPage } from "../NotFoundPage";
 
 /** A Jenkins link to a build leads on to its grind. */
-export function BuildPage({ job, build, ending }: { job: string; build: string; ending: string }) {
+export function JenkinsBuildPage({ job, build, ending }: { job: string; build: string; ending: string }) {
   const grind = useResource(() => grindOfBuild(job, build));
   useEffect(() => {
     if (grind.data) replaceAddress(grindPath(grind.data) + ending);
