@@ -1,6 +1,6 @@
 // One function for each route that the dashboard uses.
 import { type CaseFilter, type GrindFilter, listsSteps, type RunFilter, type Values, withQuery } from "../logic/routes";
-import { getJson, request, upload, write } from "./http";
+import { getJson, request, upload, write, writeJson } from "./http";
 import { inquiryUrl } from "./inquiries";
 import type * as Api from "./types";
 
@@ -35,10 +35,7 @@ export function directAgent(name: string, order: "drain" | "resume"): Promise<Re
 
 export const listTokens = () => itemsAt<Api.Token>(`${API}/tokens`);
 export const revokeToken = (name: string) => write("DELETE", `${API}/tokens/${encodeURIComponent(name)}`);
-
-export async function createToken(token: Api.TokenInput): Promise<Api.NewToken> {
-  return (await (await write("POST", `${API}/tokens`, token)).json()) as Api.NewToken;
-}
+export const createToken = (token: Api.TokenInput) => writeJson<Api.NewToken>("POST", `${API}/tokens`, token);
 
 export const listTargets = () => itemsAt<Api.Target>(`${API}/targets`);
 export const getTarget = (name: string) => getJson<Api.Target>(targetUrl(name));
@@ -48,8 +45,8 @@ export function saveTarget(name: string, definition: object, revision?: string):
   return write("PUT", targetUrl(name), definition, revision ? ifMatch(revision) : { "If-None-Match": "*" });
 }
 
-export async function checkTarget(name: string, definition: object): Promise<Api.Target> {
-  return (await (await write("PUT", `${targetUrl(name)}?dry_run=true`, definition)).json()) as Api.Target;
+export function checkTarget(name: string, definition: object): Promise<Api.Target> {
+  return writeJson("PUT", `${targetUrl(name)}?dry_run=true`, definition);
 }
 
 export const deleteTarget = ({ name, revision }: Api.Target) => write("DELETE", targetUrl(name), {}, ifMatch(revision));
@@ -141,11 +138,10 @@ function urlOf(submission: Submission): string {
   return `${grindUrl(submission.of)}/${submission.kind}`;
 }
 
-export async function previewGrind(submission: Submission): Promise<Api.Preview> {
-  return (await (await write("POST", `${urlOf(submission)}?dry_run=true`, submission.body)).json()) as Api.Preview;
+export function previewGrind(submission: Submission): Promise<Api.Preview> {
+  return writeJson("POST", `${urlOf(submission)}?dry_run=true`, submission.body);
 }
 
-export async function startGrind(submission: Submission, idempotencyKey: string): Promise<Api.Grind> {
-  const reply = await write("POST", urlOf(submission), submission.body, { "Idempotency-Key": idempotencyKey });
-  return (await reply.json()) as Api.Grind;
+export function startGrind(submission: Submission, idempotencyKey: string): Promise<Api.Grind> {
+  return writeJson("POST", urlOf(submission), submission.body, { "Idempotency-Key": idempotencyKey });
 }

@@ -74,3 +74,8 @@ export function write(method: string, url: string, body: object = {}, headers = 
     body: JSON.stringify(body),
   });
 }
+
+/** A write whose reply is read. */
+export async function writeJson<Reply>(method: string, url: string, body: object, headers = {}): Promise<Reply> {
+  return (await (await write(method, url, body, headers)).json()) as Reply;
+}

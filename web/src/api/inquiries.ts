@@ -1,7 +1,7 @@
 // The routes of hunts and triages. Both are inquiries: series of grinds, each chosen from the answers so far.
 import type { components } from "../../generated/api";
 import { withQuery } from "../logic/routes";
-import { asApiError, getJson, request, write } from "./http";
+import { asApiError, getJson, request, write, writeJson } from "./http";
 import type { Page } from "./types";
 
 type Schemas = components["schemas"];
@@ -48,6 +48,6 @@ export function findInquiry(id: number): Promise<Inquiry> {
   });
 }
 
-export async function startInquiry({ kind, body }: InquirySubmission, idempotencyKey: string): Promise<Inquiry> {
-  return (await (await write("POST", listUrl(kind), body, { "Idempotency-Key": idempotencyKey })).json()) as Inquiry;
+export function startInquiry({ kind, body }: InquirySubmission, idempotencyKey: string): Promise<Inquiry> {
+  return writeJson("POST", listUrl(kind), body, { "Idempotency-Key": idempotencyKey });
 }

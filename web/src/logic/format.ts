@@ -36,6 +36,9 @@ export function formatBytes(bytes: number): string {
   return `${Number((bytes / 1024 ** power).toFixed(1))} ${units[power] ?? ""}`;
 }
 
+/** Twelve digits, which git still takes. */
+export const shortCommit = (commit: string) => commit.slice(0, 12);
+
 /** An argument list that can be pasted into a POSIX shell. */
 export function formatCommand(words: string[]): string {
   return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(" ");

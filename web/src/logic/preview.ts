@@ -1,9 +1,6 @@
 // A preview in words. It fetches nothing, so a build that is still to be pinned looks as if it had lost its pins.
 import type { Preview, Spec } from "../api/types";
-
-const COMMIT_SHOWN = 12;
-
-export const shortCommit = (commit: string) => commit.slice(0, COMMIT_SHOWN);
+import { shortCommit } from "./format";
 
 export function describeSource({ dir, ship, git, ref, commit, search, downloads, setup }: Spec): string {
   if (dir) return `Runs start in ${dir} on the agent.`;

@@ -1,11 +1,12 @@
 // What a bisection or narrowing tried, in words.
 import type { Spec } from "../api/types";
-import { formatCount, plural } from "./format";
+import { formatCount, plural, shortCommit } from "./format";
 
-const COMMIT = /\b([0-9a-f]{12})(?:[0-9a-f]{28}|[0-9a-f]{52})\b/g;
+const COMMIT = /\b(?:[0-9a-f]{40}|[0-9a-f]{64})\b/g;
 
-/** Cuts the commits in a bisection's text to twelve digits, which git still takes. */
-export const shortenCommits = ({ search }: Spec, text: string) => (search?.bad ? text.replace(COMMIT, "$1") : text);
+/** Only a bisection's text is known to hold commits, and no other hashes. */
+export const shortenCommits = ({ search }: Spec, text: string) =>
+  search?.bad ? text.replace(COMMIT, shortCommit) : text;
 
 export const nounOfItems = ({ search }: Spec) => (search?.of === "cases" ? "earlier case" : "line");
 

@@ -1,12 +1,9 @@
 import type { BuildMention } from "../../api/builds";
 import { Link } from "../../components/Link";
+import { shortCommit } from "../../logic/format";
 import { buildsPath } from "../../logic/routes";
 
-const HASH_DIGITS = 12;
-
-export const ShortCommit = ({ commit }: { commit: string }) => (
-  <code title={commit}>{commit.slice(0, HASH_DIGITS)}</code>
-);
+export const ShortCommit = ({ commit }: { commit: string }) => <code title={commit}>{shortCommit(commit)}</code>;
 
 /** What a build tested. Each part leads to the project's other builds of it. */
 export function BuildSource({ project, build }: { project: string; build: BuildMention }) {
