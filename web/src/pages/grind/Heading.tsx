@@ -5,8 +5,9 @@ import { HuntButton } from "../../components/HuntButton";
 import { Icon } from "../../components/Icon";
 import { Notice } from "../../components/Notice";
 import { PageHeading } from "../../components/PageHeading";
-import { isLive, mixesCandidates } from "../../logic/grind";
-import { whyNotCancel, whyNotHunt, whyNotRerun, whyNotSearch } from "../../logic/permissions";
+import { useCancel } from "../../components/use-cancel";
+import { mixesCandidates } from "../../logic/grind";
+import { whyNotHunt, whyNotRerun, whyNotSearch } from "../../logic/permissions";
 import { casesPath, huntFormPath, rerunPath, searchPath, verifyPath } from "../../logic/routes";
 import { useCaller } from "../../state/session";
 import { useAction } from "../../state/use-action";
@@ -14,21 +15,18 @@ import { useStart } from "../../state/use-start";
 
 const MORE_RUNS_FACTOR = 5;
 const MOST_RUNS_SUGGESTED = 1_000_000;
-const CANCELLING = "The agents are stopping its runs. The results so far are kept.";
 
 /** The grind's name, and what can be done with it. */
 export function Heading({ grind, onCancelled }: { grind: Grind; onCancelled: () => void }) {
   const action = useAction();
-  const cancelling = useAction();
+  const cancel = useCancel(grind, () => cancelGrind(grind.id).then(onCancelled));
   const start = useStart();
   const caller = useCaller();
   const { id, spec, seenBy } = grind;
   const refusal = whyNotRerun(caller, grind);
-  const cancelRefusal = isLive(grind) ? whyNotCancel(caller, grind) : undefined;
   const huntRefusal = mixesCandidates(grind) ? undefined : whyNotHunt(caller, grind);
   // Its only failures are the old build's.
   const isFixed = grind.finding === "fixed" ? "It was shown to be fixed." : undefined;
-  const isCancelling = grind.cancelling || (isLive(grind) && cancelling.busy);
   const noFailure = grind.total.failures === 0 ? "No run has failed." : undefined;
   const moreRuns = Math.max(spec.runs, Math.min(spec.runs * MORE_RUNS_FACTOR, MOST_RUNS_SUGGESTED));
   const ofCase = { case: seenBy };
@@ -50,15 +48,7 @@ export function Heading({ grind, onCancelled }: { grind: Grind; onCancelled: () 
         title={seenBy ?? title}
         parent={seenBy ? { name: `#${id} ${grind.name}`, path: casesPath(id) } : undefined}
       >
-        {isLive(grind) && (
-          <Button
-            class="danger"
-            whyNot={isCancelling ? CANCELLING : cancelRefusal}
-            onClick={() => cancelling.start(() => cancelGrind(id).then(onCancelled))}
-          >
-            {isCancelling ? "Cancelling…" : "Cancel"}
-          </Button>
-        )}
+        {cancel.button}
         <Button class="primary" whyNot={refusal} title="The same test on the same labels" onClick={() => rerun({})}>
           <Icon name="repeat" />
           Rerun
@@ -96,9 +86,9 @@ export function Heading({ grind, onCancelled }: { grind: Grind; onCancelled: () 
           </>
         )}
       </PageHeading>
-      <WhyNot reasons={[refusal, cancelRefusal, keptSeed, huntRefusal]} />
-      {isCancelling && <Notice kind="waiting">{CANCELLING}</Notice>}
-      {[cancelling, action].map(({ problem }) => problem && <Notice kind="error">{problem}</Notice>)}
+      <WhyNot reasons={[refusal, cancel.refusal, keptSeed, huntRefusal]} />
+      {cancel.notices}
+      {action.problem && <Notice kind="error">{action.problem}</Notice>}
     </>
   );
 }

@@ -1,17 +1,11 @@
 import type { ComponentChildren } from "preact";
 import { cancelInquiry, type Inquiry } from "../../api/inquiries";
-import { Button, WhyNot } from "../../components/Button";
-import { Notice } from "../../components/Notice";
+import { WhyNot } from "../../components/Button";
 import { PageHeading } from "../../components/PageHeading";
+import { useCancel } from "../../components/use-cancel";
 import { capitalise } from "../../logic/format";
-import { isLive } from "../../logic/grind";
 import { nameOfInquiry } from "../../logic/inquiry";
-import { whyNotCancel } from "../../logic/permissions";
 import { inquiriesPath } from "../../logic/routes";
-import { useCaller } from "../../state/session";
-import { useAction } from "../../state/use-action";
-
-const CANCELLING = "The agents are stopping its runs. What it has found so far is kept.";
 
 interface Props {
   inquiry: Inquiry;
@@ -23,10 +17,7 @@ interface Props {
 }
 
 export function InquiryHeading({ inquiry, onCancelled, refusals = [], children }: Props) {
-  const cancelling = useAction();
-  const caller = useCaller();
-  const isCancelling = isLive(inquiry) && (inquiry.cancelling || cancelling.busy);
-  const cancelRefusal = isLive(inquiry) ? whyNotCancel(caller, inquiry) : undefined;
+  const cancel = useCancel(inquiry, () => cancelInquiry(inquiry).then(onCancelled));
   const title = (
     <>
       <span class="muted">{nameOfInquiry(inquiry)}</span> {inquiry.name}
@@ -35,20 +26,11 @@ export function InquiryHeading({ inquiry, onCancelled, refusals = [], children }
   return (
     <>
       <PageHeading title={title} parent={{ name: `${capitalise(inquiry.kind)}s`, path: inquiriesPath(inquiry.kind) }}>
-        {isLive(inquiry) && (
-          <Button
-            class="danger"
-            whyNot={isCancelling ? CANCELLING : cancelRefusal}
-            onClick={() => cancelling.start(() => cancelInquiry(inquiry).then(onCancelled))}
-          >
-            {isCancelling ? "Cancelling…" : "Cancel"}
-          </Button>
-        )}
+        {cancel.button}
         {children}
       </PageHeading>
-      <WhyNot reasons={[...new Set([cancelRefusal, ...refusals])]} />
-      {isCancelling && <Notice kind="waiting">{CANCELLING}</Notice>}
-      {cancelling.problem && <Notice kind="error">{cancelling.problem}</Notice>}
+      <WhyNot reasons={[...new Set([cancel.refusal, ...refusals])]} />
+      {cancel.notices}
     </>
   );
 }
