@@ -9,6 +9,12 @@ import type { Agent, Grind, Page, SpecInput } from "../../../web/src/api/types";
 
 const BIN_DIR = resolve(process.env.GRINDER_BIN_DIR ?? join(__dirname, "../../../build/bin"));
 
+// Test runners print differently in a CI job, and grinder itself reads the job's variables. So the farm's programs see
+// neither the job that runs these tests, nor the colours that Playwright asks of its workers.
+const SURROUNDINGS =
+  /^(CI|CONTINUOUS_INTEGRATION|BUILD_(ID|NUMBER|URL)|BUILDKITE|(CI|GITHUB|GITLAB|JENKINS|BUILDKITE|TEAMCITY)_.*|PYTEST_ADDOPTS|FORCE_COLOR|NO_COLOR)$/;
+const ENVIRONMENT = Object.fromEntries(Object.entries(process.env).filter(([name]) => !SURROUNDINGS.test(name)));
+
 const isRunning = (child: ChildProcess) => child.exitCode === null && child.signalCode === null;
 
 async function end(child: ChildProcess, signal: NodeJS.Signals): Promise<void> {
@@ -59,7 +65,7 @@ export class Farm {
 
   /** Starts an agent by a command line, as typed in the farm's directory. */
   startAgentAsTyped(line: string): void {
-    const env = { ...process.env, PATH: `${BIN_DIR}:${process.env.PATH ?? ""}`, XDG_STATE_HOME: this.directory };
+    const env = { ...ENVIRONMENT, PATH: `${BIN_DIR}:${process.env.PATH ?? ""}`, XDG_STATE_HOME: this.directory };
     this.agents.set(line, this.record(spawn("sh", ["-c", `exec ${line}`], { cwd: this.directory, env })));
   }
 
@@ -128,7 +134,7 @@ export class Farm {
   private spawn(program: string, args: string[], env: NodeJS.ProcessEnv = {}): ChildProcess {
     const path = join(BIN_DIR, program);
     if (!existsSync(path)) throw new Error(`${path} is missing: build it, or set GRINDER_BIN_DIR`);
-    return this.record(spawn(path, args, { env: { ...process.env, ...env }, stdio: ["ignore", "pipe", "pipe"] }));
+    return this.record(spawn(path, args, { env: { ...ENVIRONMENT, ...env }, stdio: ["ignore", "pipe", "pipe"] }));
   }
 
   private record(child: ChildProcess): ChildProcess {
