@@ -24,6 +24,7 @@ export default defineConfig({
       name: "browser",
       testDir: "../tests/browser",
       use: {
+        permissions: ["clipboard-read", "clipboard-write"],
         screenshot: "only-on-failure",
         launchOptions: { executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] },
       },

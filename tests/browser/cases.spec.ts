@@ -12,6 +12,7 @@ import {
   rateRows,
   runRows,
   shell,
+  status,
   test,
   title,
 } from "./support/fixtures";
@@ -66,7 +67,7 @@ test("a flaky case is found among broken ones, and is rerun and verified", async
   await button(page, "Next cases").click();
   await expect(names(page)).toHaveCount(15);
   await link(page, "sound 1").click();
-  await expect(panel(page, "Summary").getByRole("status")).toHaveText("Passed");
+  await expect(status(page)).toHaveText("Passed");
   await page.goBack();
   await expect(cases(page).getByRole("status")).toHaveText("Page 2: 15 of 35 cases");
   await link(page, "Skipped 1").click();
@@ -81,7 +82,7 @@ test("a flaky case is found among broken ones, and is rerun and verified", async
 
   await link(page, "sways").click();
   await expect(page).toHaveURL(`${farm.url}/grinds/1?case=sways`);
-  await expect(panel(page, "Summary").getByRole("status")).toHaveText("Flaky");
+  await expect(status(page)).toHaveText("Flaky");
   await expect(rateRows(page, "agent")).toHaveText([/^bad\s*4 of 8/, /^good\s*0 of 8/]);
   await link(rateRows(page, "agent"), "bad").click();
   await expect(panel(page, "Runs")).toContainText("Only runs on bad.");

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect } from "@playwright/test";
 import {
   button,
+  expectCopied,
   expectNoMarkup,
   link,
   MARKUP,
@@ -10,6 +11,7 @@ import {
   rateRows,
   runRows,
   shell,
+  status,
   test,
   title,
 } from "./support/fixtures";
@@ -96,7 +98,7 @@ test("a flaky test case is named, and its run's files can be downloaded", async 
 test("errors stand apart from failures", async ({ farm, page, open }) => {
   await farm.grind({ command: ["no-such-program"], runs: 2 });
   await open("/grinds/1");
-  await expect(panel(page, "Summary").getByRole("status")).toHaveText("No verdict");
+  await expect(status(page)).toHaveText("No verdict");
   await expect(rateRows(page, "agent")).toContainText(["not run"]);
   await expect(panel(page, "Runs")).toContainText("No failing runs.");
   await expect(panel(page, "Not counted").locator("summary").first()).toContainText(/Error one .*no-such-program/);
@@ -113,16 +115,14 @@ test("the log of a failed set-up can be read", async ({ farm, page, open }) => {
 test("a grind is copied as Markdown, and its runs are exported", async ({ farm, page, open }) => {
   await farm.grind({ name: "exported", command: shell("[ $GRINDER_RUN != 2 ]"), runs: 3 });
   await open("/grinds/1");
-  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   const report = await (await page.request.get(`${farm.url}/api/v1/grinds/1/report`)).text();
-  const clipboard = () => page.evaluate(() => navigator.clipboard.readText());
   await button(page, "Copy as Markdown").click();
-  await expect.poll(clipboard).toBe(report);
+  await expectCopied(page, report);
 
   // Over plain HTTP, browsers offer no clipboard API.
   await page.evaluate(() => Object.defineProperty(window, "isSecureContext", { value: false }));
   await button(page, "Copy").click();
-  await expect.poll(clipboard).toBe("grinder replay 1 2");
+  await expectCopied(page, "grinder replay 1 2");
 
   for (const [name, content] of Object.entries({
     CSV: /^run,(.*\r?\n){4}$/,

@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
@@ -15,13 +14,8 @@ test("the first steps say what to replace, and work under TLS", async ({ farm, p
   await expect(link(steps, "the form")).toHaveAttribute("href", "/grinds/new");
   await page.goto("about:blank");
 
-  const [cert, key] = [join(farm.directory, "cert.pem"), join(farm.directory, "key.pem")];
-  const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=test";
-  const files = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", cert];
-  execFileSync("openssl", [...request.split(" "), ...files], { stdio: "pipe" });
   writeFileSync(join(farm.directory, "agent.token"), farm.token("agent"), { mode: 0o600 });
-  await farm.killCoordinator();
-  await farm.startCoordinator(`tls_cert = "${cert}"\ntls_key = "${key}"`);
+  await farm.restartWithTls();
 
   await open("/");
   await expect(steps).toContainText("Replace cert.pem");

@@ -17,8 +17,7 @@ async function takeClock(farm: Farm): Promise<(day: number) => void> {
   const library = libraries.find((path) => existsSync(path));
   expect(library, "libfaketime is installed").toBeDefined();
   setDay(1);
-  await farm.killCoordinator();
-  await farm.startCoordinator(undefined, {
+  await farm.restartCoordinator(undefined, {
     TZ: "UTC",
     LD_PRELOAD: library,
     FAKETIME_TIMESTAMP_FILE: file,

@@ -2,14 +2,12 @@ import { expect, type Page } from "@playwright/test";
 import type { Hunt } from "../../web/src/api/inquiries";
 import type { Grind } from "../../web/src/api/types";
 import { expectUsable, seriousFindings } from "./support/accessibility";
-import { button, field, link, MARKUP, panel, shell, test, title } from "./support/fixtures";
+import { button, expectCopied, field, link, MARKUP, panel, shell, status, test, title } from "./support/fixtures";
 
 // `sways` fails on the agent "bad", unless FIXED is set.
 const SUITE = shell(`exec > "$GRINDER_OUT/suite.tap"
   [ $GRINDER_AGENT = bad ] && [ -z "$FIXED" ] && not="not "
   echo 1..2; echo "ok - sound"; echo "$not"ok - "sways $TEXT"`);
-
-const status = (page: Page) => panel(page, "Summary").getByRole("status");
 
 test("a hunt is started, followed, cancelled, repeated and verified", async ({ farm, page, open, expectedErrors }) => {
   test.setTimeout(240_000);
@@ -23,7 +21,6 @@ test("a hunt is started, followed, cancelled, repeated and verified", async ({ f
     await button(page, "Cancel").click();
     await expect(status(page)).toHaveText("Cancelled");
   }
-  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   await farm.startAgents({ bad: ["z15"], good: ["z14"] });
   const suite = { name: `suite ${MARKUP}`, command: SUITE, env: { TEXT: MARKUP }, chaos: ["time-zone"], seed: 1 };
   await farm.grind({ ...suite, runs: 4, spread: "each" });
@@ -50,11 +47,10 @@ test("a hunt is started, followed, cancelled, repeated and verified", async ({ f
     await page.emulateMedia({ colorScheme: "dark" });
     expect.soft(await seriousFindings(page, ["color-contrast", "link-in-text-block"]), "dark").toEqual([]);
     await page.emulateMedia({ colorScheme: "light" });
-    const copied = () => page.evaluate(() => navigator.clipboard.readText());
     await button(page, "Copy").last().click();
-    await expect.poll(copied).toBe("grinder verify 2");
+    await expectCopied(page, "grinder verify 2");
     await button(page, "Copy as a bug report").click();
-    await expect.poll(copied).toBe(await (await page.request.get(`${farm.url}/api/v1/hunts/2/report`)).text());
+    await expectCopied(page, await (await page.request.get(`${farm.url}/api/v1/hunts/2/report`)).text());
     await panel(page, "Steps").getByRole("link").first().click();
     await expect(main).toContainText(`This grind is a step of hunt #2. ${hunt.steps[0]?.question ?? "?"}`);
     await link(page, "hunt #2").click();

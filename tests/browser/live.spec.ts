@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { button, panel, rateRows, runRows, shell, test, title } from "./support/fixtures";
+import { button, panel, rateRows, runRows, shell, status, test, title } from "./support/fixtures";
 
 test.describe("while a grind runs", () => {
   test.beforeEach(async ({ farm, page, open }) => {
@@ -29,7 +29,7 @@ test.describe("while a grind runs", () => {
 
   test("Cancel ends it, and keeps what is known", async ({ farm, page }) => {
     await button(page, "Cancel").click();
-    await expect(panel(page, "Summary").getByRole("status")).toHaveText("Cancelled");
+    await expect(status(page)).toHaveText("Cancelled");
     await expect(button(page, "Cancel")).toHaveCount(0);
     await expect(rateRows(page, "label")).toContainText(["1 of 1:"]);
     expect((await farm.finished(1)).state).toBe("cancelled");
@@ -44,7 +44,7 @@ test.describe("while a grind runs", () => {
     await farm.startCoordinator();
     farm.release(2, 3, 4);
     await expect(rateRows(page, "label")).toContainText(["2 of 4:"]);
-    await expect(panel(page, "Summary").getByRole("status")).toHaveText("Flaky");
+    await expect(status(page)).toHaveText("Flaky");
     await expect(page.getByRole("alert")).toHaveCount(0);
   });
 });
@@ -61,7 +61,7 @@ test("Cancel answers at once while a run is slow to stop", async ({ farm, page, 
   await expect(button(page, "Cancelling…")).toBeDisabled();
   await expect(page.getByRole("note").first()).toContainText("The agents are stopping its runs");
   letThrough();
-  await expect(panel(page, "Summary").getByRole("status")).toHaveText("Cancelled");
+  await expect(status(page)).toHaveText("Cancelled");
   await expect(page.getByText("The agents are stopping its runs")).toHaveCount(0);
 });
 
@@ -78,8 +78,8 @@ test("a page that was not found appears when its subject does", async ({ farm, p
 test("a queued grind says why it waits, and starts when its agent joins", async ({ farm, page, open }) => {
   const { waiting } = await farm.start({ command: ["true"], runs: 3, on: "s390x", queue: true });
   await open("/grinds/1");
-  await expect(panel(page, "Summary").getByRole("status")).toHaveText("Queued");
+  await expect(status(page)).toHaveText("Queued");
   await expect(panel(page, "Summary").getByRole("note"), "it is said once").toHaveText([String(waiting)]);
   await farm.startAgents({ mainframe: ["s390x"] });
-  await expect(panel(page, "Summary").getByRole("status")).toHaveText(["Passed"]);
+  await expect(status(page)).toHaveText(["Passed"]);
 });

@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { button, field, link, openLog, panel, shell, test } from "./support/fixtures";
+import { button, expectCopied, field, link, openLog, panel, shell, test } from "./support/fixtures";
 
 // All of it, but for the rounding of a pixel.
 const WHOLLY = { ratio: 0.95 };
@@ -10,7 +10,6 @@ test("a line near the end of a log is brought into the window, and can be linked
   const script = String.raw`seq 2000; [ $GRINDER_RUN = 1 ] || { printf 'it broke\n\tat Deep.java\n'; exit 1; }`;
   await farm.grind({ command: shell(script), runs: 2 });
   await farm.grind({ command: shell("seq 2000; echo always broken; exit 1"), runs: 1 });
-  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   const address = `${farm.url}/grinds/1/runs/2`;
   const current = page.locator(".log-row.current");
   async function expectLine(text: string) {
@@ -46,7 +45,7 @@ test("a line near the end of a log is brought into the window, and can be linked
   await expect(field(page, "Search the log")).toBeInViewport(WHOLLY);
   await expect(page).toHaveURL(`${address}#L2002`);
   await button(page, "Copy a link to line 2002").click();
-  await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe(`${address}#L2002`);
+  await expectCopied(page, `${address}#L2002`);
 
   await page.goto(`${address}#L2003`);
   await expect(panel(page, "Log").getByRole("note")).toHaveText("This log has no line 2003.");

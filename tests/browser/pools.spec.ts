@@ -24,9 +24,8 @@ test("each pool says what it has asked for, and what is in its way", async ({ fa
   for (const [name, script] of Object.entries(SLURM)) {
     writeFileSync(join(farm.directory, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
   }
-  await farm.killCoordinator();
   const config = ["idle", "refused", "waiting"].map(pool).join("");
-  await farm.startCoordinator(config, { PATH: `${farm.directory}:${process.env.PATH ?? ""}` });
+  await farm.restartCoordinator(config, { PATH: `${farm.directory}:${process.env.PATH ?? ""}` });
   for (const on of ["kind=refused", "kind=waiting"]) await farm.start({ command: ["true"], on, runs: 5 });
   await open("/agents");
   await expect(panel(page, "Pools").locator("tbody tr")).toHaveText([

@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { expectRates, link, panel, rateRows, runRows, test, title } from "./support/fixtures";
+import { expectRates, link, panel, rateRows, runRows, status, test, title } from "./support/fixtures";
 import { ALL_OF_5, FAILS_ON_ONE, MACHINES, NONE_OF_5 } from "./support/openj9";
 
 test.beforeEach(({ farm }) => farm.startAgents(MACHINES));
@@ -9,7 +9,7 @@ test("rates are shown by label and by agent, worst first", async ({ farm, page, 
   await open(`/grinds/${grind.id}`);
 
   await expect(panel(page, "Summary")).toContainText(grind.summary);
-  await expect(panel(page, "Summary").getByRole("status")).toHaveText("Flaky");
+  await expect(status(page)).toHaveText("Flaky");
   await expectRates(rateRows(page, "label"), [
     "s390x 5 of 10: 50% (19% to 81%)",
     "ub18 5 of 15: 33% (12% to 62%)",

@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { button, field, panel, shell, test, title } from "./support/fixtures";
+import { button, field, panel, shell, status, test, title } from "./support/fixtures";
 
 test.beforeEach(async ({ farm }) => {
   await farm.startAgents({ one: [] });
@@ -25,7 +25,7 @@ test("each role is offered what it may do, and told why not the rest", async ({ 
   await expect(panel(page, "Summary")).toContainText("by pipeline");
   await expect(button(page, "Rerun")).toBeEnabled();
   await button(page, "Cancel").click();
-  await expect(panel(page, "Summary").getByRole("status")).toHaveText("Cancelled");
+  await expect(status(page)).toHaveText("Cancelled");
 
   await open("/grinds/1", await farm.newToken("developer", "user"));
   for (const name of ["Rerun", "Cancel"]) await expect(button(page, name)).toBeEnabled();
@@ -41,8 +41,7 @@ test("each role is offered what it may do, and told why not the rest", async ({ 
 });
 
 test("an anonymous reader is offered sign-in, and comes back to the same page", async ({ farm, page }) => {
-  await farm.killCoordinator();
-  await farm.startCoordinator("anonymous_read = true");
+  await farm.restartCoordinator("anonymous_read = true");
   await page.goto(`${farm.url}/grinds/1`);
   await expect(page.getByRole("main")).toContainText("Sign in to rerun or verify.");
   await button(page, "Sign in").click();

@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { button, field, link, panel, shell, test, title } from "./support/fixtures";
+import { button, field, link, panel, shell, status, test, title } from "./support/fixtures";
 
 test.beforeEach(({ farm }) => farm.startAgents({ one: ["linux"] }));
 
@@ -51,7 +51,7 @@ test("a run shows exactly how it was started, or says why it cannot", async ({ f
 test("a hang's stacks are a click away", async ({ farm, page, open }) => {
   await farm.grind({ command: shell("echo waiting; exec sleep 600"), timeout: 1, runs: 1 });
   await open("/grinds/1/runs/1");
-  await expect(panel(page, "Summary").getByRole("status")).toHaveText("Timeout");
+  await expect(status(page)).toHaveText("Timeout");
   await page
     .getByRole("group", { name: "Sections of the log" })
     .getByRole("button", { name: /stack/i })
@@ -75,7 +75,7 @@ test("output is shown while a run goes on, and then its result", async ({ farm, 
   expect(await output.evaluate((box) => box.scrollTop)).toBe(400);
 
   farm.release(2);
-  await expect(panel(page, "Summary").getByRole("status")).toHaveText("Fail");
+  await expect(status(page)).toHaveText("Fail");
   await field(page, "Search the log").fill("second");
   await button(page, "Next match").click();
   await expect(panel(page, "Log of run 1").locator(".current")).toHaveText("second part");

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, type Page } from "@playwright/test";
-import { button, field, link, panel, runRows, shell, test } from "./support/fixtures";
+import { button, expectCopied, field, link, panel, runRows, shell, test } from "./support/fixtures";
 import { commit } from "./support/repository";
 
 const candidate = (page: Page, name: string) =>
@@ -55,8 +55,7 @@ test("a commit that did not build is said to be skipped, and leaves the search o
   await expect(runRows(page).first()).toContainText(new RegExp(`Error.* ${broken} `));
 });
 
-test("a narrowing names the lines of each run, and its answer can be copied", async ({ farm, page, open, context }) => {
-  await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+test("a narrowing names the lines of each run, and its answer can be copied", async ({ farm, page, open }) => {
   await farm.startAgents({ one: [] });
   const grind = await farm.grind({
     command: shell("case $(cat $GRINDER_ITEMS) in *-Xb*-Xe*) exit 1;; esac"),
@@ -65,7 +64,7 @@ test("a narrowing names the lines of each run, and its answer can be copied", as
   await open(`/grinds/${grind.id}`);
   await expect(panel(page, "What was run")).toContainText("Narrows 6 lines");
   await button(page, "Copy the lines").click();
-  await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe("-Xb\n-Xe\n");
+  await expectCopied(page, "-Xb\n-Xe\n");
   await expect(runRows(page).first()).toContainText("lines 1–6");
   await runRows(page).filter({ hasText: "lines 2, 5" }).first().click();
   await link(panel(page, "Summary"), "lines 2, 5").click();

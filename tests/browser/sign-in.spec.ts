@@ -94,8 +94,7 @@ test("a target's definition outlasts an expired token", async ({ farm, page, ope
 });
 
 test("where anyone may read, the bar drops the name of a revoked token", async ({ farm, page, open }) => {
-  await farm.killCoordinator();
-  await farm.startCoordinator("anonymous_read = true");
+  await farm.restartCoordinator("anonymous_read = true");
   await open("/agents", await farm.newToken("developer", "user"));
   await farm.call("/tokens/developer", undefined, "DELETE");
   await expect(page.getByRole("note")).toHaveText(/^The token of developer has been revoked\./);

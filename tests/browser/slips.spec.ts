@@ -1,6 +1,6 @@
 import { expect, type Locator } from "@playwright/test";
 import type { Agent, Page } from "../../web/src/api/types";
-import { button, panel, shell, test } from "./support/fixtures";
+import { button, shell, status, test } from "./support/fixtures";
 
 test.use({ hasTouch: true, viewport: { width: 360, height: 740 } });
 
@@ -31,7 +31,7 @@ test("the second half of a double tap or click does nothing", async ({ farm, pag
   });
 
   await doubleTap(button(page, "Cancel"));
-  await expect(panel(page, "Summary").getByRole("status")).toHaveText("Cancelled");
+  await expect(status(page)).toHaveText("Cancelled");
 
   await page.goto(`${farm.url}/agents`);
   await doubleTap(button(page, "Drain"));

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
 import type { Target } from "../../web/src/api/types";
-import { button, expectNoMarkup, field, link, MARKUP, panel, shell, test, title } from "./support/fixtures";
+import { button, expectNoMarkup, field, link, MARKUP, panel, shell, status, test, title } from "./support/fixtures";
 
 const GREET = { spec: { command: shell('test "$WORD" = "a b"'), runs: 2 }, parameters: { WORD: "hello" } };
 
@@ -26,7 +26,7 @@ test("a target is saved, started with parameters, edited and deleted", async ({ 
   await expectNoMarkup(page);
   await field(page, "WORD").fill("a b");
   await button(page, "Start").click();
-  await expect(panel(page, "Summary").getByRole("status")).toHaveText("Passed");
+  await expect(status(page)).toHaveText("Passed");
   await link(page, "greet, with the same parameters").click();
   await expect(field(page, "WORD")).toHaveValue("a b");
   await expect(panel(page, "Latest grinds").getByRole("rowheader")).toHaveText([/^#1 /]);
@@ -117,7 +117,7 @@ test("Jenkins links lead to the target, its form and its grinds", async ({ farm,
   await expect(panel(page, "What will run")).toContainText(/no such field: NOVEL.*1 agent matches/);
   expect(await farm.countGrinds()).toBe(1);
   await button(page, "Start").click();
-  await expect(panel(page, "Summary").getByRole("status")).toHaveText("Passed");
+  await expect(status(page)).toHaveText("Passed");
 
   await expect(panel(page, "Summary")).toContainText("Build 1 of greet");
 

@@ -2,17 +2,14 @@ import { expect, type Page } from "@playwright/test";
 import type { Hunt, Triage } from "../../web/src/api/inquiries";
 import type { Page as ListPage, Target } from "../../web/src/api/types";
 import { expectUsable } from "./support/accessibility";
-import { button, field, link, MARKUP, panel, test, title } from "./support/fixtures";
+import { button, expectCopied, field, link, MARKUP, panel, status, test, title } from "./support/fixtures";
 import { FLAKE, OLD_CASES, Project } from "./support/triages";
-
-const status = (page: Page) => panel(page, "Summary").getByRole("status");
 
 const finding = (page: Page, name: string) => page.getByRole("article", { name, exact: true });
 
 test("a red build is triaged, and its flake is hunted", async ({ farm, page, open, expectedErrors }) => {
   test.setTimeout(240_000);
   const main = page.getByRole("main");
-  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   await farm.startAgents({ one: [], two: [] });
   const project = new Project(farm);
   await project.saveTarget("tests", ":", { triage_refs: ["refs/pull/*/head"] });
@@ -63,7 +60,7 @@ test("a red build is triaged, and its flake is hunted", async ({ farm, page, ope
   await test.step("it can be copied", async () => {
     await button(page, "Copy as a comment").click();
     const report = await (await page.request.get(`${farm.url}/api/v1/triages/1/report`)).text();
-    await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe(report);
+    await expectCopied(page, report);
   });
 
   await test.step("it leads to its evidence, the history and the build, and they lead back", async () => {

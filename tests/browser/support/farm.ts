@@ -1,5 +1,5 @@
 // A real coordinator and real agents on loopback, in a directory of their own.
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -49,6 +49,20 @@ export class Farm {
 
   async killCoordinator(): Promise<void> {
     if (this.coordinator) await end(this.coordinator, "SIGKILL");
+  }
+
+  async restartCoordinator(config?: string, env?: NodeJS.ProcessEnv): Promise<void> {
+    await this.killCoordinator();
+    await this.startCoordinator(config, env);
+  }
+
+  /** The certificate signs itself, and is cert.pem in the farm's directory. */
+  async restartWithTls(): Promise<void> {
+    const [cert, key] = [join(this.directory, "cert.pem"), join(this.directory, "key.pem")];
+    const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=test";
+    const files = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", cert];
+    execFileSync("openssl", [...request.split(" "), ...files], { stdio: "pipe" });
+    await this.restartCoordinator(`tls_cert = "${cert}"\ntls_key = "${key}"`);
   }
 
   async startAgents(labelsByName: Record<string, string[]>): Promise<void> {

@@ -66,6 +66,11 @@ export const field = (page: Page, label: string) => page.getByLabel(label, { exa
 
 export const title = (page: Page) => page.getByRole("heading", { level: 1 });
 
+export const status = (page: Page) => panel(page, "Summary").getByRole("status");
+
+export const expectCopied = (page: Page, text: string) =>
+  expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe(text);
+
 export const runRows = (page: Page) => panel(page, "Runs").getByRole("link", { name: /^Run \d/ });
 
 export const MARKUP = "<img src=x onerror=alert(1)><b id=injected>bold</b>";
