@@ -16,7 +16,8 @@ export default defineConfig({
   fullyParallel: true,
   forbidOnly: true,
   reporter: "list",
-  timeout: 90_000,
+  // This only ends a test that hangs. On a busy machine, a sound one can take over a minute.
+  timeout: 270_000,
   expect: { timeout: 30_000 },
   projects: [
     { name: "unit", testDir: "test" },

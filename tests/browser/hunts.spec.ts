@@ -10,12 +10,11 @@ const SUITE = shell(`exec > "$GRINDER_OUT/suite.tap"
   echo 1..2; echo "ok - sound"; echo "$not"ok - "sways $TEXT"`);
 
 test("a hunt is started, followed, cancelled, repeated and verified", async ({ farm, page, open, expectedErrors }) => {
-  test.setTimeout(240_000);
   const main = page.getByRole("main");
   const summary = panel(page, "Summary");
-  const shownHunt = async (query = "") => {
+  const shownHunt = async () => {
     await expect(page).toHaveURL(/\/hunts\/\d+$/);
-    return farm.call<Hunt>(new URL(page.url()).pathname + query);
+    return farm.call<Hunt>(new URL(page.url()).pathname);
   };
   async function cancel() {
     await button(page, "Cancel").click();
@@ -32,7 +31,7 @@ test("a hunt is started, followed, cancelled, repeated and verified", async ({ f
     await button(page, "Hunt this case").click();
     await expect(title(page)).toHaveText(`Hunt #2 suite ${MARKUP}`);
   });
-  const hunt = await shownHunt("?wait=120");
+  const hunt = await farm.ended<Hunt>("/hunts/2");
   const recipe = hunt.recipe?.id ?? 0;
 
   await test.step("the story links to its evidence, and can be copied", async () => {

@@ -4,7 +4,6 @@ import { button, field, link, panel, shell, status, test, title } from "./suppor
 test.beforeEach(({ farm }) => farm.startAgents({ one: ["linux"] }));
 
 test("a log of 5 MiB is drawn a screen at a time, searched and linked to", async ({ farm, page, open }) => {
-  test.slow();
   const script =
     "[ $GRINDER_RUN = 1 ] && { echo 1; exit; }; seq 400000; echo Needle; seq 400001 750000; echo last needle; exit 1";
   await farm.grind({ command: shell(script), runs: 2 });

@@ -85,8 +85,12 @@ test("a target's definition outlasts an expired token", async ({ farm, page, ope
   await open("/targets?new");
   await field(page, "Name").fill("typed");
   // The cookie changes behind the page, so that the token's short life need not cover the steps above.
-  const { token } = await farm.call<{ token: string }>("/tokens", { name: "brief", role: "admin", expires_in: 3 });
-  await page.request.post(`${farm.url}/api/v1/session`, { data: { token }, failOnStatusCode: true });
+  // On a busy machine it may expire even before it has signed in, so that is tried again.
+  await expect(async () => {
+    const brief = { name: `brief-${Date.now()}`, role: "admin", expires_in: 2 };
+    const { token } = await farm.call<{ token: string }>("/tokens", brief);
+    await page.request.post(`${farm.url}/api/v1/session`, { data: { token }, failOnStatusCode: true });
+  }).toPass();
   await expect(page.getByRole("note")).toHaveText(/has expired\./);
   await signInAgain(page, farm.token("admin"));
   await button(page, "Save").click();

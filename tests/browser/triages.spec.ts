@@ -8,7 +8,6 @@ import { FLAKE, OLD_CASES, Project } from "./support/triages";
 const finding = (page: Page, name: string) => page.getByRole("article", { name, exact: true });
 
 test("a red build is triaged, and its flake is hunted", async ({ farm, page, open, expectedErrors }) => {
-  test.setTimeout(240_000);
   const main = page.getByRole("main");
   await farm.startAgents({ one: [], two: [] });
   const project = new Project(farm);
@@ -38,7 +37,7 @@ test("a red build is triaged, and its flake is hunted", async ({ farm, page, ope
     await button(page, "Start the triage").click();
     await expect(page).toHaveURL(`${farm.url}/triages/1`);
   });
-  const triage = await farm.call<Triage>("/triages/1?wait=180");
+  const triage = await farm.ended<Triage>("/triages/1");
   expect(triage).toMatchObject({ budget: 180, base: project.base, spec: { parameters: { SUITE: "till" } } });
   const pays = triage.cases.find(({ name }) => name === "pays");
 

@@ -112,11 +112,15 @@ export class Farm {
     return this.finished((await this.start(spec)).id);
   }
 
-  async finished(id: number): Promise<Grind> {
-    // The test's own time limit ends the wait.
+  finished(id: number): Promise<Grind> {
+    return this.ended(`/grinds/${id}`);
+  }
+
+  /** Waits for the grind, hunt or triage at this path. The test's own time limit ends the wait. */
+  async ended<Reply extends Pick<Grind, "ended_at">>(path: string): Promise<Reply> {
     for (;;) {
-      const grind = await this.call<Grind>(`/grinds/${id}?wait=60`);
-      if (grind.ended_at !== null) return grind;
+      const reply = await this.call<Reply>(`${path}?wait=60`);
+      if (reply.ended_at !== null) return reply;
     }
   }
 

@@ -70,7 +70,7 @@ export async function stockFarm(farm: Farm): Promise<Record<string, string>> {
   await recordBuilds(farm);
 
   const hunt = await farm.call<Hunt>("/hunts", { ...test, on: "s390x", chaos: ["time-zone"], runs: 150 });
-  await farm.call(`/hunts/${hunt.id}?wait=120`);
+  await farm.ended(`/hunts/${hunt.id}`);
   const project = new Project(farm);
   await project.saveTarget("till");
   const redBuild = await project.recordChange();

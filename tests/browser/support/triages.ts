@@ -72,7 +72,7 @@ export class Project {
   /** Triages the build with this target, and waits for the answer. */
   async triage(build: Build, target: string, more: object = {}): Promise<Triage> {
     const { id } = await this.farm.call<Triage>("/triages", { build: build.id, base: "main", target, ...more });
-    return this.farm.call(`/triages/${id}?wait=120`);
+    return this.farm.ended(`/triages/${id}`);
   }
 
   private record(build: object): Promise<Build> {
