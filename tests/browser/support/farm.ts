@@ -15,6 +15,9 @@ const SURROUNDINGS =
   /^(CI|CONTINUOUS_INTEGRATION|BUILD_(ID|NUMBER|URL)|BUILDKITE|(CI|GITHUB|GITLAB|JENKINS|BUILDKITE|TEAMCITY)_.*|PYTEST_ADDOPTS|FORCE_COLOR|NO_COLOR)$/;
 const ENVIRONMENT = Object.fromEntries(Object.entries(process.env).filter(([name]) => !SURROUNDINGS.test(name)));
 
+// By default the pauses grow to a second, most of which each test would spend waiting for nothing.
+const OFTEN = { intervals: [50] };
+
 const isRunning = (child: ChildProcess) => child.exitCode === null && child.signalCode === null;
 
 async function end(child: ChildProcess, signal: NodeJS.Signals): Promise<void> {
@@ -43,7 +46,7 @@ export class Farm {
     const options = ["--data", this.data, "--listen", listen, ...(config ? ["--config", configFile] : [])];
     this.coordinator = this.spawn("grinder", ["serve", ...options], env);
     const readUrl = () => (existsSync(urlFile) ? readFileSync(urlFile, "utf8").trim() : "");
-    await expect.poll(readUrl, "the coordinator writes its URL").toMatch(/^https?:.*:\d+$/);
+    await expect.poll(readUrl, { message: "the coordinator writes its URL", ...OFTEN }).toMatch(/^https?:.*:\d+$/);
     this.url = readUrl();
   }
 
@@ -74,7 +77,9 @@ export class Farm {
     }
     const online = async () =>
       (await this.call<Page<Agent>>("/agents")).items.filter(({ state }) => state === "online").map(({ name }) => name);
-    await expect.poll(online, "the agents join").toEqual(expect.arrayContaining(Object.keys(labelsByName)));
+    await expect
+      .poll(online, { message: "the agents join", ...OFTEN })
+      .toEqual(expect.arrayContaining(Object.keys(labelsByName)));
   }
 
   /** Starts an agent by a command line, as typed in the farm's directory. */

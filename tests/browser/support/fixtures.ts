@@ -25,7 +25,8 @@ export const test = base.extend<Fixtures>({
 
   open: async ({ farm, page }, use) => {
     await use(async (path, token = farm.token("admin")) => {
-      await page.goto("about:blank");
+      // A change of the fragment alone would load no new page.
+      if (page.url() !== "about:blank") await page.goto("about:blank");
       await page.goto(`${farm.url}${path}#token=${token}`);
       await expect(page.getByRole("button", { name: "Sign out" })).toBeVisible();
     });
