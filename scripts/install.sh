@@ -15,6 +15,7 @@ build_packages=(
 check_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3)
 test_packages=(
   python3-pytest python3-pytest-xdist python3-jsonschema python3-websockets 'chromium|chromium-browser'
+  'chromium-headless-shell|chromium-browser'
   make gdb elfutils valgrind strace procps default-jdk-headless jtreg7 golang-go cmark-gfm xz-utils
   cargo maven libsurefire-java junit4
   python3-jenkins prometheus nginx-light iproute2 faketime curl jq openssl libnss3-tools git-lfs tinyproxy-bin

@@ -3,11 +3,16 @@ import { availableParallelism } from "node:os";
 import { delimiter, join } from "node:path";
 import { defineConfig } from "@playwright/test";
 
-/** The machine's own Chromium. Playwright's is never downloaded. */
+/**
+ * The machine's own Chromium. Playwright's is never downloaded. The headless shell comes first: it draws pages in the
+ * same way, but does not build a browser's window and toolbar for each test.
+ */
 function findChromium(): string {
   const directories = (process.env.PATH ?? "").split(delimiter);
-  const onPath = directories.map((directory) => join(directory, "chromium")).find((path) => existsSync(path));
-  return process.env.CHROMIUM ?? onPath ?? "chromium";
+  const paths = ["chromium-headless-shell", "chromium"].flatMap((name) =>
+    directories.map((place) => join(place, name)),
+  );
+  return process.env.CHROMIUM ?? paths.find((path) => existsSync(path)) ?? "chromium";
 }
 
 export default defineConfig({
