@@ -1,4 +1,4 @@
-import { expect, type Page } from "@playwright/test";
+import { expect } from "@playwright/test";
 import type { Hunt } from "../../web/src/api/inquiries";
 import type { Grind } from "../../web/src/api/types";
 import { expectUsable, seriousFindings } from "./support/accessibility";
