@@ -93,7 +93,7 @@ class CaseJudge {
     if (names_.empty() && may_be_quiet_go_program()) {
       return no_verdict(
           Outcome::empty,
-          "the run showed no test cases; add -test.v if it is a compiled Go test, and otherwise --report");
+          "the run showed no test cases; add -test.v to a compiled Go test, -v to go test, or else --report");
     }
     const std::string never = "the run never reached " + match_.name.value_or(question_.name);
     const std::string why = is_failure(whole_.outcome) ? whole_.title : whole_.reason;
