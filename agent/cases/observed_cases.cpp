@@ -26,7 +26,7 @@ void ObservedCases::end(size_t record, CaseResult result, std::string_view detai
   CaseRecord& test = records.at(record);
   test.result = result;
   test.is_unfinished = false;
-  if (result == CaseResult::failed || result == CaseResult::retried) explain(record, detail);
+  if (has_failed_a_try(result)) explain(record, detail);
 }
 
 void ObservedCases::explain(size_t record, std::string_view detail) {

@@ -14,10 +14,6 @@ namespace {
 
 constexpr size_t max_signed_cases = 1000;
 
-bool is_trouble(CaseResult result) {
-  return result == CaseResult::failed || result == CaseResult::retried;
-}
-
 std::vector<RunCase> reported_cases(const Evidence& evidence) {
   std::vector<RunCase> cases;
   for (const ReportFile& file : evidence.reports) {
@@ -32,7 +28,7 @@ void add_what_was_observed(RunCase& reported, const RunCase& observed) {
   if (reported.result == CaseResult::passed && observed.result == CaseResult::retried)
     reported.result = observed.result;
   if (observed.is_unfinished()) reported.result = CaseResult::failed;
-  if (is_trouble(reported.result) && !observed.detail.empty()) reported.detail = observed.detail;
+  if (has_failed_a_try(reported.result) && !observed.detail.empty()) reported.detail = observed.detail;
   reported.record = observed.record;
 }
 
@@ -45,7 +41,8 @@ std::vector<RunCase> merged(std::vector<RunCase> reported, const std::vector<Run
   std::unordered_map<std::string_view, Seen> seen;
   for (size_t place = 0; place < observed.size(); ++place) {
     Seen& entry = seen.try_emplace(observed[place].name, Seen{place, &observed[place]}).first->second;
-    if (is_trouble(observed[place].result) && !is_trouble(entry.telling->result)) entry.telling = &observed[place];
+    if (has_failed_a_try(observed[place].result) && !has_failed_a_try(entry.telling->result))
+      entry.telling = &observed[place];
   }
   // A report that has other names for the same cases would count them twice.
   const auto has_same_name = [&](const RunCase& test) {
@@ -86,7 +83,8 @@ std::optional<std::vector<CaseCounts>> counted(const Evidence& evidence, const s
       counts.push_back({.name = test.name});
       failures.push_back(nullptr);
     }
-    if (test.result == CaseResult::failed ? counts[place].failed == 0 : is_trouble(test.result) && !failures[place])
+    if (test.result == CaseResult::failed ? counts[place].failed == 0
+                                          : has_failed_a_try(test.result) && !failures[place])
       failures[place] = &test;
     add_result(counts[place], test.result);
     if (test.result == CaseResult::retried) ++counts[place].retried;

@@ -93,8 +93,7 @@ class CaseCollector : public pugi::xml_tree_walker {
                   .name = case_name(node.attribute("name").value()),
                   .result = result_of(node)};
     if (test.suite.empty() && !suites_.empty()) test.suite = suites_.back().name;
-    if (test.result == CaseResult::failed || test.result == CaseResult::retried)
-      test.detail = detail_of(node, test.result == CaseResult::retried);
+    if (has_failed_a_try(test.result)) test.detail = detail_of(node, test.result == CaseResult::retried);
     ends_with_case = report.add(std::move(test));
   }
 

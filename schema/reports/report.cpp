@@ -33,8 +33,7 @@ std::optional<Report> read_either(std::string_view bytes) {
 
 bool Report::add(TestCase test) {
   constexpr size_t most_kept = 4 * max_cases_per_run;
-  const bool is_trouble = test.result == CaseResult::failed || test.result == CaseResult::retried;
-  if (cases.size() >= most_kept + (is_trouble ? max_failed_names : 0)) {
+  if (cases.size() >= most_kept + (has_failed_a_try(test.result) ? max_failed_names : 0)) {
     ++left_out.at(static_cast<size_t>(test.result));
     return false;
   }

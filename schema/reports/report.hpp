@@ -12,6 +12,10 @@ inline constexpr size_t max_report_bytes = 256 << 20;
 
 enum class CaseResult : uint8_t { passed, retried, failed, skipped };  // `retried` passed, but not at first.
 
+inline bool has_failed_a_try(CaseResult result) {
+  return result == CaseResult::failed || result == CaseResult::retried;
+}
+
 struct TestCase {
   std::string suite;  // Its class, or else the suite around it. TAP has neither.
   std::string name;   // A TAP test may have none.
