@@ -6,6 +6,7 @@
 
 #include "agent/process/test_user.hpp"
 #include "agent/runner/attempt.hpp"
+#include "agent/runner/globs.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/base/log.hpp"
 #include "schema/model/result_limits.hpp"
@@ -27,7 +28,7 @@ bool Slot::PrivateDirectory::has_files() {
   if (known_empty) return false;
   struct stat status{};
   if (lstat(path.c_str(), &status) != 0 || status.st_mode != (S_IFDIR | 0700)) return true;
-  const int64_t changed = status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec;
+  const int64_t changed = change_time(status);
   known_empty = changed == empty_as_of;
   if (known_empty) return false;
   // Only a time that the file clock has left behind will show the next change. Some file systems count whole seconds.

@@ -9,15 +9,10 @@
 namespace grinder::runners::go_test {
 namespace {
 
-std::string member_of(const Json& event, const char* name) {
-  const auto* text = event[name].as<std::string>();
-  return text == nullptr ? "" : *text;
-}
-
 InnerLine unwrap(std::string_view line) {
   const Json event = Json::parse_or_null(line);
-  const std::string output = plain_text(member_of(event, "Output"));
-  return {member_of(event, "Package"), output.substr(0, output.find('\n'))};
+  const std::string output = plain_text(event["Output"].text());
+  return {event["Package"].text(), output.substr(0, output.find('\n'))};
 }
 
 // As -v would print it, with the lines of each package together.
@@ -31,10 +26,10 @@ std::string unwrap_log(std::string log) {
   for (std::string_view rest = log; !rest.empty();) {
     const std::string_view line = take_line(rest);
     const Json event = line.starts_with("{\"") ? Json::parse_or_null(line) : Json();
-    Package& package = packages[member_of(event, "Package")];
+    Package& package = packages[event["Package"].text()];
     if (event["Action"].is_null()) package.text.append(line).push_back('\n');
-    const std::string output = member_of(event, "Output");
-    const std::string test = member_of(event, "Test");
+    const std::string output = event["Output"].text();
+    const std::string test = event["Test"].text();
     if (output.empty()) continue;
     if (std::exchange(package.test, test) != test && output.starts_with("    ") && !test.empty())
       package.text += "=== NAME  " + test + "\n";
