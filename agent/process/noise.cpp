@@ -6,6 +6,22 @@
 #include "schema/base/clock.hpp"
 
 namespace grinder {
+namespace {
+
+void spin_in_bursts(const std::stop_token& stop, int core, uint64_t state) {
+  cpu_set_t only{};
+  CPU_SET(core, &only);
+  sched_setaffinity(0, sizeof only, &only);
+  while (!stop.stop_requested()) {
+    state = scramble(state);
+    const Seconds burst = static_cast<double>(state % 4000) / 1e6;
+    for (const Seconds end = steady_now() + burst; !stop.stop_requested() && steady_now() < end;) {
+    }
+    sleep_for(burst / 8);
+  }
+}
+
+}  // namespace
 
 std::vector<int> allowed_cores() {
   cpu_set_t allowed{};
@@ -18,25 +34,12 @@ std::vector<int> allowed_cores() {
 }
 
 Noise::Noise(const std::vector<int>& cores, int64_t seed) {
-  for (const int core : cores) threads_.emplace_back([this, core, seed] { spin(core, scramble(seed) + core); });
+  for (const int core : cores) threads_.emplace_back(spin_in_bursts, core, scramble(seed) + core);
 }
 
+// All are asked before the first is waited for.
 Noise::~Noise() {
-  stopping_ = true;
-  for (std::thread& thread : threads_) thread.join();
-}
-
-void Noise::spin(int core, uint64_t state) const {
-  cpu_set_t only{};
-  CPU_SET(core, &only);
-  sched_setaffinity(0, sizeof only, &only);
-  while (!stopping_) {
-    state = scramble(state);
-    const Seconds burst = static_cast<double>(state % 4000) / 1e6;
-    for (const Seconds end = steady_now() + burst; !stopping_ && steady_now() < end;) {
-    }
-    sleep_for(burst / 8);
-  }
+  for (std::jthread& thread : threads_) thread.request_stop();
 }
 
 }  // namespace grinder

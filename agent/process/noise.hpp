@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <thread>
 #include <vector>
@@ -18,10 +17,7 @@ class Noise {
   ~Noise();
 
  private:
-  void spin(int core, uint64_t state) const;
-
-  std::atomic<bool> stopping_ = false;
-  std::vector<std::thread> threads_;
+  std::vector<std::jthread> threads_;
 };
 
 }  // namespace grinder
