@@ -17,6 +17,11 @@ std::span<const EmbeddedFile> chaos_library();
 
 namespace {
 
+void read_own_elf_kind(uint8_t* kind) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it reads a header of a fixed size.
+  chaos_elf_kind(chaos_library()[0].bytes.data(), kind);
+}
+
 std::string library_in_memory() {
   static const Fd memory = [] {
     Fd file(memfd_create("libgrinder-chaos.so", MFD_CLOEXEC));
@@ -55,7 +60,7 @@ PlanFile::PlanFile(const std::string& directory)
 
 void PlanFile::begin(chaos_orders orders, const std::vector<chaos_target>& targets) {
   library_.copy(orders.library, sizeof orders.library - 1);
-  chaos_elf_kind(chaos_library()[0].bytes.data(), orders.elf_kind);
+  read_own_elf_kind(orders.elf_kind);
   orders.target_count = static_cast<uint32_t>(std::min<size_t>(targets.size(), chaos_max_targets));
   const bool records_sites = std::any_of(std::begin(orders.watched), std::end(orders.watched), std::identity());
   // A hole in the file would kill the test with SIGBUS if the disk filled up, so a new file is written whole.
@@ -115,7 +120,7 @@ chaos_obstacle obstacle_in_program(const std::string& program, const std::string
     if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || (status.st_mode & 0111) == 0) continue;
     const std::string head = try_read_file(path, chaos_head_bytes).value_or("");
     std::array<uint8_t, 4> kind{};
-    chaos_elf_kind(chaos_library()[0].bytes.data(), kind.data());
+    read_own_elf_kind(kind.data());
     return chaos_obstacle_in(head.data(), head.size(), &status, kind.data());
   }
   return obstacle_none;

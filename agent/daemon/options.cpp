@@ -14,11 +14,12 @@ template <class Place, class Parse>
 void add_measure(CLI::App& app, const std::string& name, Place& place, Parse parse, const std::string& kind,
                  const std::string& help) {
   const auto read = [name, kind, parse, &place](const std::string& text) {
-    if (!parse(text))
+    const auto parsed = parse(text);
+    if (!parsed)
       throw BadInput(
           name, (kind == "SIZE" ? "expected a size such as 10GiB, got \"" : "expected a time such as 10m, got \"") +
                     text + "\"");
-    place = *parse(text);
+    place = *parsed;  // NOLINT(bugprone-optional-value-conversion): not every place is optional.
   };
   app.add_option_function<std::string>(name, read, help)->type_name(kind);
 }

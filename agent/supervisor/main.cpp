@@ -122,7 +122,7 @@ bool change_user(std::span<const uint32_t> user) {
 }
 
 [[gnu::noinline]] pid_t launch(Child& child) {
-  const pid_t pid = vfork();
+  const pid_t pid = vfork();  // NOLINT(bugprone-unsafe-functions): posix_spawn cannot do what `become` does.
   if (pid == 0) become(child);
   return pid;
 }

@@ -135,7 +135,8 @@ Answer list_build_cases(const ApiCall& call) {
   for (const BuildPart& part : reader.parts(numbered_build(call, reader).id)) {
     for (const CaseCounts& counts : reader.cases_of(part.id)) {
       if (!text.empty() && lower_case(counts.name).find(text) == std::string::npos) continue;
-      if (++matches <= start || matches > start + limit) continue;
+      ++matches;
+      if (matches <= start || matches > start + limit) continue;
       items.push(Json::object({{"name", counts.name}, {"part", part.id}, {"result", result_of_case(counts)}}));
     }
   }

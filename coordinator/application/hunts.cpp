@@ -58,6 +58,8 @@ int go_on_from(HuntGoal& goal, GrindFacts grind, const Field& request, Reader& r
   // Another command or build words its failures in its own way.
   const bool is_same_test =
       !request["command"] && !request["ref"] && !request["ship"] && !request["git"] && !request["like"];
+  if (!is_same_test && request["group"])
+    request["group"].refuse("a group is a failure of the grind's own command and build; for others, use --like alone");
   if (!is_same_test) return variant;
   const std::vector<FailureGroup> groups = groups_named(grind, variant, request["group"]);
   if (!groups.empty()) goal.failure = kind_of_group(grind, groups[0], reader);

@@ -56,6 +56,7 @@ std::vector<Tried> try_each(Trail& trail, const std::string& question, const std
                         pausing_at(trail.conditions, places)});
   const Answer answer = trail.ask(trail.step(question, settings, runs, 0.25));
   std::vector<Tried> tried;
+  tried.reserve(sets.size());
   for (size_t index = 0; index < sets.size(); ++index) tried.push_back({sets[index], answer.yield(first + index)});
   const auto rank = [](const Tried& one) { return std::pair(one.yield, !one.places[0].file.empty()); };
   std::stable_sort(tried.begin(), tried.end(), [&](const Tried& a, const Tried& b) { return rank(a) > rank(b); });
@@ -138,6 +139,7 @@ Places lasting(Places places, Seconds length) {
 Tried mildest(Trail& trail, const Tried& best) {
   Seconds longest = 0;
   for (const ListedPause& pause : lasting(best.places, INFINITY)) longest = std::max(longest, pause.longest);
+  // NOLINTNEXTLINE(bugprone-float-loop-counter): no particular value has to be met.
   for (Seconds length = 0.01; 2 * length < longest && trail.has_time_for(12, 0.15); length *= 5) {
     const Places shorter = lasting(best.places, length);
     Step step = trail.step("Is a pause of " + stall_text(length) + " enough?",

@@ -41,7 +41,7 @@ CaseSheet sheet_of(std::vector<CaseCounts> cases) {
   for (size_t at = 0; at < by_name.size(); ++place) {
     CaseCounts& counts = cases[by_name[at]];
     places[by_name[at]] = place;
-    while (++at < by_name.size() && cases[by_name[at]].name == counts.name) counts += cases[by_name[at]];
+    for (++at; at < by_name.size() && cases[by_name[at]].name == counts.name; ++at) counts += cases[by_name[at]];
     fmt::format_to(std::back_inserter(list), "{} {} {}{}", counts.passed + counts.failed, counts.skipped, counts.name,
                    '\0');
     if (counts.failed + counts.retried == 0) continue;

@@ -6,6 +6,7 @@
 #include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <optional>
+#include <tuple>
 
 #include "schema/base/error.hpp"
 #include "schema/base/files.hpp"
@@ -78,7 +79,7 @@ struct Stream::State : std::enable_shared_from_this<State> {
       const auto self = weak.lock();
       if (error || !self || self->operations != serial) return;
       self->timed_out = true;
-      self->socket.close(error);
+      std::ignore = self->socket.close(error);
     });
   }
 
@@ -130,7 +131,7 @@ Tcp::socket& Stream::socket() {
 
 void Stream::close() {
   beast::error_code ignored;
-  state_->socket.close(ignored);
+  std::ignore = state_->socket.close(ignored);
 }
 
 void Stream::expires_after(std::chrono::steady_clock::duration time) {

@@ -21,6 +21,7 @@ class ErrorRates : public testing::Test {
 
   static std::vector<Machine> fleet(size_t size) {
     std::vector<Machine> hosts;
+    hosts.reserve(size);
     for (size_t host = 0; host < size; ++host) {
       hosts.push_back({fmt::format("h{:02}", host),
                        {fmt::format("os={}", host % 4), fmt::format("arch={}", host / 2 % 3),

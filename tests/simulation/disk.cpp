@@ -9,7 +9,7 @@ std::string data_prefix() {
 }
 
 // Each commit writes a page of most tables, and here those hold a few rows.
-const std::string& with_small_pages(const std::string& directory) {
+std::string with_small_pages(const std::string& directory) {
   Database(database_path(directory), Database::Access::write).execute("PRAGMA page_size = 1024; VACUUM");
   return directory;
 }

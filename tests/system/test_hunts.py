@@ -121,6 +121,8 @@ def test_a_hunt_goes_on_from_a_grind(farm):
     found = farm.json("hunt", grind["id"], "--chaos=heap", "--group", rarer["signature"], "--seed", 1)
     assert (found["id"], found["failure"]["signature"]) == (grind["id"] + 1, rarer["signature"])
     assert farm.json("history", grind["name"])["total"]["runs"] == 60
+    elsewhere = farm.cli("hunt", grind["id"], "--group", rarer["signature"], "--ship", ".", expect=2)
+    assert "--group: a group is a failure of the grind's own command and build" in elsewhere.stderr
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
+#include <rapidcheck/gtest.h>
 
 #include "schema/reports/log_comparer.hpp"
 #include "schema/reports/log_lines.hpp"
