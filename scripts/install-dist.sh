@@ -18,7 +18,7 @@ static_libraries=(
 packaging_packages=(dpkg-dev file)
 dist_test_packages=(qemu-user-static busybox-static binutils openssl curl systemd man-db bash-completion adduser iproute2 debootstrap)
 
-# tests/system/test_dist.py names this directory too.
+# tests/system/static_programs.py names this directory too.
 old_glibc_prefix=$cache/glibc-2.17
 
 install_cross_compiler() {

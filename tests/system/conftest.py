@@ -1,9 +1,11 @@
 import os
 import re
 import subprocess
+import threading
 
 import pytest
-from farm import Farm, Gate
+from farm import ROOT, Farm, Gate
+from sites import Site
 
 # Test runners print differently in a CI job, and grinder itself reads the job's variables. So the tests hide the job
 # that runs them, and the options of their own pytest.
@@ -51,3 +53,26 @@ def compile_c(tmp_path):
         return program
 
     return build
+
+
+@pytest.fixture
+def site():
+    with Site() as server:
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def classes(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("classes")
+    sources = (ROOT / "tests/fixtures/jit").glob("*.java")
+    subprocess.run(["javac", "-J-XX:TieredStopAtLevel=1", "-d", directory, *sources], check=True)
+    return directory
+
+
+@pytest.fixture(scope="module")
+def fails_under_c2(classes):
+    """ShiftAdd, which some builds of JDK 17 miscompile, or else FastThrow."""
+    probe = subprocess.run(["java", "-Xbatch", "ShiftAdd", "5000"], cwd=classes, capture_output=True, text=True)
+    return ["ShiftAdd", "5000"] if "AssertionError" in probe.stderr else ["FastThrow", "50000"]

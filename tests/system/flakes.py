@@ -1,4 +1,4 @@
-"""The programs of tests/fixtures/flakes, each with one planted bug."""
+"""The programs of tests/fixtures/flakes, each with one planted bug, and a pytest suite with a polluter."""
 
 import json
 import shutil
@@ -30,3 +30,26 @@ def flake(name, directory):
     copy = shutil.copytree(FLAKES / name, directory / name)
     case = json.loads((copy / "case.json").read_text())
     return Flake(copy, case["setup"] or ":", case["command"], case["condition"], case.get("functions", []))
+
+
+PYTEST = [
+    "--env",
+    "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1",
+    "--",
+    "/usr/bin/python3",
+    "-m",
+    "pytest",
+    "-p",
+    "no:cacheprovider",
+]
+POLLUTED = """
+import pytest
+cache = {}
+@pytest.mark.parametrize("word", ["a b", "c", "d e f", "g"])
+def test_harmless(word): pass
+@pytest.mark.parametrize("word", ["with space"])
+def test_fills(word): cache[word] = 1
+def test_late(): pass
+def test_victim(): assert not cache
+def test_leans(): assert cache
+"""

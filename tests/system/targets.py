@@ -2,12 +2,13 @@
 
 import contextlib
 import http.client
+import http.server
 import itertools
 import json
 import subprocess
 import urllib.parse
 
-from farm import PATIENCE, Reply
+from farm import PATIENCE, ROOT, Reply
 
 serials = itertools.count(1)
 
@@ -66,3 +67,15 @@ def commit(directory, branch):
     git = ["git", "-C", directory, "-c", "user.name=test", "-c", "user.email=test@example.org"]
     for words in (["init", "-q"], ["checkout", "-qB", branch], ["add", "."], ["commit", "-qm", branch]):
         subprocess.run(git + words, check=True)
+
+
+def script(farm, *arguments, **variables):
+    environment = {"GRIND_REPORT": "junit.xml", "BUILD_TAG": "", "no_proxy": "127.0.0.1"} | variables
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "start_new_session": True}
+    return farm.spawn(ROOT / "deploy/jenkins/grind.sh", *arguments, env=environment, **options)
+
+
+def ended(process, code):
+    text = process.communicate(timeout=PATIENCE)[0]
+    assert process.returncode == code, text
+    return text

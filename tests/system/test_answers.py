@@ -2,13 +2,19 @@
 
 import re
 
+import pytest
 from farm import counts, sh, wait_until
+from grinds import described, follow_advice, ground, rerun, said
+from suspects import FLEET
 from targets import save, start
-from test_conclusions import described, fleet, follow_advice, ground, rerun, said  # noqa: F401
-
-# ruff: noqa: F811
 
 NEEDS_C2 = """case "$*" in *-Xint*|*StopAtLevel*) ;; *) echo "error: wrong sum"; exit 1;; esac"""
+
+
+@pytest.fixture(scope="module")
+def fleet(shared_farm):
+    shared_farm.agents(FLEET)
+    return shared_farm
 
 
 def test_a_ladder_says_what_the_failure_needs_on_one_screen(fleet):

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import json
 import re
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -12,11 +11,11 @@ import jsonschema
 import pytest
 from ci_builds import record
 from farm import ROOT, sh
+from grinds import OPENAPI
 from scripted_agent import ScriptedAgent, hello
 from targets import bearer, request, save, start
-from test_hunts import git
+from trees import git
 
-OPENAPI = json.loads((ROOT / "schema/openapi.json").read_text())
 OPERATIONS = [
     (method.upper(), path) for path, item in OPENAPI["paths"].items() for method in item if method != "parameters"
 ]

@@ -9,7 +9,7 @@ import tarfile
 
 import pytest
 from farm import PATIENCE, sh
-from test_dist import CACHE, DIST, EXAMPLE, OLD_GLIBC, output_of, serve_tls
+from static_programs import CACHE, DIST, EXAMPLE, OLD_GLIBC, output_of, serve_tls
 
 pytestmark = pytest.mark.full
 

@@ -2,6 +2,7 @@
 
 import pytest
 from farm import by_name, counts, sh
+from flakes import POLLUTED, PYTEST
 
 # It writes TAP. `broken` always fails, and `sways` in every fourth run, with `follows`. FIXED=1 mends those two.
 SUITE = """exec > "$GRINDER_OUT/suite.tap"
@@ -94,29 +95,6 @@ def test_a_case_is_compared_and_rerun_where_it_failed(fleet):
     again = fleet.json("rerun", grind["id"], *arguments, expect=1)
     assert set(counts(again["by_agent"])) == {"b"}
     assert [comparison["finding"] for comparison in again["comparisons"]] == ["lower"]
-
-
-PYTEST = [
-    "--env",
-    "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1",
-    "--",
-    "/usr/bin/python3",
-    "-m",
-    "pytest",
-    "-p",
-    "no:cacheprovider",
-]
-POLLUTED = """
-import pytest
-cache = {}
-@pytest.mark.parametrize("word", ["a b", "c", "d e f", "g"])
-def test_harmless(word): pass
-@pytest.mark.parametrize("word", ["with space"])
-def test_fills(word): cache[word] = 1
-def test_late(): pass
-def test_victim(): assert not cache
-def test_leans(): assert cache
-"""
 
 
 @pytest.fixture

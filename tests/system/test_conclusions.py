@@ -4,56 +4,14 @@ import datetime
 import html
 import json
 import re
-import shlex
 
-import jsonschema
 import pytest
-from farm import ROOT, by_name, counts, sh
+from farm import by_name, counts, sh
+from grinds import described, follow_advice, ground, rerun, said
 from scripted_agent import ScriptedAgent
+from suspects import FLEET, SUMS, TWO_KINDS
 
-OPENAPI = json.loads((ROOT / "schema/openapi.json").read_text())
-FLEET = {
-    "ub16-390-1": ["ub16", "s390x", "z14"],
-    "ub18-390-1": ["ub18", "s390x", "z15"],
-    "ub18-ppcle-1": ["ub18", "ppcle"],
-    "ub18-x86-1": ["ub18", "x86"],
-}
 TIE = ["ub18 && s390x", "ub18-390-1", "z15"]
-# On one machine it fails 4 of 5, or 2 of 5 with a flag.
-SUMS = """[ "$GRINDER_AGENT" = ub18-390-1 ] || exit 0
-    [ -n "$1" ] && failures=2 || failures=4
-    [ $(((GRINDER_RUN - 1) % 5)) -ge $failures ] || { echo "error: wrong sum"; exit 1; }
-"""
-TWO_KINDS = """case $GRINDER_AGENT in
-    ub18-390-1) echo "error: wrong sum"; exit 1;;
-    ub18-x86-1) [ $((GRINDER_RUN % 7)) = 0 ] || { echo "error: connection refused"; exit 2; };;
-    esac
-"""
-
-
-def described(reply, schema="Grind"):
-    """The reply, once it is known to match the API's description."""
-    resolver = jsonschema.RefResolver.from_schema(OPENAPI)
-    jsonschema.Draft202012Validator({"$ref": f"#/components/schemas/{schema}"}, resolver=resolver).validate(reply)
-    return reply
-
-
-def said(grind):
-    return "\n".join(conclusion["text"] for conclusion in grind["conclusions"])
-
-
-def rerun(farm, grind, **changes):
-    return described(farm.finish(farm.api("POST", f"/grinds/{grind['id']}/rerun", changes, expect=201)))
-
-
-def ground(farm, command, **spec):
-    return described(farm.finish(farm.submit(command, **spec)))
-
-
-def follow_advice(farm, command):
-    program, action, *arguments = shlex.split(command)
-    assert program == "grinder"
-    return described(farm.json(action, *arguments, expect=None))
 
 
 @pytest.fixture(scope="module")

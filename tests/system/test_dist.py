@@ -6,19 +6,14 @@ import shutil
 import subprocess
 import tarfile
 import zipfile
-from pathlib import Path
 
 import pytest
-from farm import BIN, PATIENCE, ROOT, by_name, counts, is_alive, sh, wait_until
-from test_processes import OLD_KERNEL
+from farm import BIN, PATIENCE, by_name, counts, is_alive, sh, wait_until
+from kernel import OLD_KERNEL
+from static_programs import DIST, EXAMPLE, OLD_GLIBC, output_of, serve_tls
 
 pytestmark = pytest.mark.full
 
-DIST = Path(os.environ.get("GRINDER_DIST_DIR", ROOT / "build/dist")).resolve()
-EXAMPLE = ROOT / "docs/examples/byte-order"
-# scripts/install-dist.sh puts it there.
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-OLD_GLIBC = CACHE / "grinder/glibc-2.17/x86_64-conda-linux-gnu/sysroot"
 ELF_MACHINES = {"x86_64": "X86-64", "s390x": "IBM S/390", "ppc64le": "PowerPC64", "aarch64": "AArch64"}
 # The second is as macOS spells it, with the accent apart.
 NAMES = ["größe-日本.txt", "e\u0301te\u0301.txt"]
@@ -29,10 +24,6 @@ every_architecture = pytest.mark.parametrize("arch", ELF_MACHINES)
 def static_agent(arch):
     program = DIST / f"grinder-agent-{arch}"
     return [program] if arch == os.uname().machine else [EXAMPLE / "emulate.sh", arch, program]
-
-
-def output_of(*command):
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, timeout=PATIENCE).stdout
 
 
 def agent_log(farm, name):
@@ -56,19 +47,6 @@ def join(farm, name, *command):
 
 def join_here(farm, name, *command):
     return join(farm, name, *command, "--token-file", farm.data / "agent.token", "--work", farm.directory / name)
-
-
-def serve_tls(farm, program=None):
-    """Starts a coordinator for coordinator.example and 127.0.0.1, and gives the certificate of its authority."""
-    ca, ca_key, cert, key = (farm.directory / name for name in ("ca.pem", "ca.key", "server.pem", "server.key"))
-    new = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-days", "2"]
-    output_of(*new, "-subj", "/CN=Test authority", "-keyout", ca_key, "-out", ca)
-    names = ["-subj", "/CN=coordinator.example", "-addext", "subjectAltName=DNS:coordinator.example,IP:127.0.0.1"]
-    output_of(*new, *names, "-CA", ca, "-CAkey", ca_key, "-keyout", key, "-out", cert)
-    farm.serve("--tls-cert", cert, "--tls-key", key, program=program)
-    assert farm.url.startswith("https://")
-    farm.env["GRINDER_CA_FILE"] = str(ca)
-    return ca
 
 
 def assert_tells_outcomes_apart(farm):

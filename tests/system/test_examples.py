@@ -5,7 +5,7 @@ import re
 import subprocess
 
 from farm import BIN, PATIENCE, ROOT, by_name
-from test_variants import described
+from grinds import described
 
 
 def example(farm, name, *arguments):

@@ -1,23 +1,13 @@
 """Stacks before a kill, cores and their backtraces, and the files kept from a failing run."""
 
 import os
-import resource
 import shutil
 import signal
 from pathlib import Path
 
 import pytest
-
-CORE_PATTERN = Path("/proc/sys/kernel/core_pattern").read_text().strip()
-needs_cores = pytest.mark.skipif(
-    CORE_PATTERN[:1] in "|/@" or resource.getrlimit(resource.RLIMIT_CORE)[1] == 0,
-    reason="this machine writes no core into a process's directory",
-)
-YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
-needs_ptrace = pytest.mark.skipif(
-    YAMA.exists() and int(YAMA.read_text()) > (2 if os.getuid() == 0 else 0),
-    reason="this machine lets no debugger attach to a test's children",
-)
+from grinds import titles
+from kernel import needs_cores, needs_ptrace
 
 STUCK = r"""
 #include <stdio.h>
@@ -119,10 +109,6 @@ def fetched(farm, grind, run):
     directory = farm.directory / f"fetched-{grind['id']}-{run}"
     farm.cli("fetch", grind["id"], run, "-o", directory)
     return {str(path.relative_to(directory)): path.read_bytes() for path in directory.rglob("*") if path.is_file()}
-
-
-def titles(grind):
-    return {group["title"]: group["count"] for group in grind["groups"]}
 
 
 def path_with(farm, *programs):

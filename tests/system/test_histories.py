@@ -8,15 +8,20 @@ import xml.etree.ElementTree
 
 import pytest
 from farm import sh
+from grinds import described, ground
+from searches import ALWAYS_FROM_37, FLAKE, outcome, search
 from targets import save
-from test_conclusions import described, ground
-from test_searches import ALWAYS_FROM_37, FLAKE, fleet, git, outcome, search  # noqa: F401
-
-# ruff: noqa: F811
+from trees import git
 
 PYTHON = ["/usr/bin/python3", "-S", "test_queue.py"]
 UNITTEST = ["/usr/bin/python3", "-S", "-B", "-m", "unittest", "-k", "test_drain"]
 LOST = "assert seed % 10 >= 3, 'an item was lost from the queue'"
+
+
+@pytest.fixture(scope="module")
+def fleet(shared_farm):
+    shared_farm.agent("only")
+    return shared_farm
 
 
 def script(*statements, comments=0):

@@ -1,14 +1,12 @@
 """grinder hunt, with real programs. tests/error_rates measures how often its choices mislead it."""
 
 import json
-import subprocess
 
 import pytest
 from access import ask, new_token, stop
 from farm import sh, wait_until
-from flakes import flake
-from test_cases import POLLUTED, PYTEST
-from test_jit import classes, fails_under_c2  # noqa: F401
+from flakes import POLLUTED, PYTEST, flake
+from trees import git
 
 ZONED = 'case ${TZ:-UTC} in UTC) ;; *) echo "wrong day" >&2; exit 1 ;; esac'
 IN_UTC = ["--clean-env"]
@@ -20,11 +18,6 @@ def hunt(farm, *arguments, **options):
 
 def story(found):
     return {line["label"]: line["text"] for line in found["story"]}
-
-
-def git(directory, *arguments):
-    words = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org", *arguments]
-    return subprocess.run(words, cwd=directory, check=True, capture_output=True, text=True).stdout.strip()
 
 
 def test_a_race_is_narrowed_to_its_place_and_only_a_real_fix_is_verified(farm):
@@ -65,7 +58,7 @@ def test_the_commit_is_found_with_the_recipe(farm):
     assert found["plainly"]["failures"] == 0 and '"Change 4"' in story(found)["Since"]
 
 
-def test_the_label_the_compiler_and_the_method_are_named(farm, classes, fails_under_c2):  # noqa: F811
+def test_the_label_the_compiler_and_the_method_are_named(farm, classes, fails_under_c2):
     farm.serve()
     for name, label in {"a": "z15", "b": "z15", "c": "z14", "d": "z14"}.items():
         farm.agent(name, label, env={"_JAVA_OPTIONS": "-XX:TieredStopAtLevel=1"} if label == "z14" else {})

@@ -17,8 +17,8 @@ from xml.etree import ElementTree
 import aqa
 import jenkins
 import pytest
-from farm import PATIENCE, ROOT, processes_with, sh, wait_until
-from targets import again, bearer, new_token, newest, output, request, save, start
+from farm import PATIENCE, processes_with, sh, wait_until
+from targets import again, bearer, ended, new_token, newest, output, request, save, script, start
 
 FAILING_RUN = {"command": sh('[ "$GRINDER_RUN" != "$FAILING" ]'), "runs": 2}
 
@@ -344,18 +344,6 @@ def test_a_get_or_a_viewer_starts_nothing_and_a_trigger_stops_only_its_own(fleet
     for path in (f"/job/{endless}/1/stop", f"/queue/cancelItem?id={grind['id']}"):
         assert request(fleet, "POST", path, headers=bearer(token)).status == 403
     assert (newest(fleet), fleet.now(grind)["verdict"]) == (grind["id"], None)
-
-
-def script(farm, *arguments, **variables):
-    environment = {"GRIND_REPORT": "junit.xml", "BUILD_TAG": "", "no_proxy": "127.0.0.1"} | variables
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "start_new_session": True}
-    return farm.spawn(ROOT / "deploy/jenkins/grind.sh", *arguments, env=environment, **options)
-
-
-def ended(process, code):
-    text = process.communicate(timeout=PATIENCE)[0]
-    assert process.returncode == code, text
-    return text
 
 
 def test_the_script_starts_one_grind_for_a_build_and_leaves_its_report(fleet, token):

@@ -1,12 +1,11 @@
 """JIT flags, with a real JVM and jtreg."""
 
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 from farm import ROOT, by_name, counts, sh
-from test_variants import described, finished, log_of, outputs
+from grinds import described, ground, log_of, outputs
 
 SUITE = ROOT / "tests/fixtures/jit"
 JAVA = Path(shutil.which("java")).resolve()
@@ -19,20 +18,6 @@ ODD_FLAG = "-Xjit:{Foo.bar*}(optLevel=cold)"
 def fleet(shared_farm):
     shared_farm.agent("a", slots=2)
     return shared_farm
-
-
-@pytest.fixture(scope="module")
-def classes(tmp_path_factory):
-    directory = tmp_path_factory.mktemp("classes")
-    subprocess.run(["javac", "-J-XX:TieredStopAtLevel=1", "-d", directory, *SUITE.glob("*.java")], check=True)
-    return directory
-
-
-@pytest.fixture(scope="module")
-def fails_under_c2(classes):
-    """ShiftAdd, which some builds of JDK 17 miscompile, or else FastThrow."""
-    probe = subprocess.run(["java", "-Xbatch", "ShiftAdd", "5000"], cwd=classes, capture_output=True, text=True)
-    return ["ShiftAdd", "5000"] if "AssertionError" in probe.stderr else ["FastThrow", "50000"]
 
 
 def assert_only_the_compiled_variant_fails(grind, runs):
@@ -59,7 +44,7 @@ def test_a_miscompile_shows_through_jtreg(fleet, fails_under_c2):
 def test_the_stand_in_for_the_miscompile_fails_only_under_c2(fleet, classes):
     variants = [{"name": "interp", "jit": ["-Xint"]}]
     command = ["java", "FastThrow", "50000"]
-    grind = finished(fleet, command, runs=1, dir=str(classes), jit=["-Xbatch"], variants=variants)
+    grind = ground(fleet, command, runs=1, dir=str(classes), jit=["-Xbatch"], variants=variants)
     assert_only_the_compiled_variant_fails(grind, 1)
 
 
@@ -93,14 +78,14 @@ def test_several_xjit_flags_become_one(fleet):
 def test_odd_flags_reach_the_jvm_intact_beside_those_already_set(fleet, classes, placeholder):
     odd = """{Foo.bar*}(a=b) 'one' "two" $HOME \\ ;"""
     spec = {"runs": 1, "dir": str(classes), "env": {"JAVA_TOOL_OPTIONS": "-Dold=kept"}, "jit": [f"-Dodd={odd}"]}
-    grind = finished(fleet, ["java", *placeholder, "Show", "old", "odd"], **spec)
+    grind = ground(fleet, ["java", *placeholder, "Show", "old", "odd"], **spec)
     assert log_of(fleet, grind, {"run": 1}).splitlines()[-2:] == ["old=kept", f"odd={odd}"]
     assert grind["warnings"] == []
 
 
 @pytest.mark.parametrize("flag", ["-Xjit:count=0", "-XX:+NoSuchFlag", "-XX:TieredStopAtLevel=x"])
 def test_a_flag_that_the_jvm_refuses_is_an_error(fleet, classes, flag):
-    grind = finished(fleet, ["java", "Show"], runs=1, dir=str(classes), variants=[{"name": "bad", "jit": [flag]}])
+    grind = ground(fleet, ["java", "Show"], runs=1, dir=str(classes), variants=[{"name": "bad", "jit": [flag]}])
     runs = {run["variant"]: run for run in fleet.rows(grind)}
     assert (grind["verdict"], runs["default"]["outcome"], runs["bad"]["outcome"]) == ("no_verdict", "pass", "error")
     assert "refused" in runs["bad"]["reason"]
@@ -108,7 +93,7 @@ def test_a_flag_that_the_jvm_refuses_is_an_error(fleet, classes, flag):
 
 @pytest.mark.parametrize("command", [["true"], ["env", "-i", str(JAVA), "Show"]], ids=["no JVM", "stripped"])
 def test_flags_that_reach_no_jvm_get_a_warning(fleet, classes, command):
-    grind = finished(fleet, command, runs=2, dir=str(classes), variants=[{"name": "interp", "jit": ["-Xint"]}])
+    grind = ground(fleet, command, runs=2, dir=str(classes), variants=[{"name": "interp", "jit": ["-Xint"]}])
     (warning,) = (warning for warning in grind["warnings"] if NO_SIGN in warning)
     assert grind["verdict"] == "passed" and warning.startswith("interp: ")
 

@@ -12,32 +12,10 @@ from pathlib import Path
 
 import pytest
 from farm import BIN, Farm, is_alive, sh, wait_until
+from kernel import OLD_KERNEL
 
 NOBODY = 65534
 
-# Runs its arguments as on Linux 4.4, whose newest system call is mlock2.
-OLD_KERNEL = r"""
-#include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <stddef.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-int main(int argc, char** argv) {
-  struct sock_filter rules[] = {
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, SYS_mlock2, 0, 1),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
-  struct sock_fprog program = {4, rules};
-  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program)) return 125;
-  if (syscall(SYS_close_range, 1000, 1000, 0) != -1 || errno != ENOSYS) return 125;
-  execvp(argv[1], argv + 1);
-  return 127;
-}
-"""
 
 # Leaves daemons, lists them in $1.pids once they have detached, and stays until $1.gate exists.
 DAEMON_COUNT = 5

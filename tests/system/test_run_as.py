@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from access import agent_command, file_token, kept_files, output_of, read, replies_about, upload
 from farm import PATIENCE, Farm, sh
-from test_hangs_and_crashes import needs_cores, needs_ptrace
+from kernel import needs_cores, needs_ptrace
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="only root can run tests as another user")
 

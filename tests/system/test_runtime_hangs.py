@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from farm import sh
+from grinds import titles
 
 GO = """package depot
 
@@ -89,10 +90,6 @@ def go(tmp_path_factory):
     variables = {"GOCACHE": str(directory / "cache"), "GOFLAGS": "-vet=off", "GOPROXY": "off", "CGO_ENABLED": "0"}
     subprocess.run(["go", "test", "-c", "-o", "depot.bin"], cwd=directory, env=os.environ | variables, check=True)
     return ["--dir", directory, *(f"--env={name}={value}" for name, value in variables.items())]
-
-
-def titles(grind):
-    return {group["title"]: group["count"] for group in grind["groups"]}
 
 
 def grind_of(farm, command, *options, runs=1):

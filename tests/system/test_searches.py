@@ -1,39 +1,21 @@
 """`bisect` and `narrow`. Failures follow from the seed, and each agent has one slot, so a search repeats exactly."""
 
-import io
 import json
 import re
-import subprocess
-import tarfile
 
 import pytest
 from farm import sh, wait_until
-from test_conclusions import described
-from test_workspaces import site  # noqa: F401
+from grinds import described
+from searches import ALWAYS_FROM_37, FLAKE, outcome, search
+from trees import git, packed_test, snapshot
 
-# Fails for three seeds in ten.
-FLAKE = '[ $((GRINDER_SEED % 10)) -ge 3 ] || { echo "error: lost update"; exit 1; }'
 FROM_37 = f'[ "$GRINDER_VALUE" -lt 37 ] || {FLAKE}'
-ALWAYS_FROM_37 = '[ "$GRINDER_VALUE" -lt 37 ] || { echo "error: lost update"; exit 1; }'
 
 
 @pytest.fixture(scope="module")
 def fleet(shared_farm):
     shared_farm.agent("only")
     return shared_farm
-
-
-def search(farm, command, *arguments, **options):
-    return described(farm.json(command, "--seed", 1, *arguments, **options))
-
-
-def outcome(grind):
-    return grind["search"]["finding"], grind["search"]["culprit"]
-
-
-def git(directory, *arguments):
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
-    return subprocess.check_output(["git", "-C", directory, *identity, *arguments], text=True).strip()
 
 
 def repository(directory, first_bad, unbuildable):
@@ -47,18 +29,6 @@ def repository(directory, first_bad, unbuildable):
         git(directory, "commit", "-q", "-m", f"Change {number}")
         commits.append(git(directory, "rev-parse", "HEAD"))
     return commits
-
-
-def packed_test(script):
-    header, packed = tarfile.TarInfo("test.sh"), io.BytesIO()
-    header.size = len(script)
-    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-        archive.addfile(header, io.BytesIO(script.encode()))
-    return packed.getvalue()
-
-
-def snapshot(directory):
-    return {path: path.read_bytes() for path in directory.rglob("*") if path.is_file()}
 
 
 def bisect_commits(farm, checkout, good, setup="sh build.sh", **options):
@@ -109,7 +79,7 @@ def test_bisect_over_a_range_and_replay_of_one_of_its_runs(fleet):
     assert log in fleet.cli("replay", grind["id"], run["run"], expect=1).stdout
 
 
-def test_bisect_downloads_each_nightly_that_it_tries_once(fleet, tmp_path, site):  # noqa: F811
+def test_bisect_downloads_each_nightly_that_it_tries_once(fleet, tmp_path, site):
     nights = [f"03-{day:02}" for day in range(1, 17)]
     for night in nights:
         site.files[f"/{night}.tar.gz"] = packed_test(f"# {night}\n{FLAKE if night >= '03-11' else 'true'}\n")

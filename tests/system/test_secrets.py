@@ -7,7 +7,7 @@ import os
 import pytest
 from access import files_below, kept_files, read, replies_about
 from farm import sh, wait_until
-from test_hangs_and_crashes import needs_cores
+from kernel import needs_cores
 
 VALUE = "correct-horse-battery"
 PEM = "-----BEGIN KEY-----\r\nfirst-line-of-the-key\r\nsecond-line-of-the-key\r\n-----END KEY-----"

@@ -14,10 +14,9 @@ import threading
 import pytest
 from access import output_of, serve_with, stop
 from farm import PATIENCE, sh, wait_until
-from test_searches import snapshot
-from test_workspaces import NO_PROXY, commit, entry, git, output, site, tar, write_tree, zipped  # noqa: F401
-
-# ruff: noqa: F811
+from grinds import output
+from sites import NO_PROXY
+from trees import commit, entry, git, snapshot, tar, write_tree, zipped
 
 LARGE = "a large file\n" * 1000
 

@@ -11,7 +11,7 @@ import subprocess
 import pytest
 from access import agent_command, ask, kept_files, output_of
 from farm import BIN, PATIENCE, ROOT, sh, wait_until
-from test_jenkins import ended, script
+from targets import ended, script
 
 NGINX = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
 

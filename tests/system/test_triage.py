@@ -8,8 +8,8 @@ import pytest
 from access import new_token
 from ci_builds import junit, outside_ci, record
 from farm import BIN, ROOT, sh, wait_until
-from test_cases import PYTEST
-from test_hunts import git
+from flakes import PYTEST
+from trees import git
 
 # In CI there is no seed, and what may fail does.
 HEAD = """import os, random

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from farm import by_name, counts, sh, wait_until
-from test_variants import described, finished, log_of, rendered
+from grinds import described, ground, log_of, rendered
 
 # Does what its first argument names. With a second, a child does so unseen, and the parent exits 0.
 FAULTS = r"""
@@ -118,7 +118,7 @@ def test_a_variant_goes_only_where_its_tool_is(farm, counted):
 )
 def test_a_valgrind_finding_fails_a_run_that_passes_without_the_tool(fleet, faults, tool, arguments, title):
     variants = [{"name": tool, "tool": tool, "tool_args": QUICK_START}]
-    grind = finished(fleet, [faults(), *arguments], runs=1, variants=variants)
+    grind = ground(fleet, [faults(), *arguments], runs=1, variants=variants)
     assert counts(grind["by_variant"]) == {"default": (0, 1), tool: (1, 1)}
     (group,) = grind["groups"]
     assert re.search(title, group["title"])
@@ -129,7 +129,7 @@ def test_a_valgrind_finding_fails_a_run_that_passes_without_the_tool(fleet, faul
 def test_findings_are_grouped_by_kind_and_stack(fleet, faults):
     script = 'program=$1; shift "$GRINDER_RUN"; exec "$program" "$1"'
     command = sh(script, faults(), "read_past_end", "read_elsewhere", "write_past_end", "read_past_end", "nothing")
-    grind = finished(fleet, command, runs=5, tool="memcheck", tool_args=QUICK_START)
+    grind = ground(fleet, command, runs=5, tool="memcheck", tool_args=QUICK_START)
     signatures = [run["signature"] for run in fleet.rows(grind)]
     assert [signatures.index(signature) for signature in signatures] == [0, 1, 2, 0, 4]
     assert (signatures[4], grind["verdict"]) == (None, "flaky")
@@ -147,7 +147,7 @@ def test_a_variants_suppressions_add_to_the_baselines(fleet, faults, tmp_path):
 
 
 def test_an_option_that_valgrind_refuses_is_an_error(fleet):
-    grind = finished(fleet, ["true"], runs=1, tool="memcheck", tool_args=["--no-such-option"])
+    grind = ground(fleet, ["true"], runs=1, tool="memcheck", tool_args=["--no-such-option"])
     (run,) = fleet.rows(grind)
     assert (grind["verdict"], run["outcome"]) == ("no_verdict", "error")
     assert "--no-such-option" in run["reason"]
@@ -157,7 +157,7 @@ def test_a_hang_under_valgrind_has_the_programs_own_stack(fleet, faults):
     # The limit must not pass while Valgrind is still starting, which takes as long as the machine's load makes it.
     for timeout in (3, 15, 75):
         spec = {"runs": 1, "tool": "memcheck", "tool_args": QUICK_START, "timeout": timeout}
-        grind = finished(fleet, [faults(), "wait_forever"], **spec)
+        grind = ground(fleet, [faults(), "wait_forever"], **spec)
         (run,) = fleet.rows(grind)
         if (log := log_of(fleet, grind, run)).startswith("stuck\n"):
             break
@@ -186,7 +186,7 @@ def test_findings_survive_a_kill(fleet, faults, tmp_path):
     ],
 )
 def test_a_sanitizer_report_fails_the_run_with_no_option(fleet, faults, sanitizer, fault, title, where):
-    grind = finished(fleet, [faults(f"-fsanitize={sanitizer}"), fault, *where], runs=2)
+    grind = ground(fleet, [faults(f"-fsanitize={sanitizer}"), fault, *where], runs=2)
     (group,) = grind["groups"]
     assert group["count"] == 2 and re.search(title, group["title"])
     run = fleet.rows(grind)[0]
@@ -195,13 +195,13 @@ def test_a_sanitizer_report_fails_the_run_with_no_option(fleet, faults, sanitize
 
 
 def test_a_clean_sanitized_program_passes(fleet, faults):
-    assert finished(fleet, [faults("-fsanitize=address,undefined"), "nothing"], runs=1)["verdict"] == "passed"
+    assert ground(fleet, [faults("-fsanitize=address,undefined"), "nothing"], runs=1)["verdict"] == "passed"
 
 
 def test_the_users_sanitizer_options_win(fleet, faults, tmp_path):
     options = {"no-leaks": "detect_leaks=0", "code": "exitcode=42", "own-log": f"log_path={tmp_path}/report"}
     variants = [{"name": name, "env": {"ASAN_OPTIONS": value}} for name, value in options.items()]
-    grind = finished(fleet, [faults("-fsanitize=address"), "lose_blocks"], runs=1, variants=variants)
+    grind = ground(fleet, [faults("-fsanitize=address"), "lose_blocks"], runs=1, variants=variants)
     assert {run["variant"]: (run["outcome"], run["exit_code"]) for run in fleet.rows(grind)} == {
         "default": ("fail", 1),
         "no-leaks": ("pass", 0),
@@ -215,11 +215,11 @@ def test_the_users_sanitizer_options_win(fleet, faults, tmp_path):
 def test_each_run_has_coverage_files_of_its_own(fleet, faults, tmp_path):
     script = 'count() { find "$GCOV_PREFIX" -name "*.gcda" 2>/dev/null | wc -l; }; count; "$1" nothing; count'
     command = sh(script + '; echo "${LLVM_PROFILE_FILE:+set}"', faults("--coverage"))
-    grind = finished(fleet, command, runs=4)
+    grind = ground(fleet, command, runs=4)
     assert [log_of(fleet, grind, run) for run in fleet.rows(grind)] == ["0\n1\nset\n"] * 4
     assert list(tmp_path.rglob("*.gcda")) == []
 
-    finished(fleet, command, runs=1, env={"GCOV_PREFIX": str(tmp_path / "chosen")})
+    ground(fleet, command, runs=1, env={"GCOV_PREFIX": str(tmp_path / "chosen")})
     assert len(list((tmp_path / "chosen").rglob("*.gcda"))) == 1
 
 
@@ -243,7 +243,7 @@ def test_neither_a_variants_name_nor_a_slots_number_moves_the_count(farm, counte
 
 
 def test_one_run_does_not_show_determinism(fleet, counted):
-    grind = finished(fleet, [counted], runs=1, tool="cachegrind")
+    grind = ground(fleet, [counted], runs=1, tool="cachegrind")
     assert {"Ir", "D1mr", "DLmr"} <= {count["event"] for count in grind["counts"]}
     assert {count["deterministic"] for count in grind["counts"]} == {None}
 
@@ -251,7 +251,7 @@ def test_one_run_does_not_show_determinism(fleet, counted):
 def test_varying_counts_name_the_function_and_keep_three_raw_files(fleet, counted, tmp_path):
     spec = {"runs": 5, "tool": "callgrind", "tool_args": ONLY_INSTRUCTIONS}
     amounts = sh('export WORK=$(echo 49125 | cut -c "$GRINDER_RUN"); exec "$@"')
-    grind = finished(fleet, [counted], wrap=amounts, **spec)
+    grind = ground(fleet, [counted], wrap=amounts, **spec)
     totals = {run["run"]: run["counts"]["Ir"] for run in fleet.rows(grind)}
     (count,) = grind["counts"]
     assert (grind["verdict"], count["deterministic"]) == ("passed", False)
@@ -274,7 +274,7 @@ def test_varying_counts_name_the_function_and_keep_three_raw_files(fleet, counte
 def test_a_changing_environment_is_put_down_to_the_loader(fleet, compile_c, tool):
     program = compile_c("empty", "int main(void) { return 0; }")
     grows = sh('[ "$GRINDER_RUN" = 1 ] || export A=1 B=2 C=3 D=4; exec "$@"')
-    grind = finished(fleet, [str(program)], runs=2, tool=tool, tool_args=ONLY_INSTRUCTIONS, wrap=grows)
+    grind = ground(fleet, [str(program)], runs=2, tool=tool, tool_args=ONLY_INSTRUCTIONS, wrap=grows)
     (count,) = grind["counts"]
     assert count["deterministic"] is False and count["varying"][0]["loader"]
     assert 0.8 < count["loader_share"] < 1
@@ -282,7 +282,7 @@ def test_a_changing_environment_is_put_down_to_the_loader(fleet, compile_c, tool
 
 
 def test_counts_of_different_tools_are_not_compared(fleet, counted):
-    grind = finished(fleet, [counted], runs=1, tool="cachegrind", variants=[{"name": "other", "tool": "callgrind"}])
+    grind = ground(fleet, [counted], runs=1, tool="cachegrind", variants=[{"name": "other", "tool": "callgrind"}])
     assert grind["comparisons"][0]["instruction_ratio"] is None
     assert [profile["compared_with"] for profile in grind["profiles"]] == [None, None]
 
@@ -291,7 +291,7 @@ def test_counts_are_per_agent_and_differing_variables_are_named(farm, counted):
     farm.serve()
     farm.agent("a", env={"SAME": "1", "LOCALE": "private-value"})
     farm.agent("b", env={"SAME": "1", "LOCALE": "another-private-value", "ONLY_HERE": "1"})
-    grind = finished(farm, [counted], runs=2, spread="each", tool="cachegrind", tool_args=ONLY_INSTRUCTIONS)
+    grind = ground(farm, [counted], runs=2, spread="each", tool="cachegrind", tool_args=ONLY_INSTRUCTIONS)
     on_a, on_b = sorted(grind["counts"], key=lambda count: count["agent"])
     assert on_a["deterministic"] and on_b["deterministic"] and on_a["min"] < on_b["min"]
     assert grind["differing_variables"] == ["LOCALE", "ONLY_HERE"]
@@ -301,7 +301,7 @@ def test_counts_are_per_agent_and_differing_variables_are_named(farm, counted):
 
 def test_profiles_match_callgrind_annotate_and_variants_differ_by_function(fleet, counted, tmp_path):
     variants = [{"name": "more", "env": {"WORK": "7"}}]
-    grind = finished(fleet, [counted], runs=1, tool="callgrind", env={"WORK": "2"}, variants=variants)
+    grind = ground(fleet, [counted], runs=1, tool="callgrind", env={"WORK": "2"}, variants=variants)
     own_costs = []
     for profile in grind["profiles"]:
         directory = tmp_path / profile["variant"]

@@ -9,11 +9,10 @@ import re
 import subprocess
 import sys
 
-import jsonschema
 import pytest
-from farm import ROOT, by_name, counts, sh, wait_until
+from farm import by_name, counts, sh, wait_until
+from grinds import ground, log_of, outputs, rendered
 
-OPENAPI = json.loads((ROOT / "schema/openapi.json").read_text())
 BUCKET_WIDTH = 0.045
 MIB = 1 << 20
 
@@ -23,27 +22,6 @@ def fleet(shared_farm):
     shared_farm.agent("pair", slots=2, env={"INHERITED": "agent's"})
     shared_farm.agent("single")
     return shared_farm
-
-
-def described(grind):
-    """The grind, once it is known to match the API's description."""
-    resolver = jsonschema.RefResolver.from_schema(OPENAPI)
-    jsonschema.Draft202012Validator({"$ref": "#/components/schemas/Grind"}, resolver=resolver).validate(grind)
-    return grind
-
-
-def log_of(farm, grind, run):
-    return farm.http("GET", f"/api/v1/grinds/{grind['id']}/runs/{run['run']}/log").body.decode()
-
-
-def outputs(farm, *arguments, **options):
-    """{variant: the log of its one run}"""
-    grind = described(farm.grind("-n", 1, *arguments, **options))
-    return {run["variant"]: log_of(farm, grind, run).strip() for run in farm.rows(grind)}
-
-
-def finished(farm, command, **spec):
-    return described(farm.finish(farm.submit(command, **spec)))
 
 
 OPTIONS = {
@@ -154,7 +132,7 @@ def test_a_bad_variant_is_refused(fleet, options, complaint):
 
 
 def test_every_round_runs_each_variant_on_one_agent_with_one_seed(fleet):
-    grind = finished(fleet, ["true"], runs=12, seed=1, variants=[{"name": "b"}, {"name": "c"}])
+    grind = ground(fleet, ["true"], runs=12, seed=1, variants=[{"name": "b"}, {"name": "c"}])
     runs = fleet.rows(grind)
     rounds = [runs[first : first + 3] for first in range(0, 36, 3)]
     for one in rounds:
@@ -167,7 +145,7 @@ def test_every_round_runs_each_variant_on_one_agent_with_one_seed(fleet):
 def test_different_widths_alternate_in_blocks_and_drain_between_them(fleet, tmp_path):
     script = 'echo "$GRINDER_VARIANT 1" >>"$1"; cat /dev/null; echo "$GRINDER_VARIANT -1" >>"$1"'
     variants = [{"name": "wide", "parallel": 2}]
-    grind = finished(fleet, sh(script, tmp_path / "events"), runs=40, on="pair", parallel=1, variants=variants)
+    grind = ground(fleet, sh(script, tmp_path / "events"), runs=40, on="pair", parallel=1, variants=variants)
     assert counts(grind["by_variant"]) == {"default": (0, 40), "wide": (0, 40)}
     events = [line.split() for line in (tmp_path / "events").read_text().splitlines()]
     blocks = [(name, [int(step) for _, step in steps]) for name, steps in itertools.groupby(events, lambda e: e[0])]
@@ -188,7 +166,7 @@ def test_a_variant_that_is_wider_than_an_agent_gets_a_warning(fleet):
 )
 def test_crowding_is_not_blamed_without_a_fair_experiment(fleet, agent, other_changes):
     variants = [{"name": "many", "parallel": 2} | other_changes]
-    grind = finished(fleet, ["true"], runs=10, on=agent, parallel=1, variants=variants)
+    grind = ground(fleet, ["true"], runs=10, on=agent, parallel=1, variants=variants)
     assert grind["comparisons"][0]["crowding"] is None
 
 
@@ -203,7 +181,7 @@ def test_slots_are_confined_to_different_cores(fleet, gate):
 
 def test_more_cpus_than_the_agent_has_gets_a_warning(fleet):
     cpus = len(os.sched_getaffinity(0)) + 1
-    grind = finished(fleet, ["true"], runs=1, on="single", cpus=cpus)
+    grind = ground(fleet, ["true"], runs=1, on="single", cpus=cpus)
     assert grind["warnings"] == [f"single has fewer cores than --cpus {cpus}"]
 
 
@@ -235,7 +213,7 @@ def test_noise_shares_the_runs_core_and_never_meets_a_quiet_run(farm, gate):
 
 
 def test_peak_memory_is_the_runs_own(fleet):
-    grind = finished(fleet, ["true"], runs=1)
+    grind = ground(fleet, ["true"], runs=1)
     assert 0 < fleet.rows(grind)[0]["peak_bytes"] < 16 * MIB
 
 
@@ -243,7 +221,7 @@ def test_costs_and_ratios_follow_from_the_runs_on_each_agent(fleet):
     program = "import os; block = b'x' * (int(os.environ['MIB']) << 20)"
     variants = [{"name": "big", "env": {"MIB": "160"}}]
     command = [sys.executable, "-S", "-c", program]
-    grind = finished(fleet, command, runs=3, spread="each", env={"MIB": "1"}, variants=variants)
+    grind = ground(fleet, command, runs=3, spread="each", env={"MIB": "1"}, variants=variants)
     runs = fleet.rows(grind)
 
     def quantile(field, fraction, variant, agents=("pair", "single")):
@@ -278,7 +256,7 @@ def test_costs_and_ratios_follow_from_the_runs_on_each_agent(fleet):
 
 def test_failing_runs_count_towards_the_cost_only_where_none_passed(fleet):
     command = sh('[ "$GRINDER_VARIANT" = default ] && [ "$GRINDER_RUN" -gt 2 ]')
-    grind = finished(fleet, command, runs=3, on="single", variants=[{"name": "broken"}])
+    grind = ground(fleet, command, runs=3, on="single", variants=[{"name": "broken"}])
     costs = [variant["cost"] for variant in grind["by_variant"]]
     assert [(cost["runs"], cost["failing_runs"]) for cost in costs] == [(2, 0), (3, 3)]
     text = fleet.cli("show", grind["id"]).stdout
@@ -289,7 +267,7 @@ def test_failing_runs_count_towards_the_cost_only_where_none_passed(fleet):
 def test_an_inherited_limit_is_scaled_and_a_variants_own_is_not(fleet, limit, words):
     variants = [{"name": "slow", "env": {"PAUSE": "2.5"}}, {"name": "strict", "env": {"PAUSE": "25"}, limit: 2}]
     command = sh('exec sleep "$PAUSE"')
-    grind = finished(fleet, command, runs=2, on="pair", env={"PAUSE": "0"}, variants=variants, **{limit: 2})
+    grind = ground(fleet, command, runs=2, on="pair", env={"PAUSE": "0"}, variants=variants, **{limit: 2})
     outcomes = {variant["name"]: variant["outcomes"] for variant in grind["by_variant"]}
     assert (outcomes["slow"]["pass"], outcomes["strict"]["timeout"]) == (2, 2)
     assert grind["comparisons"][0]["limit_scale"] > 1.25
@@ -297,15 +275,9 @@ def test_an_inherited_limit_is_scaled_and_a_variants_own_is_not(fleet, limit, wo
     assert not any(warning.startswith(f"strict inherits the {words}") for warning in grind["warnings"])
 
 
-def rendered(markdown):
-    """As GitHub renders it, but with raw HTML let through."""
-    command = ["cmark-gfm", "--unsafe", "-e", "table", "-e", "autolink", "-e", "strikethrough"]
-    return subprocess.run(command, input=markdown, capture_output=True, text=True, check=True).stdout
-
-
 def test_the_markdown_report_has_what_a_bug_needs(fleet):
     script = '[ "$GRINDER_VARIANT.$GRINDER_AGENT" != new.single ] || { echo "error: lost a ticket"; exit 1; }'
-    grind = finished(fleet, sh(script), runs=3, spread="each", variants=[{"name": "new", "env": {"MODE": "fast"}}])
+    grind = ground(fleet, sh(script), runs=3, spread="each", variants=[{"name": "new", "env": {"MODE": "fast"}}])
     page = rendered(fleet.cli("show", grind["id"], "--markdown").stdout)
     sections = dict(re.findall(r"<h3>(.*?)</h3>(.*?)(?=<h3>|\Z)", page, re.DOTALL))
     assert script in html.unescape(sections["Command"]) and "fast" in sections["Command"]
@@ -329,7 +301,7 @@ def test_the_markdown_report_has_what_a_bug_needs(fleet):
 def test_users_text_stays_text_in_markdown(fleet, text):
     script = 'printf "1..1\\nnot ok 1 - %s\\n" "$1" >"$GRINDER_OUT/r.tap"; printf "error: %s\\n\\140\\140\\140\\n" "$1"'
     variants = [{"name": "_v_", "env": {"TEXT": text}}]
-    grind = finished(fleet, sh(script, text, "\n```\n# heading"), name=text, runs=1, on="single", variants=variants)
+    grind = ground(fleet, sh(script, text, "\n```\n# heading"), name=text, runs=1, on="single", variants=variants)
     page = rendered(fleet.cli("show", grind["id"], "--markdown").stdout)
     allowed = {"h2", "h3", "p", "strong", "pre", "code", "table", "thead", "tbody", "tr", "th", "td"}
     assert set(re.findall(r"</?([^\s>]+)", page)) <= allowed

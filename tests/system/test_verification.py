@@ -5,13 +5,18 @@ import re
 
 import pytest
 from farm import counts, sh, wait_until
+from grinds import described, follow_advice, ground, rerun, said
 from scripted_agent import ScriptedAgent
+from searches import FLAKE
+from suspects import FLEET, SUMS, TWO_KINDS
 from targets import commit
-from test_conclusions import SUMS, TWO_KINDS, described, fleet, follow_advice, ground, rerun, said  # noqa: F401
-from test_searches import FLAKE, git, packed_test
-from test_workspaces import site  # noqa: F401
+from trees import git, packed_test
 
-# ruff: noqa: F811
+
+@pytest.fixture(scope="module")
+def fleet(shared_farm):
+    shared_farm.agents(FLEET)
+    return shared_farm
 
 
 @pytest.fixture

@@ -2,21 +2,17 @@
 
 import gzip
 import hashlib
-import http.server
-import io
 import os
 import random
 import shutil
-import subprocess
 import tarfile
-import threading
-import zipfile
 from pathlib import Path
 
 import pytest
 from farm import Farm, is_alive, wait_until
-
-NO_PROXY = {"no_proxy": "*", "NO_PROXY": "*"}
+from grinds import first_log, output
+from sites import NO_PROXY
+from trees import commit, entry, git, link, tar, write_tree, zipped
 
 
 @pytest.fixture(scope="module")
@@ -33,96 +29,6 @@ def fleet(tmp_path_factory):
         farm.agent(name, f"arch={arch}", slots=2, env={"PATH": str(tools)})
     yield farm
     farm.close()
-
-
-class Site(http.server.ThreadingHTTPServer):
-    """Serves `files`, where a text is the address to redirect to, and lists the paths asked for in `requests`."""
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.server.requests.append(self.path)
-            content = self.server.files.get(self.path)
-            body = content if isinstance(content, bytes) else b""
-            self.send_response(404 if content is None else 302 if isinstance(content, str) else 200)
-            if isinstance(content, str):
-                self.send_header("Location", content)
-            self.send_header("Content-Length", len(body))
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, *_):
-            pass
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), self.Handler)
-        self.files, self.requests = {}, []
-        self.url = f"http://127.0.0.1:{self.server_port}"
-
-
-@pytest.fixture
-def site():
-    with Site() as server:
-        threading.Thread(target=server.serve_forever, args=[0.02]).start()
-        yield server
-        server.shutdown()
-
-
-def entry(name, content=b"", **fields):
-    header = tarfile.TarInfo(name)
-    header.size = len(content)
-    for field, value in fields.items():
-        setattr(header, field, value)
-    return header, io.BytesIO(content)
-
-
-def link(name, target, kind=tarfile.SYMTYPE):
-    return entry(name, type=kind, linkname=target)
-
-
-def tar(*entries, compression="gz"):
-    stream = io.BytesIO()
-    with tarfile.open(fileobj=stream, mode=f"w:{compression}") as archive:
-        for header, content in entries:
-            archive.addfile(header, content)
-    return stream.getvalue()
-
-
-def zipped(name, content):
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w") as archive:
-        archive.writestr(name, content)
-    return stream.getvalue()
-
-
-def write_tree(root, files):
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
-    return root
-
-
-def git(repository, *arguments):
-    settings = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "protocol.file.allow=always"]
-    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    env["GIT_CONFIG_GLOBAL"] = os.devnull
-    command = ["git", "-C", repository, *settings, *arguments]
-    return subprocess.run(command, env=env, check=True, capture_output=True, text=True).stdout.strip()
-
-
-def commit(repository, files):
-    write_tree(repository, files)
-    git(repository, "init", "--initial-branch=main")
-    git(repository, "add", ".")
-    git(repository, "commit", "--message=change")
-    return git(repository, "rev-parse", "HEAD")
-
-
-def first_log(farm, grind):
-    return farm.http("GET", f"/api/v1/grinds/{grind['id']}/runs/1/log").body if farm.url else farm.log(grind, 1)
-
-
-def output(farm, script, *options):
-    return first_log(farm, farm.grind("-n", 1, *options, "--", "sh", "-ec", script)).decode()
 
 
 def test_without_a_workspace_a_relative_program_suggests_ship(fleet):
