@@ -1,10 +1,8 @@
 """Reports, and ways to record them as CI builds."""
 
-import re
 from urllib.parse import urlencode
 from xml.sax.saxutils import quoteattr
 
-CI_VARIABLE = re.compile(r"GITHUB_|RUNNER_|GITLAB_|CI_|BUILDKITE|JENKINS_|JOB_NAME$|BUILD_NUMBER$")
 ENDINGS = {"pass": "", "skip": "<skipped/>", "retry": '<flakyFailure message="at first"/>'}
 
 
@@ -15,12 +13,6 @@ def junit(cases, stamp=""):
         ending = ENDINGS.get(result, f"<failure message={quoteattr(result)}>at Shop.java:7</failure>")
         rows.append(f'<testcase classname="Shop" name={quoteattr(name)}>{ending}</testcase>')
     return f'<testsuite name="all" timestamp="{stamp}">{"".join(rows)}</testsuite>'.encode()
-
-
-def outside_ci(farm):
-    """These tests may themselves run in CI."""
-    farm.env = {name: value for name, value in farm.env.items() if not CI_VARIABLE.match(name)}
-    return farm
 
 
 def post(farm, report, token=None, **fields):

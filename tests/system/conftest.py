@@ -11,6 +11,7 @@ from sites import Site
 # that runs them, and the options of their own pytest.
 SURROUNDINGS = re.compile(
     r"CI|CONTINUOUS_INTEGRATION|BUILD_(ID|NUMBER|URL)|BUILDKITE|(CI|GITHUB|GITLAB|JENKINS|BUILDKITE|TEAMCITY)_.*"
+    r"|(RUNNER|BRANCH|CHANGE)_.*|JOB_NAME|GIT_(BRANCH|COMMIT)|NODE_(NAME|LABELS)"
     r"|PYTEST_ADDOPTS|FORCE_COLOR|NO_COLOR"
 )
 for variable in list(filter(SURROUNDINGS.fullmatch, os.environ)):

@@ -8,13 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from access import dial, head, new_token, refusal, reply_on, serve_with, stop
-from ci_builds import history, junit, outside_ci, post, record
+from ci_builds import history, junit, post, record
 from farm import counts, sh, wait_until
 
 
 @pytest.fixture
 def ci(farm):
-    outside_ci(farm).serve()
+    farm.serve()
     return farm
 
 
@@ -39,7 +39,6 @@ def rows_in(farm, *tables):
 
 
 def test_without_a_server_it_records_what_git_says(farm):
-    outside_ci(farm)
     git = "git init -q -b main . && git remote add origin https://user:secret@example.org/team/shop.git"
     git += " && git -c user.name=a -c user.email=a@b commit -q --allow-empty -m first && git rev-parse HEAD"
     commit = subprocess.run(git, shell=True, cwd=farm.cwd, check=True, capture_output=True, text=True).stdout.strip()

@@ -22,7 +22,7 @@ SHUFFLES = {
 
 @pytest.fixture(scope="module")
 def fleet(shared_farm):
-    shared_farm.agent("a", env={"PYTEST_ADDOPTS": ""})
+    shared_farm.agent("a")
     return shared_farm
 
 

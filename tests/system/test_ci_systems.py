@@ -5,7 +5,7 @@ import re
 
 import pytest
 from access import new_token
-from ci_builds import junit, outside_ci
+from ci_builds import junit
 from farm import BIN, ROOT
 
 HEAD, MERGE = "a" * 40, "b" * 40
@@ -13,7 +13,7 @@ HEAD, MERGE = "a" * 40, "b" * 40
 
 @pytest.fixture
 def ci(farm):
-    outside_ci(farm).serve()
+    farm.serve()
     farm.env["PATH"] = f"{BIN}:{farm.env['PATH']}"
     farm.main_token = new_token(farm, "main", "recorder", project="shop", main_branch=True)
     farm.env["GRINDER_TOKEN"] = new_token(farm, "changes", "recorder", project="shop")

@@ -73,7 +73,7 @@ def suites(shared_farm):
         "Sums.java": JTREG,
     }.items():
         (farm.cwd / name).write_text(text)
-    farm.agent("a", "z15", env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": ""})
+    farm.agent("a", "z15", env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
     return farm
 
 

@@ -6,7 +6,7 @@ import textwrap
 
 import pytest
 from access import new_token
-from ci_builds import junit, outside_ci, record
+from ci_builds import junit, record
 from farm import BIN, ROOT, sh, wait_until
 from flakes import PYTEST
 from trees import git
@@ -27,7 +27,7 @@ class Shop:
     """A repository with a main branch, and a change that is checked out."""
 
     def __init__(self, farm):
-        self.farm = outside_ci(farm)
+        self.farm = farm
         self.directory = farm.cwd
         git(self.directory, "init", "-q", "-b", "main")
 
