@@ -94,4 +94,4 @@ struct statx;
 void shift_statx(struct statx* status);
 
 // streams.c
-void note_epoll_events(const void* event);
+void note_epoll_events(int operation, const void* event);

@@ -14,13 +14,15 @@ enum { least_pipe_read = 16 };
 // With edge-triggered epoll, a short read means that there is no more, and a short write that there is no room.
 static bool is_edge_triggered;
 
-void note_epoll_events(const void* event) {
-  if (event && (((const struct epoll_event*)event)->events & EPOLLET)) is_edge_triggered = true;
+void note_epoll_events(int operation, const void* event) {
+  // A removal ignores its event, which may be anything.
+  if (operation == EPOLL_CTL_DEL || !event) return;
+  if (((const struct epoll_event*)event)->events & EPOLLET) is_edge_triggered = true;
 }
 
 DECLARE_NEXT(epoll_ctl);
 EXPORT int epoll_ctl(int poller, int operation, int file, struct epoll_event* event) {
-  if (operation != EPOLL_CTL_DEL) note_epoll_events(event);
+  note_epoll_events(operation, event);
   return NEXT(epoll_ctl)(poller, operation, file, event);
 }
 

@@ -113,7 +113,7 @@ EXPORT long syscall(long number, ...) {
   if (plan && number == SYS_futex) return futex(__builtin_return_address(0), a, b, c, d, e, f);
   if (is_shifted() && number == SYS_clock_settime && b) return clock_settime((clockid_t)a, (time_limit)b);
   if (is_shifted() && number == SYS_settimeofday && a) return settimeofday((const struct timeval*)a, (const void*)b);
-  if (plan && number == SYS_epoll_ctl) note_epoll_events((const void*)d);
+  if (plan && number == SYS_epoll_ctl) note_epoll_events((int)b, (const void*)d);
   if (!plan || number != SYS_statx) return NEXT(syscall)(number, a, b, c, d, e, f);
   const long result = SYSTEM(statx, a, b, c, d, e);
   if (result == 0) shift_statx((struct statx*)e);

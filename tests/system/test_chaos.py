@@ -45,6 +45,16 @@ def test_unbuffered_python_loses_none_of_its_output(farm):
     farm.grind("--chaos=short-io", "-n", 4, "--seed", 1, "--", *sh(script))
 
 
+def test_the_event_of_a_removal_from_epoll_is_not_read(farm, compile_c):
+    source = """
+#include <sys/epoll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int main(void) { syscall(SYS_epoll_ctl, epoll_create1(0), EPOLL_CTL_DEL, 0, (void*)1); return 0; }
+"""
+    assert farm.grind("--chaos=short-io", "-n", 1, "--", compile_c("removes", source))["verdict"] == "passed"
+
+
 def test_a_failing_run_gives_a_place_that_outlasts_a_rebuild(farm):
     sample = flake("check-then-act", farm.directory).build()
     grind = farm.grind(WIDE, "--chaos=pauses", "--until-failures", 12, "--seed", 1, *sample.arguments(), expect=1)
