@@ -200,6 +200,12 @@ class Farm:
     def log(self, grind, run):
         return self.cli("log", grind["id"], run, text=False).stdout
 
+    def output(self, grind, run=1):
+        """A run's log as text, over REST. It must have been kept."""
+        reply = self.http("GET", f"/api/v1/grinds/{grind['id']}/runs/{run}/log")
+        assert reply.status == 200, reply.body
+        return reply.body.decode()
+
     def http(self, method, path, body=None, headers=None):
         """With the admin token, unless `headers` has its own Authorization. A header of None is left out."""
         data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()

@@ -10,10 +10,14 @@ from farm import ROOT
 OPENAPI = json.loads((ROOT / "schema/openapi.json").read_text())
 
 
+def mismatches(value, schema):
+    validator = jsonschema.Draft202012Validator(schema, resolver=jsonschema.RefResolver.from_schema(OPENAPI))
+    return [f"{list(error.absolute_path)}: {error.message}" for error in validator.iter_errors(value)]
+
+
 def described(reply, schema="Grind"):
     """The reply, once it is known to match the API's description."""
-    resolver = jsonschema.RefResolver.from_schema(OPENAPI)
-    jsonschema.Draft202012Validator({"$ref": f"#/components/schemas/{schema}"}, resolver=resolver).validate(reply)
+    assert not (found := mismatches(reply, {"$ref": f"#/components/schemas/{schema}"})), found
     return reply
 
 
@@ -35,14 +39,10 @@ def said(grind):
     return "\n".join(conclusion["text"] for conclusion in grind["conclusions"])
 
 
-def log_of(farm, grind, run):
-    return farm.http("GET", f"/api/v1/grinds/{grind['id']}/runs/{run['run']}/log").body.decode()
-
-
 def outputs(farm, *arguments, **options):
     """{variant: the log of its one run}"""
     grind = described(farm.grind("-n", 1, *arguments, **options))
-    return {run["variant"]: log_of(farm, grind, run).strip() for run in farm.rows(grind)}
+    return {run["variant"]: farm.output(grind, run["run"]).strip() for run in farm.rows(grind)}
 
 
 def rendered(markdown):

@@ -9,6 +9,7 @@ import subprocess
 import urllib.parse
 
 from farm import PATIENCE, ROOT, Reply
+from trees import git
 
 serials = itertools.count(1)
 
@@ -46,12 +47,6 @@ def newest(farm):
     return max((grind["id"] for grind in farm.api("GET", "/grinds?limit=1")["items"]), default=0)
 
 
-def output(farm, grind, run=1):
-    reply = farm.http("GET", f"/api/v1/grinds/{grind['id']}/runs/{run}/log")
-    assert reply.status == 200, reply.body
-    return reply.body.decode()
-
-
 def request(farm, method, path, body=None, headers=None):
     """As Farm.http, but it follows no redirect, and text is sent as a form."""
     kind = "application/x-www-form-urlencoded" if isinstance(body, str) else "application/json"
@@ -64,9 +59,8 @@ def request(farm, method, path, body=None, headers=None):
 
 def commit(directory, branch):
     """Commits all that is in the directory to this branch, making the repository if need be."""
-    git = ["git", "-C", directory, "-c", "user.name=test", "-c", "user.email=test@example.org"]
     for words in (["init", "-q"], ["checkout", "-qB", branch], ["add", "."], ["commit", "-qm", branch]):
-        subprocess.run(git + words, check=True)
+        git(directory, *words)
 
 
 def script(farm, *arguments, **variables):

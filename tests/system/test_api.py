@@ -7,11 +7,10 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
-import jsonschema
 import pytest
 from ci_builds import record
 from farm import ROOT, sh
-from grinds import OPENAPI
+from grinds import OPENAPI, mismatches
 from scripted_agent import ScriptedAgent, hello
 from targets import bearer, request, save, start
 from trees import git
@@ -54,11 +53,6 @@ def rich(fleet):
 
 def agent_token(farm):
     return bearer((farm.data / "agent.token").read_text().strip())
-
-
-def mismatches(value, schema):
-    validator = jsonschema.Draft202012Validator(schema, resolver=jsonschema.RefResolver.from_schema(OPENAPI))
-    return [f"{list(error.absolute_path)}: {error.message}" for error in validator.iter_errors(value)]
 
 
 def assert_described(method, template, reply):

@@ -6,7 +6,7 @@ import urllib.parse
 import aqa
 import pytest
 from farm import ROOT
-from targets import again, bearer, new_token, newest, output, preview, request, save, start
+from targets import again, bearer, new_token, newest, preview, request, save, start
 
 AQA = ROOT / "deploy/aqa"
 OUTPUTS = ROOT / "tests/fixtures/aqa/TKG/outputs"
@@ -81,7 +81,7 @@ def test_the_old_link_opens_a_page_and_its_parameters_run_the_test_on_openj9(fle
     (warning,) = ended["warnings"]
     assert ended["verdict"] == "passed" and "latest release of IBM Semeru" in warning
     assert [(run["agent"], run["tests"]["passed"]) for run in fleet.rows(ended)] == [("z", 1)]
-    assert "tests=[java/util/concurrent/tck/JSR166TestCase.java]" in output(fleet, ended)
+    assert "tests=[java/util/concurrent/tck/JSR166TestCase.java]" in fleet.output(ended)
     assert "/v3/binary/latest/11/ga/linux/s390x/jdk/openj9/normal/ibm" in builds.asked
     assert "openj9-openjdk-jdk11.git " in ended["spec"]["sources"]["JDK_TESTS"]["pin"]
 
@@ -137,7 +137,7 @@ def test_parameters_arrive_as_text_and_what_only_schedules_does_not(fleet, build
         fleet.api("POST", "/grinds", {"target": "Grinder", "parameters": parameters, "variants": variants}, 201)
     )
     assert [(variant["runs"], variant["failures"]) for variant in ended["by_variant"]] == [(6, 0)] * 2
-    logs = {run["variant"]: output(fleet, ended, run["run"]) for run in fleet.rows(ended)[:4]}
+    logs = {run["variant"]: fleet.output(ended, run["run"]) for run in fleet.rows(ended)[:4]}
     assert f"tests=[native/Nat.java c/D.java#id0] flags=[{flags}] other=[]" in logs["default"]
     assert "harness=[-Xmx1g] feature=[AOT] origin=[21] jre=[1]" in logs["default"]
     assert f"flags=[{flags} -XX:CompileOnly=A$B::*]" in logs["slow"]
@@ -148,7 +148,7 @@ def test_the_next_jdk_and_a_directory_of_nightlies_are_found(fleet, builds):
     ended = grind(fleet, TARGET="good", JDK_VERSION="next")
     assert (ended["verdict"], builds_of(fleet, ended)) == ("passed", {"JDK 27+35"})
     assert (
-        "origin=[next]" in output(fleet, ended) and "adoptium/jdk.git " in ended["spec"]["sources"]["JDK_TESTS"]["pin"]
+        "origin=[next]" in fleet.output(ended) and "adoptium/jdk.git " in ended["spec"]["sources"]["JDK_TESTS"]["pin"]
     )
     listed = grind(
         fleet, TARGET="good", JDK_IMPL="openj9", BUILD_LIST="functional", CUSTOMIZED_SDK_URL=f"{builds.url}/nightly"

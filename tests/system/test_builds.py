@@ -3,13 +3,13 @@
 import contextlib
 import random
 import sqlite3
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from access import dial, head, new_token, refusal, reply_on, serve_with, stop
 from ci_builds import history, junit, post, record
 from farm import counts, sh, wait_until
+from trees import git
 
 
 @pytest.fixture
@@ -39,9 +39,10 @@ def rows_in(farm, *tables):
 
 
 def test_without_a_server_it_records_what_git_says(farm):
-    git = "git init -q -b main . && git remote add origin https://user:secret@example.org/team/shop.git"
-    git += " && git -c user.name=a -c user.email=a@b commit -q --allow-empty -m first && git rev-parse HEAD"
-    commit = subprocess.run(git, shell=True, cwd=farm.cwd, check=True, capture_output=True, text=True).stdout.strip()
+    git(farm.cwd, "init", "-q", "-b", "main")
+    git(farm.cwd, "remote", "add", "origin", "https://user:secret@example.org/team/shop.git")
+    git(farm.cwd, "commit", "-q", "--allow-empty", "-m", "first")
+    commit = git(farm.cwd, "rev-parse", "HEAD")
     write(farm, "reports/a.xml", junit({"pays": "expected 2", "adds": "pass", "slow": "skip"}))
     write(farm, "reports/b.tap", b"1..1\nok 1 - lint\n")
     write(farm, "reports/summary.xml", b"<failsafe-summary><completed>1</completed></failsafe-summary>")

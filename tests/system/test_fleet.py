@@ -29,10 +29,6 @@ def nightly(fleet):
     return fleet.grind("--each", "-n", 5, "--name", "sum", "--", *SUM_TEST, expect=1)
 
 
-def output_of(fleet, grind, run=1):
-    return fleet.http("GET", f"/api/v1/grinds/{grind['id']}/runs/{run}/log").body.decode()
-
-
 def test_a_failure_on_one_machine_is_counted_under_each_of_its_labels(nightly):
     assert (nightly["state"], nightly["verdict"]) == ("done", "flaky")
     assert counts(nightly["by_agent"]) == {name: (5 if name == "ub18-390-1" else 0, 5) for name in LABELS}
@@ -122,7 +118,7 @@ def test_the_variants_of_a_round_share_a_seed_and_an_agent(fleet):
     grind = fleet.grind(*options, "--", *sh('echo "$GRINDER_VARIANT $A $B $C"; exit 1'), expect=1)
     rounds = {}
     for run in fleet.rows(grind):
-        rounds.setdefault((run["seed"], run["agent"]), []).append(output_of(fleet, grind, run["run"]))
+        rounds.setdefault((run["seed"], run["agent"]), []).append(fleet.output(grind, run["run"]))
     assert [sorted(one) for one in rounds.values()] == [
         ["b base own \n", "c base base 3\n", "default base base \n"]
     ] * 8
@@ -148,7 +144,7 @@ def test_variables_and_placeholders_agree(fleet):
     grind = fleet.finish(fleet.submit(command, runs=4, on="x86", env=env))
     assert grind["total"]["failures"] == 4
     for run in fleet.rows(grind):
-        variables, placeholders, names = output_of(fleet, grind, run["run"]).splitlines()
+        variables, placeholders, names = fleet.output(grind, run["run"]).splitlines()
         assert variables == placeholders
         number, seed, slot, port, out, tmp = variables.split()
         assert (number, seed) == (str(run["run"]), str(run["seed"]))
@@ -175,11 +171,11 @@ def test_a_label_that_the_agent_lacks_is_an_error_that_names_it(fleet):
 
 
 def test_a_run_inherits_the_agents_environment_less_the_tokens(fleet):
-    text = output_of(fleet, fleet.finish(fleet.submit(["env"], runs=1)))
+    text = fleet.output(fleet.finish(fleet.submit(["env"], runs=1)))
     assert "FROM_AGENT=inherited" in text.splitlines()
     assert fleet.token not in text and (fleet.data / "agent.token").read_text().strip() not in text
 
-    clean = output_of(fleet, fleet.finish(fleet.submit(["env"], runs=1, clean_env=True)))
+    clean = fleet.output(fleet.finish(fleet.submit(["env"], runs=1, clean_env=True)))
     assert re.findall(r"^(?:PATH|HOME|FROM_AGENT)=.*", clean, re.MULTILINE) == [f"PATH={fleet.env['PATH']}"]
 
 

@@ -18,7 +18,7 @@ import aqa
 import jenkins
 import pytest
 from farm import PATIENCE, processes_with, sh, wait_until
-from targets import again, bearer, ended, new_token, newest, output, request, save, script, start
+from targets import again, bearer, ended, new_token, newest, request, save, script, start
 
 FAILING_RUN = {"command": sh('[ "$GRINDER_RUN" != "$FAILING" ]'), "runs": 2}
 
@@ -248,7 +248,7 @@ def test_a_build_is_queued_while_its_download_is_slow_even_over_a_restart(farm, 
     farm.serve()
     slow_server.answers.get(timeout=PATIENCE).put(200)
     passed = farm.finish(item)
-    assert (output(farm, passed), len(passed["spec"]["pins"]), "fetching" in passed["spec"]) == ("text", 1, False)
+    assert (farm.output(passed), len(passed["spec"]["pins"]), "fetching" in passed["spec"]) == ("text", 1, False)
     assert (farm.now(cancelled)["state"], farm.now(cancelled)["finished_runs"]) == ("cancelled", 0)
 
 
@@ -333,7 +333,7 @@ def test_parameters_come_in_every_way_that_scripts_send_them(fleet):
         ("build", urlencode({"json": listed})),
     ):
         assert request(fleet, "POST", f"/job/{name}/{path}", form).status == 201
-        assert output(fleet, fleet.finish({"id": newest(fleet)})) == "é &+/true"
+        assert fleet.output(fleet.finish({"id": newest(fleet)})) == "é &+/true"
 
 
 def test_a_get_or_a_viewer_starts_nothing_and_a_trigger_stops_only_its_own(fleet, token, endless):

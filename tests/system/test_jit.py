@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from farm import ROOT, by_name, counts, sh
-from grinds import described, ground, log_of, outputs
+from grinds import described, ground, outputs
 
 SUITE = ROOT / "tests/fixtures/jit"
 JAVA = Path(shutil.which("java")).resolve()
@@ -79,7 +79,7 @@ def test_odd_flags_reach_the_jvm_intact_beside_those_already_set(fleet, classes,
     odd = """{Foo.bar*}(a=b) 'one' "two" $HOME \\ ;"""
     spec = {"runs": 1, "dir": str(classes), "env": {"JAVA_TOOL_OPTIONS": "-Dold=kept"}, "jit": [f"-Dodd={odd}"]}
     grind = ground(fleet, ["java", *placeholder, "Show", "old", "odd"], **spec)
-    assert log_of(fleet, grind, {"run": 1}).splitlines()[-2:] == ["old=kept", f"odd={odd}"]
+    assert fleet.output(grind).splitlines()[-2:] == ["old=kept", f"odd={odd}"]
     assert grind["warnings"] == []
 
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 from farm import sh, wait_until
-from targets import again, commit, output
+from targets import again, commit
 
 BUILD = """echo "$PWD" >> "$LOG"; mkdir -p deep/locked empty; echo "$PWD" > home; echo built > deep/locked/file
     echo same > other; echo gone > deleted; ln -s home link; chmod 750 other; chmod 555 deep/locked
@@ -51,7 +51,7 @@ def test_a_rerun_finds_the_workspace_as_the_set_up_left_it(fleet, counted, tmp_p
     first = fleet.finish(fleet.submit(sh(f"{LISTING}; {MISCHIEF}", outside), **counted.spec()))
     for _ in range(2):
         second = again(fleet, first)
-        assert second["verdict"] == "passed" and output(fleet, second) == output(fleet, first)
+        assert second["verdict"] == "passed" and fleet.output(second) == fleet.output(first)
     assert counted.count() == 1 and os.listdir(outside) == ["precious"]
     assert "set up earlier" in setup_log(fleet, second) and "set up earlier" not in setup_log(fleet, first)
     assert [setup["build"] for setup in fleet.rows(second, "setups")] == ["one"]
@@ -73,7 +73,7 @@ def test_only_the_same_inputs_in_the_same_investigation_are_reused(fleet, counte
     fleet.finish(fleet.api("POST", "/grinds", first["spec"], 201))
     assert counted.count() == 5
     fresh = fleet.json("rerun", first["id"], "--fresh-setup", "--jit=-Xint", "--env", "QUIET=1")
-    assert "saw []" in setup_log(fleet, fresh) and output(fleet, fresh) == "[-Xint1]\n" and counted.count() == 6
+    assert "saw []" in setup_log(fleet, fresh) and fleet.output(fresh) == "[-Xint1]\n" and counted.count() == 6
 
 
 def test_a_set_up_that_names_the_seed_or_failed_is_not_reused(fleet, counted, tmp_path):

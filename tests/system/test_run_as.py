@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from access import agent_command, file_token, kept_files, output_of, read, replies_about, upload
+from access import agent_command, file_token, kept_files, output_of, replies_about, upload
 from farm import PATIENCE, Farm, sh
 from kernel import needs_cores, needs_ptrace
 
@@ -61,7 +61,7 @@ def faults(fleet):
 
 def run(fleet, command, **spec):
     grind = fleet.finish(fleet.submit(command, runs=1, on="a", **spec))
-    return grind, read(fleet, f"/grinds/{grind['id']}/runs/1/log").body.decode()
+    return grind, fleet.output(grind)
 
 
 def test_every_step_is_that_user_with_no_way_back(fleet):

@@ -5,7 +5,7 @@ import hashlib
 import os
 
 import pytest
-from access import files_below, kept_files, read, replies_about
+from access import files_below, kept_files, replies_about
 from farm import sh, wait_until
 from kernel import needs_cores
 
@@ -37,10 +37,6 @@ def run(fleet, command, secrets=("KEY",), **spec):
     return fleet.finish(fleet.submit(command, **{"runs": 1, "on": "keeper", "secrets": secrets} | spec))
 
 
-def log_of(fleet, grind):
-    return read(fleet, f"/grinds/{grind['id']}/runs/1/log").body.decode()
-
-
 def assert_nowhere(farm, grind, part=VALUE[:13]):
     """Logs and kept files are compressed on disk, so they are searched as the coordinator serves them."""
     places = {path: reply.body for path, reply in replies_about(farm, grind).items()}
@@ -57,7 +53,7 @@ def test_a_secret_reaches_every_step_and_is_masked_wherever_it_comes_out(fleet):
         echo "$KEY" > content; touch "name-$KEY"; echo harmless > harmless; echo "$KEY" > "$OLDPWD/extra"; exit 1"""
     steps = {"setup": 'echo "grinder-build: $KEY"', "before": 'echo "before $KEY"', "after": 'echo "after $KEY"'}
     grind = run(fleet, sh(script), keep=["extra"], **steps)
-    lines = log_of(fleet, grind).splitlines()
+    lines = fleet.output(grind).splitlines()
     assert {"test ***", "stderr ***", "before ***", "after ***"} <= set(lines)
     assert f"{hashlib.sha256(VALUE.encode()).hexdigest()}  -" in lines
     assert fleet.rows(grind, "setups")[0]["build"] == "***"
@@ -71,7 +67,7 @@ def test_a_secret_reaches_every_step_and_is_masked_wherever_it_comes_out(fleet):
 @pytest.mark.parametrize("step", ["setup", "before"])
 def test_a_step_that_fails_gives_away_nothing(fleet, step):
     grind = run(fleet, ["true"], **{step: 'echo "cannot use $KEY"; exit 1'})
-    assert "cannot use ***" in log_of(fleet, grind)
+    assert "cannot use ***" in fleet.output(grind)
     assert_nowhere(fleet, grind)
 
 
@@ -89,7 +85,7 @@ def test_live_output_holds_back_the_first_half_of_a_secret(fleet, tmp_path):
     fifo.write_text("\n")
     assert wait_until(lambda: (text := live()).endswith(b"]") and text, "the rest") == b"[***]"
     (tmp_path / "fifo.2").write_text("\n")
-    assert log_of(fleet, fleet.finish(grind)) == "[***]"
+    assert fleet.output(fleet.finish(grind)) == "[***]"
 
 
 def test_a_name_that_is_cut_to_length_keeps_no_half_of_a_secret(fleet):
@@ -106,12 +102,12 @@ def test_files_as_editors_save_them_give_the_value_alone(fleet):
     )
     grind = run(fleet, sh(script), ["FROM_WINDOWS", "PEM", "EMPTY"])
     hashes = [hashlib.sha256(value.encode()).hexdigest() for value in (VALUE, PEM, "")]
-    assert [line.split()[0] for line in log_of(fleet, grind).splitlines()[:3]] == hashes
+    assert [line.split()[0] for line in fleet.output(grind).splitlines()[:3]] == hashes
     assert_nowhere(fleet, grind, "line-of-the-key")
 
 
 def test_a_grind_gets_only_the_secrets_that_it_names(fleet):
-    assert log_of(fleet, run(fleet, sh('echo "${KEY-unset} ${PEM+set}"'), ["PEM"])) == "unset set\n"
+    assert fleet.output(run(fleet, sh('echo "${KEY-unset} ${PEM+set}"'), ["PEM"])) == "unset set\n"
     for name in ("../data/admin.token", "", "A=B"):
         problem = fleet.api("POST", "/grinds", {"command": ["true"], "secrets": [name]}, expect=400)
         assert problem["field"].startswith("secrets")
@@ -149,7 +145,7 @@ def test_a_core_is_withheld_and_its_backtrace_kept(fleet, compile_c):
 
 def test_a_hung_process_with_a_secret_in_its_arguments_is_masked(fleet):
     grind = run(fleet, sh('exec sh -c "echo up; sleep 600; :" "$KEY"'), silence=2)
-    assert "sleep 600; : ***" in log_of(fleet, grind)
+    assert "sleep 600; : ***" in fleet.output(grind)
     assert_nowhere(fleet, grind)
 
 
@@ -157,6 +153,6 @@ def test_locally_a_secret_comes_from_the_environment(farm):
     farm.serve()
     command = ["--local", "-n", 1, "--clean-env", "--secret", "KEY", "--", *sh('echo "$KEY ${#KEY}"; exit 1')]
     grind = farm.grind(*command, env={"KEY": VALUE}, expect=1)
-    assert log_of(farm, grind) == f"*** {len(VALUE)}\n"
+    assert farm.output(grind) == f"*** {len(VALUE)}\n"
     assert_nowhere(farm, grind)
     assert "no secret KEY: it is not in the environment" in farm.cli("run", *command, expect=3).stdout

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from farm import Farm, by_name, counts, sh
-from targets import again, bearer, commit, new_token, newest, output, preview, save, start
+from targets import again, bearer, commit, new_token, newest, preview, save, start
 
 PLATFORMS = '[platforms]\nBig-Iron = "s390x && z15"\nx86-64_mac = "plain"\n'
 SHOW = {"command": sh('printf "%s|%s" "${WORD-unset}" "$1"', "<{{WORD}}>"), "runs": 1, "on": "plain"}
@@ -43,11 +43,11 @@ def test_a_target_is_saved_shown_edited_run_and_deleted(fleet):
     assert (saved["spec"]["runs"], saved["gate"], saved["parameters"]) == (1, True, {"SUITE": "all"})
 
     grind = fleet.grind("--target", "nightly", "-p", "SUITE=net")
-    assert (grind["name"], output(fleet, grind)) == ("nightly", "check-net\n")
+    assert (grind["name"], fleet.output(grind)) == ("nightly", "check-net\n")
     fleet.cli("target", "delete", "nightly")
     for words in (("target", "show", "nightly"), ("target", "delete", "nightly"), ("run", "--target", "nightly")):
         assert "nightly" in fleet.cli(*words, expect=2).stderr
-    assert output(fleet, again(fleet, grind)) == "check-net\n"
+    assert fleet.output(again(fleet, grind)) == "check-net\n"
 
 
 def test_a_save_does_not_undo_one_that_it_has_not_seen(fleet):
@@ -113,15 +113,15 @@ def test_a_bad_target_is_not_saved(fleet, definition, field, detail):
     "word", ["$(id) `id`; \"a' \\ *\r\nb", "--help", "{{run}} {{WORD}} {{jit}} {{label:no}}", "{{value}} {{items}}"]
 )
 def test_a_value_stays_text(fleet, word):
-    assert output(fleet, fleet.finish(start(fleet, "show", WORD=word))) == f"{word}|<{word}>"
+    assert fleet.output(fleet.finish(start(fleet, "show", WORD=word))) == f"{word}|<{word}>"
 
 
 def test_an_empty_value_is_the_default_or_unset_and_an_undeclared_one_is_dropped(fleet):
-    assert output(fleet, fleet.finish(start(fleet, "show", WORD=""))) == "unset|<>"
+    assert fleet.output(fleet.finish(start(fleet, "show", WORD=""))) == "unset|<>"
     name = save(fleet, {"command": sh('echo "$A ${BASH_ENV-unset}"'), "runs": 1, "setup": 'test "$A" = a'}, {"A": "a"})
     grind = fleet.finish(start(fleet, name, A="", BASH_ENV="x", BLANK=""))
     (warning,) = grind["warnings"]
-    assert output(fleet, grind) == "a unset\n" and warning.endswith(": BASH_ENV")
+    assert fleet.output(grind) == "a unset\n" and warning.endswith(": BASH_ENV")
 
 
 def test_a_parameter_fills_fields_of_any_type(fleet):
@@ -196,10 +196,10 @@ def test_a_rerun_changes_only_what_its_parameters_change(fleet):
     first = fleet.finish(start(fleet, name, ITERATIONS="2"))
     save(fleet, SHOW | {"command": ["false"], "on": "guarded"}, {"WORD": "newer"}, name)
     second = again(fleet, first, parameters={"WORD": "new", "LABEL": "z"})
-    assert (output(fleet, second), counts(second["by_agent"])) == ("new|<new>", {"z": (0, 2)})
+    assert (fleet.output(second), counts(second["by_agent"])) == ("new|<new>", {"z": (0, 2)})
     assert {"parameters", "on"} <= {change["field"] for change in second["changes"]}
     third = again(fleet, second, parameters={"ITERATIONS": "1"})
-    assert (output(fleet, third), counts(third["by_agent"])) == ("new|<new>", {"z": (0, 1)})
+    assert (fleet.output(third), counts(third["by_agent"])) == ("new|<new>", {"z": (0, 1)})
 
 
 def test_variants_and_reruns_check_out_the_ref_that_their_parameter_names(fleet, tmp_path):
@@ -209,7 +209,7 @@ def test_variants_and_reruns_check_out_the_ref_that_their_parameter_names(fleet,
     spec = {"command": ["cat", "file"], "git": str(tmp_path), "ref": "release-{{R}}", "runs": 1, "on": "plain"}
 
     def contents(grind):
-        return {run["variant"]: output(fleet, grind, run["run"]) for run in fleet.rows(grind)}
+        return {run["variant"]: fleet.output(grind, run["run"]) for run in fleet.rows(grind)}
 
     first = fleet.grind("--target", save(fleet, spec, {"R": "one"}), "--vs", "next", "-p", "R=two", "--vs", "same")
     assert contents(first) == {"default": "one", "next": "two", "same": "one"}
@@ -297,7 +297,7 @@ def test_a_trigger_token_sets_no_undeclared_variable(fleet, trigger):
     changes = {"parameters": {"BASH_ENV": "a"}, "variants": [{"name": "b", "parameters": {"BASH_ENV": "b"}}]}
     first = fleet.http("POST", "/api/v1/grinds", changes | {"target": name}, trigger).json
     second = fleet.http("POST", f"/api/v1/grinds/{first['id']}/rerun", changes, trigger).json
-    assert [output(fleet, fleet.finish(grind), run) for grind in (first, second) for run in (1, 2)] == ["unset\n"] * 4
+    assert [fleet.output(fleet.finish(grind), run) for grind in (first, second) for run in (1, 2)] == ["unset\n"] * 4
 
 
 def test_a_targets_only_agent_gets_only_what_was_saved(fleet):
@@ -341,7 +341,7 @@ def test_each_failed_case_of_a_report_gets_a_grind_and_the_worst_gives_the_exit_
         ("case: Till.fails", "failed"),
         ("case: Till.errs", "no_verdict"),
     ]
-    assert output(cases, grinds[0]) == "Cart/passes $(id)/Cart.passes $(id)\n"
+    assert cases.output(grinds[0]) == "Cart/passes $(id)/Cart.passes $(id)\n"
     result = from_report(cases, JUNIT, "--max-cases", 2, expect=1)
     assert len(json.loads(result.stdout)["items"]) == 2 and "only the first 2" in result.stderr
 

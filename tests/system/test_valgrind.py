@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from farm import by_name, counts, sh, wait_until
-from grinds import described, ground, log_of, rendered
+from grinds import described, ground, rendered
 
 # Does what its first argument names. With a second, a child does so unseen, and the parent exits 0.
 FAULTS = r"""
@@ -123,7 +123,7 @@ def test_a_valgrind_finding_fails_a_run_that_passes_without_the_tool(fleet, faul
     (group,) = grind["groups"]
     assert re.search(title, group["title"])
     (run,) = (run for run in fleet.rows(grind) if run["variant"] == tool)
-    assert run["outcome"] == "fail" and "faults.c" in log_of(fleet, grind, run)
+    assert run["outcome"] == "fail" and "faults.c" in fleet.output(grind, run["run"])
 
 
 def test_findings_are_grouped_by_kind_and_stack(fleet, faults):
@@ -159,7 +159,7 @@ def test_a_hang_under_valgrind_has_the_programs_own_stack(fleet, faults):
         spec = {"runs": 1, "tool": "memcheck", "tool_args": QUICK_START, "timeout": timeout}
         grind = ground(fleet, [faults(), "wait_forever"], **spec)
         (run,) = fleet.rows(grind)
-        if (log := log_of(fleet, grind, run)).startswith("stuck\n"):
+        if (log := fleet.output(grind, run["run"])).startswith("stuck\n"):
             break
     assert run["outcome"] == "timeout" and "wait_forever" in grind["groups"][0]["title"]
     assert re.search(r"wait_forever.*faults\.c:\d+", log)
@@ -190,7 +190,7 @@ def test_a_sanitizer_report_fails_the_run_with_no_option(fleet, faults, sanitize
     (group,) = grind["groups"]
     assert group["count"] == 2 and re.search(title, group["title"])
     run = fleet.rows(grind)[0]
-    assert run["outcome"] == "fail" and "faults.c" in log_of(fleet, grind, run)
+    assert run["outcome"] == "fail" and "faults.c" in fleet.output(grind, run["run"])
     assert (run["exit_code"] == 0) == (bool(where) or sanitizer == "undefined")
 
 
@@ -216,7 +216,7 @@ def test_each_run_has_coverage_files_of_its_own(fleet, faults, tmp_path):
     script = 'count() { find "$GCOV_PREFIX" -name "*.gcda" 2>/dev/null | wc -l; }; count; "$1" nothing; count'
     command = sh(script + '; echo "${LLVM_PROFILE_FILE:+set}"', faults("--coverage"))
     grind = ground(fleet, command, runs=4)
-    assert [log_of(fleet, grind, run) for run in fleet.rows(grind)] == ["0\n1\nset\n"] * 4
+    assert [fleet.output(grind, run["run"]) for run in fleet.rows(grind)] == ["0\n1\nset\n"] * 4
     assert list(tmp_path.rglob("*.gcda")) == []
 
     ground(fleet, command, runs=1, env={"GCOV_PREFIX": str(tmp_path / "chosen")})

@@ -11,7 +11,7 @@ import sys
 
 import pytest
 from farm import by_name, counts, sh, wait_until
-from grinds import ground, log_of, outputs, rendered
+from grinds import ground, outputs, rendered
 
 BUCKET_WIDTH = 0.045
 MIB = 1 << 20
@@ -84,7 +84,8 @@ def test_shared_applies_only_to_its_variant(fleet, gate):
         for run in gate.wait_for(2):
             run.release()
         fleet.finish(grind)
-        assert len({log_of(fleet, grind, run) for run in fleet.rows(grind) if run["variant"] == "v"}) == directories
+        logs = {fleet.output(grind, run["run"]) for run in fleet.rows(grind) if run["variant"] == "v"}
+        assert len(logs) == directories
 
 
 def test_each_variant_can_be_another_build(fleet, tmp_path):

@@ -121,10 +121,7 @@ def test_a_run_says_how_it_was_launched(fleet):
     run = view(fleet, grind, "runs/1")
     launch = run["launch"]
     assert launch["command"] == ["env", *command[:-1], "1"] and launch["env"]["SEEDED"] == str(run["seed"])
-    assert fleet.http("GET", f"/api/v1/grinds/{grind['id']}/runs/1/log").body.decode().split() == [
-        launch["directory"],
-        str(run["seed"]),
-    ]
+    assert fleet.output(grind).split() == [launch["directory"], str(run["seed"])]
     assert "PATH" in run["inherited"] and "PATH" not in launch["env"]
 
 
