@@ -33,6 +33,13 @@ def simulated_agents(farm, count):
     return process
 
 
+def finish(farm, grind):
+    """As Farm.finish, but for as long as it takes."""
+    while not grind["verdict"]:
+        grind = farm.api("GET", f"/grinds/{grind['id']}?wait=100")
+    return grind
+
+
 def tool(*arguments):
     return float(subprocess.run([TOOL, *map(str, arguments)], check=True, stdout=subprocess.PIPE).stdout)
 

@@ -8,7 +8,7 @@ import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
-from measuring import interleaved, memory, new_farm, show, simulated_agents, timed, tool
+from measuring import finish, interleaved, memory, new_farm, show, simulated_agents, timed, tool
 
 HOME_PAGE = ["/grinds?state=running", "/grinds?state=queued", "/grinds?limit=25", "/tests", "/agents"]
 
@@ -16,9 +16,7 @@ HOME_PAGE = ["/grinds?state=running", "/grinds?state=queued", "/grinds?limit=25"
 def grind(farm, runs):
     """Gives the grind, and its runs a second."""
     began = time.perf_counter()
-    ended = farm.submit(["test"], runs=runs)
-    while not ended["verdict"]:
-        ended = farm.api("GET", f"/grinds/{ended['id']}?wait=100")
+    ended = finish(farm, farm.submit(["test"], runs=runs))
     assert ended["total"]["runs"] == runs
     return ended, runs / (time.perf_counter() - began)
 

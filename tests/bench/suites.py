@@ -1,6 +1,6 @@
 """A suite of 50,000 test cases, run 200 times."""
 
-from measuring import interleaved, new_farm, show, simulated_agents, timed
+from measuring import finish, interleaved, new_farm, show, simulated_agents, timed
 from recording import grind_time
 
 CASES = 50_000
@@ -14,9 +14,7 @@ def large_suite(rounds):
         farm.serve()
         farm.agent("real", "real")
         suite = {"on": "real", "setup": SETUP, "runs": 200}
-        grind = farm.api("GET", f"/grinds/{farm.submit(['sh', '-c', SCRIPT], **suite)['id']}?wait=100")
-        while not grind["verdict"]:
-            grind = farm.api("GET", f"/grinds/{grind['id']}?wait=100")
+        grind = finish(farm, farm.submit(["sh", "-c", SCRIPT], **suite))
         assert sum(grind["case_counts"].values()) == CASES and grind["total"]["runs"] == 200
         path = f"/grinds/{grind['id']}"
         for page, paths in {

@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from measuring import interleaved, new_farm, show, timed
+from measuring import finish, interleaved, new_farm, show, timed
 
 # Every other run fails, each in a way of its own. Digits would be masked, so the number is spelt in letters.
 FAILS_IN_ITS_OWN_WAY = """[ $((GRINDER_RUN % 2)) = 1 ] && exit 0
@@ -11,10 +11,7 @@ A_MEGABYTE = "seq -f 'worker 1 finished step %.0f of the night' 25000\n"
 
 
 def grind_with(farm, groups, script):
-    ended = farm.submit(["sh", "-c", script], runs=2 * groups)
-    while not farm.api("GET", f"/grinds/{ended['id']}?wait=100")["verdict"]:
-        pass
-    return ended["id"]
+    return finish(farm, farm.submit(["sh", "-c", script], runs=2 * groups))["id"]
 
 
 def first_view(rounds):
