@@ -49,9 +49,7 @@ MaybeCause python_exception(const Match& heading) {
   static const Pattern last_line{R"(^(?:  +\| )?([A-Za-z_](?:[\w.<>]*\w)?)(?:: (.*)|:?)$)"};
   const Match raised = last_line.first_in(heading.after);
   if (!raised) return std::nullopt;
-  Stack stack = leading_stack(raised.before, python_frame, 2, 8);
-  std::reverse(stack.begin(), stack.end());
-  return exception_at(unqualified(raised[1]), stack, raised[2]);
+  return exception_at(unqualified(raised[1]), python_traceback(raised.before), raised[2]);
 }
 
 MaybeCause node_exception(const Match& heading) {

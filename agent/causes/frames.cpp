@@ -141,6 +141,12 @@ Stack leading_stack(std::string_view text, FrameReader reader, size_t first_gap,
   return stack;
 }
 
+Stack python_traceback(std::string_view text) {
+  Stack stack = leading_stack(text, python_frame, 2, 8);
+  std::reverse(stack.begin(), stack.end());
+  return stack;
+}
+
 Stack go_frames(std::string_view text) {
   static const Pattern call{R"(^ *(\S+)\([^()]*\)\n\s+(\S+):(\d+)(?: .*)?$)"};
   static const Pattern library{R"(^(?:panic$|(?:runtime|testing|sync|time|internal|reflect|syscall|os|io|net|context)"

@@ -27,6 +27,9 @@ std::optional<Frame> node_frame(std::string_view line);
 // `gap` between two frames.
 Stack leading_stack(std::string_view text, FrameReader reader, size_t first_gap, size_t gap);
 
+// Python prints a traceback from the outside in, with source between its frames.
+Stack python_traceback(std::string_view text);
+
 // Go gives each frame two lines. This reads all goroutines, one after another.
 Stack go_frames(std::string_view text);
 

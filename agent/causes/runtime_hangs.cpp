@@ -43,11 +43,8 @@ std::vector<DumpedThread> python_threads_in(std::string_view output, bool was_sp
     const bool is_main = next[1].find("in _bootstrap_inner") == std::string_view::npos;
     threads.push_back({leading_stack(next[1], python_frame, 0, 0), is_main, was_spinning});
   }
-  for (Match next = interrupted.first_in(output); next; next = interrupted.first_in(next.after)) {
-    Stack stack = leading_stack(next[1], python_frame, 2, 8);
-    std::reverse(stack.begin(), stack.end());
-    threads.push_back({stack, true, was_spinning});
-  }
+  for (Match next = interrupted.first_in(output); next; next = interrupted.first_in(next.after))
+    threads.push_back({python_traceback(next[1]), true, was_spinning});
   if (const Match place = from_pytest.first_in(output))
     threads.push_back({{{"", place_of(place[1], place[2]), is_python_library(place[1])}}, true});
   // The scripts that start a runner are no part of the test.

@@ -31,6 +31,25 @@ void drop_clean_up(std::vector<Match>& lines) {
   while (lines.size() > 1 && is_clean_up(lines.back(), lines[lines.size() - 2])) lines.pop_back();
 }
 
+// The first comparison, or else the last line that tells of trouble, or else the last.
+Match failing_line(std::vector<Match> lines) {
+  static const Pattern comparison{
+      R"((?i)\b(?:want(?:ed)?|expect(?:ed|ing)?|mismatch|should|must)\b|\bgot\b.*[,;]|Error Trace:|race detected)"};
+  static const Pattern trouble{
+      R"((?i)\berr(?:or)?\b|\bfail|unexpected|timed? ?out|\b(?:could|did|does|can) ?not\b|\bunable\b|invalid|!=)"};
+  static const Pattern survived{R"((?i)retry|\battempt|\bwaiting\b|\bignor|as expected|\berr(?:or)?[=:] ?<nil>)"};
+  const auto reads_as = [](const Pattern& words) {
+    return
+        [&words](const Match& line) { return words.found_in(line[3]) && !survived.found_in(first_line_of(line[3])); };
+  };
+  if (lines.empty()) return {};
+  if (const auto first = std::find_if(lines.begin(), lines.end(), reads_as(comparison)); first != lines.end())
+    return *first;
+  drop_clean_up(lines);
+  const auto last = std::find_if(lines.rbegin(), lines.rend(), reads_as(trouble));
+  return last == lines.rend() ? lines.back() : *last;
+}
+
 }  // namespace
 
 FailedCases without_parents(FailedCases cases) {
@@ -45,23 +64,7 @@ FailedCases without_parents(FailedCases cases) {
 
 Cause go_failure(const FailedCase& failure) {
   static const Pattern from_testify{R"(Error Trace:(?:.*\n)+?\s+Error: +\t?((?:.*\n?)+?)(?:\s+Test: |\z))"};
-  static const Pattern comparison{
-      R"((?i)\b(?:want(?:ed)?|expect(?:ed|ing)?|mismatch|should|must)\b|\bgot\b.*[,;]|Error Trace:|race detected)"};
-  static const Pattern trouble{
-      R"((?i)\berr(?:or)?\b|\bfail|unexpected|timed? ?out|\b(?:could|did|does|can) ?not\b|\bunable\b|invalid|!=)"};
-  static const Pattern survived{R"((?i)retry|\battempt|\bwaiting\b|\bignor|as expected|\berr(?:or)?[=:] ?<nil>)"};
-  std::vector<Match> lines = logged_lines(failure.output);
-  const auto reads_as = [](const Pattern& words) {
-    return
-        [&words](const Match& line) { return words.found_in(line[3]) && !survived.found_in(first_line_of(line[3])); };
-  };
-  Match chosen;
-  if (const auto first = std::find_if(lines.begin(), lines.end(), reads_as(comparison)); first != lines.end())
-    chosen = *first;
-  if (!chosen) drop_clean_up(lines);
-  if (const auto last = std::find_if(lines.rbegin(), lines.rend(), reads_as(trouble)); !chosen && last != lines.rend())
-    chosen = *last;
-  if (!chosen && !lines.empty()) chosen = lines.back();
+  const Match chosen = failing_line(logged_lines(failure.output));
   const Match assertion = from_testify.first_in(chosen[3]);
   return failure_at(failure, chosen, assertion ? assertion[1] : chosen[3]);
 }

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "agent/test_runners/sections.hpp"
 
 namespace grinder::runners::minitest {
@@ -14,12 +12,9 @@ FailedCases failed_cases(std::string_view log) {
 Cause explain(const FailedCase& failure) {
   static const Pattern assertion{R"(\A(\S+):(\d+)\]:\n)"};
   static const Pattern frame{R"(^ +(\S+):(\d+):in )"};
+  static const Pattern library{"/(?:ruby|gems)/"};
   if (const Match place = assertion.first_in(failure.output)) return failure_at(failure, place, place.after);
-  const std::vector<Match> frames = matches_of(frame, failure.output);
-  const auto own = std::find_if(frames.begin(), frames.end(), [](const Match& line) {
-    return line[1].find("/ruby/") == std::string_view::npos && line[1].find("/gems/") == std::string_view::npos;
-  });
-  return failure_at(failure, own == frames.end() ? Match() : *own, failure.output);
+  return failure_at(failure, first_own_place(frame, library, failure.output), failure.output);
 }
 
 const KnownRunner runner{{

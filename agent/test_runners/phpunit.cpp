@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "agent/test_runners/sections.hpp"
 
 namespace grinder::runners::phpunit {
@@ -22,10 +20,8 @@ FailedCases failed_cases(std::string_view log) {
 
 Cause explain(const FailedCase& failure) {
   static const Pattern frame{R"(^(\S+\.php):(\d+)$)"};
-  const std::vector<Match> frames = matches_of(frame, failure.output);
-  const auto own = std::find_if(frames.begin(), frames.end(),
-                                [](const Match& line) { return line[1].find("/vendor/") == std::string_view::npos; });
-  return failure_at(failure, own == frames.end() ? Match() : *own, failure.output);
+  static const Pattern library{"/vendor/"};
+  return failure_at(failure, first_own_place(frame, library, failure.output), failure.output);
 }
 
 const KnownRunner runner{{

@@ -1,8 +1,6 @@
-#include <algorithm>
-
 #include "agent/test_runners/sections.hpp"
 
-// pytest, with xdist, pytest-timeout, pytest-rerunfailures pytest-retry and flaky.
+// pytest, with xdist, pytest-timeout, pytest-rerunfailures, pytest-retry and flaky.
 namespace grinder::runners::pytest {
 namespace {
 
@@ -68,11 +66,8 @@ MaybeCause traceback(std::string_view text) {
 
 Cause explain(const FailedCase& failure) {
   static const Pattern one_line{R"(\A(\S+\.py):(\d+): (.*))"};
-  if (failure.ending == "Timeout") {
-    Stack stack = leading_stack(failure.output, python_frame, 2, 8);
-    std::reverse(stack.begin(), stack.end());
-    return {.kind = "timeout", .site = site_of(stack), .full_message = "Timeout"};
-  }
+  if (failure.ending == "Timeout")
+    return {.kind = "timeout", .site = site_of(python_traceback(failure.output)), .full_message = "Timeout"};
   if (!failure.ending.empty()) return {.kind = failure.ending, .test = failure.name, .full_message = failure.output};
   if (const MaybeCause cause = first_cause(failure.output, {traceback, first_python_exception}))
     return thrown_in(failure, *cause);

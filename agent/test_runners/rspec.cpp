@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "agent/test_runners/sections.hpp"
 
 namespace grinder::runners::rspec {
@@ -14,12 +12,10 @@ FailedCases failed_cases(std::string_view log) {
 
 Cause explain(const FailedCase& failure) {
   static const Pattern frame{R"(^ +# (\S+):(\d+))"};
+  static const Pattern library{"/gems/"};
   static const Pattern source{R"(\A\s*Failure/Error:(?: .*\n|\n(?:.+\n)*))"};
-  const std::vector<Match> frames = matches_of(frame, failure.output);
-  const auto own = std::find_if(frames.begin(), frames.end(),
-                                [](const Match& line) { return line[1].find("/gems/") == std::string_view::npos; });
   const std::string_view words = source.found_in(failure.output) ? text_after(source, failure.output) : failure.output;
-  Cause cause = failure_at(failure, own == frames.end() ? Match() : *own, words);
+  Cause cause = failure_at(failure, first_own_place(frame, library, failure.output), words);
   // The first line may be only a type, or only what was expected.
   cause.message = cause.full_message;
   return cause;

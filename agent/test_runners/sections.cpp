@@ -54,6 +54,13 @@ std::string dedented(std::string_view text) {
   return result;
 }
 
+Match first_own_place(const Pattern& place, const Pattern& library_path, std::string_view text) {
+  for (const Match& match : matches_of(place, text)) {
+    if (!library_path.found_in(match[1])) return match;
+  }
+  return {};
+}
+
 Cause failure_at(const FailedCase& failure, const Match& place, std::string_view message) {
   return {.kind = "failure",
           .site = place ? "at " + place_of(place[1], place[2]) : "",

@@ -27,6 +27,8 @@ std::string_view text_before(const Pattern& end, std::string_view text);
 std::string_view first_line_of(std::string_view text);
 std::string dedented(std::string_view text);
 
+// The first match for a path and a line whose path is no library's, or no match.
+Match first_own_place(const Pattern& place, const Pattern& library_path, std::string_view text);
 // A failed check, at a place that is a match for a path and a line, or no match.
 Cause failure_at(const FailedCase& failure, const Match& place, std::string_view message);
 // An exception, which goes by its case's name unless its stack names a function of the program's own.
