@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import sqlite3
 import statistics
 import subprocess
 import sys
@@ -62,6 +63,11 @@ def interleaved(rounds, **measures):
 def memory(pid, field):
     """In MB. `field` is a line of /proc/PID/status."""
     return int(re.search(rf"{field}:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())[1]) * 1024 / 1e6
+
+
+def stored_bytes(farm):
+    with contextlib.closing(sqlite3.connect(f"file:{farm.data}/grinder.db?mode=ro", uri=True)) as database:
+        return database.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[0]
 
 
 def show(work, own, beside="", other=None, unit="", least=None, most=None):

@@ -1,13 +1,11 @@
 """What it costs to record CI builds, and to read them afterwards."""
 
-import contextlib
 import random
-import sqlite3
 import statistics
 import threading
 from urllib.parse import quote
 
-from measuring import interleaved, new_farm, show, simulated_agents, timed
+from measuring import interleaved, new_farm, show, simulated_agents, stored_bytes, timed
 
 BUILDS, CASES = 1000, 20_000
 WORDS = ["cache", "order", "total", "queue", "index", "parse", "retry", "close", "empty", "large", "unicode", "lock"]
@@ -54,11 +52,6 @@ def fill(farm, builds):
     return suite, [timed(record, farm, number, suite.report()) for number in range(builds)]
 
 
-def bytes_stored(farm):
-    with contextlib.closing(sqlite3.connect(f"file:{farm.data}/grinder.db?mode=ro", uri=True)) as database:
-        return database.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[0]
-
-
 def page_time(farm, paths):
     return 1000 * statistics.median(timed(lambda: [farm.api("GET", path) for path in paths]) for _ in range(30))
 
@@ -86,7 +79,7 @@ def ci_builds(rounds):
         suite, seconds = fill(many, BUILDS)
         show("Recording a build of 20,000 cases, median of 1,000, in s", statistics.median(seconds))
         show("The slowest of those, in s", max(seconds), most=1)
-        show("Bytes for each case and build, failures included", bytes_stored(many) / BUILDS / CASES, most=4)
+        show("Bytes for each case and build, failures included", stored_bytes(many) / BUILDS / CASES, most=4)
         worst = few.api("GET", "/projects/cases")["items"][0]["name"]
         pages = {
             "The list of builds": ["/builds", "/projects"],

@@ -1,14 +1,13 @@
 """One coordinator as agents, runs and grinds grow, with simulated agents."""
 
 import contextlib
-import sqlite3
 import tempfile
 import threading
 import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
-from measuring import finish, interleaved, memory, new_farm, show, simulated_agents, timed, tool
+from measuring import finish, interleaved, memory, new_farm, show, simulated_agents, stored_bytes, timed, tool
 
 HOME_PAGE = ["/grinds?state=running", "/grinds?state=queued", "/grinds?limit=25", "/tests", "/agents"]
 
@@ -81,11 +80,6 @@ def durable(rounds):
         show("Durable results from 2,000 agents", rates["grinder"], "bare SQLite", rates["bare"], "/s", least=0.25)
         show("Attempts lost meanwhile", sum(ended["lost_attempts"] for ended in grinds), most=0)
         show("The coordinator's peak memory meanwhile", memory(farm.server.pid, "VmHWM"), unit=" MB", most=300)
-
-
-def stored_bytes(farm):
-    with contextlib.closing(sqlite3.connect(f"file:{farm.data}/grinder.db?mode=ro", uri=True)) as database:
-        return database.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[0]
 
 
 def many_runs(rounds):
