@@ -8,6 +8,7 @@
 #include "agent/process/machine_lock.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/reports/log_lines.hpp"
+#include "schema/reports/turns.hpp"
 
 namespace grinder {
 namespace {
@@ -17,11 +18,6 @@ using Mode = CaseRequest::Mode;
 // A test could have put a pipe in its place.
 std::string regular_file_at(const std::string& path) {
   return is_regular_file(path) ? try_read_file(path, max_report_bytes).value_or("") : "";
-}
-
-bool names_a_directory_of_its_own(const Strings& command) {
-  static const Pattern own{R"(\{\{(?:tmp|out|run|slot)\}\}|TMPDIR|GRINDER_(?:OUT|RUN|SLOT))"};
-  return own.found_in(join(command, " "));
 }
 
 }  // namespace
@@ -148,11 +144,8 @@ std::string CaseWatch::launcher_scripts(const Strings& words) const {
   return text;
 }
 
-// A runner's own files do not say which run wrote them.
 void CaseWatch::take_turn(const Interrupt& interrupt) {
-  const bool needs_files = driver_ != nullptr && driver_->result_files != nullptr && spec_.reports.empty();
-  if (!needs_files || !task_.variant().workspace.shared) return;
-  if (driver_->kind == RunnerKind::jtreg && names_a_directory_of_its_own(spec_.command)) return;
+  if (driver_ == nullptr || !shares_result_files(spec_, task_.variant(), driver_->kind)) return;
   while (!(turn_ = try_machine_lock("results-" + sha256_hex(place_.directory)))) interrupt.pause(0.01);
   if (place_.has_neighbours) {
     warnings_.push_back("slots would share the files in which " + found_.calls.front().name +

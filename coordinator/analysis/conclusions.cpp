@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "schema/reports/turns.hpp"
+
 namespace grinder {
 namespace {
 
@@ -201,6 +203,7 @@ std::optional<SharedDirectory> shared_directory_of(const GrindFacts& grind, cons
   const Tally tally = grind.total_of(0);
   const int64_t slots = widest(grind, 0, true);
   if (!grind.spec.variants[0].workspace.shared || tally[Outcome::pass] == 0 || slots < 2) return std::nullopt;
+  if (runs_take_turns(grind.spec, grind.spec.variants[0])) return std::nullopt;
   for (const GrindFacts& member : members) {
     for (int variant = 0; variant < std::ssize(member.spec.variants); ++variant) {
       if (widest(member, variant, false) == 1) return std::nullopt;

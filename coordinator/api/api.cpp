@@ -127,7 +127,7 @@ Draft ApiCall::draft(Draft::Kind kind, GrindId origin, Json fields) const {
 
 Spec ApiCall::spec_of_grind(Reader& reader) const {
   if (auto spec = reader.spec(numbers[0])) return std::move(*spec);
-  throw no_such_grind(numbers[0]);
+  throw no_such_grind(numbers[0], reader);
 }
 
 RunRow ApiCall::run(Reader& reader) const {
@@ -159,7 +159,7 @@ Json page_of(Json::Array items, int64_t limit, std::string_view cursor_field) {
 
 GrindFacts brief_of(const ApiCall& call, GrindId id) {
   if (auto grind = call.api.readers.borrow()->brief(id)) return std::move(*grind);
-  throw no_such_grind(id);
+  throw no_such_grind(id, *call.api.readers.borrow());
 }
 
 Target target_named(const ApiCall& call, const std::string& name) {

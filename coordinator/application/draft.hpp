@@ -60,9 +60,9 @@ class TooLarge : public std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-inline NotFound no_such_grind(GrindId id) {
-  return NotFound("there is no grind " + std::to_string(id));
-}
+class Reader;
+// It says so if the number is that of a hunt or a triage.
+NotFound no_such_grind(GrindId id, Reader& reader);
 
 inline NotFound no_such_target(const std::string& name) {
   return NotFound("there is no target \"" + shortened(name, 200) + "\"; grinder target list shows them");

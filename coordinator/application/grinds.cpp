@@ -207,7 +207,7 @@ Preview Grinds::preview(const Draft& draft, const Requester& requester) {
 void Grinds::cancel(GrindId id, const Requester& requester) {
   check_may_start(requester);
   const std::optional<GrindFacts> grind = readers_.borrow()->brief(id);
-  if (!grind) throw no_such_grind(id);
+  if (!grind) throw no_such_grind(id, *readers_.borrow());
   if (requester.role == Role::trigger && grind->started_by != requester.name)
     throw Forbidden("a trigger token can cancel only the grinds that it started");
   state_.call([&](Service& service) { service.cancel(id); });
@@ -215,7 +215,7 @@ void Grinds::cancel(GrindId id, const Requester& requester) {
 
 GrindFacts Grinds::facts(GrindId id) {
   std::optional<GrindFacts> grind = readers_.borrow()->grind(id);
-  if (!grind) throw no_such_grind(id);
+  if (!grind) throw no_such_grind(id, *readers_.borrow());
   return std::move(*grind);
 }
 

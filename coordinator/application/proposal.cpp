@@ -28,7 +28,7 @@ struct ProposedFields {
 
 GrindFacts facts_of_grind(GrindId id, Reader& reader) {
   std::optional<GrindFacts> grind = reader.grind(id);
-  if (!grind) throw no_such_grind(id);
+  if (!grind) throw no_such_grind(id, reader);
   return std::move(*grind);
 }
 

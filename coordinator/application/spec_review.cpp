@@ -9,7 +9,7 @@
 #include "coordinator/targets/stray_placeholders.hpp"
 #include "schema/base/error.hpp"
 #include "schema/reports/pattern.hpp"
-#include "schema/reports/runner_calls.hpp"
+#include "schema/reports/turns.hpp"
 
 namespace grinder {
 namespace {
@@ -47,9 +47,7 @@ bool has_password_in_url(const Variant& variant) {
 }
 
 void warn_of_shared_reports(const Spec& spec, const Variant& variant, Strings& warnings) {
-  for (const std::string& pattern : spec.reports) {
-    if (pattern == "-" || mentions(pattern, {"{{out}}", "{{tmp}}", "{{run}}", "{{slot}}", "{{port}}"})) continue;
-    if (!pattern.starts_with('/') && !variant.workspace.shared) continue;
+  for (const std::string& pattern : shared_reports(spec, variant)) {
     warnings.push_back(fmt::format(
         "slots would share the report path {}, so they take turns. To run in parallel, write it to {{{{out}}}}",
         pattern));

@@ -149,6 +149,7 @@ StepResult result_of_step(const Step& step, const GrindFacts& grind, const Strin
   add_times(result, grind);
   if (const std::optional<SearchConclusion> search = conclude_search(grind)) {
     result.search = search_result(*search);
+    result.search->seed = grind.spec.run_seed;
     return result;
   }
   Strings names = step.judged_cases;

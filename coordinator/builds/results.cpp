@@ -132,7 +132,9 @@ BuildResults read_results(const std::vector<SentReport>& reports, bool is_partia
   Strings problems;
   for (const SentReport& sent : reports) {
     const Report report = read_report(sent.bytes);
-    if (report.flaw != Flaw::none) problems.push_back(shortened(sent.name + " " + report.problem, max_reason_bytes));
+    // A report that could not be read is sent without bytes.
+    const std::string problem = sent.bytes.empty() && is_partial ? "is missing or is empty" : report.problem;
+    if (report.flaw != Flaw::none) problems.push_back(shortened(sent.name + " " + problem, max_reason_bytes));
     if (is_broken(report) && !is_partial) throw BadInput("", problems.back() + ", so nothing was recorded");
     collector.add(report);
   }

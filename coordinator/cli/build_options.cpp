@@ -80,7 +80,7 @@ class ReportPacker {
 
   void add_missing(const std::string& path, const std::string& problem) {
     if (!is_partial_) throw BadInput("", problem + ", so nothing was recorded");
-    reports.push(to_json(SentReport{path + ", which is missing,"}));
+    reports.push(to_json(SentReport{path}));
   }
 
   bool is_partial_;

@@ -13,6 +13,7 @@
 #include "schema/model/spec_changes.hpp"
 #include "schema/model/spec_fields.hpp"
 #include "schema/reports/report.hpp"
+#include "schema/reports/runner_calls.hpp"
 #include "schema/wire/http.hpp"
 
 namespace grinder {
@@ -35,7 +36,21 @@ std::string case_parameter(const Invocation& invocation, const Json& target) {
   return key;
 }
 
-Json request_for(const FailedTest& test, const Json& request) {
+// As far as its text shows. A script that it runs may still read the variable.
+bool ignores_case(const Json& target, const Json& request, const std::string& key) {
+  const auto mentions_case = [](const Json& json) { return json.dump().find("CASE") != std::string::npos; };
+  return key == "CASE" && !mentions_case(target["spec"]) && !mentions_case(target["parameters"]) &&
+         request["case"].is_null();
+}
+
+bool has_known_cases(const Json& spec) {
+  const std::vector<RunnerCall> calls = find_runner_calls(spec["command"].texts()).calls;
+  return !spec["reports"].items().empty() ||
+         std::any_of(calls.begin(), calls.end(), [](const RunnerCall& call) { return call.kind != RunnerKind::other; });
+}
+
+Json request_for(const FailedTest& test, Json request, bool judges_by_case) {
+  if (judges_by_case) request.set("case", test.name);
   const std::string& name = (request["name"].is_null() ? request["target"] : request["name"]).text();
   return with_changes(
       request, Json::object({{"name", shortened(name + ": " + test.name, 1000)}, {"parameters", test.parameters}}));
@@ -63,8 +78,14 @@ int start_from_report(const Invocation& invocation) {
   Session session(invocation.connection);
   Json request = without_local_paths(invocation.changes, session);
   const Json target = session.get("/targets/" + wire::percent_encoded(request["target"].text()));
-  auto [cases, warnings] =
-      read_red_build(report, path, target, case_parameter(invocation, target), request["parameters"]);
+  const std::string key = case_parameter(invocation, target);
+  auto [cases, warnings] = read_red_build(report, path, target, key, request["parameters"]);
+  const bool runs_whole_suite = ignores_case(target, request, key);
+  const bool judges_by_case = runs_whole_suite && (has_known_cases(target["spec"]) || has_known_cases(request));
+  if (runs_whole_suite && !judges_by_case && !cases.empty())
+    warnings.emplace_back(
+        "the target does not mention CASE. Unless its test reads that variable, each verdict is about the whole test, "
+        "and not about one case");
   for (const std::string& warning : warnings) tell(printable("Warning: " + warning));
   if (cases.empty()) tell("No case failed in the report, so there is nothing to grind.");
   if (std::ssize(cases) > most)
@@ -80,7 +101,7 @@ int start_from_report(const Invocation& invocation) {
   Json::Array grinds;
   for (const FailedTest& test : cases) {
     if (was_interrupted()) break;
-    grinds.push_back(session.post("/grinds" + query, request_for(test, request)));
+    grinds.push_back(session.post("/grinds" + query, request_for(test, request, judges_by_case)));
     tell(printable(fmt::format("Grind {}: {}", grinds.back()["id"].integer(), test.name)));
   }
   for (Json& grind : grinds) {

@@ -17,32 +17,48 @@ Conditions after_cases(Conditions conditions, const Strings& cases) {
   return conditions;
 }
 
-// The cases that the search named, if it did.
-Strings earlier_cases(Trail& trail, const std::string& question, GrindId origin, const Json& search) {
+// Empty if the search named no cases.
+SearchResult earlier_cases(Trail& trail, const std::string& question, GrindId origin, const Json& search) {
   if (!trail.affords(runs_for(15, trail.rate, 15), 0.5, "find out which of the other cases matter")) return {};
   Step step = trail.step(question, {{"", trail.conditions}}, default_search_runs, 0.5);
   step.kind = Step::Kind::narrow_cases;
   step.origin = origin;
   step.search = Json::object({{"case", trail.found.test_case}, {"search", search}});
   const std::optional<SearchResult>& found = trail.ask(step).result().search;
-  return found && found->is_found ? found->items : Strings();
+  return found && found->is_found ? *found : SearchResult();
+}
+
+// Some runners leave their usual order only to shuffle.
+bool can_run_in_order(Trail& trail, const SearchResult& earlier) {
+  if (!earlier.seed) return true;
+  const Step step =
+      trail.step("Can the runner be given that order?", {{"", after_cases(trail.conditions, earlier.items)}}, 1, 0.2);
+  return trail.ask(step).trials().runs > 0;
 }
 
 void find_polluters(Trail& trail, const Answer& comparison, Claims& claims) {
-  const Strings polluters = earlier_cases(trail, "Which earlier cases does it need?", comparison.id(), Json::object());
-  if (!polluters.empty()) trail.conditions = after_cases(trail.conditions, polluters);
+  const SearchResult found = earlier_cases(trail, "Which earlier cases does it need?", comparison.id(), Json::object());
+  const Strings& polluters = found.items;
   claims.push_back({polluters.empty() ? "the other cases" : list_some(polluters, 3) + " before it", by_itself,
                     comparison.yield(1), [polluters](Needs& needs) {
                       needs.after = polluters;
                       needs.suite = polluters.empty();
                     }});
+  if (polluters.empty()) return;
+  if (can_run_in_order(trail, found)) {
+    trail.conditions = after_cases(trail.conditions, polluters);
+  } else {
+    // The recipe stays the shuffled suite, since a fix may well change the order that this seed gives.
+    claims.back().order = {polluters, *found.seed};
+  }
 }
 
 // A shuffle sometimes puts it before the cases that it leans on.
 void find_forerunners(Trail& trail, const Answer& comparison, Claims& claims) {
   const Conditions in_suite = trail.conditions;
-  const Strings forerunners =
+  const SearchResult found =
       earlier_cases(trail, "Which earlier cases let it pass?", comparison.id(), Json::object({{"find", "pass"}}));
+  const Strings forerunners = can_run_in_order(trail, found) ? found.items : Strings();
   trail.conditions = by_itself(in_suite);
   trail.rate = comparison.yield(1);
   claims.push_back({"to run alone",

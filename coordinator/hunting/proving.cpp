@@ -13,7 +13,8 @@ constexpr double claim_level = 0.005;
 
 // The runs are new, and take turns, so neither the choice of the claim nor the machines' load can flatter it.
 void confirm(Trail& trail, const Claim& claim) {
-  const std::vector<Setting> settings = {{"without", claim.without(trail.conditions)}, {"with", trail.conditions}};
+  std::vector<Setting> settings = {{"without", claim.without(trail.conditions)}, {"with", trail.conditions}};
+  if (claim.order) settings[1].conditions.preceded_by = claim.order->earlier_cases;
   // The best of several tries flatters itself.
   const int64_t runs = runs_to_tell(std::max(0.85 * trail.rate, 1.2 * claim.rate_without), claim.rate_without);
   const std::string purpose = "confirm that it needs " + claim.name;
@@ -23,12 +24,17 @@ void confirm(Trail& trail, const Claim& claim) {
         trail.step("Does it need " + claim.name + "? Fresh runs decide.", settings, is_quick ? runs : 2 * runs, 0.5);
     // A grind that needs a baseline of its own counts that one's failures too.
     if (is_quick) step.stop.failures = variant_of(step, 0) == baseline_name ? 9 : 20;
+    if (claim.order) step.run_seed = claim.order->seed;
     const Answer answer = trail.ask(step);
+    if ((answer.trials(0).runs == 0 || answer.trials(1).runs == 0) && !answer.result().problem.empty()) {
+      trail.found.left_undone.push_back(purpose + ", which gave no verdict (" + answer.result().problem + ")");
+      return;
+    }
     const double chance = answer.chance_of_excess(1, 0);
     if (chance <= claim_level) {
       claim.record(trail.found.needs);
       trail.found.evidence.needs = answer.id();
-      trail.rate = answer.yield(1);
+      if (!claim.order) trail.rate = answer.yield(1);
       return;
     }
     if (answer.failures(0) > 0 && chance > 0.05) {

@@ -50,10 +50,10 @@ void measure_recipe(Trail& trail, const std::vector<FailingRun>& failing, double
   if (fresh.yield() >= 0.8) return;
   std::vector<FailingRun> candidates = fresh.failing_runs();
   if (candidates.empty() && trail.conditions.pause_at.empty()) candidates = failing;
-  const bool draws_chaos = !trail.conditions.chaos.empty();
-  const auto seed = telling_seed(trail, candidates, draws_chaos ? 4 : fresh.yield() < 0.5 ? 1 : 0);
-  if (seed && draws_chaos) measure("How often does it fail with that seed, on fresh runs?", seed->first);
-  if (seed && !draws_chaos)
+  const bool draws_from_seed = !trail.conditions.chaos.empty() || trail.conditions.shuffle;
+  const auto seed = telling_seed(trail, candidates, draws_from_seed ? 4 : fresh.yield() < 0.5 ? 1 : 0);
+  if (seed && draws_from_seed) measure("How often does it fail with that seed, on fresh runs?", seed->first);
+  if (seed && !draws_from_seed)
     trail.found.leads.push_back({"seed", "it failed again and again with the seed of a failing run", seed->second});
 }
 

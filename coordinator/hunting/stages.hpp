@@ -13,6 +13,12 @@ struct Claim {
   std::function<Conditions(Conditions)> without;
   double rate_without = 0;
   std::function<void(Needs&)> record;
+  // For a claim about an order of cases that only one seed gives. The hunt's own conditions are wider than that.
+  struct SeededOrder {
+    Strings earlier_cases;
+    int64_t seed = 0;
+  };
+  std::optional<SeededOrder> order;
 };
 using Claims = std::vector<Claim>;
 

@@ -52,6 +52,7 @@ struct SearchResult {
   std::string subject;  // The culprit's.
   double confidence = 0;
   std::string sentence;
+  std::optional<int64_t> seed;  // The one that all its runs had, if any.
 };
 
 struct Spending {

@@ -212,8 +212,14 @@ Json check_target(const Target& target, const Platforms& platforms) {
       !is_standard(target.case_parameter)) {
     throw BadInput("case_parameter", "the target has no such parameter");
   }
+  // Each use will name the case, so options that need one are checked as if it had.
+  Parameters parameters = target.defaults;
+  for (const std::string_view name : case_parameters) {
+    const bool is_the_case = target.spec["case"].text().find(fmt::format("{{{{{}}}}}", name)) != std::string::npos;
+    if (is_the_case && parameters[std::string(name)].empty()) parameters[std::string(name)] = "case";
+  }
   Strings warnings;
-  return spec_with(target, target.defaults, platforms, warnings);
+  return spec_with(target, parameters, platforms, warnings);
 }
 
 std::vector<FormField> form_of(const Target& target) {

@@ -46,7 +46,8 @@ LabelExpression placement_from(const std::string& on) {
 void check_variant(const Variant& variant, const Json& fields) {
   check_no_parameter_in_shell_text(fields, variant.parameters);
   for (const char* name : {"ref", "commit", "tree"}) {
-    if (fields["git"].is_null() && !fields[name].is_null()) throw BadInput(name, "it needs a repository, in git");
+    if (fields["git"].is_null() && !fields[name].is_null())
+      throw BadInput(name, "it needs a repository; add --git URL, or --git . for this one");
   }
   if (!fields["dir"].is_null() && !fields["downloads"].members().empty()) {
     throw BadInput("downloads", "they are not unpacked into an existing dir; use ship or git instead of dir");
@@ -63,7 +64,7 @@ void check_tool_arguments(const Spec& spec) {
     const bool are_own = variant.tool_args.size() > spec.variants[0].tool_args.size();
     if (!variant.tool_args.empty() && lacks_tool(variant) &&
         (are_own || std::all_of(spec.variants.begin(), spec.variants.end(), lacks_tool))) {
-      throw BadInput("tool_args", "they need a tool");
+      throw BadInput("tool_args", "they need a tool to go to, such as --tool memcheck");
     }
   }
 }

@@ -102,6 +102,13 @@ def test_runs_that_shared_a_directory_are_offered_one_slot(farm):
     assert "grinder itself" not in said(alone) + said(farm.json("show", grind["id"]))
 
 
+@pytest.mark.parametrize(("report", "is_blamed"), [("r.tap", False), ("{{out}}/r.tap", True)])
+def test_a_shared_directory_is_not_blamed_where_the_runs_took_turns(farm, report, is_blamed):
+    test = sh('printf "1..1\\nok 1\\n" > "$1"; test $GRINDER_RUN != 2', report)
+    text = farm.cli("run", "-n", 6, "-j", 2, "--report", report, "--", *test, expect=1).stdout
+    assert ("shared one directory" in text) == is_blamed
+
+
 def test_a_shared_directory_is_not_blamed_where_a_ladder_has_the_answer(farm):
     script = sh(f"[ $# = 0 ] && [ $((GRINDER_SEED % 2)) = 0 ] || {NEEDS_C2}", "{{jit}}")
     grind = farm.grind("-n6", "-j2", "--seed", 1, "--ladder", "hotspot", "--", *script, expect=1)

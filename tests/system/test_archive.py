@@ -9,6 +9,7 @@ import tarfile
 
 import pytest
 from farm import PATIENCE, sh
+from manual import dead_links
 from static_programs import CACHE, DIST, EXAMPLE, OLD_GLIBC, output_of, serve_tls
 
 pytestmark = pytest.mark.full
@@ -67,6 +68,7 @@ def test_its_programs_are_static_and_serve_the_dashboard_over_tls(farm, arch):
     assert f"{hashlib.sha256(archive.read_bytes()).hexdigest()}  {archive.name}" in (DIST / "SHA256SUMS").read_text()
     with tarfile.open(archive) as files:
         files.extractall(farm.directory)
+    assert dead_links(farm.directory / f"grinder-{arch}") == []
     programs = farm.directory / f"grinder-{arch}/bin"
     for name in ("grinder", "grinder-agent"):
         assert "INTERP" not in output_of("readelf", "--program-headers", programs / name)

@@ -78,6 +78,28 @@ def test_a_polluter_is_named(farm):
     )
 
 
+POLLUTER_LAST = """#include <gtest/gtest.h>
+int items;
+TEST(Cart, Sums) { EXPECT_EQ(items, 0); }
+TEST(Cart, Prints) {}
+TEST(Cart, Adds) { ++items; }
+"""
+
+
+def test_a_polluter_is_named_where_only_a_shuffle_can_put_it_first(farm, compile_c):
+    libraries = ["-lgtest_main", "-lgtest", "-pthread"]
+    program = compile_c("cart++", POLLUTER_LAST, *libraries)
+    found = hunt(farm, "--chaos=heap", "--case", "Cart.Sums", "--ship", program, "--", "./cart")
+    assert (found["finding"], found["needs"]) == ("explained", {"after": ["Cart.Adds"]}), found["steps"]
+    assert "Not done" not in story(found)
+    assert farm.json("rerun", found["recipe"]["id"], "-n", 20, expect=1)["total"]["failures"] >= 5
+    # One more case changes the order that each seed gives.
+    compile_c("cart++", POLLUTER_LAST.replace("{ EXPECT", "{ items = 0; EXPECT") + "TEST(Cart, Is) {}", *libraries)
+    assert farm.json("verify", found["id"], "--seed", 1)["search"]["finding"] == "fixed"
+    for command in (["cases", found["id"]], ["log", found["id"], 1], ["runs", found["id"]]):
+        assert f"{found['id']} is a hunt, not a grind" in farm.cli(*command, expect=2).stderr
+
+
 def test_copies_of_itself_are_named(farm):
     script = "mkdir held || exit 1; sleep 0.05; rmdir held"
     assert hunt(farm, "-j", 2, "-n", 300, "--", *sh(script))["needs"] == {"company": True}

@@ -7,43 +7,17 @@ import subprocess
 
 import pytest
 from farm import BIN, PATIENCE, ROOT, wait_until
+from manual import code_blocks, dead_links, headings, pages_in, relative_links
 
 README = ROOT / "README.md"
-PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
-CODE_BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
-
-
-def code_blocks(text, language):
-    return [code for tag, code in CODE_BLOCK.findall(text) if tag == language]
-
-
-def headings(page):
-    return re.findall(r"^#+ (.*)", CODE_BLOCK.sub("", page.read_text()), re.MULTILINE)
-
-
-def anchors(page):
-    """The anchors that GitHub makes of the page's headings."""
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings(page)}
-
-
-def relative_links(page):
-    prose = re.sub(r"`[^`]*`", "", CODE_BLOCK.sub("", page.read_text()))
-    return [link for link in re.findall(r"\]\(([^)\s]+)\)", prose) if not re.match(r"\w+:", link)]
-
-
-def resolves(page, link):
-    path, _, anchor = link.partition("#")
-    target = page.parent / path if path else page
-    return target.exists() and (not anchor or anchor in anchors(target))
 
 
 def test_every_link_resolves():
-    links = [(page, link) for page in PAGES for link in relative_links(page)]
-    assert [f"{page.name}: {link}" for page, link in links if not resolves(page, link)] == []
+    assert dead_links(ROOT) == []
 
 
 def test_the_readme_lists_every_page():
-    assert {f"docs/{page.name}" for page in PAGES if page != README} <= set(relative_links(README))
+    assert {f"docs/{page.name}" for page in pages_in(ROOT) if page != README} <= set(relative_links(README))
 
 
 def test_every_message_in_troubleshooting_is_in_the_sources():

@@ -369,3 +369,20 @@ def test_a_target_and_a_report_work_without_a_server(farm):
     result = from_report(farm, "1..2\nnot ok 1 - adds\nnot ok 2 - sums\n", expect=1, json_output=False)
     assert sorted((farm.cwd / "ground").read_text().split()) == ["adds", "sums"]
     assert "case: adds" in result.stdout and "case: sums" in result.stdout
+
+
+def test_a_target_that_ignores_the_case_is_judged_by_it_or_warned_of(farm):
+    report = "1..2\nnot ok 1 - adds\nok 2 - sums\n"
+    suite = sh("printf '1..2\\nok 1 - adds\\nnot ok 2 - sums\\n'; false")
+    farm.cli("target", "put", "case", "-n", 2, "--report=-", "--", *suite)
+    (grind,) = json.loads(from_report(farm, report, expect=0).stdout)["items"]
+    assert (grind["spec"]["case"], grind["verdict"]) == ("adds", "passed")
+    farm.cli("target", "put", "case", "-n", 2, "--", "false")
+    assert "each verdict is about the whole test" in from_report(farm, report, expect=1).stderr
+
+
+def test_a_target_can_run_the_case_of_a_report_alone(farm):
+    one = sh("printf '1..1\\nok 1 - %s\\n' \"$GRINDER_CASE\"")
+    farm.cli("target", "put", "case", "-n", 1, "--report=-", "--case", "{{CASE}}", "--alone", "--", *one)
+    (grind,) = json.loads(from_report(farm, "1..1\nnot ok 1 - adds\n", expect=0).stdout)["items"]
+    assert (grind["spec"]["case"], grind["spec"]["alone"], grind["verdict"]) == ("adds", True, "passed")
