@@ -336,7 +336,7 @@ DAMAGED = {
 def test_a_damaged_download_is_refused(fleet, site, kind):
     site.files["/jdk"] = DAMAGED[kind]()
     said = refusal(fleet, "--download", f"jdk={site.url}/jdk")
-    assert "downloads.jdk" in said and ("damaged" in said or "cannot be read" in said)
+    assert "--download jdk:" in said and ("damaged" in said or "cannot be read" in said)
 
 
 def test_gzip_in_several_members_is_sound(fleet, site):

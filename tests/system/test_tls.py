@@ -146,8 +146,8 @@ def test_local_commands_work_beside_tls_and_plain_http_gets_nothing(farm, pems):
     ("certificate", "key", "problem"),
     [
         ("server.pem", None, "both --tls-cert and --tls-key"),
-        ("server.pem", "misnamed.key", "tls_key"),
-        ("server.key", "server.key", "tls_cert"),
+        ("server.pem", "misnamed.key", "--tls-key:"),
+        ("server.key", "server.key", "--tls-cert:"),
         ("absent.pem", "server.key", "absent.pem"),
     ],
 )
