@@ -18,10 +18,12 @@ PATIENCE = 120
 
 def wait_until(condition, what="the condition"):
     """Returns the first true value of condition()."""
-    deadline = time.monotonic() + PATIENCE
+    began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.02)
+        waited = time.monotonic() - began
+        assert waited < PATIENCE, f"gave up waiting for {what}"
+        # Asking often for long would take the cores from what is waited for.
+        time.sleep(min(0.02 + waited / 10, 0.25))
     return value
 
 
