@@ -3,8 +3,10 @@
 // The linker sends every call of NAME to __wrap_NAME; cmake/dist.cmake lists the names.
 #include <iconv.h>
 #include <langinfo.h>
+#include <netdb.h>
 #include <nss.h>
 #include <openssl/ssl.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -44,6 +46,14 @@ extern "C" {
 
 char* __real_nl_langinfo(nl_item item);
 size_t __real_confstr(int name, char* buffer, size_t size);
+int __real_getaddrinfo(const char* host, const char* service, const addrinfo* hints, addrinfo** found);
+
+// Some systems leave localhost out of /etc/hosts, since one of their plug-ins knows it.
+int __wrap_getaddrinfo(const char* host, const char* service, const addrinfo* hints, addrinfo** found) {
+  const int status = __real_getaddrinfo(host, service, hints, found);
+  if (status == 0 || host == nullptr || strcasecmp(host, "localhost") != 0) return status;
+  return __real_getaddrinfo("127.0.0.1", service, hints, found);
+}
 
 // The machine may have no UTF-8 locale. libarchive needs only to hear that names are UTF-8, and then converts nothing.
 char* __wrap_setlocale(int /*category*/, const char* /*name*/) {

@@ -14,7 +14,7 @@ from static_programs import CACHE, DIST, EXAMPLE, OLD_GLIBC, output_of, serve_tl
 
 pytestmark = pytest.mark.full
 
-# The user has neither a name nor a group that the system knows.
+# The user has neither a name nor a group that the system knows, and the system has no /etc/hosts.
 ENTER = """root=$1 home=$2; shift 2
     mount --rbind /proc "$root/proc"; mount --rbind /dev "$root/dev"; mount --bind "$home" "$root/tmp"
     exec chroot --userspec 4321:4321 "$root" /bin/sh -ec "$1"
@@ -41,7 +41,6 @@ def old_root(directory):
     shutil.copy("/bin/busybox", directory / "bin")
     for name in ("sh", "cat", "sleep", "tar", "gzip"):
         (directory / "bin" / name).symlink_to("busybox")
-    (directory / "etc/hosts").write_text("127.0.0.1 localhost\n")
     return directory
 
 

@@ -198,7 +198,7 @@ def test_the_manual_page_has_every_option(system, command):
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("grinder re", ["replay", "rerun", "restore"]),
+        ("grinder re", ["record", "replay", "rerun", "restore"]),
         ("grinder token cr", ["create"]),
         ("grinder run -n 5 --until-", ["--until-decided", "--until-failures", "--until-passes"]),
         ("grinder --local serve --li", ["--listen"]),
