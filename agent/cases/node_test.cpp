@@ -1,22 +1,19 @@
-#include <algorithm>
 #include <map>
 #include <utility>
 
 #include "agent/cases/console.hpp"
 #include "agent/cases/driver.hpp"
+#include "schema/reports/node_tap.hpp"
 #include "schema/reports/pattern.hpp"
 
-// node:test, with its TAP and its spec reporter. As in its JUnit report, a case is a test without subtests, and its
-// class is "test".
+// node:test, with its TAP and its spec reporter.
 namespace grinder::drivers {
 namespace {
 
-// A file stands for its tests if it has none, or if its process failed. Its path may differ between runs.
-std::optional<size_t> add_node_case(std::string_view name, CaseResult result, ObservedCases& cases) {
-  static const Pattern file{R"(\A(?:\S*/)?([^/\s]+\.[cm]?[jt]s)\z)"};
-  const Match path = file.first_in(name);
-  if (path && result != CaseResult::failed) return std::nullopt;
-  const size_t record = cases.start("test", path ? path[1] : name, name);
+std::optional<size_t> add_node_case(std::string_view id, CaseResult result, ObservedCases& cases) {
+  const std::optional<std::string_view> name = node_case_name(id, result);
+  if (!name) return std::nullopt;
+  const size_t record = cases.start(node_case_class, *name, id);
   cases.end(record, result);
   return record;
 }
@@ -39,31 +36,15 @@ class NodeConsole : public ConsoleReader {
   enum class Form : uint8_t { none, tap, spec, spec_failures };
 
   void read_tap_line(std::string_view line, ObservedCases& cases) {
-    static const Pattern point{R"(\A( *)(not )?ok \d+ - ((?:[^\\#]|\\.)*?)(?: # (SKIP|TODO).*)?\z)"};
-    static const Pattern escaped{R"(\\([\\#]))"};
-    if (!point_) {
+    if (!points_.is_in_point()) {
       if (line.starts_with("# duration_ms ") || line.starts_with("# tests ")) form_ = Form::none;
-      const Match test = point.first_in(line);
-      if (!test) return;
-      const CaseResult result = !test[4].empty()  ? CaseResult::skipped
-                                : test[2].empty() ? CaseResult::passed
-                                                  : CaseResult::failed;
-      point_ = {escaped.replaced(test.text(3), "\\1"), result, test[1].size(), last_indent_ > test[1].size()};
-      last_indent_ = test[1].size();
       output_.clear();
-      return output_.add_line(line);
     }
     output_.add_line(line);
-    const std::string_view field = line.substr(std::min(line.size(), point_->indent + 2));
-    if (field == "type: 'suite'") point_->is_parent = true;
-    if (field.starts_with("duration_ms: ")) point_->is_from_node = true;
-    // Other programs print TAP too, and have no block after each point.
-    if (field != "..." && (point_->is_from_node || field == "---")) return;
-    if (point_->is_from_node && !point_->is_parent) {
-      const auto record = add_node_case(point_->name, point_->result, cases);
-      if (record && point_->result == CaseResult::failed) cases.explain(*record, output_.text());
-    }
-    point_.reset();
+    const std::optional<NodePoint> point = points_.read(line);
+    if (!point || point->is_parent) return;
+    const auto record = add_node_case(point->name, point->result, cases);
+    if (record && point->result == CaseResult::failed) cases.explain(*record, output_.text());
   }
 
   void read_spec_line(std::string_view line, ObservedCases& cases) {
@@ -98,17 +79,9 @@ class NodeConsole : public ConsoleReader {
     output_.clear();
   }
 
-  struct Point {
-    std::string name;
-    CaseResult result = CaseResult::passed;
-    size_t indent = 0;
-    bool is_parent = false;
-    bool is_from_node = false;
-  };
-
   Form form_ = Form::none;
   size_t last_indent_ = 0;
-  std::optional<Point> point_;
+  NodePointReader points_;
   std::map<std::string, size_t> failed_;
   std::optional<size_t> explained_;
   CaseOutput output_;

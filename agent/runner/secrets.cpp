@@ -62,14 +62,18 @@ Secrets::Secrets(const Strings& names, const AgentContext& agent)
 void Secrets::mask(Evidence& evidence) const {
   if (!masker_.has_secrets()) return;
   std::vector<std::string*> texts = {&evidence.stacks, &evidence.runtime_stacks, &evidence.output.tool_finding};
+  const auto add_texts = [&](auto& cases) {
+    for (auto& test : cases) texts.insert(texts.end(), {&test.suite, &test.name, &test.detail});
+  };
   for (Strings* list : {&evidence.crash_files, &evidence.report_problems}) {
     for (std::string& text : *list) texts.push_back(&text);
   }
   for (ReportFile& file : evidence.reports) {
     texts.insert(texts.end(), {&file.name, &file.report.problem, &file.report.detail});
-    for (TestCase& test : file.report.cases) texts.insert(texts.end(), {&test.suite, &test.name, &test.detail});
+    add_texts(file.report.cases);
+    if (file.report.subtests) add_texts(file.report.subtests->cases);
   }
-  for (CaseRecord& test : evidence.cases.records) texts.insert(texts.end(), {&test.suite, &test.name, &test.detail});
+  add_texts(evidence.cases.records);
   for (ListedCase& test : evidence.cases.listed) texts.push_back(&test.name);
   for (std::string& name : evidence.question.selected) texts.push_back(&name);
   texts.insert(texts.end(), {&evidence.question.name, &evidence.question.problem});

@@ -17,7 +17,7 @@ constexpr size_t max_signed_cases = 1000;
 std::vector<RunCase> reported_cases(const Evidence& evidence) {
   std::vector<RunCase> cases;
   for (const ReportFile& file : evidence.reports) {
-    for (const TestCase& test : file.report.cases)
+    for (const TestCase& test : file.report.finest_cases())
       cases.push_back({qualified_name(file.report, test), counted_result(test), test.detail});
   }
   return cases;

@@ -70,7 +70,7 @@ void take_example(HuntGoal& goal, const Field& like) {
   const std::string text = like.text();
   const Report report = read_report(text);
   std::string details;
-  for (const TestCase& test : report.cases) {
+  for (const TestCase& test : report.finest_cases()) {
     if (test.result != CaseResult::failed && test.result != CaseResult::retried) continue;
     goal.like_cases.push_back(qualified_name(report, test));
     details += goal.like_cases.back() + "\n" + test.detail + "\n";

@@ -50,7 +50,7 @@ bool is_broken(const Report& report) {
 class ResultCollector {
  public:
   void add(const Report& report) {
-    for (const TestCase& test : report.cases) {
+    for (const TestCase& test : report.finest_cases()) {
       CaseCounts& counts = cases_.emplace_back(CaseCounts{qualified_name(report, test)});
       counts.failed = test.result == CaseResult::failed ? 1 : 0;
       counts.retried = test.result == CaseResult::retried ? 1 : 0;
@@ -136,6 +136,10 @@ BuildResults read_results(const std::vector<SentReport>& reports, bool is_partia
     const std::string problem = sent.bytes.empty() && is_partial ? "is missing or is empty" : report.problem;
     if (report.flaw != Flaw::none) problems.push_back(shortened(sent.name + " " + problem, max_reason_bytes));
     if (is_broken(report) && !is_partial) throw BadInput("", problems.back() + ", so nothing was recorded");
+    if (report.subtests && !report.subtests->failed_parent.empty()) {
+      problems.push_back(
+          shortened(sent.name + " has an error in the suite " + report.subtests->failed_parent, max_reason_bytes));
+    }
     collector.add(report);
   }
   if (collector.is_empty()) {

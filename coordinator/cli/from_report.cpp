@@ -79,9 +79,9 @@ int start_from_report(const Invocation& invocation) {
   Json request = without_local_paths(invocation.changes, session);
   const Json target = session.get("/targets/" + wire::percent_encoded(request["target"].text()));
   const std::string key = case_parameter(invocation, target);
-  auto [cases, warnings] = read_red_build(report, path, target, key, request["parameters"]);
   const bool runs_whole_suite = ignores_case(target, request, key);
   const bool judges_by_case = runs_whole_suite && (has_known_cases(target["spec"]) || has_known_cases(request));
+  auto [cases, warnings] = read_red_build(report, path, target, key, request["parameters"], judges_by_case);
   if (runs_whole_suite && !judges_by_case && !cases.empty())
     warnings.emplace_back(
         "the target does not mention CASE. Unless its test reads that variable, each verdict is about the whole test, "

@@ -43,13 +43,13 @@ FailedTest in_jtreg_report(FailedTest failed, const TestCase& test, const Json& 
 }  // namespace
 
 RedBuild read_red_build(std::string_view bytes, const std::string& file_name, const Json& target,
-                        const std::string& key, const Json& given) {
+                        const std::string& key, const Json& given, bool judges_by_case) {
   const Report report = read_report(bytes);
   const bool runs_tkg = key == "TARGET" && !target["parameters"]["CUSTOM_TARGET"].is_null();
   const std::optional<TkgTap> tap = runs_tkg ? read_tkg_tap(bytes) : std::nullopt;
   RedBuild build;
   std::set<std::string> seen;
-  for (const TestCase& test : report.cases) {
+  for (const TestCase& test : judges_by_case ? report.finest_cases() : report.cases) {
     // A case that passed only on a retry is the flakiest kind.
     if (test.result != CaseResult::failed && test.result != CaseResult::retried) continue;
     const std::string name = qualified_name(report, test);

@@ -18,8 +18,9 @@ struct RedBuild {
 };
 
 // `target` is as the API shows it. The case goes into its parameter `key`. `given` are the user's own parameters, which
-// win over what the report says of the JDK. No I/O; throws BadInput.
+// win over what the report says of the JDK. A grind that `judges_by_case` runs the whole suite, so it can be about a
+// subtest too. No I/O; throws BadInput.
 RedBuild read_red_build(std::string_view bytes, const std::string& file_name, const Json& target,
-                        const std::string& key, const Json& given);
+                        const std::string& key, const Json& given, bool judges_by_case);
 
 }  // namespace grinder

@@ -32,8 +32,7 @@ std::optional<Report> read_either(std::string_view bytes) {
 }  // namespace
 
 bool Report::add(TestCase test) {
-  constexpr size_t most_kept = 4 * max_cases_per_run;
-  if (cases.size() >= most_kept + (has_failed_a_try(test.result) ? max_failed_names : 0)) {
+  if (cases.size() >= most_kept_cases + (has_failed_a_try(test.result) ? max_failed_names : 0)) {
     ++left_out.at(static_cast<size_t>(test.result));
     return false;
   }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,6 +33,12 @@ enum class Flaw : uint8_t {
   failing,       // Shows a failure outside any case: cut short, bailed out, off its plan, or an error in a suite.
 };
 
+// What lies within the points of node:test's TAP, where a point may be a whole suite.
+struct Subtests {
+  std::vector<TestCase> cases;
+  std::string failed_parent;  // A suite or a test that failed by itself, and not through its subtests.
+};
+
 // Names are valid UTF-8 on one line. With a flaw, `cases` holds those that could still be read.
 struct Report {
   std::vector<TestCase> cases;
@@ -41,7 +48,10 @@ struct Report {
   // A case takes far more memory than its line of a report. Past 200,000, most are only counted, here by result.
   std::array<size_t, 4> left_out{};
   bool is_cut_short = false;  // Its XML just ends. TAP cannot tell that from tests that broke off.
+  std::optional<Subtests> subtests;
 
+  // What a user means by its cases. A run's verdict and its counts go by `cases`.
+  const std::vector<TestCase>& finest_cases() const { return subtests ? subtests->cases : cases; }
   // False if it is left out.
   bool add(TestCase test);
   size_t cases_left_out() const;

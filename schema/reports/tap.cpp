@@ -4,6 +4,7 @@
 #include "schema/base/text.hpp"
 #include "schema/reports/formats.hpp"
 #include "schema/reports/log_lines.hpp"
+#include "schema/reports/node_tap.hpp"
 #include "schema/reports/pattern.hpp"
 
 namespace grinder {
@@ -41,9 +42,10 @@ class TapReader {
     return true;
   }
 
-  std::optional<Report> finish() {
+  std::optional<Report> finish(std::string_view text) {
     if (!saw_version_ && plans_ == 0 && report_.cases.empty() && !bail_out_) return std::nullopt;
     close_detail();
+    report_.subtests = read_node_subtests(text, numbers_.size());
     report_.problem = problem();
     if (!report_.problem.empty()) report_.flaw = Flaw::failing;
     return std::move(report_);
@@ -103,6 +105,8 @@ class TapReader {
     if (plans_ > 1) return "has more than one plan";
     const auto count = static_cast<int64_t>(numbers_.size());
     if (count != planned_) return "planned " + count_of(planned_, "test") + " but has " + with_commas(count);
+    // Node 20 numbers a file without tests by its place among the files.
+    if (report_.subtests) return "";
     // TAP 14 allows any order.
     std::vector<bool> seen(numbers_.size() + 1);
     for (const int64_t number : numbers_) {
@@ -134,7 +138,7 @@ std::optional<Report> read_tap(std::string_view bytes) {
   for (std::string_view rest = text; !rest.empty();) {
     if (!reader.read(take_line(rest))) break;
   }
-  return reader.finish();
+  return reader.finish(text);
 }
 
 }  // namespace grinder

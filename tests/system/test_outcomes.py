@@ -114,6 +114,13 @@ def test_reports(fleet, script, reports, outcome):
     assert run["outcome"] == outcome, run["reason"]
 
 
+def test_a_helper_among_the_tests_of_node_does_not_spoil_its_report(farm):
+    (farm.cwd / "test").mkdir()
+    (farm.cwd / "test/a.js").write_text('for (const name of "abc") require("node:test")(name, () => {});')
+    (farm.cwd / "test/helper.js").write_text("exports.total = 1;")
+    assert farm.grind("-n", 1, "--report=-", "--", "node", "--test", "--test-reporter=tap")["verdict"] == "passed"
+
+
 def test_a_report_that_is_named_and_found_counts_once(fleet):
     run = only_run(fleet, ["sh", "-c", writes("$GRINDER_OUT/r.xml", FAILING)], reports=["{{out}}/r.xml", "{{out}}/*"])
     assert run["tests"] == {"passed": 1, "failed": 1, "skipped": 1, "failed_names": ["sums"]}

@@ -96,6 +96,15 @@ def test_a_name_that_is_cut_to_length_keeps_no_half_of_a_secret(fleet):
     assert_nowhere(fleet, grind, "staple-and")
 
 
+def test_a_secret_in_a_subtest_of_node_is_masked(fleet):
+    test = """const {describe, it} = require("node:test"), key = process.env.KEY;
+    describe("cart", () => { it("uses " + key, () => { throw new Error("refused " + key); }); });"""
+    script = 'echo "$1" > a.test.js; node --test --test-reporter=tap > "$GRINDER_OUT/a.tap"'
+    grind = run(fleet, sh(script, test))
+    assert [case["name"] for case in fleet.api("GET", f"/grinds/{grind['id']}/cases")["items"]] == ["test.uses ***"]
+    assert_nowhere(fleet, grind)
+
+
 def test_files_as_editors_save_them_give_the_value_alone(fleet):
     script = (
         'for v in "$FROM_WINDOWS" "$PEM" "${EMPTY-unset}"; do printf %s "$v" | sha256sum; done; echo "$PEM" | cat -n'

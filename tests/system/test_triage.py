@@ -102,6 +102,29 @@ def test_each_case_of_a_pytest_build_gets_its_own_answer(shop):
     assert re.search(rf"{triage['id']} .* new .*triage: cwd change", shop.farm.cli("list").stdout)
 
 
+NODE_SUITE = """const {describe, it, after} = require("node:test"), assert = require("assert");
+describe("cart", () => {
+  it("waits", () => assert.fail("the socket timed out"));
+  it("sums", () => assert.equal(1 + 1, %d));
+  after(() => { %s });
+});
+"""
+
+
+def test_a_broken_case_in_a_suite_of_node_does_not_excuse_its_neighbour(shop):
+    shop.change("shop.test.js", NODE_SUITE % (2, ""), NODE_SUITE % (3, ""))
+    command = ["node", "--test", "--test-reporter=tap"]
+    assert shop.farm.spawn(*command, "--test-reporter-destination=report.xml").wait() != 0
+    triage = shop.triage("--seed", 1, "--report=-", "--", *command, expect=1)
+    assert findings(triage) == {"test.waits": "broken_before", "test.sums": "new"}
+
+
+def test_a_hook_of_node_that_fails_makes_a_build_incomplete(shop):
+    shop.commit("shop.test.js", NODE_SUITE % (2, 'throw new Error("still open");'))
+    assert shop.farm.spawn("node", "--test", "--test-reporter=tap", "--test-reporter-destination=a.tap").wait() != 0
+    assert shop.farm.json("record", "a.tap")["parts"][0]["problems"] == ["a.tap has an error in the suite cart"]
+
+
 def test_a_polluter_that_the_change_adds_is_found_in_the_suite(shop):
     victim = {"victim": 'assert not state, "stale state"'}
     shop.suite(victim, {"polluter": "state.append(1)"} | victim)

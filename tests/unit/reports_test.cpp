@@ -54,6 +54,22 @@ TEST(Reports, KeepsWhatExplainsAFailure) {
   EXPECT_EQ(ctest.cases[0].detail, "got 2\n");
 }
 
+TEST(Reports, NodesSubtestsAreItsCases) {
+  const std::string bytes = read_file(test::fixture("reports/node.tap"));
+  for (const std::string& saved : {bytes, with_crlf_and_bom(bytes), Pattern("\n").replaced(bytes, "\n\n")}) {
+    const Report report = read_report(saved);
+    EXPECT_EQ(summary(report), "-cart -hook -parent +plain -/shop/b.test.js");
+    EXPECT_EQ(summary({.cases = report.finest_cases()}),
+              "+test.sums -test.pays # x ?test.sk +test.deep -test.reads +test.child +test.plain -test.b.test.js");
+    EXPECT_THAT(report.finest_cases().at(1).detail, testing::HasSubstr("error: 'card declined'"));
+    EXPECT_EQ(report.subtests.value_or(Subtests()).failed_parent, "parent");
+  }
+  // Perl's subtests are single checks, and a point that is not node's would be lost.
+  for (const std::string& other :
+       {std::string("# Subtest: a\n    ok 1 - b\n    1..1\nok 1 - a\n1..1\n"), bytes + "not ok 6 - c\n"})
+    EXPECT_FALSE(read_report(other).subtests) << other;
+}
+
 TEST(Reports, OddAndBrokenOnes) {
   const std::pair<const char*, const char*> table[] = {
       {" \n", "[is empty]"},
