@@ -145,4 +145,25 @@ std::vector<FailingRun> simplify_chaos(Trail& trail, std::vector<FailingRun> fai
   return failing;
 }
 
+void note_unproven_chaos(Trail& trail) {
+  if (!trail.conditions.is_provoked() || !trail.found.needs.chaos.empty()) return;
+  ConditionSet shared = conditions_named(trail.goal.chaos);
+  int64_t count = 0;
+  GrindId example = 0;
+  for (const auto& [step, result] : trail.history()) {
+    for (size_t setting = 0; setting < step.settings.size() && !step.run_seed; ++setting) {
+      if (step.settings[setting].conditions.chaos != trail.goal.chaos) continue;
+      for (const FailingRun& run : trail.seen_again(*result).failing_runs(setting)) {
+        shared &= acting_in(run);
+        example = result->id;
+        ++count;
+      }
+    }
+  }
+  if (count == 0) return;
+  const std::string runs = count == 1 ? "a failing run" : "each of " + count_of(count, "failing run");
+  const std::string drawn = shared.none() ? "" : "; " + runs + " drew " + join(names_of(shared), ", ");
+  trail.found.leads.push_back({"chaos", "it may need chaos" + drawn, example});
+}
+
 }  // namespace grinder

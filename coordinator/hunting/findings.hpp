@@ -54,7 +54,7 @@ struct Baseline {
 
 // Something that may help, and is not shown to be the cause.
 struct Lead {
-  std::string source;  // A Valgrind tool, or "seed".
+  std::string source;  // A Valgrind tool, "seed" or "chaos".
   std::string text;
   GrindId grind = 0;
 };

@@ -37,6 +37,7 @@ bool explain(Trail& trail, const TestTraits& test, const Sighting& first) {
   std::for_each(claims.rbegin(), claims.rend(), [&](const Claim& claim) { confirm(trail, claim); });
   question_company(trail);
   measure_recipe(trail, failing, broad_rate);
+  note_unproven_chaos(trail);
   return true;
 }
 

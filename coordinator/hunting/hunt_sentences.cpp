@@ -85,6 +85,8 @@ void add_next_steps(std::vector<StoryLine>& lines, const HuntFindings& found, Gr
          found.recipe->grind, command_for(RerunStep{found.recipe->grind}), true});
   }
   if (found.baseline) lines.push_back({"Then", "once you have a fix", 0, fmt::format("grinder verify {}", hunt), true});
+  if (found.finding == HuntFinding::not_reproduced)
+    lines.push_back({"Then", "ten times the budget could find a failure that is about ten times rarer"});
   if (!found.finding || found.left_undone.empty()) return;
   lines.push_back({"Not done", "it did not " + join(found.left_undone, "; nor ") +
                                    (found.ran_out_of_time ? ". A larger budget would allow more" : "")});
@@ -130,9 +132,10 @@ std::vector<StoryLine> story_of(const HuntFindings& found, GrindId hunt) {
                      found.evidence.where});
   for (std::string& text : needs_texts(found.needs)) lines.push_back({"Needs", std::move(text), found.evidence.needs});
   if (found.since) lines.push_back({"Since", since_text(*found.since), found.evidence.since});
-  for (const Lead& lead : found.leads)
-    lines.push_back({"Lead", (lead.source == "seed" ? "" : lead.source + " reports: ") + lead.text, lead.grind,
-                     fmt::format("grinder show {}", lead.grind)});
+  for (const Lead& lead : found.leads) {
+    const std::string speaker = is_among(lead.source, "seed chaos") ? "" : lead.source + " reports: ";
+    lines.push_back({"Lead", speaker + lead.text, lead.grind, fmt::format("grinder show {}", lead.grind)});
+  }
   for (size_t index = 0; index < std::min(found.others.size(), most_others); ++index)
     lines.push_back({"Also saw", found.others[index].kind.title, found.others[index].grind,
                      fmt::format("grinder show {}", found.others[index].grind)});

@@ -58,6 +58,8 @@ std::vector<FailingRun> try_chaos(Trail& trail);
 // Gives failing runs under the conditions that are left.
 std::vector<FailingRun> simplify_chaos(Trail& trail, std::vector<FailingRun> failing, double rate_without,
                                        Claims& claims);
+// If the recipe has chaos that no claim has confirmed, what the failing runs drew becomes a lead.
+void note_unproven_chaos(Trail& trail);
 
 // (pause_places.cpp) Those that bring the failure by themselves, if there are any. They become the trail's conditions.
 std::vector<ListedPause> narrow_pauses(Trail& trail, const std::vector<FailingRun>& failing);

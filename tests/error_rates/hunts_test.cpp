@@ -211,6 +211,18 @@ TEST_F(Hunts, ASlowTestKeepsToItsBudget) {
   });
 }
 
+TEST_F(Hunts, WithTooLittleTimeTheConditionIsALead) {
+  expect("hunt: 3 s a run, 5 minutes; 20% with freeze; named or among the leads", 0.95, 0, [&] {
+    const auto flake = [&](const Circumstances& met) {
+      return met.drawn[ChaosCondition::freeze] && chance(0.2) ? "bug" : "";
+    };
+    HuntFindings found;
+    while (!found.quarry) found = SimulatedHunt(fleet(1), random, flake, 3, 300).run();
+    const bool is_lead = !found.leads.empty() && found.leads.back().text.find("freeze") != std::string::npos;
+    return Trial{is_lead != (found.needs.chaos == Strings{"freeze"}), found.runs};
+  });
+}
+
 // An even spread takes 200 / rate runs.
 TEST_F(Hunts, FailuresOfOneHostInTwentyAreCollectedThere) {
   for (const double rate : {0.05, 0.3}) {

@@ -149,7 +149,7 @@ def test_each_end_has_its_exit_code(farm, script, finding, code):
     assert found["finding"] == finding and found["runs"] <= 200
     assert farm.cli("wait", found["id"], expect=code).stdout.startswith(found["summary"])
     if finding == "not_reproduced":
-        assert {"Plainly", "Tried"} <= set(story(found))
+        assert {"Plainly", "Tried", "Then"} <= set(story(found))
         assert "no recipe" in farm.cli("verify", found["id"], expect=2).stderr
 
 
