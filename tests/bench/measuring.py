@@ -26,11 +26,15 @@ def new_farm():
             farm.close()
 
 
+def agents_online(farm):
+    return int(re.search(rb'grinder_agents{state="online"} (\d+)', farm.http("GET", "/metrics").body)[1])
+
+
 def simulated_agents(farm, count):
+    wanted = agents_online(farm) + count
     token = (farm.data / "agent.token").read_text().strip()
     process = farm.daemon("simulated", TOOL, "agents", farm.url, count, env={"GRINDER_TOKEN": token})
-    online = f'grinder_agents{{state="online"}} {count}\n'.encode()
-    wait_until(lambda: online in farm.http("GET", "/metrics").body, "the simulated agents")
+    wait_until(lambda: agents_online(farm) == wanted, "the simulated agents")
     return process
 
 
