@@ -38,6 +38,8 @@ bool explain(Trail& trail, const TestTraits& test, const Sighting& first) {
   question_company(trail);
   measure_recipe(trail, failing, broad_rate);
   note_unproven_chaos(trail);
+  if (trail.conditions.shuffle && !trail.found.needs.any())
+    trail.found.left_undone.emplace_back("confirm that it needs its cases shuffled");
   return true;
 }
 

@@ -114,7 +114,8 @@ std::string headline_of(const HuntFindings& found, bool was_cancelled) {
     case HuntFinding::explained: return "Explained in " + cost + ".";
     case HuntFinding::reproduced:
       return "Reproduced in " + cost +
-             (found.ran_out_of_time ? ", but not explained." : ". Nothing that was tried changes how often it fails.");
+             (found.left_undone.empty() ? ". Nothing that was tried changes how often it fails."
+                                        : ", but not explained.");
     case HuntFinding::always_fails: return "It always fails. The hunt took " + cost + ".";
     case HuntFinding::not_reproduced: return "Not reproduced in " + cost + ".";
     case HuntFinding::no_verdict: break;

@@ -70,6 +70,21 @@ void find_forerunners(Trail& trail, const Answer& comparison, Claims& claims) {
                     }});
 }
 
+// The rate by which it is sized may have been a lucky one, so it is made again if too few runs failed to tell.
+std::optional<Answer> compare_with_alone(Trail& trail) {
+  constexpr int most_tries = 3;
+  const std::string purpose = "find out whether the case fails alone";
+  const std::vector<Setting> settings = {{"in its suite", trail.conditions}, {"alone", by_itself(trail.conditions)}};
+  int64_t runs = runs_for(8, trail.rate, 6);
+  for (int tries = 0; tries < most_tries; ++tries, runs *= 2) {
+    if (!trail.affords(runs, 0.3, purpose)) return std::nullopt;
+    const Answer answer = trail.ask(trail.step("Does the case fail alone?", settings, runs, 0.3));
+    if (answer.trials(1).runs == 0 || answer.failures(1) > 0 || answer.chance_of_excess(0, 1) < 0.05) return answer;
+  }
+  trail.found.left_undone.push_back(purpose + ", since it failed too seldom");
+  return std::nullopt;
+}
+
 }  // namespace
 
 void try_shuffle(Trail& trail) {
@@ -83,11 +98,9 @@ void try_shuffle(Trail& trail) {
 }
 
 void try_alone(Trail& trail, Claims& claims) {
-  const int64_t runs = runs_for(8, trail.rate, 6);
-  if (!trail.affords(runs, 0.3, "try the case alone")) return;
-  const Answer answer =
-      trail.ask(trail.step("Does the case fail alone?",
-                           {{"in its suite", trail.conditions}, {"alone", by_itself(trail.conditions)}}, runs, 0.3));
+  const std::optional<Answer> comparison = compare_with_alone(trail);
+  if (!comparison) return;
+  const Answer& answer = *comparison;
   if (answer.trials(1).runs == 0) {
     trail.found.left_undone.push_back("try the case alone, which gave no verdict" +
                                       (answer.result().problem.empty() ? "" : " (" + answer.result().problem + ")"));

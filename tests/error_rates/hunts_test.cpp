@@ -1,5 +1,7 @@
 // Whole hunts, with the real planner and a farm that is only a table of chances.
 #include "coordinator/hunting/hunt.hpp"
+#include "coordinator/hunting/hunt_sentences.hpp"
+#include "coordinator/hunting/stages.hpp"
 #include "schema/base/bytes.hpp"
 #include "schema/model/label_expression.hpp"
 #include "tests/error_rates/error_rates.hpp"
@@ -221,6 +223,21 @@ TEST_F(Hunts, WithTooLittleTimeTheConditionIsALead) {
     const bool is_lead = !found.leads.empty() && found.leads.back().text.find("freeze") != std::string::npos;
     return Trial{is_lead != (found.needs.chaos == Strings{"freeze"}), found.runs};
   });
+}
+
+TEST_F(Hunts, TooFewFailuresDoNotClearTheOtherCases) {
+  StepResult unlucky{
+      .whole = {.settings = {{{{"a", {2, 9}}}, {{"bug", {{"a", 2}}}}}, {{{"a", {0, 9}}}}}, .kinds = {{"bug"}}}};
+  unlucky.total[Outcome::pass] = 16;
+  const std::vector<StepResult> results(3, unlucky);
+  const HuntGoal goal{.budget = 600};
+  Trail trail(goal, results);
+  Claims claims;
+  try_alone(trail, claims);
+  ASSERT_EQ(trail.history().size(), 3U);
+  EXPECT_GT(trail.history()[2].first.runs, trail.history()[0].first.runs);
+  trail.found.finding = HuntFinding::reproduced;
+  EXPECT_TRUE(headline_of(trail.found, false).ends_with("but not explained."));
 }
 
 // An even spread takes 200 / rate runs.

@@ -100,10 +100,13 @@ def is_shown_by(shown, printed):
     return re.fullmatch(pattern, without_what_varies(printed)) is not None
 
 
+SEEDED = 'grinder() { [[ $1 =~ ^(run|hunt)$ ]] && set -- "$1" --seed 1 "${@:2}"; command grinder "$@"; }\n'
+
+
 def test_the_tutorial_shows_what_its_commands_print(terminal):
     session = "".join(code_blocks((ROOT / "docs/tutorial.md").read_text(), "console"))
     steps = [step.split("\n", 1) for step in re.split(r"(?m)^\$ ", session)[1:]]
-    script = "".join(f"{command}\nprintf '\\0'\n" for command, _ in steps)
+    script = SEEDED + "".join(f"{command}\nprintf '\\0'\n" for command, _ in steps)
     outputs = output_of(terminal, script, cwd=ROOT).split("\0")[:-1]
     for (command, shown), printed in zip(steps, outputs, strict=True):
         assert is_shown_by(shown, printed), f"$ {command}\n{printed}"
