@@ -78,7 +78,7 @@ std::optional<Answer> compare_with_alone(Trail& trail) {
   int64_t runs = runs_for(8, trail.rate, 6);
   for (int tries = 0; tries < most_tries; ++tries, runs *= 2) {
     if (!trail.affords(runs, 0.3, purpose)) return std::nullopt;
-    const Answer answer = trail.ask(trail.step("Does the case fail alone?", settings, runs, 0.3));
+    Answer answer = trail.ask(trail.step("Does the case fail alone?", settings, runs, 0.3));
     if (answer.trials(1).runs == 0 || answer.failures(1) > 0 || answer.chance_of_excess(0, 1) < 0.05) return answer;
   }
   trail.found.left_undone.push_back(purpose + ", since it failed too seldom");
