@@ -55,8 +55,9 @@ TEST(Reports, KeepsWhatExplainsAFailure) {
 }
 
 TEST(Reports, NodesSubtestsAreItsCases) {
+  static const Pattern newline{"\n"};
   const std::string bytes = read_file(test::fixture("reports/node.tap"));
-  for (const std::string& saved : {bytes, with_crlf_and_bom(bytes), Pattern("\n").replaced(bytes, "\n\n")}) {
+  for (const std::string& saved : {bytes, with_crlf_and_bom(bytes), newline.replaced(bytes, "\n\n")}) {
     const Report report = read_report(saved);
     EXPECT_EQ(summary(report), "-cart -hook -parent +plain -/shop/b.test.js");
     EXPECT_EQ(summary({.cases = report.finest_cases()}),
